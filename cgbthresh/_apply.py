@@ -71,9 +71,9 @@ def apply(
         shape = _check_out(out, shape, dtype)
     inputs, working_dtype = _backend_inputs(operation, operands, numbers, dtype)
 
-    def run(results: list[Array]) -> None:
+    def run(results: list[Array], undo: bool = False) -> None:
         any_invalid = _backend.active.elementwise(
-            operation, inputs, results, shape, working_dtype, refuse, threads
+            operation, inputs, results, shape, working_dtype, refuse, threads, undo
         )
         # An empty result hides bad parameters from the backend.
         if refuse and (any_invalid or 0 in shape) and (fault := two_class_fault(operands)):
@@ -82,14 +82,15 @@ def apply(
     if out is not None:
         target = np.asarray(out)
         shared = [array for array in arrays if _overlap(array, target)]
-        if (refuse and out.nbytes <= PROTECTED_BYTES) or not all(_same(a, target) for a in shared):
+        undo = refuse and out.nbytes <= PROTECTED_BYTES
+        if not all(_same(array, target) for array in shared):
             staged = np.empty_like(target)
             run([staged])
             target[...] = staged
             return out
-        if shared and refuse:
+        if shared and refuse and not undo:
             run([])  # a refusal halfway would have destroyed the caller's input
-        run([target])
+        run([target], undo)
         return out
 
     results = [_allocate(shape, each, arrays) for each in operation.result_dtypes(dtype)]

@@ -47,6 +47,7 @@ cdef bint solve_batch(
     columns[:] = [&mu1, &sigma1, &mu2, &sigma2, &weight1, &weight2, NULL, NULL, x]
     results[:] = [first, second, third]
     call.operation = operation
+    call.backup = NULL
     for i in range(CGB_N_ARGUMENTS):
         if not columns[i]:
             cgb_operand_init(&call.arguments[i], NULL, 8, n, 0)

@@ -9,9 +9,9 @@ TAIL_CENTRE = 5
 
 
 def atanh_remainder(square: Any) -> Any:
-    """P in 2 atanh(s) = 2s + s^3 P(s^2)."""
+    """P in atanh(s) = s + s^3 P(s^2)."""
     s = mp.sqrt(square)
-    return 2 * (mp.atanh(s) - s) / s**3
+    return (mp.atanh(s) - s) / s**3
 
 
 def exp_remainder(r: Any) -> Any:

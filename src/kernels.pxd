@@ -18,6 +18,7 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef struct cgb_call:
         int operation
+        void *backup
         cgb_operand arguments[CGB_N_ARGUMENTS]
         cgb_operand results[CGB_MAX_RESULTS]
 
@@ -99,6 +100,7 @@ cdef extern from "kernels.h" nogil:
     int cgb_result_count(int operation)
     void cgb_array_init(cgb_array *array, void *data, char kind, int itemsize, int swapped)
     void cgb_array_add_axis(cgb_array *array, int64_t length, int64_t stride)
+    void cgb_scatter(const cgb_operand *, int64_t start, int count, const void *, int itemsize)
     void cgb_operand_init(
         cgb_operand *operand, const void *data, int itemsize, int64_t length, int step
     )

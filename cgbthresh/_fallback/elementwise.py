@@ -60,8 +60,10 @@ def elementwise(
     dtype: np.dtype[Any],
     refuse: bool,
     threads: int | None,
+    undo: bool = False,
 ) -> bool:
     """Fill `results`, with arguments rounded to `dtype`, and return whether any is invalid."""
+    backup = results[0].copy() if undo else None
     parts = [
         (row, np.broadcast_to(array, shape), is_mask)
         for row, operand in enumerate(operands)
@@ -90,4 +92,6 @@ def elementwise(
             any_invalid |= invalid
             if invalid and refuse:
                 break
+    if any_invalid and undo:
+        results[0][...] = backup
     return any_invalid

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "elementwise.h"
+#include "problems.h"
 
 /* A block of problems with storage of its own, to be filled pair by pair. */
 typedef struct {
@@ -15,6 +15,8 @@ typedef struct {
 static void start_pairs(pairs *p, int has_costs)
 {
     p->block.has_costs = has_costs;
+    p->block.has_one_shape = 0;
+    p->block.complement = NULL;
     for (int j = 0; j < CGB_N_ARGUMENTS; j++) {
         fill(p->arguments[j].at, BLOCK, 1); /* so that the lanes beyond a count are harmless */
         p->block.arguments[j] = p->arguments[j].at;
@@ -35,8 +37,7 @@ CGB_INLINE void place(pairs *p, int i, int side, const cgb_models *models, int64
 
 static void solve_pairs(pairs *p, int operation, int count)
 {
-    p->block.count = whole_vectors(count);
-    find_log_peak_ratios(&p->block);
+    p->block.n_vectors = whole_vectors(count) / CGB_WIDTH;
     solve_block(operation, &p->block);
 }
 

@@ -1,186 +1,62 @@
-/* The element-wise operations over blocks: branch-free passes, then a second look at the lanes that
- * they declined. Validation therefore costs valid input nothing.
- *
- * A formula is one long chain of dependent instructions, and the processor cannot see far enough
- * ahead to start on the next vector. So each pass ends at a division or a square root. */
+/* The element-wise operations on whole operands, one stretch of problems after another. */
 #ifndef CGB_ELEMENTWISE_H
 #define CGB_ELEMENTWISE_H
 
-#include "block.h"
+#include "problems.h"
 
-typedef struct {
-    int count;
-    int has_costs;
-    const element *arguments[CGB_N_ARGUMENTS];
-    element *results[CGB_MAX_RESULTS]; /* distinct from the arguments */
-    lanes k[BLOCK / CGB_WIDTH], share[BLOCK / CGB_WIDTH], root[BLOCK / CGB_WIDTH];
-} problems;
-
-CGB_INLINE void reduction_pass(const problems *block, int has_costs, lanes *e, lanes *s)
+/* The elements, if the kernels can use them where they lie. */
+CGB_INLINE element *plain_elements(const cgb_operand *operand)
 {
-    const element *sigma1 = block->arguments[CGB_SIGMA1], *sigma2 = block->arguments[CGB_SIGMA2];
-    const element *prior1 = block->arguments[CGB_PRIOR1], *prior2 = block->arguments[CGB_PRIOR2];
-    const element *cost1 = block->arguments[CGB_COST1], *cost2 = block->arguments[CGB_COST2];
-    const int count = block->count;
-    FOR_EACH_VECTOR(i, count) {
-        lanes weight1 = load(prior1 + i), weight2 = load(prior2 + i);
-        prefetch_next_block(prior1 + i);
-        prefetch_next_block(prior2 + i);
-        if (has_costs) {
-            weight1 = CGB(weight)(weight1, load(cost1 + i));
-            weight2 = CGB(weight)(weight2, load(cost2 + i));
-        }
-        CGB(reduced_log) reduced = CGB(reduce_peak_ratio)(load(sigma1 + i), load(sigma2 + i), weight1, weight2);
-        e[VECTOR(i)] = reduced.e;
-        s[VECTOR(i)] = reduced.s;
-    }
+    return operand->values.data && cgb_is_plain(operand, sizeof(element)) ? (element *)operand->values.data : NULL;
 }
 
-/* Also finds the shares. Can be skipped while the sigmas and weights stay the same. */
-static void find_log_peak_ratios(problems *block)
+static element *writable_elements(const cgb_call *call, const cgb_operand *result)
 {
-    const element *sigma1 = block->arguments[CGB_SIGMA1], *sigma2 = block->arguments[CGB_SIGMA2];
-    lanes *e = block->k, *s = block->root;
-    const int count = block->count;
-    if (block->has_costs)
-        reduction_pass(block, 1, e, s);
-    else
-        reduction_pass(block, 0, e, s);
-    FOR_EACH_VECTOR(i, count) {
-        CGB(reduced_log) reduced = {e[VECTOR(i)], s[VECTOR(i)]};
-        prefetch_next_block(sigma1 + i);
-        block->k[VECTOR(i)] = CGB(finish_log)(reduced);
-        block->share[VECTOR(i)] = CGB(narrow_share)(load(sigma1 + i), load(sigma2 + i)); /* while the divider is idle */
-    }
-}
-
-/* A pass loads only the fields that its formula reads: the compiler drops the rest. */
-CGB_INLINE CGB(problem) load_problem(const element *const *a, const problems *block, int i)
-{
-    CGB(problem) p = {
-        .mu1 = load(a[CGB_MU1] + i), .sigma1 = load(a[CGB_SIGMA1] + i), .prior1 = load(a[CGB_PRIOR1] + i),
-        .mu2 = load(a[CGB_MU2] + i), .sigma2 = load(a[CGB_SIGMA2] + i), .prior2 = load(a[CGB_PRIOR2] + i),
-        .x = load(a[CGB_X] + i), .k = block->k[VECTOR(i)], .share = block->share[VECTOR(i)], .root = block->root[VECTOR(i)],
-    };
-    return p;
-}
-
-static void find_roots(problems *block)
-{
-    const element *a[CGB_N_ARGUMENTS];
-    const int count = block->count;
-    memcpy(a, block->arguments, sizeof a); /* a local copy, which no store can alias */
-    FOR_EACH_VECTOR(i, count) {
-        CGB(problem) p = load_problem(a, block, i);
-        prefetch_next_block(a[CGB_MU1] + i);
-        prefetch_next_block(a[CGB_SIGMA2] + i);
-        block->root[VECTOR(i)] = CGB(discriminant_root)(&p);
-    }
-}
-
-/* Returns whether any lane was declined. */
-CGB_INLINE int formula_pass(int operation, int n_results, const problems *block)
-{
-    const element *a[CGB_N_ARGUMENTS];
-    element *results[CGB_MAX_RESULTS];
-    const int count = block->count;
-    memcpy(a, block->arguments, sizeof a);
-    memcpy(results, block->results, sizeof results);
-    cgb_mask answered = cgb_eq(cgb_set(0.0), cgb_set(0.0));
-    FOR_EACH_VECTOR(i, count) {
-        CGB(problem) p = load_problem(a, block, i);
-        lanes result[CGB_MAX_RESULTS];
-        CGB(evaluate)(operation, &p, result);
-        answered = cgb_and(answered, cgb_eq(result[0], result[0]));
-        prefetch_next_block(a[CGB_MU2] + i);
-        prefetch_next_block(results[0] + i);
-        for (int r = 0; r < n_results; r++)
-            store(results[r] + i, result[r]);
-    }
-    return lanes_without(answered);
-}
-
-static int solve_carefully(int operation, const double *arguments, double *results)
-{
-    return cgb_solve(operation, arguments, results);
-}
-
-/* Invalid and missing lanes are settled as vectors, since real data can be full of them. Valid
- * lanes are redone one by one. Returns whether any lane is invalid. */
-CGB_INLINE int second_look(int operation, int n_results, const problems *block, int has_costs)
-{
-    const element *from[CGB_N_ARGUMENTS];
-    element *to[CGB_MAX_RESULTS];
-    const int count = block->count;
-    unsigned char redo_lanes[BLOCK / CGB_WIDTH];
-    int any_invalid = 0, any_redo = 0;
-    memcpy(from, block->arguments, sizeof from);
-    memcpy(to, block->results, sizeof to);
-    FOR_EACH_VECTOR(i, count) {
-        lanes a[CGB_N_ARGUMENTS], first = load(to[0] + i);
-        CGB_UNROLL
-        for (int j = 0; j < CGB_N_ARGUMENTS; j++)
-            a[j] = load(from[j] + i);
-        cgb_mask answered = cgb_eq(first, first), invalid = CGB(is_invalid)(a, has_costs);
-        int redo = cgb_bits(CGB(is_complete)(a, has_costs)) & lanes_without(cgb_or(answered, invalid));
-        any_invalid |= cgb_bits(invalid);
-        for (int r = 0; r < n_results; r++)
-            store(to[r] + i, cgb_select(answered, load(to[r] + i), cgb_set(cgb_no_result(operation, r))));
-        redo_lanes[VECTOR(i)] = (unsigned char)redo;
-        any_redo |= redo;
-    }
-    for (int i = 0; any_redo && i < count; i++) {
-        double arguments[CGB_N_ARGUMENTS], results[CGB_MAX_RESULTS];
-        if (!(redo_lanes[VECTOR(i)] >> i % CGB_WIDTH & 1))
-            continue;
-        for (int j = 0; j < CGB_N_ARGUMENTS; j++)
-            arguments[j] = block->arguments[j][i];
-        solve_carefully(operation, arguments, results);
-        for (int r = 0; r < n_results; r++)
-            block->results[r][i] = (element)results[r];
-    }
-    return any_invalid != 0;
-}
-
-/* Needs find_log_peak_ratios. Returns whether any problem is invalid. */
-static int solve_block(int operation, problems *block)
-{
-    int declined = 0;
-    if (cgb_needs_crossings(operation))
-        find_roots(block);
-#define FORMULA_PASS(name, n_results, crossings) \
-    case cgb_operation_##name: declined = formula_pass(cgb_operation_##name, n_results, block); break;
-    switch (operation) { CGB_FOR_EACH_OPERATION(FORMULA_PASS) }
-    if (!declined)
-        return 0;
-    int n_results = cgb_result_count(operation);
-    if (n_results == 1 && !block->has_costs) /* the usual case gets a loop of its own */
-        return second_look(operation, 1, block, 0);
-    return second_look(operation, n_results, block, 1);
-}
-
-static int is_writable_in_place(const cgb_call *call, const cgb_operand *result)
-{
-    if (!result->values.data || !cgb_is_plain(result, sizeof(element)))
-        return 0;
     for (int j = 0; j < CGB_N_ARGUMENTS; j++)
         if (call->arguments[j].values.data == result->values.data)
-            return 0;
-    return 1;
+            return NULL;
+    return plain_elements(result);
+}
+
+/* NumPy's arrays tend to start halfway into a vector, and then every other load straddles two cache
+ * lines. A long run therefore begins with a short stretch. */
+CGB_INLINE int first_stretch(const element *elements, int64_t start, int64_t stop)
+{
+    const int past_boundary = elements ? (int)((uintptr_t)(elements + start) / sizeof(element) % CGB_WIDTH) : 0;
+    return past_boundary && stop - start > 8 * STRETCH ? CGB_WIDTH - past_boundary : STRETCH;
+}
+
+CGB_INLINE void back_up(const cgb_call *call, const element *elements, int64_t at, int count)
+{
+    const int itemsize = call->results[0].values.itemsize;
+    char *to = (char *)call->backup + at * itemsize;
+    if (elements)
+        memcpy(to, elements + at, (size_t)count * sizeof(element));
+    else
+        cgb_gather(&call->results[0], at, count, to, itemsize);
+}
+
+static void find_complement(const problems *block, int given, element *complement)
+{
+    const element *prior = block->arguments[given];
+    FOR_EACH_VECTOR_OF(v, block) store(AT(complement, v), cgb_sub(cgb_set(1.0), load(AT(prior, v))));
 }
 
 static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
 {
     const cgb_operand *arguments = call->arguments;
-    const int n_results = cgb_result_count(call->operation), longest = whole_vectors(block_length(start, stop));
+    const int n_results = cgb_result_count(call->operation);
+    const int longest = stop - start < STRETCH ? whole_vectors((int)(stop - start)) : STRETCH;
     const int given = arguments[CGB_PRIOR1].values.data ? CGB_PRIOR1 : CGB_PRIOR2, other = CGB_PRIOR1 + CGB_PRIOR2 - given;
     const int lone_prior = arguments[given].values.data && !arguments[other].values.data;
-    buffer spare[CGB_N_ARGUMENTS + CGB_MAX_RESULTS], ones;
+    buffer spare[CGB_N_ARGUMENTS], staged[CGB_MAX_RESULTS], ones;
+    const element *readable[CGB_N_ARGUMENTS];
+    element *writable[CGB_MAX_RESULTS] = {NULL};
     problems block;
-    int varying[CGB_N_ARGUMENTS], n_varying = 0, k_varies = 0, in_place[CGB_MAX_RESULTS], invalid = 0;
+    int varying[CGB_N_ARGUMENTS], n_varying = 0, invalid = 0;
 
     fill(ones.at, longest, 1);
-    block.has_costs = arguments[CGB_COST1].values.data || arguments[CGB_COST2].values.data;
+    block.has_one_shape = 1;
     for (int j = 0; j < CGB_N_ARGUMENTS; j++) {
         block.arguments[j] = ones.at;
         if (arguments[j].values.data && cgb_is_uniform(&arguments[j])) {
@@ -188,34 +64,42 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
             fill(spare[j].at, longest, spare[j].at[0]);
             block.arguments[j] = spare[j].at;
         } else if (arguments[j].values.data) {
+            readable[n_varying] = plain_elements(&arguments[j]);
             varying[n_varying++] = j;
-            k_varies |= j != CGB_MU1 && j != CGB_MU2 && j != CGB_X;
+            block.has_one_shape &= j == CGB_MU1 || j == CGB_MU2 || j == CGB_X;
         }
     }
     for (int r = 0; r < n_results; r++)
-        in_place[r] = is_writable_in_place(call, &call->results[r]);
+        writable[r] = writable_elements(call, &call->results[r]);
+    block.has_costs = arguments[CGB_COST1].values.data || arguments[CGB_COST2].values.data;
+    block.complement = lone_prior && given == CGB_PRIOR1 && !block.has_costs ? spare[other].at : NULL;
+    if (lone_prior)
+        block.arguments[other] = spare[other].at;
+    if (block.has_one_shape) {
+        block.n_vectors = longest / CGB_WIDTH;
+        if (lone_prior && !block.complement)
+            find_complement(&block, given, spare[other].at);
+        find_peak_ratios(&block);
+    }
 
-    for (int64_t at = start; at < stop; at += BLOCK) {
-        const int count = block_length(at, stop);
-        block.count = whole_vectors(count);
-        for (int v = 0; v < n_varying; v++)
-            block.arguments[varying[v]] = read_block(&arguments[varying[v]], at, count, &spare[varying[v]]);
-        for (int r = 0; r < n_results; r++)
-            block.results[r] = in_place[r] && count == block.count ? (element *)call->results[r].values.data + at
-                                                                   : spare[CGB_N_ARGUMENTS + r].at;
-        if (k_varies || at == start) {
-            if (lone_prior) {
-                const element *prior = block.arguments[given];
-                const int padded = block.count;
-                FOR_EACH_VECTOR(i, padded) store(spare[other].at + i, cgb_sub(cgb_set(1.0), load(prior + i)));
-                block.arguments[other] = spare[other].at;
-            }
-            find_log_peak_ratios(&block);
+    int length = first_stretch(n_varying ? readable[0] : NULL, start, stop);
+    for (int64_t at = start; at < stop; at += length, length = STRETCH) {
+        const int count = stop - at < length ? (int)(stop - at) : length, is_whole = count % CGB_WIDTH == 0;
+        for (int i = 0; i < n_varying; i++) {
+            const int j = varying[i];
+            block.arguments[j] = readable[i] && is_whole ? readable[i] + at : read_block(&arguments[j], at, count, &spare[j]);
         }
+        for (int r = 0; r < n_results; r++)
+            block.results[r] = writable[r] && is_whole ? writable[r] + at : staged[r].at;
+        block.n_vectors = whole_vectors(count) / CGB_WIDTH;
+        if (!block.has_one_shape && lone_prior && !block.complement)
+            find_complement(&block, given, spare[other].at);
+        if (call->backup)
+            back_up(call, writable[0], at, count);
         invalid |= solve_block(call->operation, &block);
         for (int r = 0; r < n_results; r++)
-            if (call->results[r].values.data && block.results[r] == spare[CGB_N_ARGUMENTS + r].at)
-                cgb_scatter(&call->results[r], at, count, block.results[r], sizeof(element));
+            if (block.results[r] == staged[r].at && call->results[r].values.data)
+                write_block(&call->results[r], at, count, &staged[r]);
     }
     return invalid;
 }

@@ -36,7 +36,7 @@ CGB_INLINE double densities(const double *x, const double *w, int count, int K, 
         }
     }
     FOR_EACH_VECTOR(i, count) {
-        lanes log_total = CGB(finish_log)(CGB(reduce_log)(load(total + i), one, one, one));
+        lanes log_total = CGB(finish_log)(CGB(reduce_log)(load(total + i), one, one, one), 1);
         sum = cgb_fma(load(w + i), cgb_add(load(top.at + i), log_total), sum);
     }
     return sum_lanes(sum);

@@ -96,7 +96,7 @@ static void moments_across_problems(const cgb_labelled *data, int64_t item)
             const double *w = read_weights(data, start, width, &spare[2], &ones);
             double *state = result + (int)codes[s] * N_MOMENTS * stride;
             FOR_EACH_VECTOR(i, width) {
-                prefetch_next_block(x + i);
+                prefetch(x + i, BLOCK);
                 store_moments(state + i, stride, with_sample(load_moments(state + i, stride), load(x + i), load(w + i)));
             }
         }
@@ -133,7 +133,7 @@ static int moments_along_samples(const cgb_labelled *data, int64_t item)
             moments m = load_moments(states + c * size, CGB_WIDTH), next = load_moments(states + (c + 1) * size, CGB_WIDTH);
             FOR_EACH_VECTOR(i, count) {
                 const lanes code = load(codes + i), zero = cgb_set(0.0);
-                prefetch_next_block(x + i);
+                prefetch(x + i, BLOCK);
                 m = with_sample(m, load(x + i), cgb_select(cgb_eq(code, cgb_set(c)), load(w + i), zero));
                 next = with_sample(next, load(x + i), cgb_select(cgb_eq(code, cgb_set(c + 1)), load(w + i), zero));
             }

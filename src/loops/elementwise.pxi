@@ -1,63 +1,75 @@
 # The element-wise operations, on any arrays.
 
 cimport cython
-from cpython.mem cimport PyMem_Free
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from kernels cimport (
-    CGB_MAX_RESULTS, CGB_N_ARGUMENTS, cgb_array, cgb_call, cgb_kernels,
-    cgb_operation_error_rates,
+    CGB_MAX_RESULTS, CGB_N_ARGUMENTS, cgb_call, cgb_kernels, cgb_operation_error_rates,
+    cgb_scatter,
 )
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free, malloc
-from libc.string cimport memcpy
 
 import math
+
+
+cdef inline void start_call(cgb_call *call, int operation) noexcept:
+    cdef int i
+    call.operation, call.backup = operation, NULL
+    for i in range(CGB_N_ARGUMENTS):
+        call.arguments[i].values.data = NULL
+    for i in range(CGB_MAX_RESULTS):
+        call.results[i].values.data = call.results[i].mask.data = NULL
+
+
+cdef inline void restore(const cgb_call *call, int64_t count) noexcept:
+    cgb_scatter(&call.results[0], 0, <int> count, call.backup, call.results[0].values.itemsize)
 
 
 @cython.auto_pickle(False)
 @cython.final
 cdef class Elementwise(Job):
-    cdef cgb_call *call  # on its own, since clearing it all would double the cost of a small call
+    cdef cgb_call *call  # on its own, since Cython would clear all 25 kB of it
     cdef const cgb_kernels *kernels
     cdef double numbers[CGB_N_ARGUMENTS]  # a home for arguments that no array holds
-    cdef char *backup  # if set, receives what the first result, a plain array, held before
 
-    def __cinit__(self):
-        cdef int i
+    def __cinit__(self, int operation):
         self.call = <cgb_call *> malloc(sizeof(cgb_call))
         if not self.call:
             raise MemoryError
-        for i in range(CGB_N_ARGUMENTS):
-            self.call.arguments[i].values.data = NULL
-        for i in range(CGB_MAX_RESULTS):
-            self.call.results[i].values.data = self.call.results[i].mask.data = NULL
+        start_call(self.call, operation)
 
     def __dealloc__(self):
+        if self.call:
+            PyMem_Free(self.call.backup)
         free(self.call)
-        PyMem_Free(self.backup)
 
     cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
-        cdef cgb_array *out = &self.call.results[0].values
-        if self.backup:
-            memcpy(
-                self.backup + start * out.itemsize, out.data + start * out.itemsize,
-                (stop - start) * out.itemsize,
-            )
         return self.kernels.elementwise(self.call, start, stop)
 
-    cdef int execute(self, int64_t count, bint single, bint refuse, threads) except -1:
+    cdef int execute(self, int64_t count, bint single, bint refuse, bint undo, threads) except -1:
         cdef bint has_tails = self.call.operation >= cgb_operation_error_rates
         cdef double item_ns = (1.0 if single else 2.0) * (6 if has_tails else 1)
         self.kernels = isa.f32 if single else isa.f64
-        self.fatal = INVALID if refuse and not self.backup else 0
-        return execute(self, count, item_ns, threads)
+        self.fatal = INVALID if refuse and not undo else 0  # only a whole backup can be restored
+        if undo:
+            self.call.backup = PyMem_Malloc(count * self.call.results[0].values.itemsize)
+            if not self.call.backup:
+                raise MemoryError
+        cdef int report = execute(self, count, item_ns, threads)
+        if report and undo:
+            restore(self.call, count)
+        return report
 
 
-def elementwise(int operation, operands, results, tuple shape, dtype, bint refuse, threads):
+def elementwise(
+    int operation, operands, results, tuple shape, dtype, bint refuse, threads, bint undo=False
+):
     """Fill `results`, computing in `dtype`, and return whether any problem is invalid.
 
-    With `refuse` it may stop at the first that is. Without `results` it only checks.
+    With `refuse` it may stop at the first that is, and with `undo` it then leaves the one result
+    as it was. Without `results` it only checks.
     """
-    cdef Elementwise job = Elementwise.__new__(Elementwise)
+    cdef Elementwise job = Elementwise.__new__(Elementwise, operation)
     cdef int i
     axes = None
     if results and len(shape) > 1:  # walk through memory in the order of the result
@@ -65,9 +77,8 @@ def elementwise(int operation, operands, results, tuple shape, dtype, bint refus
             (-abs(stride), axis) for axis, stride in enumerate(results[0].strides)
         ])]
     job.arrays = operands, results
-    job.call.operation = operation
     for i in range(CGB_N_ARGUMENTS):
         describe(&job.call.arguments[i], operands[i], shape, axes)
     for i in range(CGB_MAX_RESULTS):
         describe(&job.call.results[i], results[i] if i < len(results) else None, shape, axes)
-    return job.execute(math.prod(shape), dtype.itemsize == 4, refuse, threads) != 0
+    return job.execute(math.prod(shape), dtype.itemsize == 4, refuse, undo, threads) != 0

@@ -36,7 +36,7 @@ cdef enum:  # nanoseconds of work
     PYTHON_SHARE = 300_000
     FIRST_ROUND = 1_000_000  # for each thread, until the first look for Ctrl-C
     ROUND = 8_000_000  # and between later ones
-    TASK = 25_000
+    TASK = 3_000
 
 OPENMP = cgb_openmp_threads() > 0
 
@@ -73,14 +73,25 @@ cdef class Job:
         return report
 
 
+cdef inline int64_t task_start(
+    int64_t start, int64_t stop, int64_t least, int task, int n_tasks
+) noexcept nogil:
+    # The tasks shrink steadily, so that the threads finish together even if one of them woke late.
+    cdef double left = 1 - task / <double> n_tasks
+    cdef int64_t pieces = (stop - start + least - 1) // least
+    return min(stop, start + least * (pieces - <int64_t> (pieces * left * left)))
+
+
 cdef int run_with_openmp(
     Job job, int64_t start, int64_t stop, int64_t least, int team
 ) noexcept nogil:
-    # Several tasks for each thread, so that one that wakes late or is descheduled holds up little.
-    cdef int64_t length = ((stop - start) // (16 * team) // least + 1) * least
-    cdef int task, n_tasks = <int> ((stop - start + length - 1) // length), report = 0
+    cdef int task, n_tasks = 8 * team, report = 0
+    cdef int64_t first, last
     for task in prange(n_tasks, num_threads=team, schedule="dynamic"):
-        report |= job.run_for_caller(start + task * length, min(start + (task + 1) * length, stop))
+        first = task_start(start, stop, least, task, n_tasks)
+        last = task_start(start, stop, least, task + 1, n_tasks)
+        if first < last:
+            report |= job.run_for_caller(first, last)
     return report
 
 

@@ -5,16 +5,14 @@ cimport cython
 cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
-from cpython.mem cimport PyMem_Malloc
 from kernels cimport (
-    CGB_COST1, CGB_MAX_RESULTS, CGB_N_ARGUMENTS, CGB_PRIOR1, CGB_PRIOR2, cgb_array_add_axis,
-    cgb_array_init, cgb_operand_init, cgb_operation_boundaries, cgb_operation_threshold,
-    cgb_result_count,
+    CGB_COST1, CGB_MAX_RESULTS, CGB_N_ARGUMENTS, CGB_PRIOR1, CGB_PRIOR2, cgb_array,
+    cgb_array_add_axis, cgb_array_init, cgb_call, cgb_operand_init, cgb_operation_boundaries,
+    cgb_operation_threshold, cgb_result_count,
 )
 from libc.float cimport FLT_MAX, FLT_MIN
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
-from libc.string cimport memcpy
 
 import sys
 
@@ -24,6 +22,9 @@ from cgbthresh._operations import PROTECTED_BYTES
 
 cdef object float64 = numpy.float64, ndarray = numpy.ndarray
 cdef int64_t protected_bytes = PROTECTED_BYTES
+
+cdef enum:
+    FEW = 256  # problems, which take less time than handing the GIL to another thread
 
 cdef struct Numbers:
     double values[CGB_N_ARGUMENTS]
@@ -85,16 +86,51 @@ cdef inline bint overlap(cnp.ndarray a, cnp.ndarray b) noexcept:
     return -cnp.PyArray_NBYTES(a) < gap < cnp.PyArray_NBYTES(a)
 
 
+cdef inline bint describe_arguments(
+    cgb_call *call, tuple arguments, Numbers *numbers, double *home, cnp.ndarray model, out
+) noexcept:
+    """Whether all the arrays are like `model` and clear of `out`. Numbers are copied to `home`."""
+    cdef int i, itemsize = <int> cnp.PyArray_ITEMSIZE(model)
+    cdef int64_t count = cnp.PyArray_SIZE(model)
+    cdef double size
+    for i in range(CGB_N_ARGUMENTS):
+        size = fabs(numbers.values[i])
+        if numbers.arrays & 1 << i:
+            array = <cnp.ndarray> arguments[i]
+            if not is_like(array, model) or out is not None and overlap(array, <cnp.ndarray> out):
+                return False
+            cgb_operand_init(&call.arguments[i], cnp.PyArray_DATA(array), itemsize, count, 1)
+        elif itemsize == 4 and (0 < size < FLT_MIN or size > FLT_MAX):
+            return False
+        elif not numbers.absent & 1 << i and (i < CGB_COST1 or numbers.values[i] != 1):
+            home[i] = numbers.values[i]
+            cgb_operand_init(&call.arguments[i], &home[i], 8, count, 0)
+    return True
+
+
+cdef inline object describe_result(cgb_call *call, int index, cnp.ndarray model, cnp.ndarray array):
+    """`array`, or a new one like `model`."""
+    cdef bint is_class = call.operation == cgb_operation_boundaries and index == 2
+    if array is None:
+        array = cnp.PyArray_SimpleNew(
+            model.ndim, model.shape, cnp.NPY_INT8 if is_class else cnp.PyArray_TYPE(model)
+        )
+    cdef int itemsize = <int> cnp.PyArray_ITEMSIZE(array)
+    cdef cgb_array *to = &call.results[index].values
+    cgb_array_init(to, cnp.PyArray_DATA(array), b"i" if is_class else b"f", itemsize, 0)
+    cgb_array_add_axis(to, cnp.PyArray_SIZE(array), itemsize)
+    return array
+
+
 cdef object on_arrays(int operation, tuple arguments, Numbers *numbers, out, bint refuse, threads):
     cdef int i = 0
     while not numbers.arrays & 1 << i:
         i += 1
-    cdef cnp.ndarray array, model = arguments[i]
-    cdef int dtype = cnp.PyArray_TYPE(model), itemsize = <int> cnp.PyArray_ITEMSIZE(model)
+    cdef cnp.ndarray model = <cnp.ndarray> arguments[i]
     cdef int64_t count = cnp.PyArray_SIZE(model)
-    cdef bint single = dtype == cnp.NPY_FLOAT
+    cdef bint single = cnp.PyArray_TYPE(model) == cnp.NPY_FLOAT
     if model.ndim == 0 or count == 0 or not (
-        dtype == cnp.NPY_DOUBLE or single and not numbers.from_numpy
+        cnp.PyArray_TYPE(model) == cnp.NPY_DOUBLE or single and not numbers.from_numpy
     ):
         return None
     if out is not None and not (
@@ -102,46 +138,32 @@ cdef object on_arrays(int operation, tuple arguments, Numbers *numbers, out, bin
     ):
         return None
 
-    cdef Elementwise job = Elementwise.__new__(Elementwise)
-    cdef double size
-    job.call.operation = operation
-    for i in range(CGB_N_ARGUMENTS):
-        size = fabs(numbers.values[i])
-        if numbers.arrays & 1 << i:
-            array = arguments[i]
-            if not is_like(array, model) or out is not None and overlap(array, out):
-                return None
-            cgb_operand_init(&job.call.arguments[i], cnp.PyArray_DATA(array), itemsize, count, 1)
-        elif single and (0 < size < FLT_MIN or size > FLT_MAX):
-            return None
-        elif not numbers.absent & 1 << i and (i < CGB_COST1 or numbers.values[i] != 1):
-            job.numbers[i] = numbers.values[i]
-            cgb_operand_init(&job.call.arguments[i], &job.numbers[i], 8, count, 0)
-
-    cdef list results = []
-    for i in range(cgb_result_count(operation)):
-        if out is not None:
-            array = out
-        elif operation == cgb_operation_boundaries and i == 2:
-            array = cnp.PyArray_SimpleNew(model.ndim, model.shape, cnp.NPY_INT8)
-        else:
-            array = cnp.PyArray_SimpleNew(model.ndim, model.shape, dtype)
-        results.append(array)
-        itemsize = <int> cnp.PyArray_ITEMSIZE(array)
-        cgb_array_init(
-            &job.call.results[i].values, cnp.PyArray_DATA(array), array.descr.kind, itemsize, 0
-        )
-        cgb_array_add_axis(&job.call.results[i].values, count, itemsize)
-    job.arrays = arguments, results
-    if out is not None and refuse and count * itemsize <= protected_bytes:
-        job.backup = <char *> PyMem_Malloc(count * itemsize)
-        if not job.backup:
-            return None
-    if job.execute(count, single, refuse, threads) and refuse:
-        if job.backup:
-            memcpy(cnp.PyArray_DATA(out), job.backup, count * itemsize)
+    cdef cgb_call small_call
+    cdef double small_backup[FEW]
+    cdef Elementwise job = None if count <= FEW else Elementwise.__new__(Elementwise, operation)
+    cdef cgb_call *call = &small_call if job is None else job.call
+    cdef double *home = &numbers.values[0] if job is None else &job.numbers[0]
+    start_call(call, operation)
+    if not describe_arguments(call, arguments, numbers, home, model, out):
         return None
-    return array if len(results) == 1 else tuple(results)
+    if cgb_result_count(operation) == 1:
+        results = describe_result(call, 0, model, out)
+    else:
+        results = tuple([
+            describe_result(call, i, model, None) for i in range(cgb_result_count(operation))
+        ])
+
+    cdef bint invalid
+    cdef bint undo = refuse and out is not None and cnp.PyArray_NBYTES(model) <= protected_bytes
+    if job is None:
+        call.backup = &small_backup[0] if undo else NULL
+        invalid = (isa.f32 if single else isa.f64).elementwise(call, 0, count)
+        if invalid and undo:
+            restore(call, count)
+    else:
+        job.arrays = arguments, results
+        invalid = job.execute(count, single, refuse, undo, threads)
+    return None if invalid and refuse else results
 
 
 cdef inline object answer(int operation, tuple arguments, out, invalid, threads):

@@ -41,9 +41,17 @@ CGB_INLINE lanes cgb_abs(lanes a) { return FLOATS(andnot)(cgb_set(-0.0), a); }
 CGB_INLINE lanes cgb_min(lanes a, lanes b) { return FLOATS(min)(a, b); }
 CGB_INLINE lanes cgb_max(lanes a, lanes b) { return FLOATS(max)(a, b); }
 
-CGB_INLINE lanes cgb_lt(lanes a, lanes b) { return FLOATS(cmp)(a, b, _CMP_LT_OQ); }
-CGB_INLINE lanes cgb_le(lanes a, lanes b) { return FLOATS(cmp)(a, b, _CMP_LE_OQ); }
-CGB_INLINE lanes cgb_eq(lanes a, lanes b) { return FLOATS(cmp)(a, b, _CMP_EQ_OQ); }
+/* GCC does not know that the intrinsic gives a mask, and would test it again before each select. */
+#if defined(__GNUC__)
+#define COMPARE(a, operator, b, predicate) (lanes)((a) operator (b))
+#else
+#define COMPARE(a, operator, b, predicate) FLOATS(cmp)(a, b, predicate)
+#endif
+
+CGB_INLINE lanes cgb_lt(lanes a, lanes b) { return COMPARE(a, <, b, _CMP_LT_OQ); }
+CGB_INLINE lanes cgb_le(lanes a, lanes b) { return COMPARE(a, <=, b, _CMP_LE_OQ); }
+CGB_INLINE lanes cgb_eq(lanes a, lanes b) { return COMPARE(a, ==, b, _CMP_EQ_OQ); }
+CGB_INLINE lanes cgb_unordered(lanes a, lanes b) { return FLOATS(cmp)(a, b, _CMP_UNORD_Q); }
 CGB_INLINE lanes cgb_and(lanes a, lanes b) { return FLOATS(and)(a, b); }
 CGB_INLINE lanes cgb_or(lanes a, lanes b) { return FLOATS(or)(a, b); }
 CGB_INLINE lanes cgb_xor(lanes a, lanes b) { return FLOATS(xor)(a, b); }
@@ -54,6 +62,7 @@ CGB_INLINE int cgb_bits(lanes mask) { return FLOATS(movemask)(mask); }
 
 CGB_INLINE lanes CGB(pattern_add)(lanes a, lanes b) { return AS_FLOATS(INTEGERS(add)(AS_INTEGERS(a), AS_INTEGERS(b))); }
 CGB_INLINE lanes CGB(pattern_sub)(lanes a, lanes b) { return AS_FLOATS(INTEGERS(sub)(AS_INTEGERS(a), AS_INTEGERS(b))); }
+CGB_INLINE lanes CGB(pattern_and)(lanes a, lanes b) { return cgb_and(a, b); }
 CGB_INLINE lanes CGB(pattern_up)(lanes a) { return AS_FLOATS(INTEGERS(slli)(AS_INTEGERS(a), MANTISSA_BITS)); }
 CGB_INLINE lanes CGB(pattern_down)(lanes a) { return AS_FLOATS(INTEGERS(srli)(AS_INTEGERS(a), MANTISSA_BITS)); }
 

@@ -48,6 +48,7 @@ CGB_INLINE lanes cgb_max(lanes a, lanes b) { return FLOATS(vmaxq)(a, b); }
 CGB_INLINE patterns cgb_lt(lanes a, lanes b) { return FLOATS(vcltq)(a, b); }
 CGB_INLINE patterns cgb_le(lanes a, lanes b) { return FLOATS(vcleq)(a, b); }
 CGB_INLINE patterns cgb_eq(lanes a, lanes b) { return FLOATS(vceqq)(a, b); }
+CGB_INLINE patterns cgb_unordered(lanes a, lanes b) { lanes either = cgb_max(a, b); return INTEGERS(vceqzq)(cgb_eq(either, either)); }
 CGB_INLINE patterns cgb_and(patterns a, patterns b) { return INTEGERS(vandq)(a, b); }
 CGB_INLINE patterns cgb_or(patterns a, patterns b) { return INTEGERS(vorrq)(a, b); }
 CGB_INLINE patterns cgb_xor(patterns a, patterns b) { return INTEGERS(veorq)(a, b); }
@@ -64,6 +65,7 @@ CGB_INLINE int cgb_bits(patterns mask)
 
 CGB_INLINE lanes CGB(pattern_add)(lanes a, lanes b) { return as_floats(INTEGERS(vaddq)(as_integers(a), as_integers(b))); }
 CGB_INLINE lanes CGB(pattern_sub)(lanes a, lanes b) { return as_floats(INTEGERS(vsubq)(as_integers(a), as_integers(b))); }
+CGB_INLINE lanes CGB(pattern_and)(lanes a, lanes b) { return as_floats(cgb_and(as_integers(a), as_integers(b))); }
 CGB_INLINE lanes CGB(pattern_up)(lanes a) { return as_floats(INTEGERS(vshlq_n)(as_integers(a), MANTISSA_BITS)); }
 CGB_INLINE lanes CGB(pattern_down)(lanes a) { return as_floats(INTEGERS(vshrq_n)(as_integers(a), MANTISSA_BITS)); }
 

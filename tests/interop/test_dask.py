@@ -83,7 +83,7 @@ def test_a_task_has_one_thread_unless_asked(asked, used, monkeypatch):
     lazy = cgbthresh.threshold(da.zeros(4, chunks=2), 1, 3, 1, threads=asked)
     seen, elementwise = [], _backend.active.elementwise
     monkeypatch.setattr(
-        _backend.active, "elementwise", lambda *call: seen.append(call[-1]) or elementwise(*call)
+        _backend.active, "elementwise", lambda *call: seen.append(call[6]) or elementwise(*call)
     )
     lazy.compute(scheduler="synchronous")
     assert seen == [used, used]

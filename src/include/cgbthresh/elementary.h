@@ -41,9 +41,9 @@ CGB_INLINE CGB(reduced_log) CGB(reduce_log)(cgb_real a1, cgb_real a2, cgb_real b
 {
     cgb_real a = cgb_mul(a1, a2), b = cgb_mul(b1, b2);
     /* Bit patterns are nearly logarithms: subtract them, and round by adding that of 1.5. */
-    cgb_real biased = CGB(pattern_down)(CGB(pattern_add)(CGB(pattern_sub)(a, b), cgb_set(1.5)));
-    cgb_real power = CGB(pattern_up)(biased);
-    cgb_real e = cgb_sub(CGB(pattern_add)(biased, cgb_set(CGB_INTEGER_SPACING)),
+    cgb_real biased = CGB(pattern_add)(CGB(pattern_sub)(a, b), cgb_set(1.5));
+    cgb_real power = CGB(pattern_and)(biased, cgb_infinity);
+    cgb_real e = cgb_sub(CGB(pattern_add)(CGB(pattern_down)(biased), cgb_set(CGB_INTEGER_SPACING)),
                          cgb_set(CGB_INTEGER_SPACING + CGB_EXPONENT_BIAS));
     cgb_real scaled = cgb_mul(b, power);
     cgb_real excess = cgb_fma(cgb_fnma(b1, b2, b), power, cgb_fms(a1, a2, scaled));
@@ -51,11 +51,12 @@ CGB_INLINE CGB(reduced_log) CGB(reduce_log)(cgb_real a1, cgb_real a2, cgb_real b
     return reduced;
 }
 
-CGB_INLINE cgb_real CGB(finish_log)(CGB(reduced_log) reduced)
+/* The logarithm times `scale`, a power of two that costs nothing here. */
+CGB_INLINE cgb_real CGB(finish_log)(CGB(reduced_log) reduced, double scale)
 {
-    cgb_real s = reduced.s, square = cgb_mul(s, s);
-    cgb_real series = cgb_fma(cgb_mul(s, square), CGB_POLYNOMIAL(atanh, square), cgb_add(s, s));
-    return cgb_fma(reduced.e, cgb_set(CGB_LN2), series);
+    cgb_real square = cgb_mul(reduced.s, reduced.s), first = cgb_mul(reduced.s, cgb_set(2 * scale));
+    cgb_real series = cgb_fma(cgb_mul(first, square), CGB_POLYNOMIAL(atanh, square), first);
+    return cgb_fma(reduced.e, cgb_set(scale * CGB_LN2), series);
 }
 
 /* exp(-a) for a >= 0, through the subnormals down to 0. */

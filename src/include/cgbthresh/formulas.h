@@ -10,8 +10,10 @@
 
 typedef struct {
     cgb_real mu1, sigma1, mu2, sigma2, prior1, prior2, x;
-    cgb_real k; /* ln(sigma1 weight2 / (sigma2 weight1)): how much higher class 2 peaks */
-    cgb_real share, root; /* for operations that need the crossings; see narrow_share and discriminant_root */
+    cgb_real twice_k; /* k = ln(sigma1 weight2 / (sigma2 weight1)): how much higher class 2 peaks */
+    /* The rest is for operations that need the crossings; see narrow_share and find_root. */
+    cgb_real share, root, reach;
+    int crosses_plainly; /* a promise that no lane's root is extreme or 0, which spares the tests */
 } CGB(problem);
 
 /* The problem as the narrower class sees it. Of equal sigmas, the class with the smaller mean
@@ -38,11 +40,11 @@ CGB_INLINE cgb_real CGB(weight)(cgb_real prior, cgb_real cost)
     return cgb_nan_if(cgb_lt(cost, cgb_set(0.0)), cgb_mul(prior, cost));
 }
 
-/* CGB(finish_log) makes this k. */
-CGB_INLINE CGB(reduced_log) CGB(reduce_peak_ratio)(cgb_real sigma1, cgb_real sigma2, cgb_real weight1, cgb_real weight2)
+/* CGB(finish_log) makes this k. Weights that are known to sum to 1 cannot be too large. */
+CGB_INLINE CGB(reduced_log) CGB(reduce_peak_ratio)(cgb_real sigma1, cgb_real sigma2, cgb_real weight1, cgb_real weight2, int sum_to_one)
 {
     cgb_real least = cgb_min(cgb_min(sigma1, sigma2), cgb_min(weight1, weight2));
-    cgb_real most = cgb_max(cgb_max(sigma1, sigma2), cgb_max(weight1, weight2));
+    cgb_real most = sum_to_one ? cgb_add(sigma1, sigma2) : cgb_max(cgb_add(sigma1, sigma2), cgb_add(weight1, weight2));
     CGB(reduced_log) reduced = CGB(reduce_log)(sigma1, weight2, sigma2, weight1);
     reduced.e = cgb_nan_if(CGB(is_extreme)(least, most), reduced.e);
     return reduced;
@@ -79,23 +81,32 @@ CGB_FORMULA cgb_real CGB(difference_of_squares)(cgb_real a, cgb_real b)
     return cgb_fma(cgb_sub(a, b), a, cgb_mul(cgb_sub(a, b), b));
 }
 
-/* The narrower sigma's share of the sum of both, negative if it is class 2's. */
+/* The narrower sigma's share of the sum of both. */
 CGB_FORMULA cgb_real CGB(narrow_share)(cgb_real sigma1, cgb_real sigma2)
 {
-    return cgb_div(cgb_select(cgb_lt(sigma2, sigma1), cgb_neg(sigma2), sigma1), cgb_add(sigma1, sigma2));
+    return cgb_div(cgb_min(sigma1, sigma2), cgb_add(sigma1, sigma2));
 }
 
-/* Negative if class 2 has the smaller mean, and 0 where the densities touch or do not meet. */
-CGB_FORMULA cgb_real CGB(discriminant_root)(const CGB(problem) *p)
+/* The root of the discriminant, 0 where the densities touch or do not meet. The reach is the gap
+ * between the means, lengthened by the root. */
+CGB_FORMULA void CGB(find_root)(CGB(problem) *p)
 {
     cgb_real gap = cgb_sub(p->mu2, p->mu1), spread = CGB(difference_of_squares)(p->sigma1, p->sigma2);
-    cgb_real discriminant = cgb_fma(cgb_add(p->k, p->k), spread, cgb_mul(gap, gap));
-    cgb_real root = cgb_negate_if(cgb_lt(p->mu2, p->mu1), cgb_sqrt(cgb_max(cgb_set(0.0), discriminant)));
+    p->root = cgb_sqrt(cgb_max(cgb_set(0.0), cgb_fma(p->twice_k, spread, cgb_mul(gap, gap))));
 #if !CGB_PRECISION
-    if (isinf(p->k.mantissa)) /* a class of weight 0 */
-        root = cgb_set(0.0);
+    if (isinf(p->twice_k.mantissa)) /* a class of weight 0 */
+        p->root = cgb_set(0.0);
 #endif
-    return CGB(decline_if)(CGB(is_extreme_distance)(cgb_abs(gap)), root);
+    p->reach = cgb_add(gap, cgb_negate_if(cgb_lt(gap, cgb_set(0.0)), p->root));
+}
+
+/* The square of an extreme distance may have left the range, which matters only if the root is
+ * extreme too. */
+CGB_FORMULA void CGB(screen_root)(CGB(problem) *p)
+{
+    cgb_mask lost = cgb_and(CGB(is_extreme)(p->root, p->root), CGB(is_extreme_distance)(cgb_abs(cgb_sub(p->mu2, p->mu1))));
+    p->root = CGB(decline_if)(lost, p->root);
+    p->reach = CGB(decline_if)(lost, p->reach);
 }
 
 CGB_FORMULA cgb_mask CGB(has_no_crossing)(const CGB(problem) *p) { return cgb_eq(p->root, cgb_set(0.0)); }
@@ -103,7 +114,8 @@ CGB_FORMULA cgb_mask CGB(has_no_crossing)(const CGB(problem) *p) { return cgb_eq
 /* Where there is no crossing: the higher peak wins, or of equal ones the wider. */
 CGB_FORMULA cgb_mask CGB(second_wins)(const CGB(problem) *p)
 {
-    return cgb_or(cgb_lt(cgb_set(0.0), p->k), cgb_and(cgb_eq(p->k, cgb_set(0.0)), cgb_lt(p->sigma1, p->sigma2)));
+    cgb_real zero = cgb_set(0.0);
+    return cgb_or(cgb_lt(zero, p->twice_k), cgb_and(cgb_eq(p->twice_k, zero), cgb_lt(p->sigma1, p->sigma2)));
 }
 
 /* The textbook roots divide by the difference of the variances, which vanishes at equal sigmas. This
@@ -111,36 +123,41 @@ CGB_FORMULA cgb_mask CGB(second_wins)(const CGB(problem) *p)
  * starts from the narrower class, whose mean counts most. */
 CGB_FORMULA cgb_real CGB(near_crossing)(const CGB(problem) *p)
 {
-    cgb_real gap = cgb_sub(p->mu2, p->mu1);
-    cgb_real balance = cgb_fma(p->share, gap, cgb_select(cgb_lt(p->share, cgb_set(0.0)), p->mu2, p->mu1));
-    return cgb_fnma(cgb_add(p->k, p->k), cgb_div(cgb_mul(p->sigma1, p->sigma2), cgb_add(gap, p->root)), balance);
+    cgb_mask swapped = cgb_lt(p->sigma2, p->sigma1);
+    cgb_real from = cgb_select(swapped, p->mu2, p->mu1), to = cgb_select(swapped, p->mu1, p->mu2);
+    cgb_real balance = cgb_fma(p->share, cgb_sub(to, from), from);
+    return cgb_fnma(p->twice_k, cgb_div(cgb_mul(p->sigma1, p->sigma2), p->reach), balance);
 }
 
 /* How many of its own sigmas a class is from the other crossing, times wide^2 - narrow^2. */
 CGB_FORMULA cgb_real CGB(far_reach)(const CGB(problem) *p, const CGB(view) *v, cgb_real own, cgb_real other)
 {
-    return cgb_fma(own, v->distance, cgb_mul(other, cgb_abs(p->root)));
+    return cgb_fma(own, v->distance, cgb_mul(other, p->root));
 }
 
 CGB_FORMULA void CGB(threshold)(const CGB(problem) *p, cgb_real *result)
 {
-    cgb_mask none = CGB(has_no_crossing)(p);
     result[0] = CGB(near_crossing)(p);
-    if (cgb_bits(none)) {
+    if (!p->crosses_plainly) {
         cgb_mask larger_mean_wins = cgb_xor(CGB(second_wins)(p), cgb_lt(p->mu2, p->mu1));
-        result[0] = cgb_select(none, cgb_negate_if(larger_mean_wins, cgb_infinity), result[0]);
+        result[0] = cgb_select(CGB(has_no_crossing)(p), cgb_negate_if(larger_mean_wins, cgb_infinity), result[0]);
     }
 }
 
 CGB_FORMULA void CGB(boundaries)(const CGB(problem) *p, cgb_real *result)
 {
     CGB(view) v = CGB(view_of)(p);
-    cgb_mask none = CGB(has_no_crossing)(p);
     cgb_real near_root = CGB(near_crossing)(p), spread = cgb_abs(CGB(difference_of_squares)(p->sigma1, p->sigma2));
     cgb_real far_root = cgb_fnma(cgb_div(cgb_negate_if(v.mirrored, v.narrow), spread), CGB(far_reach)(p, &v, v.narrow, v.wide), v.mu);
-    cgb_mask second_inside = cgb_xor(v.swapped, cgb_and(none, cgb_xor(v.swapped, CGB(second_wins)(p))));
-    result[0] = cgb_select(none, cgb_neg(cgb_infinity), cgb_min(near_root, far_root));
-    result[1] = cgb_select(none, cgb_infinity, cgb_max(near_root, far_root));
+    cgb_mask second_inside = v.swapped;
+    result[0] = cgb_min(near_root, far_root);
+    result[1] = cgb_max(near_root, far_root);
+    if (!p->crosses_plainly) {
+        cgb_mask none = CGB(has_no_crossing)(p);
+        result[0] = cgb_select(none, cgb_neg(cgb_infinity), result[0]);
+        result[1] = cgb_select(none, cgb_infinity, result[1]);
+        second_inside = cgb_xor(v.swapped, cgb_and(none, cgb_xor(v.swapped, CGB(second_wins)(p))));
+    }
     result[2] = cgb_select(second_inside, cgb_set(2.0), cgb_set(1.0));
 }
 
@@ -153,7 +170,7 @@ CGB_FORMULA void CGB(log_odds)(const CGB(problem) *p, cgb_real *result)
     cgb_real z_wide = cgb_div(cgb_sub(p->x, cgb_select(v.swapped, p->mu1, p->mu2)), v.wide);
     cgb_real gap = cgb_fma(z_narrow, cgb_sub(v.wide, v.narrow), cgb_negate_if(v.mirrored, v.distance));
     cgb_real half_gap = cgb_div(gap, cgb_negate_if(v.swapped, cgb_add(v.wide, v.wide)));
-    cgb_real odds = cgb_fma(half_gap, cgb_add(z_narrow, z_wide), p->k);
+    cgb_real odds = cgb_fma(half_gap, cgb_add(z_narrow, z_wide), cgb_mul(p->twice_k, cgb_set(0.5)));
     result[0] = CGB(decline_if)(cgb_or(CGB(is_extreme_distance)(v.distance), cgb_eq(cgb_abs(odds), cgb_infinity)), odds);
 }
 
@@ -214,14 +231,14 @@ CGB_FORMULA void CGB(error_rates)(const CGB(problem) *p, cgb_real *result)
 {
     CGB(view) v = CGB(view_of)(p);
     cgb_mask none = CGB(has_no_crossing)(p);
-    cgb_real root = cgb_abs(p->root), spread = cgb_abs(CGB(difference_of_squares)(p->sigma1, p->sigma2));
+    cgb_real spread = cgb_abs(CGB(difference_of_squares)(p->sigma1, p->sigma2));
     cgb_real balance = cgb_div(v.distance, cgb_add(p->sigma1, p->sigma2));
-    cgb_real shift = cgb_div(cgb_negate_if(v.swapped, cgb_add(p->k, p->k)), cgb_add(v.distance, root));
+    cgb_real shift = cgb_div(cgb_negate_if(v.swapped, p->twice_k), cgb_abs(p->reach));
     cgb_real narrow_error = cgb_add(CGB(normal_tail)(cgb_fnma(shift, v.wide, balance)),
                                     CGB(normal_tail)(cgb_div(CGB(far_reach)(p, &v, v.narrow, v.wide), spread)));
     cgb_real wide_error = CGB(normal_mass)(cgb_fma(shift, v.narrow, balance),
                                            cgb_div(CGB(far_reach)(p, &v, v.wide, v.narrow), spread),
-                                           cgb_div(cgb_mul(v.narrow, root), spread));
+                                           cgb_div(cgb_mul(v.narrow, p->root), spread));
     cgb_real first_loses = cgb_select(CGB(second_wins)(p), cgb_set(1.0), cgb_set(0.0));
     result[1] = cgb_select(none, first_loses, cgb_select(v.swapped, wide_error, narrow_error));
     result[2] = cgb_select(none, cgb_sub(cgb_set(1.0), first_loses), cgb_select(v.swapped, narrow_error, wide_error));
@@ -237,7 +254,7 @@ CGB_FORMULA void CGB(cut_error_rates)(const CGB(problem) *p, cgb_real *result)
     CGB(total_error)(p, result);
 #if CGB_PRECISION
     /* k plays no part, but is NaN where a sigma or a weight is in doubt. */
-    cgb_real doubt = cgb_mul(cgb_set(0.0), cgb_add(cgb_add(offset1, offset2), p->k));
+    cgb_real doubt = cgb_mul(cgb_set(0.0), cgb_add(cgb_add(offset1, offset2), p->twice_k));
     result[0] = cgb_add(result[0], doubt);
 #endif
 }
@@ -250,8 +267,10 @@ CGB_FORMULA void CGB(overlap)(const CGB(problem) *p, cgb_real *result)
     result[0] = cgb_min(cgb_set(1.0), cgb_add(rates[1], rates[2]));
 }
 
-CGB_FORMULA void CGB(evaluate)(int operation, const CGB(problem) *p, cgb_real *result)
+CGB_FORMULA void CGB(evaluate)(int operation, CGB(problem) *p, cgb_real *result)
 {
+    if (cgb_needs_crossings(operation) && !p->crosses_plainly)
+        CGB(screen_root)(p);
 #define CGB_EVALUATE(name, results, crossings) case cgb_operation_##name: CGB(name)(p, result); break;
     switch (operation) { CGB_FOR_EACH_OPERATION(CGB_EVALUATE) }
 #undef CGB_EVALUATE
@@ -265,10 +284,11 @@ CGB_INLINE void CGB(evaluate_point)(int operation, const double *a, cgb_real *re
     p.mu1 = cgb_set(a[CGB_MU1]), p.sigma1 = cgb_set(a[CGB_SIGMA1]), p.prior1 = cgb_set(a[CGB_PRIOR1]);
     p.mu2 = cgb_set(a[CGB_MU2]), p.sigma2 = cgb_set(a[CGB_SIGMA2]), p.prior2 = cgb_set(a[CGB_PRIOR2]);
     p.x = cgb_set(a[CGB_X]);
-    p.k = CGB(finish_log)(CGB(reduce_peak_ratio)(p.sigma1, p.sigma2, CGB(weight)(p.prior1, cgb_set(a[CGB_COST1])),
-                                                 CGB(weight)(p.prior2, cgb_set(a[CGB_COST2]))));
+    cgb_real weight1 = CGB(weight)(p.prior1, cgb_set(a[CGB_COST1])), weight2 = CGB(weight)(p.prior2, cgb_set(a[CGB_COST2]));
+    p.twice_k = CGB(finish_log)(CGB(reduce_peak_ratio)(p.sigma1, p.sigma2, weight1, weight2, 0), 2);
     p.share = CGB(narrow_share)(p.sigma1, p.sigma2);
-    p.root = CGB(discriminant_root)(&p);
+    CGB(find_root)(&p);
+    p.crosses_plainly = !cgb_bits(CGB(is_extreme)(p.root, p.root));
     CGB(evaluate)(operation, &p, result);
 }
 #endif

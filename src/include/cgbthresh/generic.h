@@ -43,6 +43,7 @@
 #define cgb_lt CGB(lt) /* comparisons with NaN are false */
 #define cgb_le CGB(le)
 #define cgb_eq CGB(eq)
+#define cgb_unordered CGB(unordered) /* either is NaN */
 #define cgb_and CGB(and)
 #define cgb_or CGB(or)
 #define cgb_xor CGB(xor)

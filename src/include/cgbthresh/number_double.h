@@ -33,6 +33,7 @@ CGB_INLINE double cgb_double_fnma(double a, double b, double c) { return cgb_dou
 CGB_INLINE int cgb_double_lt(double a, double b) { return a < b; }
 CGB_INLINE int cgb_double_le(double a, double b) { return a <= b; }
 CGB_INLINE int cgb_double_eq(double a, double b) { return a == b; }
+CGB_INLINE int cgb_double_unordered(double a, double b) { return (a != a) | (b != b); }
 CGB_INLINE int cgb_double_and(int a, int b) { return a & b; }
 CGB_INLINE int cgb_double_or(int a, int b) { return a | b; }
 CGB_INLINE int cgb_double_xor(int a, int b) { return a ^ b; }
@@ -60,6 +61,11 @@ CGB_INLINE double cgb_double_pattern_add(double a, double b)
 CGB_INLINE double cgb_double_pattern_sub(double a, double b)
 {
     return cgb_from_pattern(cgb_pattern_of(a) - cgb_pattern_of(b));
+}
+
+CGB_INLINE double cgb_double_pattern_and(double a, double b)
+{
+    return cgb_from_pattern(cgb_pattern_of(a) & cgb_pattern_of(b));
 }
 
 CGB_INLINE double cgb_double_pattern_up(double a) { return cgb_from_pattern(cgb_pattern_of(a) << 52); }

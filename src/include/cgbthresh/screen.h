@@ -23,12 +23,12 @@ CGB_INLINE cgb_mask CGB(is_invalid)(const cgb_real *a, int has_costs)
     return invalid;
 }
 
-/* For problems that are not invalid, whose terms here cannot be infinities of both signs. */
-CGB_INLINE cgb_mask CGB(is_complete)(const cgb_real *a, int has_costs)
+CGB_INLINE cgb_mask CGB(is_missing)(const cgb_real *a, int has_costs)
 {
-    cgb_real sum = cgb_add(cgb_add(cgb_abs(a[CGB_MU1]), cgb_abs(a[CGB_MU2])), cgb_abs(a[CGB_X]));
-    sum = cgb_add(sum, cgb_add(cgb_add(a[CGB_SIGMA1], a[CGB_SIGMA2]), cgb_add(a[CGB_PRIOR1], a[CGB_PRIOR2])));
-    if (has_costs)
-        sum = cgb_add(sum, cgb_add(a[CGB_COST1], a[CGB_COST2]));
-    return cgb_eq(sum, sum);
+    cgb_mask missing = cgb_unordered(a[CGB_X], a[CGB_X]);
+    CGB_UNROLL
+    for (int i = 0; i < CGB_X; i += 2)
+        if (has_costs || i < CGB_COST1)
+            missing = cgb_or(missing, cgb_unordered(a[i], a[i + 1]));
+    return missing;
 }

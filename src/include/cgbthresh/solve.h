@@ -30,10 +30,12 @@ static inline void cgb_solve_wide(int operation, const double *a, double *result
     p.mu2 = cgb_wide_set(a[CGB_MU2]), p.sigma2 = cgb_wide_set(a[CGB_SIGMA2]), p.prior2 = cgb_wide_set(a[CGB_PRIOR2]);
     /* A finite x beyond every crossing gives the limit, with no infinity to multiply by 0. */
     p.x = isinf(a[CGB_X]) ? cgb_wide_scaled(a[CGB_X] < 0 ? -1 : 1, CGB_WIDE_FAR) : cgb_wide_set(a[CGB_X]);
-    p.k = cgb_wide_log_ratio(p.sigma1, cgb_wide_mul(p.prior2, cgb_wide_set(a[CGB_COST2])),
-                             p.sigma2, cgb_wide_mul(p.prior1, cgb_wide_set(a[CGB_COST1])));
+    cgb_wide_real k = cgb_wide_log_ratio(p.sigma1, cgb_wide_mul(p.prior2, cgb_wide_set(a[CGB_COST2])),
+                                         p.sigma2, cgb_wide_mul(p.prior1, cgb_wide_set(a[CGB_COST1])));
+    p.twice_k = cgb_wide_add(k, k);
     p.share = cgb_wide_narrow_share(p.sigma1, p.sigma2);
-    p.root = cgb_wide_discriminant_root(&p);
+    cgb_wide_find_root(&p);
+    p.crosses_plainly = 0;
     cgb_wide_evaluate(operation, &p, wide);
     for (int i = 0; i < cgb_result_count(operation); i++)
         result[i] = cgb_wide_round(wide[i]);
@@ -52,7 +54,7 @@ CGB_INLINE int cgb_solve(int operation, const double *arguments, double *result)
     if (!isnan(result[0]))
         return 0;
     int invalid = cgb_double_is_invalid(arguments, 1);
-    if (!invalid && cgb_double_is_complete(arguments, 1))
+    if (!invalid && !cgb_double_is_missing(arguments, 1))
         cgb_solve_wide(operation, arguments, result);
     else
         for (int i = 0; i < cgb_result_count(operation); i++)
