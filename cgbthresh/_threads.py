@@ -68,9 +68,18 @@ def cpu_quota(root: str = "/sys/fs/cgroup", membership: str = "/proc/self/cgroup
     return quota
 
 
+def _count_in(variable: str) -> int:
+    """The first number in one of OpenMP's variables, or 0."""
+    setting = os.environ.get(variable, "").partition(",")[0].strip()
+    return int(setting) if setting.isdecimal() else 0
+
+
+# OpenMP reads this once, and then gives no more threads whatever a loop asks for.
+_THREAD_LIMIT = _count_in("OMP_THREAD_LIMIT") or math.inf
+
+
 def _default(openmp_threads: int) -> float:
-    setting = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    asked = int(setting) if setting.isdigit() else 0
+    asked = _count_in("OMP_NUM_THREADS")
     processes = sys.modules.get("multiprocessing")
     if not asked and (forked or (processes is not None and processes.parent_process())):
         return 1  # a pool's workers already fill the cores between them
@@ -83,7 +92,7 @@ def limit(requested: int | None, openmp_threads: int) -> int:
         cores = len(os.sched_getaffinity(0))
     else:
         cores = os.cpu_count() or 1
-    return int(min(requested or _default(openmp_threads), cores, cpu_quota()))
+    return int(min(requested or _default(openmp_threads), cores, cpu_quota(), _THREAD_LIMIT))
 
 
 def claim(requested: int | None, openmp_threads: int, shares: int) -> int:

@@ -46,6 +46,7 @@ def hard_families(n, dtype, seed=0):
         "any unit": [v * unit for v in base[:4]] + base[4:],
         "any weights": (*base[:4], wild(), wild()),
         "any distance": (0 * mu1, sigma1, signed(wild()), sigma1, prior1, prior2),
+        "any distance, two sigmas": (0 * mu1, sigma1, signed(wild()), sigma2, prior1, prior2),
         "near the largest": (signed(up_to(top)), up_to(top), signed(up_to(top)), up_to(top)),
         "subnormal": (signed(up_to(bottom)), up_to(bottom), signed(up_to(bottom)), up_to(bottom)),
         "anything": (signed(wild()), wild(), signed(wild()), wild(), wild(), wild()),

@@ -62,6 +62,28 @@ def test_position_and_scalar_calls_give_the_same_bits(function, dtype):
         assert_same_bits(function(*scalars, invalid="nan"), expected[..., i])
 
 
+def test_a_rare_problem_and_its_ordinary_neighbours_do_not_affect_each_other(function, dtype):
+    rare = np.array([a.ravel()[:120] for a in awkward(dtype)])
+    plain = np.array(ordinary(rare.shape[1] * 300, dtype))
+    plain[2] = plain[0] + 40  # so that all of them cross
+    expected = np.array(function(*plain))
+    expected[..., 150::300] = function(*rare, invalid="nan")
+    plain[:, 150::300] = rare
+    assert_same_bits(function(*plain, invalid="nan"), expected)
+
+
+@pytest.mark.parametrize("scalars", [(), (1, 3, 4), (1, 3), (4,)])
+@pytest.mark.parametrize("name", ["prior1", "prior2"])
+def test_long_runs_give_the_same_bits_at_any_alignment(name, scalars, dtype):
+    arrays = [*ordinary(3000, dtype)[:4], np.linspace(0, 1, 3000, dtype=dtype)]
+    full = [np.full_like(a, a[700]) if i in scalars else a for i, a in enumerate(arrays)]
+    for function in (threshold, cg.boundaries, cg.error_rates):
+        expected = np.array(function(*full[:4], **{name: full[4]}, cost1=np.ones(3000, dtype)))
+        for start in range(8):
+            *classes, prior = (a[0] if i in scalars else a[start:] for i, a in enumerate(full))
+            assert_same_bits(function(*classes, **{name: prior}), expected[..., start:])
+
+
 def test_broadcast_operands_give_the_same_bits(function, dtype):
     rng = np.random.default_rng(0)
     for _ in range(12):
@@ -116,15 +138,26 @@ def test_large_out_that_overlaps():
         assert_same_bits(threshold(storage[:-1], 1, 3, 2, out=storage[part]), expected)
 
 
-@pytest.mark.parametrize(("size", "overlaps"), [(9, False), (9, True), (150_000, True)])
-def test_a_refused_call_loses_nothing(size, overlaps):
+@pytest.mark.parametrize("layout", sorted(LAYOUTS.keys() - {"read-only", "masked"}))
+@pytest.mark.parametrize("rows", [1, 32, 33, 15_000])
+def test_a_refused_call_leaves_a_small_out_as_it_was(rows, layout, dtype):
+    sigma = np.linspace(1, 2, rows * 8, dtype=dtype).reshape(rows, 8)
+    sigma[rows // 2, 3] = -1
+    out = LAYOUTS[layout](sigma * 7)
+    for sigma2 in (2, 1e-60):  # the second makes float32 compute in float64
+        with pytest.raises(ValueError, match="sigma1"):
+            threshold(0, sigma, 3, sigma2, out=out)
+        assert_same_bits(out, sigma * 7)
+
+
+@pytest.mark.parametrize("size", [9, 5000, 150_000])
+def test_a_refused_call_loses_no_input(size):
     sigma = np.linspace(1, 2, size)
     sigma[-1] = -1
-    out = sigma if overlaps else np.zeros(size)
-    before = out.copy()
+    before = sigma.copy()
     with pytest.raises(ValueError, match="sigma1"):
-        threshold(0, sigma, 3, 2, out=out)
-    assert_same_bits(out, before)
+        threshold(0, sigma, 3, 2, out=sigma)
+    assert_same_bits(sigma, before)
 
 
 def test_arguments_broadcast_to_out():

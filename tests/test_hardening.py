@@ -8,6 +8,11 @@ from processes import run_python
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("compiled")]
 
+caps_memory = pytest.mark.skipif(
+    sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""),
+    reason="caps the address space, of which AddressSanitizer reserves terabytes",
+)
+
 
 @pytest.mark.parametrize("name", ["compiled", "numpy"])
 def test_ctrl_c_stops_every_long_call(name):
@@ -42,10 +47,22 @@ def test_ctrl_c_stops_every_long_call(name):
     assert done.stdout.strip() == "1.5"
 
 
-@pytest.mark.skipif(
-    sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""),
-    reason="caps the address space, of which AddressSanitizer reserves terabytes",
-)
+@caps_memory
+@pytest.mark.parametrize("python_threads", [False, True])
+def test_a_call_goes_on_without_the_threads_that_cannot_start(python_threads):
+    done = run_python(f"""
+        import concurrent.futures.thread, resource, numpy as np, cgbthresh as cg
+        cg._threads.forked = {python_threads}
+        mu, out = np.zeros((2, 10**6))
+        with open("/proc/self/statm") as sizes:
+            used = int(sizes.read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 1_500_000,) * 2)  # less than a stack
+        print(cg.threshold(mu, 1, 3, 1, out=out, threads=2).mean())
+    """)
+    assert done.stdout.strip() == "1.5"
+
+
+@caps_memory
 def test_a_failed_allocation_is_a_memory_error():
     done = run_python("""
         import resource, numpy as np, cgbthresh as cg

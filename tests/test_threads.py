@@ -46,6 +46,11 @@ def test_who_starts_threads():
     assert threads_started(large, OMP_PROC_BIND="true") >= 1
 
 
+def test_the_thread_limit_of_openmp():
+    code = "import cgbthresh; print(cgbthresh.info()['threads'])"
+    assert int(run_python(code, OMP_THREAD_LIMIT="1").stdout) == 1
+
+
 def test_threadpoolctl():
     threadpoolctl = pytest.importorskip("threadpoolctl")
     if not cgbthresh.info()["openmp"]:

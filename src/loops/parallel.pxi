@@ -10,16 +10,9 @@ from time import perf_counter_ns
 from cgbthresh import _threads
 
 
-cdef extern from *:
-    """
-    #ifdef _OPENMP
-    #include <omp.h>
-    #define cgb_openmp_threads() omp_get_max_threads()
-    #else
-    #define cgb_openmp_threads() 0
-    #endif
-    """
-    int cgb_openmp_threads() nogil
+cdef extern from "openmp.h" nogil:
+    int cgb_openmp_threads()
+    int cgb_attainable_team(int team)
 
 cdef extern from "<fenv.h>" nogil:
     ctypedef struct fenv_t:
@@ -87,6 +80,7 @@ cdef int run_with_openmp(
 ) noexcept nogil:
     cdef int task, n_tasks = 8 * team, report = 0
     cdef int64_t first, last
+    team = cgb_attainable_team(team)
     for task in prange(n_tasks, num_threads=team, schedule="dynamic"):
         first = task_start(start, stop, least, task, n_tasks)
         last = task_start(start, stop, least, task + 1, n_tasks)
