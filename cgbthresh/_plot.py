@@ -107,7 +107,6 @@ def _annotate(ax: Any, model: Classes, edges: Array, span: float) -> None:
             fontsize="small",
             rotation=90 if crowded else 0,
         )
-    wrong = np.sum(model.confusion(), axis=1, where=~np.eye(len(model.mu), dtype=bool))
-    error = f"{100 * float(model.prior @ wrong):.3g}%"
+    error = f"{100 * float(model._error_rate()):.3g}%"
     ax.plot([], [], linestyle="none", label=f"errors\n{error}")
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _backend
-from ._arguments import Array
+from ._arguments import FLOAT64, Array, Operand, Shape
 from ._chunks import row_chunks
+from ._operations import Operation
 from ._two_class import boundaries, threshold
 
 
@@ -57,6 +58,32 @@ def regions_of_cuts(tables: Tables, cuts: Array) -> Regions:
     winners = tables.order_of_mean()
     winners[tables.incomplete() | np.isnan(cuts).any(axis=1)] = -1
     return Regions(cuts, winners)
+
+
+def classify(rule: Regions, x: Operand, rows: Array, shape: Shape) -> Array:
+    """`rows` has the model of each sample, and broadcasts with `x` to `shape`."""
+    result = np.empty(shape, np.intp)
+    _backend.active.classify(*rule, x, rows, result)
+    return result
+
+
+def posteriors(tables: Tables, x: Operand, rows: Array, shape: Shape, dtype: Any) -> Array:
+    """With the classes on a new last axis; the arguments are as in `classify`."""
+    n_classes = tables.mu.shape[1]
+    result = np.empty((*shape, n_classes), dtype)
+    tables = tables._replace(prior=tables.prior + 0 * tables.cost)  # a NaN cost counts too
+    if n_classes > 2:
+        _backend.active.posteriors(tuple(tables), x, rows, result)
+        return result
+    mu, sigma, prior = (
+        [Operand(column.reshape(rows.shape)) for column in table.T] for table in tables[:3]
+    )
+    operands = [mu[0], sigma[0], mu[1], sigma[1], *prior, None, None, x]
+    columns = [result[..., 1], result[..., 0]]
+    _backend.active.elementwise(
+        Operation.BOTH_POSTERIORS, operands, columns, shape, FLOAT64, False, None
+    )
+    return result
 
 
 def ordered_cuts(tables: Tables) -> tuple[Array, Array, Array]:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._arguments import Array, split_mask
-from .._classes import MAX_CLASSES
 from .._interop import is_from
 from .._labels import label_array, positions
+from .._parameters import MAX_CLASSES
 
 _MOST_FOR_A_TABLE = 1 << 16  # integer labels within this range are counted, not sorted
 

@@ -4,13 +4,38 @@ The log-odds is a quadratic in x and its variance a quartic, so the ends are roo
 Polynomials here have their constant first, on the last axis.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from .._arguments import Array
-from .._rules import Tables
+from .._rules import Tables, ordered_cuts
 
 
-def labelled_covariance(n: Array, freedom: Array, equal_sigma: Array) -> Array:
+def ends(level: float, tables: Tables, fit: Mapping[str, Array]) -> Array:
+    """In the shape (2, models, K - 1), from the arrays of a Fit that has one batch axis."""
+    cuts, below, above = ordered_cuts(tables)
+    # From here on there is a row for each cut, about the two classes that meet there.
+    models = np.repeat(np.arange(len(cuts)), cuts.shape[1])
+    classes = np.stack([below.ravel(), above.ravel()], axis=1)
+    if "information" in fit:
+        whole = _mixture_covariance(fit["information"], fit["equal_sigma"])
+        variables = (3 * classes[..., None] + np.arange(3)).reshape(-1, 6)
+        covariance = whole[models[:, None, None], variables[..., None], variables[:, None]]
+        freedom = None
+    else:
+        n, equal_sigma = fit["n"][models[:, None], classes], fit["equal_sigma"][models]
+        pooled = fit["n"].sum(axis=1)[models, None] - tables.mu.shape[1]
+        of_sigmas = np.maximum(np.where(equal_sigma[:, None], pooled, n - 1), 0)
+        covariance = _labelled_covariance(n, of_sigmas, equal_sigma)
+        freedom = n.sum(axis=1) - 2
+    known = fit["prior_is_known"][models]
+    covariance[known, ::3] = covariance[known, :, ::3] = 0
+    pair = tables.rows((models[:, None], classes))
+    return np.reshape(_around(level, cuts.ravel(), pair, covariance, freedom), (2, *cuts.shape))
+
+
+def _labelled_covariance(n: Array, freedom: Array, equal_sigma: Array) -> Array:
     """Of the log weight, the mean in sigmas and the log sigma of two classes, in that order."""
     covariance = np.zeros((len(n), 6, 6))
     variances = np.stack([1 / n, 1 / n, 1 / (2 * freedom)], axis=2).reshape(-1, 6)
@@ -19,7 +44,7 @@ def labelled_covariance(n: Array, freedom: Array, equal_sigma: Array) -> Array:
     return covariance
 
 
-def mixture_covariance(information: Array, equal_sigma: Array) -> Array:
+def _mixture_covariance(information: Array, equal_sigma: Array) -> Array:
     """The inverse, over the free variables; infinite where the fit does not determine them."""
     diagonal = information.diagonal(axis1=1, axis2=2)
     free = diagonal != 0
@@ -87,7 +112,7 @@ def _critical_value(level: float, z: Array, covariance: Array, freedom: Array | 
     return np.asarray(np.fmin(np.mean(readings, axis=0), normal))
 
 
-def around(
+def _around(
     level: float, cuts: Array, pair: Tables, covariance: Array, freedom: Array | None
 ) -> tuple[Array, Array]:
     """The ends of the stretch around each cut. `pair` has the classes that meet there."""

@@ -14,7 +14,6 @@ from .._axes import Axis
 from .._chunks import row_chunks
 from .._classes import Classes, Weights
 from .._labels import is_pandas, label_array, positions
-from .._rules import ordered_cuts
 from . import interval
 
 if TYPE_CHECKING:
@@ -122,31 +121,9 @@ class Fit(Classes):
         ends = np.empty((2, len(rows), k - 1))
         with np.errstate(all="ignore"):
             for chunk in row_chunks(len(rows), 36 * k):
-                ends[:, chunk] = self._take(rows[chunk])._interval(float(level))
+                part = self._take(rows[chunk])
+                ends[:, chunk] = interval.ends(float(level), part._tables, part._arrays)
         return Interval(*(self._per_model(end[:, 0] if k == 2 else end) for end in ends))
-
-    def _interval(self, level: float) -> Array:
-        """For a batch of one axis."""
-        cuts, below, above = ordered_cuts(self._tables)
-        models = np.repeat(np.arange(len(cuts)), cuts.shape[1])
-        classes = np.stack([below.ravel(), above.ravel()], axis=1)
-        equal_sigma, n = self._arrays["equal_sigma"], self.n[models[:, None], classes]
-        pair = self._tables.rows((models[:, None], classes))
-        pooled = self.n.sum(axis=1)[models, None] - self._n_classes
-        freedom = np.where(equal_sigma[models, None], pooled, n - 1)
-        if "information" in self._arrays:
-            whole = interval.mixture_covariance(self._arrays["information"], equal_sigma)
-            variables = (3 * classes[..., None] + np.arange(3)).reshape(-1, 6)
-            covariance = whole[models[:, None, None], variables[..., None], variables[:, None]]
-        else:
-            covariance = interval.labelled_covariance(
-                n, np.maximum(freedom, 0), equal_sigma[models]
-            )
-        known = self._arrays["prior_is_known"][models]
-        covariance[known, ::3] = covariance[known, :, ::3] = 0
-        in_pair = None if "information" in self._arrays else n.sum(axis=1) - 2
-        ends = interval.around(level, cuts.ravel(), pair, covariance, in_pair)
-        return np.reshape(ends, (2, *cuts.shape))
 
     def replace(self, *, prior: Weights | None = None, cost: Weights | None = None) -> Self:
         """A copy with other priors or costs; priors set here count as known in `interval`."""

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 if TYPE_CHECKING:
     from .result import Fit
 
@@ -23,8 +21,7 @@ def to_frame(fit: Fit) -> Any:
     for name, values in ends:
         for i, column in enumerate(values.reshape(-1, n_classes - 1).T):
             columns[name if n_classes == 2 else f"{name}_{i}"] = column
-    mistakes = flat.confusion().sum(axis=2, where=~np.eye(n_classes, dtype=bool))
-    columns["error"] = (flat.prior * mistakes).sum(axis=1)
+    columns["error"] = flat._error_rate()
     for name in ("separation", "separated", "converged", "log_likelihood", "bic"):
         columns[name] = getattr(flat, name)
     for name in ("mu", "sigma", "prior", "n"):
