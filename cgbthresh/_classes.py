@@ -12,7 +12,16 @@ from numpy.typing import ArrayLike
 from . import _rules
 from ._arguments import Array, Operand, Shape, as_operand, result_dtype
 from ._axes import Axis, as_cuts, batch_beside
-from ._labels import by_column, by_label, by_row, class_keys, column_names, is_pandas, label_array
+from ._labels import (
+    by_column,
+    by_label,
+    by_row,
+    class_keys,
+    column_names,
+    is_by_row,
+    label_array,
+    row_names,
+)
 from ._model_batch import ModelBatch, frozen
 from ._parameters import checked_tables, is_typed, refuse_lone_prior
 from ._rules import Regions, Tables
@@ -56,8 +65,7 @@ class Classes(ModelBatch):
         labels: Iterable[Any] | None = None,
     ) -> None:
         labels = class_keys(mu) if labels is None else labels
-        tables: list[Any] = [v for v in (mu, sigma, prior, cost) if is_pandas(v, "DataFrame")]
-        rows = label_array(tables[0].index) if tables else None
+        rows = row_names(mu, sigma, prior, cost)
         names = None if labels is None else label_array(labels)
         refuse_lone_prior(prior)
         weights = {"prior": 1 if prior is None else prior, "cost": 1 if cost is None else cost}
@@ -168,9 +176,8 @@ class Classes(ModelBatch):
         """The samples, the row of the tables for each, and the shape that they broadcast to."""
         if self._columns is not None and column_names(x) is not None:
             x, axis = by_column("x", x, self._columns), None
-        elif self._batch and is_pandas(x, "Series") and self._columns is not None:
-            is_row = axis is None and x.index.isin(self._columns.ravel()).any()
-            x = by_row("x", x, self._columns) if is_row else x
+        elif self._columns is not None and axis is None and self._batch:
+            x = by_row("x", x, self._columns) if is_by_row(x, self._columns) else x
         samples = as_operand("x", x)
         batch, shape = batch_beside(samples.values.shape, self._batch, axis)
         return samples, self._rows.reshape(batch), shape
@@ -205,7 +212,8 @@ class Classes(ModelBatch):
         Parameters
         ----------
         data : array_like, optional
-            Samples, drawn as a histogram behind the model.
+            Samples, drawn as a histogram behind the model. A fit of one column of a table
+            takes that column from a table.
         ax : matplotlib.axes.Axes, optional
             Where to draw; by default, in a new figure.
 
@@ -217,6 +225,8 @@ class Classes(ModelBatch):
 
         if self._batch:
             raise ValueError(f"plot draws one model, not a batch of shape {self._batch}: index it")
+        if self._columns is not None and self._columns.tolist() in (column_names(data) or ()):
+            data = by_column("data", data, self._columns)
         return plot(self, data, ax)
 
     @staticmethod

@@ -87,7 +87,9 @@ class ModelBatch:
         """The models with these rows in the tables, as a batch of the shape of `rows`."""
         ndim, count = len(self._batch), math.prod(self._batch)
         flat = {name: a.reshape(count, *a.shape[ndim:]) for name, a in self._arrays.items()}
-        return self._with(arrays={name: np.asarray(a[rows]) for name, a in flat.items()})
+        # Without the ellipsis, one row would be the element itself, and a name may be a tuple.
+        rows = np.asarray(rows)
+        return self._with(arrays={name: a[rows, ...] for name, a in flat.items()})
 
     @cached_property
     def _rows(self) -> Array:

@@ -274,3 +274,12 @@ def test_from_sklearn():
         Classes.from_sklearn(GaussianMixture(2, random_state=0).fit(x))
     with pytest.raises(ValueError, match="not fitted"):
         Classes.from_sklearn(GaussianNB())
+
+
+def test_series_in_mappings_are_paired_by_their_index():
+    pd = pytest.importorskip("pandas")
+    low, high = pd.Series({"x": 0, "y": 10}), pd.Series({"y": 14, "x": 2})
+    model = Classes({"low": low, "high": high}, {"low": 1, "high": high})
+    assert_array_equal([model.mu, model.sigma], [[[0, 2], [10, 14]], [[1, 2], [1, 14]]])
+    unrelated = high.set_axis(["u", "v"])
+    assert_array_equal(Classes({"low": low, "high": unrelated}, 1).mu, [[0, 14], [10, 2]])

@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 
@@ -178,6 +179,44 @@ def test_labelled_arguments_are_never_paired_by_position():
         assert_allclose(model.replace(prior=prior).prior[:, 1], [1 / 2, 2 / 3, 3 / 4])
     assert_array_equal(model.confusion(at=share), model.confusion(at=[1, 2, 3]))
     assert_array_equal(model[None].classify(frame[["c", "b", "a"]])[:, 0], model.classify(x))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["a", "b", "c"],
+        [650.5, 0.0, 1.0],
+        [("a", 1), ("a", 2), ("b", 1)],
+        [datetime(2020, 1, day) for day in (3, 1, 2)],
+    ],
+)
+def test_columns_are_picked_by_any_name_that_is_no_position(names):
+    pd = pytest.importorskip("pandas")
+    x, y = labelled((30, 3))
+    frame, mu = pd.DataFrame(x, columns=pd.Index(names)), by_class(np.mean, x, y)
+    model = fit(frame, y)
+    assert_allclose(model[names[1]].mu, mu[1])
+    for several in (names[:0:-1], frame.columns[:0:-1], np.array(frame.columns[:0:-1], object)):
+        assert_allclose(model[several].mu, mu[:0:-1])
+    mask = pd.Series([True, False, False], frame.columns[::-1])
+    assert_allclose(model[mask].mu, mu[2:])
+    assert_allclose(model[mask.to_numpy()].mu, mu[:1])
+    assert_allclose(model[[1, 1]][pd.Series([True, False], frame.columns[[1, 1]])].mu, mu[1:2])
+    classes = model.classify(frame)
+    pd.testing.assert_index_equal(classes.columns, frame.columns)
+    pd.testing.assert_series_equal(model[1].classify(frame), classes[names[1]])
+
+
+def test_labels_keep_every_digit():
+    ids = [2, 2**63 + 1, 2**63 + 2]
+    assert fit(X[:6], np.array(ids * 2, np.uint64)).labels.tolist() == ids
+
+
+def test_rare_numeric_labels_can_be_passed_as_strings():
+    x, y = [1, 2, 3, 9], np.array([0.5, 0.5, 0.5, 1.5])
+    with pytest.raises(ValueError, match="pass them as strings"):
+        fit(x, y, equal_sigma=True)
+    assert_allclose(fit(x, y.astype(str), equal_sigma=True).mu, [2, 9])
 
 
 def test_nulls_among_arrow_and_polars_labels():

@@ -112,3 +112,10 @@ def test_few_levels_and_bad_tiles():
 def test_bad_input(arguments, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         threshold_minimum_error(**arguments)
+
+
+def test_counts_and_centres_are_paired_by_label():
+    pd = pytest.importorskip("pandas")
+    centres, counts = np.unique(picture(2000).round(), return_counts=True)
+    hist = pd.Series(counts).sort_values(), pd.Series(centres)
+    assert threshold_minimum_error(hist=hist) == brute_force(centres, counts)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from cgbthresh import Classes
+from cgbthresh import Classes, fit
 
 
 @pytest.fixture
@@ -30,6 +30,13 @@ def test_densities_boundaries_and_errors(ax):
 def test_no_crossing_and_a_rare_class(ax):
     Classes([0, 0.5], [0.5, 2], [1e-4, 1]).plot(ax=ax)
     assert (vertical_lines(ax), ax.get_yscale()) == ([], "log")
+
+
+def test_a_fitted_column_draws_only_its_own_data(ax):
+    table = pytest.importorskip("pandas").DataFrame({"a": [1, 2, 7, 8], "b": [3, 4, 5, 6]})
+    fit(table, [0, 0, 1, 1])["a"].plot(table, ax)
+    density, bins, _ = ax.patches[0].get_data()
+    assert_allclose(bins[:-1][density > 0] + 0.5, table.a)
 
 
 def test_what_cannot_be_drawn(monkeypatch):

@@ -66,8 +66,11 @@ def check_labels(labels: Array, counts: Array) -> None:
         raise ValueError(f"y has {found}; at least two classes are needed")
     fractional = labels.dtype.kind == "f" and bool(np.any(labels != np.round(labels)))
     mostly_alone = np.mean(counts == 1) > 0.25 and labels.dtype.kind in "iuf"
-    if len(labels) > MAX_CLASSES or (mostly_alone and (fractional or len(labels) > 10)):
+    if len(labels) > MAX_CLASSES:
         raise ValueError(_too_many(len(labels), int(counts.sum())))
+    if mostly_alone and (fractional or len(labels) > 10):
+        hint = ". If these are labels, pass them as strings"
+        raise ValueError(_too_many(len(labels), int(counts.sum())) + hint)
 
 
 def encode(y: Any) -> tuple[Array, Array, Array]:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .._arguments import Invalid, as_operand, check_options, whole_number
 from .._axes import Axis, sample_axes
 from .._labels import is_pandas
+from .alignment import aligned
 from .problems import Problems, is_lazy
 from .splits import MAX_BINS, best_splits
 
@@ -69,7 +70,7 @@ def _histogram_problems(hist: Any, axis: Axis, refuse: bool) -> Problems:
         and np.ndim(hist[0])
         and (isinstance(hist, tuple) or axis is None)
     ):
-        counts, centres = hist
+        counts, centres = aligned(axis, counts=hist[0], centres=hist[1])
         if np.ndim(counts) == 1 and np.shape(centres) == (len(counts) + 1,):
             raise ValueError("hist has bin edges, but needs centres: (edges[1:] + edges[:-1]) / 2")
     elif is_pandas(hist, "Series"):

@@ -13,7 +13,7 @@ from .._arguments import FLOAT64, Array
 from .._axes import Axis
 from .._chunks import row_chunks
 from .._classes import Classes, Weights
-from .._labels import is_pandas, label_array, positions
+from .._labels import batch_index, is_pandas
 from . import interval
 
 if TYPE_CHECKING:
@@ -133,17 +133,8 @@ class Fit(Classes):
         return model._with(arrays=model._arrays | {"prior_is_known": np.ones(model._batch, bool)})
 
     def __getitem__(self, index: Any) -> Self:
-        """Index the batch; a string or a list of strings names columns."""
-        names = index if isinstance(index, list) else [index]
-        if not names or not all(isinstance(name, str) for name in names):
-            return super().__getitem__(index)
-        if self._columns is None or len(self._batch) != 1:
-            raise KeyError(f"{index!r}: this Fit is not a batch of named columns")
-        try:
-            found = positions("this Fit", self._columns.tolist(), label_array(names), "column")
-        except ValueError as error:
-            raise KeyError(str(error)) from None
-        return self._take(np.array(found if isinstance(index, list) else found[0]))
+        """Index the batch, by position or by the names of columns. An integer is a position."""
+        return super().__getitem__(batch_index(index, self._columns))
 
     def classify(self, x: ArrayLike, *, at: ArrayLike | None = None, axis: Axis = None) -> Any:
         """As `Classes.classify`. A pandas table, taken by column name, comes back labelled."""
@@ -155,7 +146,9 @@ class Fit(Classes):
         index = x.index  # type: ignore[union-attr]
         if columns.ndim == 0:
             return pandas.Series(classes, index, name=columns.tolist())
-        return pandas.DataFrame(classes, index, columns.tolist()) if columns.ndim == 1 else classes
+        if columns.ndim == 1:
+            return pandas.DataFrame(classes, index, pandas.Index(columns.tolist()))
+        return classes
 
     def to_frame(self) -> Any:
         """The results as a pandas DataFrame, with a row for each model."""
