@@ -59,6 +59,11 @@ class Namespace:
         a, b = (self.constant(v) if isinstance(v, int | float) else v for v in (a, b))
         return self.xp.where(condition, a, b)
 
+    def nan_where(self, condition: Any, values: Any) -> Any:
+        # Under jax_debug_nans, to make an array of NaN is an error even if none of it is chosen.
+        nan = math.nan if self.library == "jax" else self.constant(math.nan)
+        return self.xp.where(condition, nan, values)
+
     @property
     def erfc(self) -> Callable[[Any], Any]:
         if self.library not in _SPECIAL:
@@ -70,15 +75,15 @@ class Namespace:
         return erfc
 
 
-def _known_to_hold(xp: Namespace, anywhere: Any) -> bool:
-    """False while a function is being traced, since no value is known then."""
+def _any(xp: Namespace, anywhere: Any) -> bool | None:
+    """None while a function is being traced, since no value is known then."""
     if xp.library == "torch" and sys.modules["torch"].compiler.is_compiling():
-        return False
+        return None
     found = xp.any(anywhere)
     try:
         return bool(found)
     except (TypeError, ValueError, RuntimeError):  # each library refuses in its own way
-        return False
+        return None
 
 
 def _to_host(xp: Namespace, array: Any) -> Array:
@@ -128,18 +133,19 @@ def solve(call: Call) -> Sequence[Any]:
 
     one = xp.constant(1.0)
     missing = invalid = is_invalid(xp, *(values.get(name, one) for name in PARAMETERS))
+    x = values.pop(call.operation.argument_names[-1])
     # Broadcasting against an empty array hides bad parameters.
     if call.invalid == "raise" and 0 in invalid.shape:
         nothing = {name: Operand(np.empty(0)) for name in arrays}
         if fault := argument_fault(operands | nothing):
             raise ValueError(fault + NAN_HINT)
-    elif call.invalid == "raise" and _known_to_hold(xp, invalid):
+    # vmap may trace x alone, and leave the parameters known.
+    elif call.invalid == "raise" and _any(xp, invalid) and _any(xp, xp.isnan(x)) is not None:
         operands |= {name: Operand(_to_host(xp, array)) for name, array in arrays.items()}
         fault = two_class_fault({name: operands[name] for name in call.given})
         raise ValueError((fault or f"{xp.library} reads a subnormal argument as 0") + NAN_HINT)
 
     # A NaN that is masked only afterwards would still reach the gradients of shared arguments.
-    x = values.pop(call.operation.argument_names[-1])
     for value in values.values():
         missing = missing | xp.isnan(value)
     values = {name: xp.where(missing, 1.0, value) for name, value in values.items()}
@@ -150,6 +156,6 @@ def solve(call: Call) -> Sequence[Any]:
     return [
         xp.astype(xp.where(missing, 0.0, xp.where(result, 2.0, 1.0)), xp.int8)
         if result.dtype == xp.bool
-        else xp.where(missing, math.nan, result)
+        else xp.nan_where(missing, result)
         for result in evaluate(xp, call.operation, lengths, factors, x)
     ]

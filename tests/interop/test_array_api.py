@@ -224,6 +224,21 @@ def test_traced_invalid_elements_become_nan(autograd):
         grad(cut)(sigmas[1])
 
 
+def test_vmap_over_x_alone_gives_nan_for_invalid_parameters(autograd):
+    x, sigma = autograd.array(np.zeros(3)), autograd.array(np.array([2.0, -1.0]))
+    found = autograd.module.vmap(lambda x: cgbthresh.posterior(x, 0, 1, 3, sigma))(x)
+    assert_allclose(found, [[*exact("posterior", 0, 0, 1, 3, 2), NAN]] * 3, 1e-13)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", CALLS)
+def test_valid_input_passes_the_nan_check_of_jax(name):
+    jax, arguments = pytest.importorskip("jax"), problems(N, "float32")
+    with jax.debug_nans(True):
+        results = Library("jax").call(name, *arguments)
+    assert_exact(name, results, arguments, 500 * np.finfo("float32").eps)
+
+
 @pytest.mark.slow
 def test_jit_keeps_the_scaling_without_float64():
     jax = pytest.importorskip("jax")
