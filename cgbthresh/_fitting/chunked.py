@@ -10,10 +10,12 @@ import dask
 import dask.array as da
 import numpy as np
 
-from .._arguments import Array, as_operand
+from .._arguments import Array, Operand, Shape, as_operand
 from .._axes import Axis
 from .._interop import is_from, refuse_units
+from .._interop.dask import broadcastable
 from .._labels import column_names
+from .._validity import NAN_HINT, fault, subscript
 from .problems import Batch, Layout, Problems
 
 _FAN_IN = 8
@@ -46,6 +48,9 @@ def tree(pieces: list[Any], combine: Callable[[list[Any]], Any]) -> Any:
 
 
 def _on_chunk(task: Callable[..., Rows], axes: Axis, given: dict[str, Any], rows: Rows) -> Any:
+    if given["x"].ndim == 1 and any(array.size != 1 for array in given.values()):
+        # A number was given one axis like the rest, but only a 1-D argument must have every sample.
+        given = {name: a.reshape(()) if a.size == 1 else a for name, a in given.items()}
     problems = Problems("x", given["x"], axes, False, given.get("weights"), given.get("y"))
     rows = [np.require(array, None, ["C", "A"]) for array in rows]  # they may arrive unaligned
     return task(problems, *rows), problems.invalid, problems.complaint
@@ -60,6 +65,19 @@ def _combine_chunks(combine: Callable[[list[Any]], Rows], parts: list[Any]) -> A
     )
 
 
+def _first_bad_weight(chunk: Any, corner: Shape) -> tuple[Shape, str] | None:
+    """Its index in the whole array, and what is wrong with it."""
+    weights = as_operand("weights", chunk)
+    values = weights.floats()
+    bad = (values < 0) | np.isinf(values)
+    if not bad.any():
+        return None
+    own = np.unravel_index(bad.argmax(), bad.shape)
+    index = tuple(int(start + i) for start, i in zip(corner, own, strict=True))
+    value = Operand(np.asarray(weights.values[own]))
+    return index, str(fault(f"weights{subscript(index)}", value, "weight"))
+
+
 class ChunkedProblems(Batch):
     def __init__(self, name: str, axis: Axis, refuse: bool, x: Any, **others: Any) -> None:
         arrays = {"x": as_dask_array(name, x)}
@@ -67,7 +85,9 @@ class ChunkedProblems(Batch):
         layout = Layout({n: array.shape for n, array in arrays.items()}, axis)
         super().__init__(name, layout, column_names(x), refuse)
         self.dtype, axes = arrays["x"].dtype, tuple(range(len(layout.shape)))
-        pairs = [item for n, a in arrays.items() for item in (a.reshape(layout.shapes[n]), axes)]
+        self._weights = arrays.get("weights")  # in its own shape, for the index in an error
+        shaped = (broadcastable(a).reshape(layout.shapes[n]) for n, a in arrays.items())
+        pairs = [item for array in shaped for item in (array, axes)]
         self._chunks, unified = da.unify_chunks(*pairs)
         self._arrays = dict(zip(arrays, unified, strict=True))
 
@@ -84,6 +104,21 @@ class ChunkedProblems(Batch):
                 for name, array in self._arrays.items()
             }
         return True
+
+    def _refuse_bad_weights(self, weights: Any) -> None:
+        """Raise for the first, as a fit in memory does. A pass does not know where its chunk is."""
+        starts = [np.cumsum([0, *sizes]) for sizes in weights.chunks]
+        blocks, pending = weights.to_delayed(), []
+        for block in np.ndindex(weights.numblocks):
+            corner = tuple(int(start[i]) for start, i in zip(starts, block, strict=True))
+            pending.append(dask.delayed(_first_bad_weight)(blocks[block], corner))
+        if found := min(filter(None, dask.compute(*pending)), default=None):
+            index, reason = found
+            position = np.ravel_multi_index(index, weights.shape)
+            place = np.unravel_index(position, self.layout.shapes["weights"])
+            batch_place = [place[a] for a in self.layout.order[: len(self.batch)]]
+            where = self._describe(int(np.ravel_multi_index(batch_place, self.batch)))
+            raise ValueError(f"cannot fit {where}: {reason}{NAN_HINT}")
 
     def reduce(
         self,
@@ -112,6 +147,8 @@ class ChunkedProblems(Batch):
             pending.append(tree(pieces, partial(_combine_chunks, combine)))  # type: ignore[arg-type]
 
         done = dask.compute(*pending)
+        if self.refuse and self._weights is not None and any(part[2] for part in done):
+            self._refuse_bad_weights(self._weights)
         for own, (_, invalid, complaint) in zip(owners, done, strict=True):
             if complaint:
                 first = np.arange(len(self.invalid)) == own[complaint[0]]

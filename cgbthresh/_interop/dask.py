@@ -17,6 +17,15 @@ from . import refuse_units, route_of
 _ELEMENT = re.compile(r"(\w+)\[([\d, ]+)\]")
 
 
+def broadcastable(array: Any) -> Any:
+    """The array with one chunk along each axis of length 1.
+
+    A filter can leave empty chunks there, with which Dask's broadcasting repeats or loses data.
+    """
+    split = [a for a, length in enumerate(array.shape) if length == 1 < array.numblocks[a]]
+    return array.rechunk(dict.fromkeys(split, -1)) if split else array
+
+
 def _solve_chunk(
     call: Call, shapes: dict[str, Shape], place: Sequence[slice], *chunks: Any
 ) -> tuple[Any, ...]:
@@ -60,7 +69,8 @@ def solve(call: Call) -> Sequence[Any]:
     axes = tuple(range(ndim))
     pairs: list[Any] = []
     for name, array in arrays.items():
-        pairs += [array if name in lazy else da.from_array(array), axes[ndim - array.ndim :]]
+        chunked = broadcastable(array) if name in lazy else da.from_array(array)
+        pairs += [chunked, axes[ndim - array.ndim :]]
     chunks, unified = da.unify_chunks(*pairs)
     pairs[::2] = unified
     metas = [np.empty((0,) * ndim, dtype) for dtype in dtypes]

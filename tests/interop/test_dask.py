@@ -43,6 +43,13 @@ def test_scalars_masks_and_chunks_of_unknown_size():
     np.testing.assert_array_equal(masked.compute(), [np.nan] * 5 + [6])
 
 
+def test_a_filter_that_leaves_one_element():
+    mu = da.arange(6, chunks=2)
+    last = mu[mu > 4].compute_chunk_sizes()
+    assert cgbthresh.threshold(last, 1, np.float64(7), 1).compute().tolist() == [6]
+    assert cgbthresh.threshold(last, 1, [7, 9], 1).compute().tolist() == [6, 7]
+
+
 def test_different_calls_do_not_share_tasks():
     mu = da.zeros(2)
     results = dask.compute(*(cgbthresh.threshold(mu, 1, far, 1) for far in (2, 4, [6, 8])))

@@ -87,8 +87,41 @@ def test_errors_name_the_problem_in_the_whole_array():
     for call in (lambda: fit(lazy, y), lambda: fit_mixture(lazy, axis=0)):
         with pytest.raises(ValueError, match=r"column 7 of x.*no spread"):
             call()
-    with pytest.raises(ValueError, match="a weight is negative"):
-        fit(lazy, y, weights=np.arange(200) - 1)
+
+
+@pytest.mark.parametrize(
+    ("shape", "bad", "message"),
+    [
+        ((), [()], r"column 0 of x: weights is -1\.0"),
+        ((200,), [170, 120], r"column 0 of x: weights\[120\] is -1\.0"),
+        ((1, 9), [(0, 7)], r"column 7 of x: weights\[0, 7\] is -1\.0"),
+        ((200, 9), [(130, 1), (120, 7)], r"column 7 of x: weights\[120, 7\] is -1\.0"),
+    ],
+)
+def test_a_bad_weight_is_named_as_in_memory(shape, bad, message):
+    (x, y), weights = two_classes((200, 9)), np.ones(shape)
+    for index in bad:
+        weights[index] = -1
+    lazy = da.from_array(x, (50, 3)), da.from_array(weights, (70, 4)[: len(shape)])
+    for call in (partial(fit, y=y), partial(fit_mixture, axis=0)):
+        for samples, frequencies in ((x, weights), lazy):
+            with pytest.raises(ValueError, match=f"{message} and must not be negative; pass"):
+                call(samples, weights=frequencies)
+
+
+def test_one_weight_for_all_samples():
+    x, y = two_classes((200,))
+    lazy = da.from_array(x, ((120, 0, 79, 1),))
+    assert_same_fit(fit(lazy, y, weights=2), fit(x, y, weights=2))
+    assert_same_fit(fit_mixture(lazy, weights=2), fit_mixture(x, weights=2))
+
+
+def test_a_filter_that_leaves_one_column():
+    x, y = two_classes((200, 3))
+    lazy = da.from_array(x, (50, 1))[:, da.arange(3, chunks=1) == 1]
+    assert_same_fit(fit(lazy, y), fit(x[:, 1:2], y))
+    for axis in (0, None):
+        assert_same_fit(fit_mixture(lazy, axis=axis), fit_mixture(x[:, 1:2], axis=axis))
 
 
 def test_arrays_may_arrive_unaligned():
