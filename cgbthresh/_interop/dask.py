@@ -26,13 +26,14 @@ def broadcastable(array: Any) -> Any:
     return array.rechunk(dict.fromkeys(split, -1)) if split else array
 
 
-def _solve_chunk(
-    call: Call, shapes: dict[str, Shape], place: Sequence[slice], *chunks: Any
-) -> tuple[Any, ...]:
+def _solve_chunk(call: Call, shapes: dict[str, Shape], *blocks: Any) -> tuple[Any, ...]:
+    """The blocks are a chunk of each array, and then where they start along each axis."""
+    chunks, starts = blocks[: len(shapes)], blocks[len(shapes) :]
+
     def in_whole_array(element: re.Match[str]) -> str:
         name, index = element[1], list(map(int, element[2].split(",")))
-        axes = zip(index, place[-len(index) :], shapes[name], strict=True)
-        whole = [i if length == 1 else i + span.start for i, span, length in axes]
+        axes = zip(index, starts[-len(index) :], shapes[name], strict=True)
+        whole = [i if length == 1 else i + start.item() for i, start, length in axes]
         return f"{element[0]} of a chunk" if math.isnan(sum(whole)) else f"{name}{whole}"
 
     try:
@@ -42,7 +43,7 @@ def _solve_chunk(
 
 
 def solve(call: Call) -> Sequence[Any]:
-    da, layers = map(importlib.import_module, ("dask.array", "dask.layers"))
+    da = importlib.import_module("dask.array")
     lazy = {name: value for name, value in call.given.items() if route_of(value) == "dask"}
     for name, value in lazy.items():
         if not isinstance(value, da.Array):
@@ -73,16 +74,13 @@ def solve(call: Call) -> Sequence[Any]:
         pairs += [chunked, axes[ndim - array.ndim :]]
     chunks, unified = da.unify_chunks(*pairs)
     pairs[::2] = unified
+    for axis in axes:
+        pairs += [da.from_array(np.cumsum([0, *chunks[axis][:-1]]), chunks=1), (axis,)]
     metas = [np.empty((0,) * ndim, dtype) for dtype in dtypes]
     # Each chunk of this array is the tuple of all results.
     solved = da.blockwise(
         partial(_solve_chunk, task, {name: array.shape for name, array in arrays.items()}),
         axes,
-        *(
-            (layers.ArraySliceDep(tuple(chunks[axis] for axis in axes)), axes)
-            if ndim
-            else ((), None)
-        ),
         *pairs,
         align_arrays=False,
         adjust_chunks=chunks,
