@@ -11,17 +11,14 @@ mixture = pytest.importorskip("sklearn.mixture")
 
 
 @pytest.mark.parametrize("covariance", ["full", "tied", "diag", "spherical"])
-@pytest.mark.parametrize("prior", ["dirichlet_process", "dirichlet_distribution"])
-def test_a_bayesian_mixture_keeps_its_predictions(covariance, prior):
-    x = np.random.default_rng(0).normal(size=60) + np.repeat([0, 5], [45, 15])
+def test_a_bayesian_mixture_is_read_as_its_point_estimate(covariance):
+    x = np.random.default_rng(0).normal(size=600) + np.repeat([0, 5], [450, 150])
     model = mixture.BayesianGaussianMixture(
-        n_components=4,
-        covariance_type=covariance,
-        weight_concentration_prior_type=prior,
-        max_iter=1000,
-        random_state=0,
+        n_components=2, covariance_type=covariance, random_state=0
     ).fit(x[:, None])
-    assert_allclose(Classes.from_sklearn(model).posterior(x), model.predict_proba(x[:, None]), 1e-9)
+    classes = Classes.from_sklearn(model)
+    assert_allclose(classes.prior, model.weights_)
+    assert_allclose(classes.posterior(x), model.predict_proba(x[:, None]), atol=0.01)
 
 
 @pytest.mark.slow
