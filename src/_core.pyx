@@ -30,6 +30,7 @@ def isa_name():
 include "loops/parallel.pxi"
 include "loops/operands.pxi"
 include "loops/elementwise.pxi"
+include "loops/broadcast.pxi"
 include "loops/shortcut.pxi"
 include "loops/classes.pxi"
 include "loops/samples.pxi"

@@ -2,25 +2,31 @@
 
 cimport numpy as cnp
 from kernels cimport cgb_array, cgb_array_add_axis, cgb_array_init, cgb_operand
-from libc.stdint cimport intptr_t
+from libc.stdint cimport int64_t, intptr_t
+
+
+cdef inline void start_array(cgb_array *to, cnp.ndarray array) noexcept:
+    cgb_array_init(
+        to, cnp.PyArray_DATA(array), (<cnp.dtype> cnp.PyArray_DESCR(array)).kind,
+        <int> cnp.PyArray_ITEMSIZE(array), cnp.PyArray_ISBYTESWAPPED(array),
+    )
+
+
+cdef inline void add_axis(cgb_array *to, cnp.ndarray array, int back, int64_t length) noexcept:
+    """Append the axis that is `back` from the end, broadcast to `length`."""
+    cdef int own = array.ndim - back
+    cgb_array_add_axis(to, length, array.strides[own] if own >= 0 and array.shape[own] != 1 else 0)
 
 
 cdef int describe_array(cgb_array *to, cnp.ndarray array, tuple shape, axes) except -1:
     """Broadcast `array` to `shape`, and number its elements with `axes` from outer to inner."""
-    cdef int axis, own
+    cdef int axis
     if array is None:
         to.data = NULL
         return 0
-    cgb_array_init(
-        to, cnp.PyArray_DATA(array), array.descr.kind, <int> cnp.PyArray_ITEMSIZE(array),
-        cnp.PyArray_ISBYTESWAPPED(array),
-    )
+    start_array(to, array)
     for axis in axes:
-        own = axis - <int> len(shape) + array.ndim
-        if own >= 0 and array.shape[own] != 1:
-            cgb_array_add_axis(to, array.shape[own], array.strides[own])
-        else:
-            cgb_array_add_axis(to, shape[axis], 0)
+        add_axis(to, array, <int> len(shape) - axis, shape[axis])
     return 0
 
 

@@ -6,9 +6,8 @@ cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from kernels cimport (
-    CGB_COST1, CGB_MAX_RESULTS, CGB_N_ARGUMENTS, CGB_PRIOR1, CGB_PRIOR2, cgb_array,
-    cgb_array_add_axis, cgb_array_init, cgb_call, cgb_operand_init, cgb_operation_boundaries,
-    cgb_operation_threshold, cgb_result_count,
+    CGB_COST1, CGB_MAX_RESULTS, CGB_N_ARGUMENTS, CGB_PRIOR1, CGB_PRIOR2, cgb_call, cgb_operand_init,
+    cgb_operation_boundaries, cgb_operation_threshold, cgb_result_count,
 )
 from libc.float cimport FLT_MAX, FLT_MIN
 from libc.math cimport fabs
@@ -73,88 +72,69 @@ cdef inline object on_numbers(int operation, Numbers *numbers, bint refuse):
     return results[0], results[1], results[2]
 
 
-cdef inline bint is_like(cnp.ndarray array, cnp.ndarray model) noexcept:
-    return (
-        cnp.PyArray_ISCARRAY_RO(array)
-        and cnp.PyArray_TYPE(array) == cnp.PyArray_TYPE(model)
-        and cnp.PyArray_SAMESHAPE(array, model)
-    )
-
-
-cdef inline bint overlap(cnp.ndarray a, cnp.ndarray b) noexcept:
-    cdef Py_ssize_t gap = <Py_ssize_t> cnp.PyArray_DATA(a) - <Py_ssize_t> cnp.PyArray_DATA(b)
-    return -cnp.PyArray_NBYTES(a) < gap < cnp.PyArray_NBYTES(a)
-
-
 cdef inline bint describe_arguments(
-    cgb_call *call, tuple arguments, Numbers *numbers, double *home, cnp.ndarray model, out
+    cgb_call *call, tuple arguments, Numbers *numbers, double *home, Result *result, out
 ) noexcept:
-    """Whether all the arrays are like `model` and clear of `out`. Numbers are copied to `home`."""
-    cdef int i, itemsize = <int> cnp.PyArray_ITEMSIZE(model)
-    cdef int64_t count = cnp.PyArray_SIZE(model)
+    """Whether the arrays are clear of `out`, and the numbers, copied to `home`, fit the dtype."""
+    cdef int i
     cdef double size
     for i in range(CGB_N_ARGUMENTS):
         size = fabs(numbers.values[i])
         if numbers.arrays & 1 << i:
             array = <cnp.ndarray> arguments[i]
-            if not is_like(array, model) or out is not None and overlap(array, <cnp.ndarray> out):
+            if out is not None and may_overlap(array, <cnp.ndarray> out, result):
                 return False
-            cgb_operand_init(&call.arguments[i], cnp.PyArray_DATA(array), itemsize, count, 1)
-        elif itemsize == 4 and (0 < size < FLT_MIN or size > FLT_MAX):
+            describe_as(&call.arguments[i], array, result)
+        elif result.single and (0 < size < FLT_MIN or size > FLT_MAX):
             return False
         elif not numbers.absent & 1 << i and (i < CGB_COST1 or numbers.values[i] != 1):
             home[i] = numbers.values[i]
-            cgb_operand_init(&call.arguments[i], &home[i], 8, count, 0)
+            cgb_operand_init(&call.arguments[i], &home[i], 8, result.count, 0)
     return True
 
 
-cdef inline object describe_result(cgb_call *call, int index, cnp.ndarray model, cnp.ndarray array):
-    """`array`, or a new one like `model`."""
-    cdef bint is_class = call.operation == cgb_operation_boundaries and index == 2
-    if array is None:
-        array = cnp.PyArray_SimpleNew(
-            model.ndim, model.shape, cnp.NPY_INT8 if is_class else cnp.PyArray_TYPE(model)
-        )
-    cdef int itemsize = <int> cnp.PyArray_ITEMSIZE(array)
-    cdef cgb_array *to = &call.results[index].values
-    cgb_array_init(to, cnp.PyArray_DATA(array), b"i" if is_class else b"f", itemsize, 0)
-    cgb_array_add_axis(to, cnp.PyArray_SIZE(array), itemsize)
-    return array
+cdef inline object describe_result(cgb_call *call, int index, Result *result, out):
+    """`out`, or a new array."""
+    cdef int dtype = dtype_of(result)
+    if call.operation == cgb_operation_boundaries and index == 2:
+        dtype = cnp.NPY_INT8
+    if out is None:
+        out = cnp.PyArray_SimpleNew(result.ndim, shape_of(result), dtype)
+    describe_as(&call.results[index], <cnp.ndarray> out, result)
+    return out
 
 
 cdef object on_arrays(int operation, tuple arguments, Numbers *numbers, out, bint refuse, threads):
-    cdef int i = 0
-    while not numbers.arrays & 1 << i:
-        i += 1
-    cdef cnp.ndarray model = <cnp.ndarray> arguments[i]
-    cdef int64_t count = cnp.PyArray_SIZE(model)
-    cdef bint single = cnp.PyArray_TYPE(model) == cnp.NPY_FLOAT
-    if model.ndim == 0 or count == 0 or not (
-        cnp.PyArray_TYPE(model) == cnp.NPY_DOUBLE or single and not numbers.from_numpy
-    ):
+    cdef int i
+    cdef Result result
+    result.ndim, result.count, result.single = 0, 1, not numbers.from_numpy
+    for i in range(CGB_N_ARGUMENTS):
+        if numbers.arrays & 1 << i and not broadcast(&result, <cnp.ndarray> arguments[i]):
+            return None
+    if result.ndim == 0:
         return None
-    if out is not None and not (
-        type(out) is ndarray and cnp.PyArray_ISWRITEABLE(out) and is_like(out, model)
-    ):
+    if out is not None and not (type(out) is ndarray and can_receive(<cnp.ndarray> out, &result)):
         return None
 
+    cdef int64_t count = result.count
+    cdef bint single = result.single
     cdef cgb_call small_call
     cdef double small_backup[FEW]
     cdef Elementwise job = None if count <= FEW else Elementwise.__new__(Elementwise, operation)
     cdef cgb_call *call = &small_call if job is None else job.call
     cdef double *home = &numbers.values[0] if job is None else &job.numbers[0]
     start_call(call, operation)
-    if not describe_arguments(call, arguments, numbers, home, model, out):
+    if not describe_arguments(call, arguments, numbers, home, &result, out):
         return None
     if cgb_result_count(operation) == 1:
-        results = describe_result(call, 0, model, out)
+        results = describe_result(call, 0, &result, out)
     else:
         results = tuple([
-            describe_result(call, i, model, None) for i in range(cgb_result_count(operation))
+            describe_result(call, i, &result, None) for i in range(cgb_result_count(operation))
         ])
 
     cdef bint invalid
-    cdef bint undo = refuse and out is not None and cnp.PyArray_NBYTES(model) <= protected_bytes
+    cdef bint undo = refuse and out is not None and bytes_of(&result) <= protected_bytes
     if job is None:
         call.backup = &small_backup[0] if undo else NULL
         invalid = (isa.f32 if single else isa.f64).elementwise(call, 0, count)

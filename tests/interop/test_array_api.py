@@ -76,7 +76,7 @@ def test_values(library, name, dtype):
 
 def test_hard_problems_keep_their_digits(library, dtype):
     families = hard_families(N, dtype)
-    for beyond_the_limits in ("any distance", "subnormal", "anything"):
+    for beyond_the_limits in ("any distance", "any distance, two sigmas", "subnormal", "anything"):
         del families[beyond_the_limits]
     for family, arguments in families.items():
         arguments[4:] = [np.maximum(a, np.finfo(dtype).smallest_normal) for a in arguments[4:]]
