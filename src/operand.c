@@ -132,16 +132,6 @@ static void apply_mask(const cgb_array *array, int64_t start, int count, void *_
         MASK(double)
 }
 
-const void *cgb_plain_run(const cgb_operand *operand, int64_t start, int count, int itemsize)
-{
-    cursor at;
-    char *run;
-    if (!cgb_has_plain_rows(operand, itemsize))
-        return NULL;
-    seek(&at, &operand->values, start);
-    return next_run(&at, count, &run) == count && ((uintptr_t)run & (unsigned)(itemsize - 1)) == 0 ? run : NULL;
-}
-
 void cgb_gather(const cgb_operand *operand, int64_t start, int count, void *to, int itemsize)
 {
     (itemsize == 4 ? gather_floats : gather_doubles)(&operand->values, start, count, to);

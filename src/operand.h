@@ -54,21 +54,25 @@ static inline int cgb_is_uniform(const cgb_operand *operand)
     return operand->values.ndim == 1 && operand->values.strides[0] == 0 && !operand->mask.data;
 }
 
-/* Whether the innermost axis holds adjacent native floats of `itemsize` bytes. */
-static inline int cgb_has_plain_rows(const cgb_operand *operand, int itemsize)
+/* Whether it holds unmasked native floats of `itemsize` bytes, the first of them aligned. */
+static inline int cgb_is_native(const cgb_operand *operand, int itemsize)
 {
     const cgb_array *a = &operand->values;
-    return a->kind == 'f' && a->itemsize == itemsize && !a->swapped && a->strides[a->ndim - 1] == itemsize && !operand->mask.data;
+    return a->kind == 'f' && a->itemsize == itemsize && !a->swapped && !operand->mask.data && (uintptr_t)a->data % (unsigned)itemsize == 0;
 }
 
-/* Whether the whole operand is one aligned run of them. */
+/* Whether it is one run of them. */
 static inline int cgb_is_plain(const cgb_operand *operand, int itemsize)
 {
-    return operand->values.ndim == 1 && cgb_has_plain_rows(operand, itemsize) && (uintptr_t)operand->values.data % (unsigned)itemsize == 0;
+    return operand->values.ndim == 1 && operand->values.strides[0] == itemsize && cgb_is_native(operand, itemsize);
 }
 
-/* The address of `count` elements, from index `start`, if they are such a run; else NULL. */
-const void *cgb_plain_run(const cgb_operand *operand, int64_t start, int count, int itemsize);
+/* Whether it is rows of them, each of which is a run or repeats one value. */
+static inline int cgb_is_table(const cgb_operand *operand, int itemsize)
+{
+    const cgb_array *a = &operand->values;
+    return a->ndim == 2 && a->strides[0] % itemsize == 0 && (a->strides[1] == itemsize || a->strides[1] == 0) && cgb_is_native(operand, itemsize);
+}
 
 /* Copies `count` elements, from index `start`, to native floats of `itemsize` bytes. */
 void cgb_gather(const cgb_operand *operand, int64_t start, int count, void *to, int itemsize);

@@ -20,7 +20,7 @@ CGB_INLINE unsigned lowest_bit(uint32_t bits) { return (unsigned)__builtin_ctz(b
 enum { BLOCK = 2048 / sizeof(element) };
 
 typedef union {
-    element at[BLOCK];
+    element at[BLOCK + CGB_WIDTH]; /* a vector may be stored from any element */
     lanes alignment;
 } buffer;
 
@@ -60,19 +60,52 @@ CGB_INLINE double sum_lanes(lanes a)
     return sum;
 }
 
+/* One axis against another is the usual broadcast, and its rows are often short. Each row is written
+ * in whole vectors, and the next overwrites what that leaves beyond its end. */
+CGB_INLINE const element *read_rows(const cgb_array *array, int64_t start, int count, element *spare)
+{
+    const int64_t width = array->shape[1], stride = array->strides[0], column = start % width;
+    const char *row = array->data + start / width * stride;
+    const element *from = (const element *)(row + column * array->strides[1]);
+    const int repeats = array->strides[1] == 0;
+    if (!repeats && width - column >= count && count % CGB_WIDTH == 0)
+        return from;
+    for (int64_t done = 0, length = width - column;; length = width, from = (const element *)(row += stride)) {
+        element *to = spare + done;
+        length = length < count - done ? length : count - done;
+        if (repeats) {
+            const lanes value = cgb_set(*from);
+            FOR_EACH_VECTOR(i, length) store(to + i, value);
+        } else if (length >= CGB_WIDTH) {
+            FOR_EACH_VECTOR(i, length - CGB_WIDTH) store(to + i, load(from + i));
+            store(to + length - CGB_WIDTH, load(from + length - CGB_WIDTH));
+        } else {
+            CGB_UNROLL
+            for (int i = 0; i < CGB_WIDTH - 1; i++)
+                if (i < length)
+                    to[i] = from[i];
+        }
+        if ((done += length) == count)
+            return spare;
+    }
+}
+
 /* `count` elements from index `start`: in place where possible, else copied to `spare` and padded
  * with NaN to whole vectors, so that a tail goes through the same instructions as the rest. */
-CGB_INLINE const element *read_block(const cgb_operand *operand, int64_t start, int count, buffer *spare)
+NOT_INLINE const element *read_block(const cgb_operand *operand, int64_t start, int count, buffer *spare)
 {
-    const element *run = cgb_is_plain(operand, sizeof(element)) ? (const element *)operand->values.data + start
-                                                                : cgb_plain_run(operand, start, count, sizeof(element));
-    if (run && count % CGB_WIDTH == 0)
-        return run;
-    store(spare->at + whole_vectors(count) - CGB_WIDTH, cgb_set((double)NAN));
-    if (run)
-        memcpy(spare->at, run, (size_t)count * sizeof(element));
+    const element *run = spare->at;
+    if (cgb_is_plain(operand, sizeof(element)))
+        run = (const element *)operand->values.data + start;
+    else if (cgb_is_table(operand, sizeof(element)))
+        run = read_rows(&operand->values, start, count, spare->at);
     else
         cgb_gather(operand, start, count, spare->at, sizeof(element));
+    if (count % CGB_WIDTH == 0)
+        return run;
+    if (run != spare->at)
+        memcpy(spare->at, run, (size_t)count * sizeof(element));
+    store(spare->at + count, cgb_set((double)NAN));
     return spare->at;
 }
 
