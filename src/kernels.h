@@ -10,7 +10,7 @@
  * are absent are dropped. A result may be an argument, but must not partly overlap one. */
 typedef struct {
     int operation;
-    void *backup; /* if set, receives what the first result held before, as native floats in a row */
+    void *backup; /* if set, receives what the only result held before, as native floats in a row */
     cgb_operand arguments[CGB_N_ARGUMENTS], results[CGB_MAX_RESULTS];
 } cgb_call;
 

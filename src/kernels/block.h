@@ -5,6 +5,7 @@
 #if defined(_MSC_VER) && !defined(__clang__)
 #include <intrin.h>
 #define NOT_INLINE static __declspec(noinline)
+#define UNROLL_TWICE
 #ifdef _M_ARM64
 #define PREFETCH(address) __prefetch((const void *)(address))
 #else
@@ -13,6 +14,7 @@
 CGB_INLINE unsigned lowest_bit(uint32_t bits) { unsigned long place; _BitScanForward(&place, bits); return place; }
 #else
 #define NOT_INLINE static __attribute__((noinline)) /* a loop gets all the registers to itself */
+#define UNROLL_TWICE _Pragma("GCC unroll 2")
 #define PREFETCH(address) __builtin_prefetch((const void *)(address))
 CGB_INLINE unsigned lowest_bit(uint32_t bits) { return (unsigned)__builtin_ctz(bits); }
 #endif

@@ -16,7 +16,7 @@ static void start_pairs(pairs *p, int has_costs)
 {
     p->block.has_costs = has_costs;
     p->block.has_one_shape = 0;
-    p->block.complement = NULL;
+    p->block.complement = p->block.backup = NULL;
     for (int j = 0; j < CGB_N_ARGUMENTS; j++) {
         fill(p->arguments[j].at, BLOCK, 1); /* so that the lanes beyond a count are harmless */
         p->block.arguments[j] = p->arguments[j].at;

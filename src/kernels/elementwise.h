@@ -26,16 +26,6 @@ CGB_INLINE int first_stretch(const element *elements, int64_t start, int64_t sto
     return past_boundary && stop - start > 8 * STRETCH ? CGB_WIDTH - past_boundary : STRETCH;
 }
 
-CGB_INLINE void back_up(const cgb_call *call, const element *elements, int64_t at, int count)
-{
-    const int itemsize = call->results[0].values.itemsize;
-    char *to = (char *)call->backup + at * itemsize;
-    if (elements)
-        memcpy(to, elements + at, (size_t)count * sizeof(element));
-    else
-        cgb_gather(&call->results[0], at, count, to, itemsize);
-}
-
 static void find_complement(const problems *block, int given, element *complement)
 {
     const element *prior = block->arguments[given];
@@ -94,8 +84,11 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
         block.n_vectors = whole_vectors(count) / CGB_WIDTH;
         if (!block.has_one_shape && lone_prior && !block.complement)
             find_complement(&block, given, spare[other].at);
-        if (call->backup)
-            back_up(call, writable[0], at, count);
+        block.backup = call->backup && block.results[0] != staged[0].at ? (element *)call->backup + at : NULL;
+        if (call->backup && !block.backup) {
+            const int itemsize = call->results[0].values.itemsize;
+            cgb_gather(&call->results[0], at, count, (char *)call->backup + at * itemsize, itemsize);
+        }
         invalid |= solve_block(call->operation, &block);
         for (int r = 0; r < n_results; r++)
             if (block.results[r] == staged[r].at && call->results[r].values.data)

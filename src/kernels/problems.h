@@ -12,15 +12,16 @@ enum { MOST_VECTORS = BLOCK / CGB_WIDTH };
 
 typedef struct {
     int n_vectors, has_costs;
-    int has_one_shape; /* only the means and x vary, and find_peak_ratios has been called */
+    int has_one_shape;   /* only the means and x vary, and find_peak_ratios has been called */
     element *complement; /* if set, this is the second prior, still to be found from the first */
+    element *backup;     /* if set, receives what the only result held before */
     const element *arguments[CGB_N_ARGUMENTS];
     element *results[CGB_MAX_RESULTS]; /* distinct from the arguments */
     lanes twice_k[MOST_VECTORS], share[MOST_VECTORS], root[MOST_VECTORS], reach[MOST_VECTORS];
 } problems;
 
 /* Counted in vectors, so that one register indexes the arguments and the intermediates alike. */
-#define FOR_EACH_VECTOR_OF(v, block) for (size_t v = 0, end = (size_t)(block)->n_vectors; v < end; v++)
+#define FOR_EACH_VECTOR_OF(v, block) UNROLL_TWICE for (size_t v = 0, end = (size_t)(block)->n_vectors; v < end; v++)
 #define AT(array, v) ((array) + (v) * CGB_WIDTH)
 
 /* The passes visit the arrays in turns, which leaves the hardware's prefetcher idle for too long. So
@@ -120,6 +121,7 @@ NOT_INLINE int find_roots(problems *block)
         size_t v;
         for (v = 0; v < lead; v++)
             finish_peak_ratio(block, a[CGB_SIGMA1], v);
+        UNROLL_TWICE
         for (v = 0; v < count - lead; v++) {
             load_shapes(&p, a, block, v), find_root(&p, a, block, v, extent);
             finish_peak_ratio(block, a[CGB_SIGMA1], v + lead);
@@ -135,7 +137,7 @@ NOT_INLINE int find_roots(problems *block)
 CGB_INLINE int formula_loop(int operation, int crosses_plainly, int has_one_shape, const problems *block)
 {
     const element *a[CGB_N_ARGUMENTS];
-    element *results[CGB_MAX_RESULTS];
+    element *results[CGB_MAX_RESULTS], *backup = block->backup;
     lanes sum = cgb_set(0.0); /* NaN once any lane is */
     CGB(problem) p;
     memcpy(a, block->arguments, sizeof a);
@@ -153,6 +155,10 @@ CGB_INLINE int formula_loop(int operation, int crosses_plainly, int has_one_shap
         CGB(evaluate)(operation, &p, result);
         sum = cgb_add(sum, crosses_plainly ? result[0] : cgb_abs(result[0]));
         prefetch_next_stretch(AT(results[0], v));
+        if (cgb_result_count(operation) == 1 && backup) { /* here, where arithmetic hides the copy */
+            prefetch_next_stretch(AT(backup, v));
+            memcpy(AT(backup, v), AT(results[0], v), CGB_WIDTH * sizeof(element));
+        }
         for (int r = 0; r < cgb_result_count(operation); r++)
             store(AT(results[r], v), result[r]);
     }
