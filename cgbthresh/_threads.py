@@ -79,11 +79,11 @@ _THREAD_LIMIT = _count_in("OMP_THREAD_LIMIT") or math.inf
 
 
 def _default(openmp_threads: int) -> float:
-    asked = _count_in("OMP_NUM_THREADS")
     processes = sys.modules.get("multiprocessing")
-    if not asked and (forked or (processes is not None and processes.parent_process())):
+    is_child = forked or (processes is not None and processes.parent_process())
+    if is_child and not _count_in("OMP_NUM_THREADS"):
         return 1  # a pool's workers already fill the cores between them
-    return openmp_threads or asked or math.inf
+    return openmp_threads or _count_in("OMP_NUM_THREADS") or math.inf
 
 
 def limit(requested: int | None, openmp_threads: int) -> int:

@@ -78,7 +78,7 @@ cdef inline int64_t task_start(
 cdef int run_with_openmp(
     Job job, int64_t start, int64_t stop, int64_t least, int team
 ) noexcept nogil:
-    cdef int task, n_tasks = 8 * team, report = 0
+    cdef int task, n_tasks = 4 * team, report = 0
     cdef int64_t first, last
     team = cgb_attainable_team(team)
     for task in prange(n_tasks, num_threads=team, schedule="dynamic"):
