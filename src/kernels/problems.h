@@ -37,7 +37,7 @@ CGB_INLINE void reduction_pass(problems *block, int has_costs, int lone_prior)
     const element *cost1 = block->arguments[CGB_COST1], *cost2 = block->arguments[CGB_COST2];
     element *complement = block->complement;
     FOR_EACH_VECTOR_OF(v, block) {
-        lanes spread1 = load(AT(sigma1, v)), spread2 = load(AT(sigma2, v)), weight1 = load(AT(prior1, v));
+        lanes width1 = load(AT(sigma1, v)), width2 = load(AT(sigma2, v)), weight1 = load(AT(prior1, v));
         lanes weight2 = lone_prior ? as_element(cgb_sub(cgb_set(1.0), weight1)) : load(AT(prior2, v));
         prefetch_next_stretch(AT(prior1, v));
         if (lone_prior)
@@ -48,10 +48,10 @@ CGB_INLINE void reduction_pass(problems *block, int has_costs, int lone_prior)
             weight1 = CGB(weight)(weight1, load(AT(cost1, v)));
             weight2 = CGB(weight)(weight2, load(AT(cost2, v)));
         }
-        CGB(reduced_log) reduced = CGB(reduce_peak_ratio)(spread1, spread2, weight1, weight2, lone_prior);
+        CGB(reduced_log) reduced = CGB(reduce_peak_ratio)(width1, width2, weight1, weight2, lone_prior);
         block->twice_k[v] = reduced.e; /* both halves wait here for finish_peak_ratio */
         block->root[v] = reduced.s;
-        block->share[v] = CGB(narrow_share)(spread1, spread2);
+        block->share[v] = CGB(narrow_share)(width1, width2);
     }
 }
 

@@ -40,7 +40,8 @@ typedef struct { cgb_real e, s; } CGB(reduced_log); /* stands for e ln 2 + 2 ata
 CGB_INLINE CGB(reduced_log) CGB(reduce_log)(cgb_real a1, cgb_real a2, cgb_real b1, cgb_real b2)
 {
     cgb_real a = cgb_mul(a1, a2), b = cgb_mul(b1, b2);
-    /* Bit patterns are nearly logarithms: subtract them, and round by adding that of 1.5. */
+    /* Bit patterns are nearly logarithms: subtract them, round by adding that of 1.5, and keep the
+     * exponent, whose bits are those of infinity. */
     cgb_real biased = CGB(pattern_add)(CGB(pattern_sub)(a, b), cgb_set(1.5));
     cgb_real power = CGB(pattern_and)(biased, cgb_infinity);
     cgb_real e = cgb_sub(CGB(pattern_add)(CGB(pattern_down)(biased), cgb_set(CGB_INTEGER_SPACING)),
