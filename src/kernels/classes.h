@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "problems.h"
+#include "passes.h"
 
 /* A block of problems with storage of its own, to be filled pair by pair. */
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 static void start_pairs(pairs *p, int has_costs)
 {
     p->block.has_costs = has_costs;
-    p->block.has_one_shape = 0;
+    p->block.has_one_shape = p->block.absent_prior = 0;
     p->block.complement = p->block.backup = NULL;
     for (int j = 0; j < CGB_N_ARGUMENTS; j++) {
         fill(p->arguments[j].at, BLOCK, 1); /* so that the lanes beyond a count are harmless */

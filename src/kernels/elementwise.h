@@ -2,7 +2,7 @@
 #ifndef CGB_ELEMENTWISE_H
 #define CGB_ELEMENTWISE_H
 
-#include "problems.h"
+#include "passes.h"
 
 /* The elements, if the kernels can use them where they lie. */
 CGB_INLINE element *plain_elements(const cgb_operand *operand)
@@ -26,10 +26,11 @@ CGB_INLINE int first_stretch(const element *elements, int64_t start, int64_t sto
     return past_boundary && stop - start > 8 * STRETCH ? CGB_WIDTH - past_boundary : STRETCH;
 }
 
-static void find_complement(const problems *block, int given, element *complement)
+/* Which prior is the complement of the other, or 0. */
+CGB_INLINE int absent_prior(const cgb_operand *arguments)
 {
-    const element *prior = block->arguments[given];
-    FOR_EACH_VECTOR_OF(v, block) store(AT(complement, v), cgb_sub(cgb_set(1.0), load(AT(prior, v))));
+    const int has_first = arguments[CGB_PRIOR1].values.data != NULL, has_second = arguments[CGB_PRIOR2].values.data != NULL;
+    return has_first == has_second ? 0 : has_first ? CGB_PRIOR2 : CGB_PRIOR1;
 }
 
 static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
@@ -37,8 +38,6 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
     const cgb_operand *arguments = call->arguments;
     const int n_results = cgb_result_count(call->operation);
     const int longest = stop - start < STRETCH ? whole_vectors((int)(stop - start)) : STRETCH;
-    const int given = arguments[CGB_PRIOR1].values.data ? CGB_PRIOR1 : CGB_PRIOR2, other = CGB_PRIOR1 + CGB_PRIOR2 - given;
-    const int lone_prior = arguments[given].values.data && !arguments[other].values.data;
     buffer spare[CGB_N_ARGUMENTS], staged[CGB_MAX_RESULTS], ones;
     const element *readable[CGB_N_ARGUMENTS];
     element *writable[CGB_MAX_RESULTS] = {NULL};
@@ -62,13 +61,12 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
     for (int r = 0; r < n_results; r++)
         writable[r] = writable_elements(call, &call->results[r]);
     block.has_costs = arguments[CGB_COST1].values.data || arguments[CGB_COST2].values.data;
-    block.complement = lone_prior && given == CGB_PRIOR1 && !block.has_costs ? spare[other].at : NULL;
-    if (lone_prior)
-        block.arguments[other] = spare[other].at;
+    block.absent_prior = absent_prior(arguments);
+    block.complement = spare[block.absent_prior].at;
+    if (block.absent_prior)
+        block.arguments[block.absent_prior] = block.complement;
     if (block.has_one_shape) {
         block.n_vectors = longest / CGB_WIDTH;
-        if (lone_prior && !block.complement)
-            find_complement(&block, given, spare[other].at);
         find_peak_ratios(&block);
     }
 
@@ -82,8 +80,6 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
         for (int r = 0; r < n_results; r++)
             block.results[r] = writable[r] && is_whole ? writable[r] + at : staged[r].at;
         block.n_vectors = whole_vectors(count) / CGB_WIDTH;
-        if (!block.has_one_shape && lone_prior && !block.complement)
-            find_complement(&block, given, spare[other].at);
         block.backup = call->backup && block.results[0] != staged[0].at ? (element *)call->backup + at : NULL;
         if (call->backup && !block.backup) {
             const int itemsize = call->results[0].values.itemsize;
