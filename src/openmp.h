@@ -10,7 +10,23 @@
 #endif
 
 #if defined(_OPENMP) && !defined(_WIN32)
+#include <ctype.h>
 #include <pthread.h>
+#include <stdlib.h>
+
+/* The size that OpenMP's threads are asked to have, or 0. It is in kilobytes unless a letter follows. */
+static size_t cgb_openmp_stack_size(void)
+{
+    const char *setting = getenv("OMP_STACKSIZE") ? getenv("OMP_STACKSIZE") : getenv("GOMP_STACKSIZE");
+    char *rest;
+    if (!setting)
+        return 0;
+    const size_t size = strtoul(setting, &rest, 10);
+    while (isspace((unsigned char)*rest))
+        rest++;
+    const int unit = tolower((unsigned char)*rest);
+    return size << (unit == 'b' ? 0 : unit == 'm' ? 20 : unit == 'g' ? 30 : 10);
+}
 
 static void *cgb_wait_at(void *gate)
 {
@@ -27,11 +43,15 @@ static int cgb_attainable_team(int team)
     if (team > largest) {
         pthread_t threads[1024];
         pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+        pthread_attr_t attributes;
         int started = 0;
+        pthread_attr_init(&attributes);
+        pthread_attr_setstacksize(&attributes, cgb_openmp_stack_size()); /* too small a size changes nothing */
         pthread_mutex_lock(&gate);
-        while (largest + started < team && started < 1024 && !pthread_create(&threads[started], NULL, cgb_wait_at, &gate))
+        while (largest + started < team && started < 1024 && !pthread_create(&threads[started], &attributes, cgb_wait_at, &gate))
             started++;
         pthread_mutex_unlock(&gate);
+        pthread_attr_destroy(&attributes);
         largest += started;
         while (started)
             pthread_join(threads[--started], NULL);

@@ -1,6 +1,7 @@
 """Ctrl-C in long calls, running out of memory, and leaks."""
 
 import os
+import platform
 import sys
 
 import pytest
@@ -10,7 +11,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("compiled")]
 
 caps_memory = pytest.mark.skipif(
     sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""),
-    reason="caps the address space, of which AddressSanitizer reserves terabytes",
+    reason="AddressSanitizer reserves terabytes of address space, and enlarges the stack",
 )
 
 
@@ -48,18 +49,34 @@ def test_ctrl_c_stops_every_long_call(name):
 
 
 @caps_memory
-@pytest.mark.parametrize("python_threads", [False, True])
-def test_a_call_goes_on_without_the_threads_that_cannot_start(python_threads):
-    done = run_python(f"""
+@pytest.mark.parametrize(
+    ("python_threads", "spare_bytes", "environment"),
+    [(False, 1.5e6, {}), (True, 1.5e6, {}), (False, 30e6, {"OMP_STACKSIZE": "64 M"})],
+)
+def test_a_call_goes_on_without_threads_that_cannot_start(python_threads, spare_bytes, environment):
+    code = f"""
         import concurrent.futures.thread, resource, numpy as np, cgbthresh as cg
         cg._threads.forked = {python_threads}
         mu, out = np.zeros((2, 10**6))
         with open("/proc/self/statm") as sizes:
             used = int(sizes.read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + 1_500_000,) * 2)  # less than a stack
+        resource.setrlimit(resource.RLIMIT_AS, (used + int({spare_bytes}),) * 2)
         print(cg.threshold(mu, 1, 3, 1, out=out, threads=2).mean())
+    """
+    assert run_python(code, **environment).stdout.strip() == "1.5"
+
+
+@caps_memory
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="others allow no stack so small")
+def test_a_thread_with_a_small_stack():
+    done = run_python("""
+        import threading, numpy as np, cgbthresh as cg
+        def call():
+            print(*(cg.threshold(np.zeros(n), 1, 3, 1).mean() for n in (10, 1000, 10**6)))
+        threading.stack_size(65536)
+        threading.Thread(target=call).start()
     """)
-    assert done.stdout.strip() == "1.5"
+    assert done.stdout.split() == ["1.5"] * 3
 
 
 @caps_memory

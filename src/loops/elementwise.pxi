@@ -3,26 +3,16 @@
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from kernels cimport (
-    CGB_MAX_RESULTS, CGB_N_ARGUMENTS, cgb_call, cgb_kernels, cgb_operation_error_rates,
-    cgb_scatter,
+    CGB_MAX_RESULTS, CGB_N_ARGUMENTS, cgb_call, cgb_kernels, cgb_operand,
+    cgb_operation_error_rates, cgb_scatter,
 )
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free, malloc
 
 import math
 
-
-cdef inline void start_call(cgb_call *call, int operation) noexcept:
-    cdef int i
-    call.operation, call.backup = operation, NULL
-    for i in range(CGB_N_ARGUMENTS):
-        call.arguments[i].values.data = NULL
-    for i in range(CGB_MAX_RESULTS):
-        call.results[i].values.data = call.results[i].mask.data = NULL
-
-
-cdef inline void restore(const cgb_call *call, int64_t count) noexcept:
-    cgb_scatter(&call.results[0], 0, <int> count, call.backup, call.results[0].values.itemsize)
+cdef enum:
+    FEW = 256  # problems, which take less time than handing the GIL to another thread
 
 
 @cython.auto_pickle(False)
@@ -33,10 +23,15 @@ cdef class Elementwise(Job):
     cdef double numbers[CGB_N_ARGUMENTS]  # a home for arguments that no array holds
 
     def __cinit__(self, int operation):
+        cdef int i
         self.call = <cgb_call *> malloc(sizeof(cgb_call))
         if not self.call:
             raise MemoryError
-        start_call(self.call, operation)
+        self.call.operation, self.call.backup = operation, NULL
+        for i in range(CGB_N_ARGUMENTS):
+            self.call.arguments[i].values.data = NULL
+        for i in range(CGB_MAX_RESULTS):
+            self.call.results[i].values.data = self.call.results[i].mask.data = NULL
 
     def __dealloc__(self):
         if self.call:
@@ -49,15 +44,20 @@ cdef class Elementwise(Job):
     cdef int execute(self, int64_t count, bint single, bint refuse, bint undo, threads) except -1:
         cdef bint has_tails = self.call.operation >= cgb_operation_error_rates
         cdef double item_ns = (1.0 if single else 2.0) * (6 if has_tails else 1)
+        cdef cgb_operand *out = &self.call.results[0]
         self.kernels = isa.f32 if single else isa.f64
         self.fatal = INVALID if refuse and not undo else 0  # only a whole backup can be restored
+        if count == 0:
+            return 0
         if undo:
-            self.call.backup = PyMem_Malloc(count * self.call.results[0].values.itemsize)
+            self.call.backup = PyMem_Malloc(count * out.values.itemsize)
             if not self.call.backup:
                 raise MemoryError
-        cdef int report = execute(self, count, item_ns, threads)
+        cdef int report = (
+            self.run(0, count) if count <= FEW else execute(self, count, item_ns, threads)
+        )
         if report and undo:
-            restore(self.call, count)
+            cgb_scatter(out, 0, <int> count, self.call.backup, out.values.itemsize)
         return report
 
 

@@ -22,9 +22,6 @@ from cgbthresh._operations import PROTECTED_BYTES
 cdef object float64 = numpy.float64, ndarray = numpy.ndarray
 cdef int64_t protected_bytes = PROTECTED_BYTES
 
-cdef enum:
-    FEW = 256  # problems, which take less time than handing the GIL to another thread
-
 cdef struct Numbers:
     double values[CGB_N_ARGUMENTS]
     int arrays, absent  # a bit for each argument
@@ -73,9 +70,9 @@ cdef inline object on_numbers(int operation, Numbers *numbers, bint refuse):
 
 
 cdef inline bint describe_arguments(
-    cgb_call *call, tuple arguments, Numbers *numbers, double *home, Result *result, out
+    Elementwise job, tuple arguments, Numbers *numbers, Result *result, out
 ) noexcept:
-    """Whether the arrays are clear of `out`, and the numbers, copied to `home`, fit the dtype."""
+    """Whether the arrays are clear of `out`, and the numbers fit the dtype."""
     cdef int i
     cdef double size
     for i in range(CGB_N_ARGUMENTS):
@@ -84,12 +81,12 @@ cdef inline bint describe_arguments(
             array = <cnp.ndarray> arguments[i]
             if out is not None and may_overlap(array, <cnp.ndarray> out, result):
                 return False
-            describe_as(&call.arguments[i], array, result)
+            describe_as(&job.call.arguments[i], array, result)
         elif result.single and (0 < size < FLT_MIN or size > FLT_MAX):
             return False
         elif not numbers.absent & 1 << i and (i < CGB_COST1 or numbers.values[i] != 1):
-            home[i] = numbers.values[i]
-            cgb_operand_init(&call.arguments[i], &home[i], 8, result.count, 0)
+            job.numbers[i] = numbers.values[i]
+            cgb_operand_init(&job.call.arguments[i], &job.numbers[i], 8, result.count, 0)
     return True
 
 
@@ -116,33 +113,18 @@ cdef object on_arrays(int operation, tuple arguments, Numbers *numbers, out, bin
     if out is not None and not (type(out) is ndarray and can_receive(<cnp.ndarray> out, &result)):
         return None
 
-    cdef int64_t count = result.count
-    cdef bint single = result.single
-    cdef cgb_call small_call
-    cdef double small_backup[FEW]
-    cdef Elementwise job = None if count <= FEW else Elementwise.__new__(Elementwise, operation)
-    cdef cgb_call *call = &small_call if job is None else job.call
-    cdef double *home = &numbers.values[0] if job is None else &job.numbers[0]
-    start_call(call, operation)
-    if not describe_arguments(call, arguments, numbers, home, &result, out):
+    cdef Elementwise job = Elementwise.__new__(Elementwise, operation)
+    if not describe_arguments(job, arguments, numbers, &result, out):
         return None
     if cgb_result_count(operation) == 1:
-        results = describe_result(call, 0, &result, out)
+        results = describe_result(job.call, 0, &result, out)
     else:
         results = tuple([
-            describe_result(call, i, &result, None) for i in range(cgb_result_count(operation))
+            describe_result(job.call, i, &result, None) for i in range(cgb_result_count(operation))
         ])
-
-    cdef bint invalid
+    job.arrays = arguments, results
     cdef bint undo = refuse and out is not None and bytes_of(&result) <= protected_bytes
-    if job is None:
-        call.backup = &small_backup[0] if undo else NULL
-        invalid = (isa.f32 if single else isa.f64).elementwise(call, 0, count)
-        if invalid and undo:
-            restore(call, count)
-    else:
-        job.arrays = arguments, results
-        invalid = job.execute(count, single, refuse, undo, threads)
+    cdef bint invalid = job.execute(result.count, result.single, refuse, undo, threads)
     return None if invalid and refuse else results
 
 
