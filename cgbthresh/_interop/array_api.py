@@ -136,8 +136,10 @@ def solve(call: Call) -> Sequence[Any]:
     x = values.pop(call.operation.argument_names[-1])
     # Broadcasting against an empty array hides bad parameters.
     if call.invalid == "raise" and 0 in invalid.shape:
-        nothing = {name: Operand(np.empty(0)) for name in arrays}
-        if fault := argument_fault(operands | nothing):
+        for name, array in arrays.items():
+            is_known = _any(xp, xp.isnan(array)) is not None
+            operands[name] = Operand(_to_host(xp, array) if is_known else np.empty(0))
+        if fault := argument_fault(operands):
             raise ValueError(fault + NAN_HINT)
     # vmap may trace x alone, and leave the parameters known.
     elif call.invalid == "raise" and _any(xp, invalid) and _any(xp, xp.isnan(x)) is not None:

@@ -47,10 +47,12 @@ def solve(call: Call) -> Sequence[Any]:
     lazy = {name: value for name, value in call.given.items() if route_of(value) == "dask"}
     for name, value in lazy.items():
         if not isinstance(value, da.Array):
-            raise TypeError(
-                f"{name} is a Dask {type(value).__name__}, not a Dask array: pass "
-                f"{name}.to_dask_array(), or call this function through map_partitions"
+            advice = (
+                f"pass {name}.to_dask_array(), or call this function through map_partitions"
+                if hasattr(type(value), "to_dask_array")
+                else "compute it, or wrap it with dask.array.from_delayed"
             )
+            raise TypeError(f"{name} is a Dask {type(value).__name__}, not a Dask array: {advice}")
         refuse_units(name, value._meta)
     numbers = {name: value for name, value in call.given.items() if is_python_number(value)}
     arrays = dict(lazy)

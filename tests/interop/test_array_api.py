@@ -255,3 +255,10 @@ def test_libraries_do_not_mix():
     jax, xp = pytest.importorskip("jax"), pytest.importorskip("array_api_strict")
     with pytest.raises(TypeError, match="the arrays must be of one library"):
         cgbthresh.threshold(jax.numpy.zeros(2), 1, xp.ones(2), 1)
+
+
+def test_a_bad_array_is_refused_beside_an_empty_one(library):
+    empty, sigma = library.array(np.zeros((0, 1))), library.array(np.array([1.0, -1.0]))
+    with pytest.raises(ValueError, match=r"sigma1\[1\] is -1"):
+        cgbthresh.threshold(empty, sigma, 3, 2)
+    assert cgbthresh.threshold(empty, abs(sigma), 3, 2).shape == (0, 2)

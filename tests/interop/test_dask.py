@@ -105,3 +105,9 @@ def test_on_worker_processes(cluster):
         assert_exact(name, dask.compute(*lazy, scheduler=cluster), arguments)
     with pytest.raises(ValueError, match=r"sigma1\[3\] is 0"):
         cgbthresh.threshold(0, 3 - da.arange(4, chunks=1), 3, 1).compute(scheduler=cluster)
+
+
+def test_a_delayed_value_is_told_how_to_become_an_array():
+    delayed = pytest.importorskip("dask").delayed(1)
+    with pytest.raises(TypeError, match=r"mu1 is a Dask Delayed.*from_delayed"):
+        cgbthresh.threshold(delayed, 1, 3, 2)
