@@ -64,7 +64,8 @@ static inline int cgb_is_native(const cgb_operand *operand, int itemsize)
 /* Whether it is one run of them. */
 static inline int cgb_is_plain(const cgb_operand *operand, int itemsize)
 {
-    return operand->values.ndim == 1 && operand->values.strides[0] == itemsize && cgb_is_native(operand, itemsize);
+    const cgb_array *a = &operand->values;
+    return a->ndim == 1 && (a->strides[0] == itemsize || a->shape[0] == 1) && cgb_is_native(operand, itemsize);
 }
 
 /* Whether it is rows of them, each of which is a run or repeats one value. */

@@ -26,6 +26,17 @@ CGB_INLINE int first_stretch(const element *elements, int64_t start, int64_t sto
     return past_boundary && stop - start > 8 * STRETCH ? CGB_WIDTH - past_boundary : STRETCH;
 }
 
+/* For a result that the last pass does not write in place, and so cannot copy on its way. */
+CGB_INLINE void back_up(const cgb_call *call, const element *plain, int64_t start, int count)
+{
+    const int itemsize = call->results[0].values.itemsize;
+    char *to = (char *)call->backup + start * itemsize;
+    if (plain)
+        memcpy(to, plain + start, (size_t)count * sizeof(element));
+    else
+        cgb_gather(&call->results[0], start, count, to, itemsize);
+}
+
 /* Which prior is the complement of the other, or 0. */
 CGB_INLINE int absent_prior(const cgb_operand *arguments)
 {
@@ -49,8 +60,7 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
     for (int j = 0; j < CGB_N_ARGUMENTS; j++) {
         block.arguments[j] = ones.at;
         if (arguments[j].values.data && cgb_is_uniform(&arguments[j])) {
-            cgb_gather(&arguments[j], 0, 1, spare[j].at, sizeof(element));
-            fill(spare[j].at, longest, spare[j].at[0]);
+            fill(spare[j].at, longest, *read_block(&arguments[j], 0, 1, &spare[j]));
             block.arguments[j] = spare[j].at;
         } else if (arguments[j].values.data) {
             readable[n_varying] = plain_elements(&arguments[j]);
@@ -81,10 +91,8 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
             block.results[r] = writable[r] && is_whole ? writable[r] + at : staged[r].at;
         block.n_vectors = whole_vectors(count) / CGB_WIDTH;
         block.backup = call->backup && block.results[0] != staged[0].at ? (element *)call->backup + at : NULL;
-        if (call->backup && !block.backup) {
-            const int itemsize = call->results[0].values.itemsize;
-            cgb_gather(&call->results[0], at, count, (char *)call->backup + at * itemsize, itemsize);
-        }
+        if (call->backup && !block.backup)
+            back_up(call, writable[0], at, count);
         invalid |= solve_block(call->operation, &block);
         for (int r = 0; r < n_results; r++)
             if (block.results[r] == staged[r].at && call->results[r].values.data)
