@@ -12,6 +12,7 @@ import numpy
 cdef enum:
     PART_ELEMENTS = 1 << 17
     MOST_PARTIAL_RESULTS = 1 << 18
+    MOST_CODES_TO_CONVERT = 1 << 19
 
 
 cdef int64_t count_parts(int64_t elements, int64_t results_each) noexcept:
@@ -39,7 +40,8 @@ def class_moments(x, weights, codes, int n_batch, int n_classes, threads):
     cdef int64_t n_problems = math.prod(shape[:n_batch]), n_samples = math.prod(shape[n_batch:])
     cdef int64_t width = 1
     axes = list(range(len(shape)))
-    job.across = n_problems >= 8 and not any(codes.strides[:n_batch]) and (
+    cdef bint shares_codes = n_problems >= 8 and not any(codes.strides[:n_batch])
+    job.across = shares_codes and (
         n_classes > 2
         or n_samples < 256
         or abs(x.values.strides[n_batch - 1]) < abs(x.values.strides[len(shape) - 1])
@@ -49,6 +51,8 @@ def class_moments(x, weights, codes, int n_batch, int n_classes, threads):
         width = min(n_problems, CGB_MOMENTS_TILE)
         describe(&job.data.codes, codes[(0,) * n_batch + (...,)], shape[n_batch:])
     else:
+        if shares_codes and n_samples <= MOST_CODES_TO_CONVERT:  # once, not for each problem
+            codes = codes[(0,) * n_batch + (...,)].astype(numpy.float64, order="C")
         describe(&job.data.codes, codes, shape)
     describe(&job.data.x, x, shape, axes)
     describe(&job.data.weights, weights, shape, axes)
