@@ -17,17 +17,18 @@ cdef enum:
 
 @cython.auto_pickle(False)
 @cython.final
+@cython.no_gc
 cdef class Elementwise(Job):
     cdef cgb_call *call  # on its own, since Cython would clear all 25 kB of it
     cdef const cgb_kernels *kernels
     cdef double numbers[CGB_N_ARGUMENTS]  # a home for arguments that no array holds
 
-    def __cinit__(self, int operation):
+    def __cinit__(self):
         cdef int i
         self.call = <cgb_call *> malloc(sizeof(cgb_call))
         if not self.call:
             raise MemoryError
-        self.call.operation, self.call.backup = operation, NULL
+        self.call.backup = NULL
         for i in range(CGB_N_ARGUMENTS):
             self.call.arguments[i].values.data = NULL
         for i in range(CGB_MAX_RESULTS):
@@ -69,7 +70,7 @@ def elementwise(
     With `refuse` it may stop at the first that is, and with `undo` it then leaves the one result
     as it was. Without `results` it only checks.
     """
-    cdef Elementwise job = Elementwise.__new__(Elementwise, operation)
+    cdef Elementwise job = Elementwise.__new__(Elementwise)
     cdef int i
     axes = None
     if results and len(shape) > 1:  # walk through memory in the order of the result
@@ -77,6 +78,7 @@ def elementwise(
             (-abs(stride), axis) for axis, stride in enumerate(results[0].strides)
         ])]
     job.arrays = operands, results
+    job.call.operation = operation
     for i in range(CGB_N_ARGUMENTS):
         describe(&job.call.arguments[i], operands[i], shape, axes)
     for i in range(CGB_MAX_RESULTS):

@@ -39,6 +39,7 @@ def default_threads():
 
 
 @cython.auto_pickle(False)
+@cython.no_gc
 cdef class Job:
     """Independent items, numbered from 0, whose results do not depend on who runs them."""
 

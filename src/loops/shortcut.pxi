@@ -113,7 +113,8 @@ cdef object on_arrays(int operation, tuple arguments, Numbers *numbers, out, bin
     if out is not None and not (type(out) is ndarray and can_receive(<cnp.ndarray> out, &result)):
         return None
 
-    cdef Elementwise job = Elementwise.__new__(Elementwise, operation)
+    cdef Elementwise job = Elementwise.__new__(Elementwise)
+    job.call.operation = operation
     if not describe_arguments(job, arguments, numbers, &result, out):
         return None
     if cgb_result_count(operation) == 1:
@@ -122,7 +123,8 @@ cdef object on_arrays(int operation, tuple arguments, Numbers *numbers, out, bin
         results = tuple([
             describe_result(job.call, i, &result, None) for i in range(cgb_result_count(operation))
         ])
-    job.arrays = arguments, results
+    if result.count > FEW:  # other threads may take part
+        job.arrays = arguments, results
     cdef bint undo = refuse and out is not None and bytes_of(&result) <= protected_bytes
     cdef bint invalid = job.execute(result.count, result.single, refuse, undo, threads)
     return None if invalid and refuse else results
