@@ -41,15 +41,17 @@ def _first(test: Callable[..., Any], operands: Sequence[Operand]) -> Shape | Non
     return None
 
 
+def first_invalid(operand: Operand, kind: str) -> Shape | None:
+    return _first(_RULES[kind][0], [operand])
+
+
 def fault(name: str, operand: Operand, kind: str) -> str | None:
     """What is wrong with the first invalid element of one argument."""
-    test, requirement = _RULES[kind]
-    index = _first(test, [operand])
+    index = first_invalid(operand, kind)
     if index is None:
         return None
     value = operand.values[index]
-    if np.isinf(Operand(np.asarray(value)).floats()):
-        requirement = "be finite"
+    requirement = "be finite" if np.isinf(Operand(np.asarray(value)).floats()) else _RULES[kind][1]
     return f"{name}{subscript(index)} is {value!s} and must {requirement}"
 
 

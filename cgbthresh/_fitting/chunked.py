@@ -15,7 +15,7 @@ from .._axes import Axis
 from .._interop import is_from, refuse_units
 from .._interop.dask import broadcastable
 from .._labels import column_names
-from .._validity import NAN_HINT, fault, subscript
+from .._validity import NAN_HINT, fault, first_invalid, subscript
 from .problems import Batch, Layout, Problems
 
 _FAN_IN = 8
@@ -68,12 +68,10 @@ def _combine_chunks(combine: Callable[[list[Any]], Rows], parts: list[Any]) -> A
 def _first_bad_weight(chunk: Any, corner: Shape) -> tuple[Shape, str] | None:
     """Its index in the whole array, and what is wrong with it."""
     weights = as_operand("weights", chunk)
-    values = weights.floats()
-    bad = (values < 0) | np.isinf(values)
-    if not bad.any():
+    own = first_invalid(weights, "weight")
+    if own is None:
         return None
-    own = np.unravel_index(bad.argmax(), bad.shape)
-    index = tuple(int(start + i) for start, i in zip(corner, own, strict=True))
+    index = tuple(start + i for start, i in zip(corner, own, strict=True))
     value = Operand(np.asarray(weights.values[own]))
     return index, str(fault(f"weights{subscript(index)}", value, "weight"))
 

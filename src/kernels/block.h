@@ -76,8 +76,7 @@ CGB_INLINE const element *read_rows(const cgb_array *array, int64_t start, int c
         element *to = spare + done;
         length = length < count - done ? length : count - done;
         if (repeats) {
-            const lanes value = cgb_set(*from);
-            FOR_EACH_VECTOR(i, length) store(to + i, value);
+            fill(to, (int)length, *from);
         } else if (length >= CGB_WIDTH) {
             FOR_EACH_VECTOR(i, length - CGB_WIDTH) store(to + i, load(from + i));
             store(to + length - CGB_WIDTH, load(from + length - CGB_WIDTH));
