@@ -3,11 +3,103 @@
 import importlib
 import os
 import warnings
-from typing import Any, TypedDict
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypedDict, cast
 
+import numpy as np
+
+from ._math.newton import Constraints
+from ._operations import Operation
+from ._types import Array, Histogram, Operand, Shape
 from ._version import __version__
 
-active: Any
+
+class Backend(Protocol):
+    """The primitives. Those in `_fallback` say what each does, and mypy holds them to this."""
+
+    OPENMP: bool
+
+    def isa_name(self) -> str | None: ...
+    def default_threads(self) -> int: ...
+
+    # Element by element
+    def shortcut(self, general: Callable[..., Any], /, *call: Any) -> Any: ...
+    def elementwise(
+        self,
+        operation: Operation,
+        operands: Sequence[Operand | None],
+        results: Sequence[Array],
+        shape: Shape,
+        dtype: np.dtype[Any],
+        refuse: bool,
+        threads: int | None,
+        undo: bool = False,
+        /,
+    ) -> bool: ...
+
+    # Behind Classes
+    def regions(self, tables: tuple[Array, ...], edges: Array, winners: Array, /) -> None: ...
+    def classify(
+        self, edges: Array, winners: Array, x: Operand, model: Array, result: Array, /
+    ) -> None: ...
+    def posteriors(
+        self, tables: tuple[Array, ...], x: Operand, model: Array, result: Array, /
+    ) -> None: ...
+    def normal_masses(self, lower: Array, upper: Array, half: Array, result: Array, /) -> None: ...
+
+    # Passes over raw samples
+    def class_moments(
+        self,
+        x: Operand,
+        weights: Operand | None,
+        codes: Array,
+        n_batch: int,
+        n_classes: int,
+        threads: int | None,
+        /,
+    ) -> Array: ...
+    def extents(self, x: Operand, n_batch: int, threads: int | None, /) -> tuple[Array, Array]: ...
+    def bin_counts(
+        self,
+        x: Operand,
+        n_batch: int,
+        lows: Array,
+        widths: Array,
+        n_bins: int,
+        threads: int | None,
+        /,
+    ) -> Array: ...
+
+    # Steps on histograms
+    def condense(self, data: Histogram, weighted: bool, threads: int | None, /) -> None: ...
+    def standardise(self, data: Histogram, threads: int | None, /) -> Array: ...
+    def coarsen(
+        self, data: Histogram, bins: Histogram, squares: Array, threads: int | None, /
+    ) -> None: ...
+    def partition(
+        self,
+        data: Histogram,
+        squares: Array | None,
+        n_classes: int,
+        least_variances: Array | None,
+        threads: int | None,
+        /,
+    ) -> Array: ...
+    def mixture_sums(
+        self, data: Histogram, rows: Array, models: Array, threads: int | None, /
+    ) -> Array: ...
+    def maximise(
+        self,
+        data: Histogram,
+        rows: Array,
+        models: Array,
+        constraints: Constraints,
+        threads: int | None,
+        /,
+    ) -> tuple[Array, Array, Array]: ...
+
+
+active: Backend
 
 
 class Info(TypedDict):
@@ -41,11 +133,13 @@ def select(backend: str | None, isa: str | None) -> None:
             if isa and isa not in usable:
                 raise ValueError(f"CGBTHRESH_ISA is {isa!r}, but only {usable} can run here")
             core.use_isa(isa or usable[0])
-            active = core
+            active = cast(Backend, core)  # the tests hold the compiled module to the protocol
             return
     if isa:
         raise ValueError(f"CGBTHRESH_ISA is {isa!r}, but the NumPy backend has no such choice")
-    active = importlib.import_module("cgbthresh._fallback")
+    from . import _fallback
+
+    active = _fallback
 
 
 def info() -> Info:

@@ -2,31 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
-from typing import Any, Self, TypeAlias
+from collections.abc import Iterable
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from . import _rules
-from ._arguments import Array, Operand, Shape, as_operand, result_dtype
-from ._axes import Axis, as_cuts, batch_beside
-from ._labels import (
-    by_column,
-    by_label,
-    by_row,
-    class_keys,
-    column_names,
-    is_by_row,
-    label_array,
-    row_names,
-)
-from ._model_batch import ModelBatch, frozen
-from ._parameters import checked_tables, is_typed, refuse_lone_prior
-from ._rules import Regions, Tables
-
-Weights: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
+from ._inputs.labels import class_keys, label_array
+from ._inputs.libraries import as_one_array
+from ._inputs.options import brief
+from ._models import rules
+from ._models.beside import as_cuts
+from ._models.decisions import Decision, decide
+from ._models.matching import names_among, per_class, per_model
+from ._models.names import names_of
+from ._models.parameters import checked_tables, is_typed, refuse_lone_prior
+from ._models.rules import Tables
+from ._models.samples import own_samples, samples_like
+from ._models.storage import ModelBatch, frozen
+from ._types import Array, Axis, Floats, Numbers, PerClass, Regions
 
 
 class Classes(ModelBatch):
@@ -42,7 +36,10 @@ class Classes(ModelBatch):
     cost : array_like or mapping, optional
         The cost of misclassifying a member of each class, 1 by default.
     labels : sequence, optional
-        A distinct name for each class. By default, the index of `mu` if that is a Series.
+        A distinct name for each class. By default, the labels of the last axis of `mu`.
+
+    Labels along the other axes, such as a DataFrame's index, name the models. Labelled samples,
+    cuts and priors are then matched to those names.
 
     Examples
     --------
@@ -57,37 +54,41 @@ class Classes(ModelBatch):
 
     def __init__(
         self,
-        mu: Weights,
-        sigma: Weights,
-        prior: Weights | None = None,
+        mu: PerClass,
+        sigma: PerClass,
+        prior: PerClass | None = None,
         *,
-        cost: Weights | None = None,
+        cost: PerClass | None = None,
         labels: Iterable[Any] | None = None,
     ) -> None:
-        labels = class_keys(mu) if labels is None else labels
-        rows = row_names(mu, sigma, prior, cost)
-        names = None if labels is None else label_array(labels)
         refuse_lone_prior(prior)
         weights = {"prior": 1 if prior is None else prior, "cost": 1 if cost is None else cost}
-        given = {"mu": mu, "sigma": sigma} | weights
-        arrays, dtype = checked_tables({n: by_label(n, v, names, rows) for n, v in given.items()})
-        n_classes = arrays["mu"].shape[-1]
-        if names is not None and not len(names) == len(set(names.tolist())) == n_classes:
-            raise ValueError(f"labels must be {n_classes} distinct names, not {names.tolist()}")
-        self._assign(arrays=arrays, labels=names, dtype=dtype)
+        given = {n: as_one_array(n, v) for n, v in ({"mu": mu, "sigma": sigma} | weights).items()}
+        labels = class_keys(given["mu"]) if labels is None else labels
+        classes = None if labels is None else label_array(labels)
+        names = names_among(list(given.values()))
+        arrays, dtype = checked_tables(
+            {n: per_class(n, value, classes, names, strict=True) for n, value in given.items()}
+        )
+        *batch, n_classes = arrays["mu"].shape
+        if classes is not None and not len(classes) == len(set(classes.tolist())) == n_classes:
+            found = brief(classes.tolist())
+            raise ValueError(f"labels must be {n_classes} distinct names, not {found}")
+        names = tuple(each.broadcast(tuple(batch)) for each in names)
+        self._assign(arrays=arrays, labels=classes, dtype=dtype, names=names)
 
     @property
-    def mu(self) -> Array:
+    def mu(self) -> Floats:
         """The means."""
         return frozen(self._in_dtype(self._arrays["mu"]))
 
     @property
-    def sigma(self) -> Array:
+    def sigma(self) -> Floats:
         """The standard deviations."""
         return frozen(self._in_dtype(self._arrays["sigma"]))
 
     @cached_property
-    def prior(self) -> Array:
+    def prior(self) -> Floats:
         """The priors, which sum to 1."""
         weights = self._arrays["prior"]
         with np.errstate(under="ignore"):  # scaling by a power of two keeps the sum finite
@@ -95,7 +96,7 @@ class Classes(ModelBatch):
             return frozen(self._in_dtype(scaled / scaled.sum(axis=-1, keepdims=True)))
 
     @property
-    def cost(self) -> Array:
+    def cost(self) -> Floats:
         """The cost of misclassifying a member of each class."""
         return frozen(self._in_dtype(self._arrays["cost"]))
 
@@ -105,12 +106,12 @@ class Classes(ModelBatch):
         return self._labels
 
     @cached_property
-    def thresholds(self) -> Array:
+    def thresholds(self) -> Floats:
         """K - 1 non-decreasing cuts between neighbours in order of mean.
 
         A class that its neighbours squeeze out gets an empty interval where they cross.
         """
-        return frozen(self._per_model(_rules.ordered_cuts(self._tables)[0]))
+        return frozen(self._per_model(rules.ordered_cuts(self._tables)[0]))
 
     @property
     def threshold(self) -> Any:
@@ -129,65 +130,57 @@ class Classes(ModelBatch):
         winners : ndarray, shape (..., 2K - 1)
             The index of the class that wins each interval, padded with -1.
         """
-        return Regions(*map(self._per_model, _rules.exact_regions(self._tables)))
+        return Regions(*map(self._per_model, rules.exact_regions(self._tables)))
 
-    def classify(self, x: ArrayLike, *, at: ArrayLike | None = None, axis: Axis = None) -> Any:
+    def classify(self, x: Numbers, *, at: Numbers | None = None, axis: Axis = None) -> Any:
         """The index of the class that wins at each x, or -1 where x is NaN.
 
         Parameters
         ----------
         x : array_like
-            Samples, which broadcast against the batch shape.
+            Samples, which broadcast against the batch shape. Dask's give a lazy result.
         at : array_like, optional
             K - 1 non-decreasing cuts to use in place of the exact rule. The classes lie between
             them in order of mean, and an x on a cut goes below.
-        axis : int or tuple of int, optional
+        axis : int, str or tuple, optional
             The axes of `x` that hold samples; only its other axes meet the batch.
         """
         if at is None:
-            model, rule = self, _rules.exact_regions(self._tables)
+            model, rule = self, rules.exact_regions(self._tables)
         else:
             model, cuts = self._beside_cuts(at)
-            rule = _rules.regions_of_cuts(model._tables, cuts)
-        samples, rows, shape = model._beside_samples(x, axis)
-        return _rules.classify(rule, samples, rows, shape)[()]
+            rule = rules.regions_of_cuts(model._tables, cuts)
+        classes = model._decide(partial(rules.classify, rule), x, axis)
+        return classes if classes.ndim else classes[()]
 
-    def posterior(self, x: ArrayLike, *, axis: Axis = None) -> Array:
+    def posterior(self, x: Numbers, *, axis: Axis = None) -> Any:
         """The probability of each class at each x, on a new last axis. Costs play no part.
 
         `x` and `axis` are as in `classify`.
         """
-        samples, rows, shape = self._beside_samples(x, axis)
-        typed = [samples.values] if is_typed(x) else []
-        dtype = result_dtype([np.empty(0, self._dtype), *typed])
-        return _rules.posteriors(self._tables, samples, rows, shape, dtype)
+        decision = partial(rules.posteriors, self._tables, self._dtype, is_typed(x))
+        return self._decide(decision, x, axis)
 
-    def confusion(self, *, at: ArrayLike | None = None) -> Array:
+    def confusion(self, *, at: Numbers | None = None) -> Floats:
         """P(decide j | class i) at ``[..., i, j]``, under the exact rule or the cuts `at`."""
         model, cuts = (self, None) if at is None else self._beside_cuts(at)
-        return np.asarray(model._per_model(_rules.confusion(model._tables, cuts)))
+        return np.asarray(model._per_model(rules.confusion(model._tables, cuts)))
 
     def _error_rate(self) -> Any:
         """The share misclassified; 1 less the diagonal would lose a small one."""
         wrong = self.confusion().sum(axis=-1, where=~np.eye(self._n_classes, dtype=bool))
         return (self.prior * wrong).sum(axis=-1)
 
-    def _beside_samples(self, x: Any, axis: Axis) -> tuple[Operand, Array, Shape]:
-        """The samples, the row of the tables for each, and the shape that they broadcast to."""
-        if self._columns is not None and column_names(x) is not None:
-            x, axis = by_column("x", x, self._columns), None
-        elif self._columns is not None and axis is None and self._batch:
-            x = by_row("x", x, self._columns) if is_by_row(x, self._columns) else x
-        samples = as_operand("x", x)
-        batch, shape = batch_beside(samples.values.shape, self._batch, axis)
-        return samples, self._rows.reshape(batch), shape
+    def _decide(self, decision: Decision, x: Any, axis: Axis) -> Any:
+        x, axis = samples_like(x, axis, self._names, self._batch)
+        return decide(decision, x, self._rows, axis)
 
     def _beside_cuts(self, at: Any) -> tuple[Self, Array]:
         """The model and the cuts, broadcast to one batch; the cuts with a row for each model."""
-        cuts = as_cuts(by_row("at", at, self._columns), self._batch, self._n_classes - 1)
+        cuts = as_cuts(per_model("at", at, self._names), self._batch, self._n_classes - 1)
         return self._broadcast(cuts.shape[:-1]), cuts.reshape(-1, cuts.shape[-1])
 
-    def replace(self, *, prior: Weights | None = None, cost: Weights | None = None) -> Self:
+    def replace(self, *, prior: PerClass | None = None, cost: PerClass | None = None) -> Self:
         """A copy with other priors or costs. A mapping or Series is matched to `labels`.
 
         Examples
@@ -200,13 +193,15 @@ class Classes(ModelBatch):
         refuse_lone_prior(prior)
         given = {"prior": prior, "cost": cost}
         changes = {
-            n: by_label(n, v, labels, self._columns) for n, v in given.items() if v is not None
+            name: per_class(name, as_one_array(name, value), labels, self._names, strict=False)
+            for name, value in given.items()
+            if value is not None
         }
         tables, _ = checked_tables({n: self._arrays[n] for n in Tables._fields} | changes)
         model = self._broadcast(tables["mu"].shape[:-1])
         return model._with(arrays=model._arrays | tables)
 
-    def plot(self, data: ArrayLike | None = None, ax: Any = None) -> Any:
+    def plot(self, data: Numbers | None = None, ax: Any = None) -> Any:
         """Draw one model's weighted densities, boundaries and errors. Needs matplotlib.
 
         Parameters
@@ -221,23 +216,24 @@ class Classes(ModelBatch):
         -------
         matplotlib.axes.Axes
         """
-        from ._plot import plot
+        from ._models.plot import plot
 
         if self._batch:
             raise ValueError(f"plot draws one model, not a batch of shape {self._batch}: index it")
-        if self._columns is not None and self._columns.tolist() in (column_names(data) or ()):
-            data = by_column("data", data, self._columns)
-        return plot(self, data, ax)
+        return plot(self, own_samples(data, self._names), ax)
 
     @staticmethod
     def from_sklearn(model: Any) -> Classes:
         """From a fitted GaussianNB, as a batch of features, or a one-feature GaussianMixture.
 
-        The classes keep scikit-learn's order, so `classify` agrees with its ``predict``.
+        The classes keep scikit-learn's order, so `classify` agrees with its ``predict``. The
+        features keep their names.
         """
-        from ._sklearn import parameters
+        from ._inputs.sklearn import parameters
 
-        return Classes(**parameters(model))
+        arguments, features = parameters(model)
+        classes = Classes(**arguments)
+        return classes._with(names=names_of([features], classes._batch) if classes._batch else ())
 
     def __repr__(self) -> str:
         if self._batch:

@@ -1,15 +1,31 @@
-"""The element-wise functions of two Gaussian classes."""
+"""The element-wise functions of two Gaussian classes.
+
+Each has three overloads: floats give a float, NumPy arrays and lists give an array, and other
+libraries' arrays give their own kind.
+"""
+# Floats also match the second overload, which holds only for what the first did not take.
+# mypy: disable-error-code="overload-overlap"
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
-
-from numpy.typing import ArrayLike
+from typing import Any, TypedDict, TypeVar, Unpack, cast, overload
 
 from . import _backend
-from ._apply import apply
-from ._arguments import Array, Invalid
+from ._elementwise.apply import apply
 from ._operations import Operation
+from ._types import Array, Boundaries, ErrorRates, Floats, Integers, Invalid, Numbers, Plain
+
+# Pickles and Numba caches name the result tuples by this module.
+__all__ = [
+    "Boundaries",
+    "ErrorRates",
+    "boundaries",
+    "error_rates",
+    "log_odds",
+    "overlap",
+    "posterior",
+    "threshold",
+]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -18,41 +34,51 @@ _THRESHOLD, _BOUNDARIES = Operation.THRESHOLD, Operation.BOUNDARIES
 _LOG_ODDS, _POSTERIOR = Operation.LOG_ODDS, Operation.POSTERIOR
 
 
-class Boundaries(NamedTuple):
-    """Class `inside` wins between `lower` and `upper`, and the other class outside."""
-
-    lower: Any
-    upper: Any
-    inside: Any
-
-
-class ErrorRates(NamedTuple):
-    """The share of each class that is misclassified, and their mean under the priors."""
-
-    total: Any
-    class1: Any
-    class2: Any
+class _Options(TypedDict, total=False):
+    invalid: Invalid
+    threads: int | None
 
 
 def _compiled(function: _Function) -> _Function:
     """The core's twin of `threshold`, under this one's name, documentation and annotations."""
-    if not hasattr(_backend.active, "compiled_threshold"):
+    make_twin = getattr(_backend.active, "compiled_threshold", None)
+    if make_twin is None:
         return function
-    twin = _backend.active.compiled_threshold(apply, _THRESHOLD, vars(_backend))
+    twin = make_twin(apply, _THRESHOLD, vars(_backend))
     return cast(_Function, functools.update_wrapper(twin, function))
 
 
+# fmt: off
+@overload
+def threshold(
+    mu1: float, sigma1: float, mu2: float, sigma2: float, prior1: float | None = ...,
+    prior2: float | None = ..., *, cost1: float = ..., cost2: float = ..., out: None = ...,
+    **options: Unpack[_Options],
+) -> float: ...
+@overload
+def threshold(
+    mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, prior1: Plain | None = ...,
+    prior2: Plain | None = ..., *, cost1: Plain = ..., cost2: Plain = ..., out: Array | None = ...,
+    **options: Unpack[_Options],
+) -> Floats: ...
+@overload
+def threshold(
+    mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers, prior1: Numbers | None = ...,
+    prior2: Numbers | None = ..., *, cost1: Numbers = ..., cost2: Numbers = ...,
+    out: Array | None = ..., **options: Unpack[_Options],
+) -> Any: ...
+# fmt: on
 @_compiled
 def threshold(
-    mu1: ArrayLike,
-    sigma1: ArrayLike,
-    mu2: ArrayLike,
-    sigma2: ArrayLike,
-    prior1: ArrayLike | None = None,
-    prior2: ArrayLike | None = None,
+    mu1: Numbers,
+    sigma1: Numbers,
+    mu2: Numbers,
+    sigma2: Numbers,
+    prior1: Numbers | None = None,
+    prior2: Numbers | None = None,
     *,
-    cost1: ArrayLike = 1,
-    cost2: ArrayLike = 1,
+    cost1: Numbers = 1,
+    cost2: Numbers = 1,
     out: Array | None = None,
     invalid: Invalid = "raise",
     threads: int | None = None,
@@ -96,19 +122,39 @@ def threshold(
     return _backend.active.shortcut(apply, _THRESHOLD, arguments, out, invalid, threads)
 
 
+# fmt: off
+@overload
 def boundaries(
-    mu1: ArrayLike,
-    sigma1: ArrayLike,
-    mu2: ArrayLike,
-    sigma2: ArrayLike,
-    prior1: ArrayLike | None = None,
-    prior2: ArrayLike | None = None,
+    mu1: float, sigma1: float, mu2: float, sigma2: float, prior1: float | None = ...,
+    prior2: float | None = ..., *, cost1: float = ..., cost2: float = ...,
+    **options: Unpack[_Options],
+) -> Boundaries[float, int]: ...
+@overload
+def boundaries(
+    mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, prior1: Plain | None = ...,
+    prior2: Plain | None = ..., *, cost1: Plain = ..., cost2: Plain = ...,
+    **options: Unpack[_Options],
+) -> Boundaries[Floats, Integers]: ...
+@overload
+def boundaries(
+    mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers, prior1: Numbers | None = ...,
+    prior2: Numbers | None = ..., *, cost1: Numbers = ..., cost2: Numbers = ...,
+    **options: Unpack[_Options],
+) -> Boundaries[Any, Any]: ...
+# fmt: on
+def boundaries(
+    mu1: Numbers,
+    sigma1: Numbers,
+    mu2: Numbers,
+    sigma2: Numbers,
+    prior1: Numbers | None = None,
+    prior2: Numbers | None = None,
     *,
-    cost1: ArrayLike = 1,
-    cost2: ArrayLike = 1,
+    cost1: Numbers = 1,
+    cost2: Numbers = 1,
     invalid: Invalid = "raise",
     threads: int | None = None,
-) -> Boundaries:
+) -> Boundaries[Any, Any]:
     """Both points where the weighted densities cross, and which class wins between them.
 
     The parameters are those of `threshold`.
@@ -132,14 +178,32 @@ def boundaries(
     return tuple.__new__(Boundaries, results)
 
 
+# fmt: off
+@overload
 def log_odds(
-    x: ArrayLike,
-    mu1: ArrayLike,
-    sigma1: ArrayLike,
-    mu2: ArrayLike,
-    sigma2: ArrayLike,
-    prior1: ArrayLike | None = None,
-    prior2: ArrayLike | None = None,
+    x: float, mu1: float, sigma1: float, mu2: float, sigma2: float, prior1: float | None = ...,
+    prior2: float | None = ..., *, out: None = ..., **options: Unpack[_Options],
+) -> float: ...
+@overload
+def log_odds(
+    x: Plain, mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, prior1: Plain | None = ...,
+    prior2: Plain | None = ..., *, out: Array | None = ..., **options: Unpack[_Options],
+) -> Floats: ...
+@overload
+def log_odds(
+    x: Numbers, mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers,
+    prior1: Numbers | None = ..., prior2: Numbers | None = ..., *, out: Array | None = ...,
+    **options: Unpack[_Options],
+) -> Any: ...
+# fmt: on
+def log_odds(
+    x: Numbers,
+    mu1: Numbers,
+    sigma1: Numbers,
+    mu2: Numbers,
+    sigma2: Numbers,
+    prior1: Numbers | None = None,
+    prior2: Numbers | None = None,
     *,
     out: Array | None = None,
     invalid: Invalid = "raise",
@@ -161,14 +225,32 @@ def log_odds(
     return _backend.active.shortcut(apply, _LOG_ODDS, arguments, out, invalid, threads)
 
 
+# fmt: off
+@overload
 def posterior(
-    x: ArrayLike,
-    mu1: ArrayLike,
-    sigma1: ArrayLike,
-    mu2: ArrayLike,
-    sigma2: ArrayLike,
-    prior1: ArrayLike | None = None,
-    prior2: ArrayLike | None = None,
+    x: float, mu1: float, sigma1: float, mu2: float, sigma2: float, prior1: float | None = ...,
+    prior2: float | None = ..., *, out: None = ..., **options: Unpack[_Options],
+) -> float: ...
+@overload
+def posterior(
+    x: Plain, mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, prior1: Plain | None = ...,
+    prior2: Plain | None = ..., *, out: Array | None = ..., **options: Unpack[_Options],
+) -> Floats: ...
+@overload
+def posterior(
+    x: Numbers, mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers,
+    prior1: Numbers | None = ..., prior2: Numbers | None = ..., *, out: Array | None = ...,
+    **options: Unpack[_Options],
+) -> Any: ...
+# fmt: on
+def posterior(
+    x: Numbers,
+    mu1: Numbers,
+    sigma1: Numbers,
+    mu2: Numbers,
+    sigma2: Numbers,
+    prior1: Numbers | None = None,
+    prior2: Numbers | None = None,
     *,
     out: Array | None = None,
     invalid: Invalid = "raise",
@@ -185,20 +267,40 @@ def posterior(
     return _backend.active.shortcut(apply, _POSTERIOR, arguments, out, invalid, threads)
 
 
+# fmt: off
+@overload
 def error_rates(
-    mu1: ArrayLike,
-    sigma1: ArrayLike,
-    mu2: ArrayLike,
-    sigma2: ArrayLike,
-    prior1: ArrayLike | None = None,
-    prior2: ArrayLike | None = None,
+    mu1: float, sigma1: float, mu2: float, sigma2: float, prior1: float | None = ...,
+    prior2: float | None = ..., *, cost1: float = ..., cost2: float = ..., at: float | None = ...,
+    **options: Unpack[_Options],
+) -> ErrorRates[float]: ...
+@overload
+def error_rates(
+    mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, prior1: Plain | None = ...,
+    prior2: Plain | None = ..., *, cost1: Plain = ..., cost2: Plain = ..., at: Plain | None = ...,
+    **options: Unpack[_Options],
+) -> ErrorRates[Floats]: ...
+@overload
+def error_rates(
+    mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers, prior1: Numbers | None = ...,
+    prior2: Numbers | None = ..., *, cost1: Numbers = ..., cost2: Numbers = ...,
+    at: Numbers | None = ..., **options: Unpack[_Options],
+) -> ErrorRates[Any]: ...
+# fmt: on
+def error_rates(
+    mu1: Numbers,
+    sigma1: Numbers,
+    mu2: Numbers,
+    sigma2: Numbers,
+    prior1: Numbers | None = None,
+    prior2: Numbers | None = None,
     *,
-    cost1: ArrayLike = 1,
-    cost2: ArrayLike = 1,
-    at: ArrayLike | None = None,
+    cost1: Numbers = 1,
+    cost2: Numbers = 1,
+    at: Numbers | None = None,
     invalid: Invalid = "raise",
     threads: int | None = None,
-) -> ErrorRates:
+) -> ErrorRates[Any]:
     """How often the decision is wrong.
 
     Parameters
@@ -225,11 +327,28 @@ def error_rates(
     return tuple.__new__(ErrorRates, results)
 
 
+# fmt: off
+@overload
 def overlap(
-    mu1: ArrayLike,
-    sigma1: ArrayLike,
-    mu2: ArrayLike,
-    sigma2: ArrayLike,
+    mu1: float, sigma1: float, mu2: float, sigma2: float, *, out: None = ...,
+    **options: Unpack[_Options],
+) -> float: ...
+@overload
+def overlap(
+    mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, *, out: Array | None = ...,
+    **options: Unpack[_Options],
+) -> Floats: ...
+@overload
+def overlap(
+    mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers, *, out: Array | None = ...,
+    **options: Unpack[_Options],
+) -> Any: ...
+# fmt: on
+def overlap(
+    mu1: Numbers,
+    sigma1: Numbers,
+    mu2: Numbers,
+    sigma2: Numbers,
     *,
     out: Array | None = None,
     invalid: Invalid = "raise",

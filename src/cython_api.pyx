@@ -17,11 +17,11 @@ ctypedef struct Results:
     double at[CGB_MAX_RESULTS]
 
 
-cdef int point(int operation, const double *arguments, double *results) noexcept nogil:
-    return isa[0].f64.point(operation, arguments, results)
+cdef int solve_one(int operation, const double *arguments, double *results) noexcept nogil:
+    return isa[0].f64.solve_one(operation, arguments, results)
 
 
-_POINT_ADDRESS = <size_t> &point  # for Numba
+_SOLVE_ONE_ADDRESS = <size_t> &solve_one  # for Numba
 
 
 cdef inline Results solve(
@@ -30,7 +30,7 @@ cdef inline Results solve(
 ) noexcept nogil:
     cdef double[9] arguments = [mu1, sigma1, mu2, sigma2, weight1, weight2, 1, 1, x]
     cdef Results results
-    point(operation, arguments, results.at)
+    solve_one(operation, arguments, results.at)
     return results
 
 

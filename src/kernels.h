@@ -33,11 +33,11 @@ typedef struct {
     intptr_t *winners;
 } cgb_regions;
 
-/* Each kernel does the items from `start` up to `stop`. From `point` on, only float64 has them. */
+/* Each kernel does the items from `start` up to `stop`. From `solve_one` on, only float64 has them. */
 typedef struct {
     /* Both return whether any problem is invalid, and give a problem the same bits. */
     int (*elementwise)(const cgb_call *call, int64_t start, int64_t stop);
-    int (*point)(int operation, const double *arguments, double *results);
+    int (*solve_one)(int operation, const double *arguments, double *results);
 
     /* Returns whether memory ran out. */
     int (*regions)(const cgb_models *models, const cgb_regions *regions, int64_t start, int64_t stop);

@@ -46,26 +46,26 @@ cdef extern from "kernels.h" nogil:
         int n_classes
         double *moments
 
-    ctypedef struct cgb_points:
+    ctypedef struct cgb_histogram:
         double *values
         double *weights
         int64_t length
 
-    ctypedef struct cgb_climb:
+    ctypedef struct cgb_constraints:
         int n_classes, equal_sigma, most_steps
         double floor, least_weight
 
-    ctypedef void cgb_mixture_sums(cgb_points, int, const double *, double *, double *) noexcept
+    ctypedef void cgb_mixture_sums(cgb_histogram, int, const double *, double *, double *) noexcept
 
     int64_t cgb_condense(double *values, double *weights, int64_t length, int weighted)
-    void cgb_standardise(cgb_points points, double *summary)
-    int64_t cgb_coarsen(cgb_points points, int n_bins, cgb_points bins, double *squares)
+    void cgb_standardise(cgb_histogram data, double *summary)
+    int64_t cgb_coarsen(cgb_histogram data, int n_bins, cgb_histogram bins, double *squares)
     int cgb_partition(
-        cgb_points points, const double *squares, int n_classes, double least_variance,
+        cgb_histogram data, const double *squares, int n_classes, double least_variance,
         int minimum_error, intptr_t *starts,
     )
-    int cgb_climb_likelihood(
-        cgb_mixture_sums *sums, cgb_points points, const cgb_climb *settings, double *model,
+    int cgb_maximise(
+        cgb_mixture_sums *sums, cgb_histogram data, const cgb_constraints *settings, double *model,
         double *outcome, double *information,
     )
     void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent)
@@ -76,7 +76,7 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef struct cgb_kernels:
         int (*elementwise)(const cgb_call *call, int64_t start, int64_t stop) noexcept nogil
-        int (*point)(int operation, const double *arguments, double *results) noexcept nogil
+        int (*solve_one)(int operation, const double *arguments, double *results) noexcept nogil
         int (*regions)(const cgb_models *, const cgb_regions *, int64_t, int64_t) noexcept nogil
         void (*classify)(
             const cgb_regions *, const cgb_samples *, intptr_t *, int64_t, int64_t

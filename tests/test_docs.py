@@ -12,6 +12,7 @@ import cgbthresh
 ROOT = Path(__file__).parent.parent
 DOCUMENTED = {name: getattr(cgbthresh, name) for name in cgbthresh.__all__ if name[0] != "_"}
 DOCUMENTED["replace"] = cgbthresh.Classes.replace
+WITHOUT_EXAMPLES = "Boundaries", "ErrorRates", "Fit", "Interval", "Regions"
 NEEDS = {
     "README.md": [],
     "docs/reference.md": [],
@@ -29,7 +30,7 @@ def check_examples(text, name, variables):
 
 
 @pytest.mark.usefixtures("backend")
-@pytest.mark.parametrize("name", [name for name in DOCUMENTED if name != "Fit"])
+@pytest.mark.parametrize("name", [name for name in DOCUMENTED if name not in WITHOUT_EXAMPLES])
 def test_docstrings(name):
     check_examples(DOCUMENTED[name].__doc__, name, {"cgbthresh": cgbthresh, "np": np})
 

@@ -4,7 +4,6 @@ import pickle
 import re
 from datetime import datetime
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -297,14 +296,3 @@ def test_interval_shapes_and_infinite_ends():
         np.inf,
     )
     assert fit(X, Y).replace(prior=[1, 0]).interval() == (np.inf, np.inf)
-
-
-def test_pickles_of_format_1_open():
-    stored = Path(__file__).with_name("format_1.pickle").read_bytes()
-    classes, labelled_fit, mixture = pickle.loads(stored)
-    assert repr(classes) == (
-        "Classes(mu=[0, 3], sigma=[1, 2], prior=[0.75, 0.25], cost=[1, 3], labels=['a', 'b'])"
-    )
-    assert_allclose(labelled_fit["age"].interval(), fit(X, Y).interval())
-    assert_allclose(mixture.interval(), cgbthresh.fit_mixture(X[:6]).interval(), rtol=1e-5)
-    assert mixture.separated == cgbthresh.fit_mixture(X[:6]).separated

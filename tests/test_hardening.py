@@ -89,7 +89,7 @@ def test_a_failed_allocation_is_a_memory_error():
         with open("/proc/self/statm") as sizes:
             used = int(sizes.read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + 200_000_000,) * 2)
-        points = cg._fitting.points.Points(ramp[None], ramp[None], np.array([len(ramp)]))
+        points = cg._types.Histogram(ramp[None], ramp[None], np.array([len(ramp)]))
         for call in (
             lambda: cg.boundaries(large, 1, 3, 2),
             lambda: cg.Classes([0, 1, 2], 1).posterior(large),

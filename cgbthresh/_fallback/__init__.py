@@ -5,21 +5,21 @@ from typing import Any
 
 from .classes import classify, normal_masses, posteriors, regions
 from .elementwise import elementwise
-from .points import climb, coarsen, condense, mixture_sums, partition, standardise
-from .samples import class_moments, extents, histograms
+from .histograms import coarsen, condense, maximise, mixture_sums, partition, standardise
+from .samples import bin_counts, class_moments, extents
 
 __all__ = [
     "OPENMP",
+    "bin_counts",
     "class_moments",
     "classify",
-    "climb",
     "coarsen",
     "condense",
     "default_threads",
     "elementwise",
     "extents",
-    "histograms",
     "isa_name",
+    "maximise",
     "mixture_sums",
     "normal_masses",
     "partition",

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import Array, Operand
-from .._chunks import boxes, piece, row_chunks
+from .._blocks import boxes, piece, row_blocks
+from .._math import plain
+from .._math.formulas import normal_mass
 from .._operations import Operation
-from . import plain
+from .._types import Array, Operand
 from .elementwise import BLOCK, solve
-from .formulas import normal_mass
 
 
 def _solve_pairs(operation: Operation, one: Sequence[Any], two: Sequence[Any], x: Any) -> Any:
@@ -39,7 +39,7 @@ def _intervals(classes: Array) -> tuple[Array, Array]:
 
 def regions(tables: tuple[Array, ...], edges: Array, winners: Array) -> None:
     n_classes = tables[0].shape[1]
-    for rows in row_chunks(len(edges), n_classes, BLOCK):
+    for rows in row_blocks(len(edges), n_classes, BLOCK):
         order = np.argsort(-tables[1][rows], axis=1, kind="stable")
         classes = np.array([np.take_along_axis(table[rows], order, 1) for table in tables])
         lowers, uppers = _intervals(classes)

@@ -1,4 +1,4 @@
-"""The element-wise operations in blocks of float64, with extreme problems redone in wide floats."""
+"""The element-wise operations in blocks of float64; extreme problems are redone in Extended."""
 
 import math
 from collections.abc import Sequence
@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import Array, Operand, Shape
-from .._operations import Operation
-from . import plain, wide
-from .formulas import FORMULAS, Problem, is_invalid, log_peak_ratio
+from .._math import extended, plain
+from .._math.formulas import FORMULAS, Problem, is_invalid, log_peak_ratio
+from .._operations import PARAMETERS, Operation, Result, effective_prior
+from .._types import Array, Operand, Shape
 
 BLOCK = 4096
+_PRIORS = PARAMETERS.index("prior1"), PARAMETERS.index("prior2")
 _LIMIT = 1e75  # between this and its inverse, squares and ratios of products stay normal
 
 
@@ -21,12 +22,14 @@ def _evaluate(xp: Any, operation: Operation, arguments: Sequence[Any]) -> tuple[
     return FORMULAS[operation](xp, Problem(mu1, sigma1, mu2, sigma2, prior1, prior2, x, k))
 
 
-def _evaluate_wide(operation: Operation, arguments: Array) -> list[Array]:
+def _evaluate_extended(operation: Operation, arguments: Array) -> list[Array]:
     *parameters, x = arguments + 0.0  # a weight of -0.0 would turn its ratio negative
     # A finite x beyond every crossing gives the limit, with no infinity to multiply by 0.
-    far_x = wide.Wide(np.where(np.isinf(x), np.sign(x), x), np.where(np.isinf(x), wide.FAR, 0))
-    results = _evaluate(wide, operation, [*map(wide.Wide, parameters), far_x])
-    return [r.rounded() if isinstance(r, wide.Wide) else r for r in results]
+    far_x = extended.Extended(
+        np.where(np.isinf(x), np.sign(x), x), np.where(np.isinf(x), extended.FAR, 0)
+    )
+    results = _evaluate(extended, operation, [*map(extended.Extended, parameters), far_x])
+    return [r.rounded() if isinstance(r, extended.Extended) else r for r in results]
 
 
 def solve(operation: Operation, arguments: Array) -> tuple[list[Array], bool]:
@@ -43,12 +46,12 @@ def solve(operation: Operation, arguments: Array) -> tuple[list[Array], bool]:
     results = list(_evaluate(plain, operation, list(arguments)))
     if extreme.any():
         for result, redone in zip(
-            results, _evaluate_wide(operation, arguments[:, extreme]), strict=True
+            results, _evaluate_extended(operation, arguments[:, extreme]), strict=True
         ):
             result[extreme] = redone
     return [
-        np.where(missing, 0, r + 1) if r.dtype == bool else np.where(missing, np.nan, r)
-        for r in results
+        np.where(missing, 0, r + 1) if kind is Result.CLASS else np.where(missing, np.nan, r)
+        for r, kind in zip(results, operation.results, strict=True)
     ], bool(invalid.any())
 
 
@@ -83,9 +86,11 @@ def elementwise(
                     arguments[row, values] = np.nan
                 else:
                     arguments[row] = values.astype(dtype, copy=False)
-            for given, other in ((4, 5), (5, 4)):
-                if operands[given] is not None and operands[other] is None:
-                    arguments[other] = 1 - arguments[given]
+            one, two = (None if operands[row] is None else arguments[row] for row in _PRIORS)
+            for row, prior in zip(
+                _PRIORS, (effective_prior(one, two), effective_prior(two, one)), strict=True
+            ):
+                arguments[row] = prior
             solved, invalid = solve(operation, arguments)
             for target, values in zip(block[len(parts) :], solved, strict=False):
                 target[...] = values

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .._arguments import Array, Operand
-from .._chunks import ELEMENTS, boxes, piece
-from .._fitting.moments import Moments, merge
+from .._blocks import ELEMENTS, boxes, piece
+from .._math.moments import Moments, merge
+from .._types import Array, Operand
 
 
 def _tiles(operands: Sequence[Operand], n_batch: int) -> Iterator[tuple[slice, list[Array]]]:
@@ -72,7 +72,7 @@ def extents(x: Operand, n_batch: int, threads: int | None) -> tuple[Array, Array
     return lows, highs
 
 
-def histograms(
+def bin_counts(
     x: Operand, n_batch: int, lows: Array, widths: Array, n_bins: int, threads: int | None
 ) -> Array:
     """Counts of the finite samples. Bin i starts at low + i width; the last takes all above."""

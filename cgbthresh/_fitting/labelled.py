@@ -7,25 +7,27 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .._arguments import Array, Invalid, check_options
-from .._axes import Axis
-from .._chunks import ELEMENTS
-from .alignment import aligned
-from .encoding import check_labels, encode
-from .moments import Moments, class_moments, merge_all
-from .points import smallest_steps, sorted_points
-from .problems import Batch, Problems, is_lazy
-from .result import Fit, bic, make_fit, normal_log_likelihood
+from .._blocks import ELEMENTS
+from .._inputs.encoding import check_labels, encode
+from .._inputs.libraries import is_lazy
+from .._inputs.options import brief, check_options
+from .._inputs.pairing import paired
+from .._math.criteria import bic, normal_log_likelihood
+from .._math.moments import Moments, merge_all
+from .._types import Array, Axis, Invalid, Numbers
+from .data.histogram import smallest_steps, sorted_histogram
+from .data.samples import Batch, Samples
+from .methods.moments import class_moments
+from .result import Fit, make_fit
 
 
 def fit(
-    x: ArrayLike,
+    x: Numbers,
     y: Any,
     *,
     axis: Axis = 0,
-    weights: ArrayLike | None = None,
+    weights: Numbers | None = None,
     equal_sigma: bool = False,
     ddof: float = 0,
     invalid: Invalid = "raise",
@@ -41,7 +43,7 @@ def fit(
     y : array_like
         The label of each sample: numbers, strings, booleans or categories. Samples with a missing
         label are left out. If 1-D, it runs along `axis`.
-    axis : int, tuple of int or None
+    axis : int, str, tuple or None
         The axes that hold samples; None is all of them.
     weights : array_like, optional
         How many times each sample counts. If 1-D, they run along `axis`.
@@ -67,17 +69,17 @@ def fit(
     """
     refuse = check_options(invalid, threads)
     if not isinstance(ddof, numbers.Real) or not 0 <= ddof < math.inf:
-        raise ValueError(f"ddof is {ddof!r} and must be a number that is not negative")
-    x, y, weights = aligned(axis, x=x, y=y, weights=weights)
+        raise ValueError(f"ddof is {brief(ddof)} and must be a number that is not negative")
+    given = paired(axis, x=x, y=y, weights=weights)
     problems: Batch
-    if is_lazy(x, y, weights):
-        from . import lazy
+    if is_lazy(*given.arguments.values()):
+        from .dask import fits
 
-        problems, labels, moments = lazy.class_moments(x, y, axis, refuse, weights, threads)
-        find_steps = partial(lazy.smallest_steps, problems, threads)
+        problems, labels, moments = fits.class_moments(given, refuse, threads)
+        find_steps = partial(fits.smallest_steps, problems, threads)
     else:
-        labels, counts, codes = encode(y)
-        problems = Problems("x", x, axis, refuse, weights, codes)
+        labels, counts, codes = encode(given.arguments.get("y"))
+        problems = Samples(given.replace(y=codes), refuse)
         check_labels(labels, counts)
         moments = class_moments(problems, len(labels), threads)
         find_steps = partial(_smallest_steps, problems, threads)
@@ -85,11 +87,13 @@ def fit(
         return _from_moments(problems, moments, find_steps, labels, bool(equal_sigma), float(ddof))
 
 
-def _smallest_steps(problems: Problems, threads: int | None, wanted: Array) -> Array:
+def _smallest_steps(problems: Samples, threads: int | None, wanted: Array) -> Array:
     steps = np.zeros(len(wanted))
-    for rows, x, weights in problems.chunks(ELEMENTS // max(1, problems.n_samples)):
+    for rows, x, weights in problems.blocks(ELEMENTS // max(1, problems.n_samples)):
         if wanted[rows].any():
-            steps[rows] = smallest_steps(sorted_points(x, weights, rows.stop - rows.start, threads))
+            steps[rows] = smallest_steps(
+                sorted_histogram(x, weights, rows.stop - rows.start, threads)
+            )
     return steps
 
 
@@ -141,6 +145,7 @@ def _from_moments(
     rival = of_labels + normal_log_likelihood(total, np.sqrt(together.squares / total))
     return make_fit(
         problems,
+        "labelled",
         labels,
         equal_sigma,
         mu=moments.last + moments.mean,

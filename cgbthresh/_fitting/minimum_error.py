@@ -3,18 +3,21 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .._arguments import Invalid, as_operand, check_options, whole_number
-from .._axes import Axis, sample_axes
-from .._labels import is_pandas
-from .alignment import aligned
-from .problems import Problems, is_lazy
-from .splits import MAX_BINS, best_splits
+from .._inputs.arrays import as_operand
+from .._inputs.axes import numbered, sample_axes
+from .._inputs.labels import axis_labels, is_series
+from .._inputs.libraries import is_lazy
+from .._inputs.options import check_options, whole_number
+from .._inputs.pairing import Paired, paired
+from .._types import Array, Axis, Invalid, Numbers
+from .._warnings import warn
+from .data.samples import Samples
+from .methods.splits import MAX_BINS, best_splits
 
 
 def threshold_minimum_error(
-    image: ArrayLike | None = None,
+    image: Numbers | None = None,
     nbins: int = 256,
     *,
     hist: Any = None,
@@ -32,7 +35,7 @@ def threshold_minimum_error(
         How many bins span a float image, from 2 to 1,048,576. Integers get a bin each.
     hist : array_like, or a pair of counts and bin centres
         A histogram, in place of `image`. The centres are a Series' index, or else 0, 1, ...
-    axis : int, tuple of int or None
+    axis : int, str, tuple or None
         The axes that hold pixels or bins; by default, all. The others are a batch, such as tiles.
     invalid, threads
         As in `fit`.
@@ -52,33 +55,41 @@ def threshold_minimum_error(
     nbins = whole_number("nbins", nbins, 2, MAX_BINS)
     if (image is None) == (hist is None):
         raise ValueError("pass either image or hist")
+    given = paired(axis, image=image) if hist is None else _histogram(hist, axis)
     if is_lazy(image):
-        from . import lazy
+        from .dask import fits
 
-        return lazy.split_images(image, axis, refuse, nbins, threads)[()]
-    if hist is None:
-        problems = Problems("image", image, axis, refuse)
-    else:
-        problems = _histogram_problems(hist, axis, refuse)
+        return fits.split_images(given, refuse, nbins, threads)[()]
+    problems = Samples(given, refuse)
     return best_splits(problems, nbins, threads).reshape(problems.batch)[()]
 
 
-def _histogram_problems(hist: Any, axis: Axis, refuse: bool) -> Problems:
-    if (
-        isinstance(hist, tuple | list)
-        and len(hist) == 2
-        and np.ndim(hist[0])
-        and (isinstance(hist, tuple) or axis is None)
-    ):
-        counts, centres = aligned(axis, counts=hist[0], centres=hist[1])
-        if np.ndim(counts) == 1 and np.shape(centres) == (len(counts) + 1,):
-            raise ValueError("hist has bin edges, but needs centres: (edges[1:] + edges[:-1]) / 2")
-    elif is_pandas(hist, "Series"):
-        counts, centres = hist.to_numpy(), hist.index
-    else:
-        counts, shape = hist, as_operand("hist", hist).values.shape
-        axes = sample_axes(axis, len(shape))
-        if len(axes) != 1:
-            raise ValueError(f"hist has shape {shape}, so axis must say which one holds the bins")
-        centres = np.arange(shape[axes[0]])
-    return Problems("hist", centres, axis, refuse, counts, weights_name="counts")
+def _histogram(hist: Any, axis: Axis) -> Paired:
+    """The centres as samples, and the counts as their weights."""
+    is_pair = isinstance(hist, tuple) or (isinstance(hist, list) and axis is None)
+    if is_pair and len(hist) == 2 and as_operand("counts", hist[0]).values.ndim:
+        given = paired(axis, counts=hist[0], centres=hist[1])
+        counts, centres = (as_operand(name, value) for name, value in given.arguments.items())
+        if counts.values.ndim == 1:
+            _check_pair(counts.floats(), centres.floats())
+        return Paired({"hist": centres, "counts": counts}, given.axis)
+    counts, axis = as_operand("hist", hist), numbered(axis, axis_labels(hist))
+    shape = counts.values.shape
+    axes = sample_axes(axis, len(shape))
+    if len(axes) != 1:
+        raise ValueError(f"hist has shape {shape}, so axis must say which one holds the bins")
+    levels = axis_labels(hist)[0].keys if is_series(hist) else np.arange(shape[axes[0]])
+    return Paired({"hist": levels, "counts": counts}, axis)
+
+
+def _check_pair(counts: Array, centres: Array) -> None:
+    if centres.shape == (len(counts) + 1,):
+        raise ValueError("hist has bin edges, but needs centres: (edges[1:] + edges[:-1]) / 2")
+    if centres.shape == counts.shape and (np.diff(counts) > 0).all():
+        steps = np.diff(centres)
+        in_order = (steps > 0).all() or (steps < 0).all()
+        if not in_order and (centres >= 0).all():
+            warn(
+                "hist is (counts, centres), but these counts rise steadily and these centres do "
+                "not, so the pair looks reversed. numpy.unique returns its counts second."
+            )

@@ -1,27 +1,26 @@
 """fit_mixture: a model from samples whose classes are not known."""
 
 import contextlib
-import warnings
 from typing import Any
 
-from numpy.typing import ArrayLike
-
-from .._arguments import Invalid, check_options, whole_number
-from .._axes import Axis
-from .alignment import aligned
-from .mixture_batch import Settings, fit_mixtures
-from .problems import Batch, Problems, is_lazy
+from .._inputs.libraries import is_lazy
+from .._inputs.options import check_options, whole_number
+from .._inputs.pairing import paired
+from .._types import Axis, Invalid, Numbers
+from .._warnings import warn
+from .data.samples import Batch, Samples
+from .methods.mixtures import Settings, fit_mixtures
 from .result import Fit, make_fit
 
 MAX_MIXTURE_CLASSES = 32
 
 
 def fit_mixture(
-    x: ArrayLike,
+    x: Numbers,
     n_classes: int = 2,
     *,
     axis: Axis = None,
-    weights: ArrayLike | None = None,
+    weights: Numbers | None = None,
     equal_sigma: bool = False,
     trim: bool = False,
     progress: bool = False,
@@ -37,7 +36,7 @@ def fit_mixture(
         and masked samples are left out. A histogram is ``x=centres, weights=counts``.
     n_classes : int
         From 2 to 32.
-    axis : int, tuple of int or None
+    axis : int, str, tuple or None
         The axes that hold samples; by default, all.
     weights : array_like, optional
         How many times each sample counts. A 1-D `weights` runs along `axis`, and so does a 1-D
@@ -71,26 +70,25 @@ def fit_mixture(
     refuse = check_options(invalid, threads)
     n_classes = whole_number("n_classes", n_classes, 2, MAX_MIXTURE_CLASSES)
     settings = Settings(n_classes, bool(equal_sigma), bool(trim), threads)
-    x, weights = aligned(axis, x=x, weights=weights)
+    given = paired(axis, x=x, weights=weights)
     problems: Batch
     with _progress_bar(progress) as bar:
-        if is_lazy(x, weights):
-            from . import lazy
+        if is_lazy(*given.arguments.values()):
+            from .dask import fits
 
-            problems, arrays = lazy.fit_mixtures(x, axis, refuse, weights, settings, bar)
+            problems, arrays = fits.fit_mixtures(given, refuse, settings, bar)
         else:
-            problems = Problems("x", x, axis, refuse, weights)
+            problems = Samples(given, refuse)
             arrays = fit_mixtures(problems, settings, bar)
     failed = ~arrays["converged"] & ~problems.invalid
     if failed.any():
-        warnings.warn(
+        warn(
             f"{failed.sum()} of {failed.size} mixture fits did not converge to a maximum that is "
             "not degenerate; .converged says which. The usual causes are fewer classes in the data "
             "than n_classes, and outliers, which trim=True leaves out.",
             RuntimeWarning,
-            stacklevel=2,
         )
-    return make_fit(problems, None, settings.equal_sigma, **arrays)
+    return make_fit(problems, "mixture", None, settings.equal_sigma, **arrays)
 
 
 def _progress_bar(wanted: bool) -> contextlib.AbstractContextManager[Any]:

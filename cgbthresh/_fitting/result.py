@@ -3,38 +3,27 @@
 from __future__ import annotations
 
 import math
-import numbers
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .._arguments import FLOAT64, Array
-from .._axes import Axis
-from .._chunks import row_chunks
-from .._classes import Classes, Weights
-from .._labels import batch_index, is_pandas
-from . import interval
+from .._blocks import row_blocks
+from .._classes import Classes
+from .._inputs.frames import with_rows_of
+from .._inputs.options import probability
+from .._math.criteria import bic
+from .._models.storage import Kind
+from .._types import FLOAT64, Array, Axis, Interval, Numbers, PerClass
+from .data.samples import Batch
+from .methods import interval
+from .table import to_frame
 
-if TYPE_CHECKING:
-    from .problems import Batch
-
-
-class Interval(NamedTuple):
-    lower: Any
-    upper: Any
+__all__ = ["Fit", "Interval", "make_fit"]  # pickles name Interval by this module
 
 
-def normal_log_likelihood(total: Array, deviation: Array) -> Array:
-    """Of the one Gaussian that fits samples of this total weight and standard deviation."""
-    return np.asarray(-total * (np.log(deviation) + (1 + math.log(2 * math.pi)) / 2))
-
-
-def bic(log_likelihood: Array, n_parameters: Any, total: Array) -> Array:
-    return np.asarray(n_parameters * np.log(total) - 2 * log_likelihood)
-
-
-def make_fit(problems: Batch, labels: Array | None, equal_sigma: bool, **arrays: Array) -> Fit:
+def make_fit(
+    problems: Batch, kind: Kind, labels: Array | None, equal_sigma: bool, **arrays: Array
+) -> Fit:
     """From arrays with a row for each problem. Those of invalid problems are overwritten."""
     count = len(problems.invalid)
     arrays = {name: np.array(array, order="C") for name, array in arrays.items()}
@@ -46,13 +35,13 @@ def make_fit(problems: Batch, labels: Array | None, equal_sigma: bool, **arrays:
         "equal_sigma": np.full(count, equal_sigma),
         "prior_is_known": np.zeros(count, bool),
     }
-    if problems.columns is not None:
-        arrays["columns"] = problems.columns
     model = object.__new__(Fit)
     model._assign(
         arrays={name: a.reshape(problems.batch + a.shape[1:]) for name, a in arrays.items()},
         labels=labels,
         dtype=FLOAT64,
+        names=problems.names,
+        kind=kind,
     )
     return model
 
@@ -60,8 +49,8 @@ def make_fit(problems: Batch, labels: Array | None, equal_sigma: bool, **arrays:
 class Fit(Classes):
     """The `Classes` that `fit` or `fit_mixture` found, with what the data say about them.
 
-    A fit of a DataFrame's columns remembers their names: ``model["age"]`` is the fit of one, and
-    `classify` and `posterior` take a table's columns by name.
+    A fit of labelled data remembers the names of its problems: ``model["age"]`` is the fit of one
+    column, and `classify` and `posterior` take labelled samples by those names.
     """
 
     __module__ = "cgbthresh"
@@ -115,43 +104,30 @@ class Fit(Classes):
         lower, upper : float or ndarray
             In the batch shape for two classes, and else in the shape of `thresholds`.
         """
-        if not isinstance(level, numbers.Real) or not 0 < level < 1:
-            raise ValueError(f"level is {level!r} and must be between 0 and 1")
+        level = probability("level", level)
         k, rows = self._n_classes, self._rows.ravel()
         ends = np.empty((2, len(rows), k - 1))
         with np.errstate(all="ignore"):
-            for chunk in row_chunks(len(rows), 36 * k):
+            for chunk in row_blocks(len(rows), 36 * k):
                 part = self._take(rows[chunk])
-                ends[:, chunk] = interval.ends(float(level), part._tables, part._arrays)
+                ends[:, chunk] = interval.ends(level, part._tables, self._kind, part._arrays)
         return Interval(*(self._per_model(end[:, 0] if k == 2 else end) for end in ends))
 
-    def replace(self, *, prior: Weights | None = None, cost: Weights | None = None) -> Self:
+    def replace(self, *, prior: PerClass | None = None, cost: PerClass | None = None) -> Self:
         """A copy with other priors or costs; priors set here count as known in `interval`."""
         model = super().replace(prior=prior, cost=cost)
         if prior is None:
             return model
         return model._with(arrays=model._arrays | {"prior_is_known": np.ones(model._batch, bool)})
 
-    def __getitem__(self, index: Any) -> Self:
-        """Index the batch, by position or by the names of columns. An integer is a position."""
-        return super().__getitem__(batch_index(index, self._columns))
-
-    def classify(self, x: ArrayLike, *, at: ArrayLike | None = None, axis: Axis = None) -> Any:
+    def classify(self, x: Numbers, *, at: Numbers | None = None, axis: Axis = None) -> Any:
         """As `Classes.classify`. A pandas table, taken by column name, comes back labelled."""
-        classes, columns = super().classify(x, at=at, axis=axis), self._columns
-        if columns is None or not is_pandas(x, "DataFrame") or classes.ndim != columns.ndim + 1:
+        classes = super().classify(x, at=at, axis=axis)
+        columns = self._names[0].labels if self._names and self._names[0].of_columns else None
+        if columns is None:
             return classes
-        import pandas
-
-        index = x.index  # type: ignore[union-attr]
-        if columns.ndim == 0:
-            return pandas.Series(classes, index, name=columns.tolist())
-        if columns.ndim == 1:
-            return pandas.DataFrame(classes, index, pandas.Index(columns.tolist()))
-        return classes
+        return with_rows_of(x, classes, np.broadcast_to(columns, self._batch))
 
     def to_frame(self) -> Any:
         """The results as a pandas DataFrame, with a row for each model."""
-        from .table import to_frame
-
         return to_frame(self)

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from .._inputs.frames import frame
+
 if TYPE_CHECKING:
     from .result import Fit
 
 
 def to_frame(fit: Fit) -> Any:
-    try:
-        import pandas
-    except ImportError as error:
-        raise ImportError("to_frame needs pandas: pip install pandas") from error
-
     flat, n_classes = fit._take(fit._rows.ravel()), fit.mu.shape[-1]
     labels = range(n_classes) if fit.labels is None else fit.labels.tolist()
     columns = {}
@@ -27,9 +24,13 @@ def to_frame(fit: Fit) -> Any:
     for name in ("mu", "sigma", "prior", "n"):
         columns |= {f"{name}_{label}": getattr(flat, name)[:, c] for c, label in enumerate(labels)}
 
-    index = None
-    if len(fit._batch) > 1:
-        index = pandas.MultiIndex.from_product(map(range, fit._batch))
-    elif flat._columns is not None:
-        index = pandas.Index(flat._columns.tolist())
-    return pandas.DataFrame(columns, index)
+    levels: list[Any] = [range(length) for length in fit._batch]
+    dims: list[Any] = [None] * len(levels)
+    for each in fit._names:
+        if each.axis is not None:
+            dims[each.axis] = each.dim
+            if (keys := each.labels) is not None:
+                levels[each.axis] = keys.ravel().tolist()
+        elif not levels and len(fit._names) == 1 and (keys := each.labels) is not None:
+            levels, dims = [[keys.tolist()]], [each.dim]
+    return frame(columns, levels, dims)

@@ -1,11 +1,5 @@
-"""The entry point that Numba calls before it compiles or loads anything, whoever wrote that."""
+"""The metadata of an editable install may name Numba's entry point by this path."""
 
-import contextlib
-import importlib
+from .._numba import register
 
-
-def register() -> None:
-    """Declare the overloads, once. Nothing is compiled until one is used."""
-    # A Numba whose internals have moved must not disturb programs that never use cgbthresh.
-    with contextlib.suppress(ImportError, AttributeError):
-        importlib.import_module("cgbthresh._interop.overloads")
+__all__ = ["register"]

@@ -19,7 +19,7 @@ typedef struct {
     double *moments;
 } cgb_labelled;
 
-/* ---- Histograms (histogram.c). Both leave out samples that are not finite. ---- */
+/* ---- Even bins (binning.c). Both leave out samples that are not finite. ---- */
 
 /* The least and the greatest sample; infinity and -infinity if there is none. */
 void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent);
@@ -28,12 +28,12 @@ void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *exten
 void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, double low, double width,
                int whole_numbers, int n_bins, double *counts);
 
-/* ---- Points: rising, distinct values with positive weights (points.c) ---- */
+/* ---- Histograms: rising, distinct values with positive weights (histogram.c) ---- */
 
 typedef struct {
     double *values, *weights;
     int64_t length;
-} cgb_points;
+} cgb_histogram;
 
 /* Turns sorted samples into points, in place, and returns how many there are. Unless `weighted`,
  * each sample counts 1 and `weights` is only written. The rest of both arrays becomes 0. */
@@ -41,21 +41,21 @@ int64_t cgb_condense(double *values, double *weights, int64_t length, int weight
 
 /* Shifts and scales at least two points to mean 0 and variance 1. `summary` gets the shift, the
  * scale, the smallest step afterwards, the total weight and the least weight. */
-void cgb_standardise(cgb_points points, double *summary);
+void cgb_standardise(cgb_histogram data, double *summary);
 
 /* Pools points into at most n_bins, none wide and none heavy, and returns how many there are.
  * `squares` gets the sum of squared deviations within each. */
-int64_t cgb_coarsen(cgb_points points, int n_bins, cgb_points bins, double *squares);
+int64_t cgb_coarsen(cgb_histogram data, int n_bins, cgb_histogram bins, double *squares);
 
 /* ---- The best split of points into runs (partition.c) ----
  *
  * By Kittler and Illingworth's criterion, with `least_variance` added to each run's and a run
  * without any ruled out, or else by least squares. `squares` may be NULL. `starts` gets the first
  * point of each run but the first, or zeros if there is no split. Returns whether memory ran out. */
-int cgb_partition(cgb_points points, const double *squares, int n_classes, double least_variance,
+int cgb_partition(cgb_histogram data, const double *squares, int n_classes, double least_variance,
                   int minimum_error, intptr_t *starts);
 
-/* ---- Mixtures (kernels/mixture.h and climb.c). A model is its priors, means and sigmas. ---- */
+/* ---- Mixtures (kernels/mixture.h and maximise.c). A model is its priors, means and sigmas. ---- */
 
 enum { CGB_MIXTURE_SCRATCH = 3 * 256 }; /* doubles for each class */
 
@@ -64,19 +64,19 @@ enum { CGB_MIXTURE_SCRATCH = 3 * 256 }; /* doubles for each class */
  *   - the log-density, less its constant;
  *   - for each class, r times 1, z, z^2 - 1, z^3 - 3z and z^4 - 4z^2 + 1;
  *   - the products of each two of the 3K terms r, r z and r (z^2 - 1). */
-typedef void cgb_mixture_sums(cgb_points points, int n_classes, const double *model, double *scratch, double *sums);
+typedef void cgb_mixture_sums(cgb_histogram data, int n_classes, const double *model, double *scratch, double *sums);
 
 typedef struct {
     int n_classes, equal_sigma, most_steps;
     double floor;        /* of each sigma */
     double least_weight; /* a class that holds less has vanished */
-} cgb_climb;
+} cgb_constraints;
 
 /* Moves `model` to a maximum of the likelihood. `outcome` gets the log-likelihood and whether it
  * converged. `information` gets the 3K by 3K observed information of the log weights,
  * the means in sigmas and the log sigmas; the row of a sigma that is not free is 0. Returns whether
  * memory ran out. */
-int cgb_climb_likelihood(cgb_mixture_sums *sums, cgb_points points, const cgb_climb *settings,
+int cgb_maximise(cgb_mixture_sums *sums, cgb_histogram data, const cgb_constraints *settings,
                          double *model, double *outcome, double *information);
 
 #endif

@@ -1,69 +1,73 @@
+#include <float.h>
 #include <math.h>
 
 #include "fitting.h"
 
-enum { BLOCK = 512, STRANDS = 8 };
-
-void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent)
+int64_t cgb_condense(double *values, double *weights, int64_t length, int weighted)
 {
-    double values[BLOCK], low[STRANDS], high[STRANDS]; /* strands, for the compiler to vectorise */
-    for (int s = 0; s < STRANDS; s++)
-        low[s] = INFINITY, high[s] = -INFINITY;
-    for (int64_t at = start; at < stop; at += BLOCK) {
-        int count = stop - at < BLOCK ? (int)(stop - at) : BLOCK;
-        cgb_gather(x, at, count, values, sizeof(double));
-        while (count % STRANDS)
-            values[count++] = NAN;
-        for (int i = 0; i < count; i += STRANDS)
-            for (int s = 0; s < STRANDS; s++) {
-                double value = values[i + s] + 0 * values[i + s]; /* infinity becomes NaN */
-                low[s] = value < low[s] ? value : low[s];
-                high[s] = value > high[s] ? value : high[s];
-            }
+    int64_t count = 0;
+    double previous = NAN, pooled = 0;
+    for (int64_t i = 0; i < length; i++) {
+        const double value = values[i], weight = weighted ? weights[i] : 1;
+        if (!isfinite(value) || !(weight > 0))
+            continue;
+        if (value != previous)
+            count++, pooled = 0;
+        values[count - 1] = previous = value;
+        weights[count - 1] = pooled += weight;
     }
-    extent[0] = low[0], extent[1] = high[0];
-    for (int s = 1; s < STRANDS; s++)
-        extent[0] = fmin(extent[0], low[s]), extent[1] = fmax(extent[1], high[s]);
+    for (int64_t i = count; i < length; i++)
+        values[i] = weights[i] = 0;
+    return count;
 }
 
-/* Bytes, as most images are. Each has four tallies, so that a flat region does not queue for one. */
-static void count_bytes(const cgb_array *x, int64_t start, int64_t stop, double *counts)
+void cgb_standardise(cgb_histogram data, double *summary)
 {
-    const uint8_t *bytes = (const uint8_t *)x->data;
-    int64_t tallies[4][256] = {{0}}, at = start;
-    for (; at + 4 <= stop; at += 4)
-        for (int i = 0; i < 4; i++)
-            tallies[i][bytes[at + i]]++;
-    for (; at < stop; at++)
-        tallies[0][bytes[at]]++;
-    for (int bin = 0; bin < 256; bin++)
-        counts[bin] += (double)(tallies[0][bin] + tallies[1][bin] + tallies[2][bin] + tallies[3][bin]);
+    double *x = data.values;
+    const int64_t n = data.length;
+    /* First into [-1, 1] about a middle point, by exact steps, so that no unit or offset matters. */
+    int exponent;
+    frexp(fmax(fabs(x[0]), fabs(x[n - 1])), &exponent);
+    const double shrink = ldexp(1, exponent < -1000 ? 1000 : -exponent - 1), middle = x[n / 2] * shrink;
+    /* A smaller step is rounding, not the data's resolution. The quartiles are safe from outliers. */
+    const double noise = 8 * DBL_EPSILON * fmax(fabs(x[n / 4]), fabs(x[n * 3 / 4])) * shrink;
+    double total = 0, sum = 0, squares = 0, step = INFINITY, least = INFINITY, previous = -INFINITY;
+    for (int64_t i = 0; i < n; i++) {
+        const double weight = data.weights[i], value = x[i] * shrink - middle;
+        total += weight, sum += weight * value;
+        step = value - previous < step && value - previous > noise ? value - previous : step;
+        least = weight < least ? weight : least;
+        x[i] = previous = value;
+    }
+    const double mean = sum / total;
+    for (int64_t i = 0; i < n; i++)
+        squares += data.weights[i] * (x[i] - mean) * (x[i] - mean);
+    const double deviation = fmax(sqrt(squares / total), DBL_MIN), inverse = 1 / deviation;
+    for (int64_t i = 0; i < n; i++)
+        x[i] = (x[i] - mean) * inverse;
+    summary[0] = (middle + mean) / shrink, summary[1] = deviation / shrink, summary[2] = (step < INFINITY ? step : noise) * inverse;
+    summary[3] = total, summary[4] = least;
 }
 
-void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, double low, double width,
-               int whole_numbers, int n_bins, double *counts)
+int64_t cgb_coarsen(cgb_histogram data, int n_bins, cgb_histogram bins, double *squares)
 {
-    double values[BLOCK];
-    const double last = n_bins - 1, inverse = 1 / width;
-    const cgb_array *a = &x->values;
-    if (a->kind == 'u' && a->itemsize == 1 && a->ndim == 1 && a->strides[0] == 1 && !x->mask.data && low == 0 && n_bins == 256) {
-        count_bytes(a, start, stop, counts);
-        return;
+    const double *x = data.values, *w = data.weights;
+    const int64_t n = data.length;
+    double total = 0, before = 0;
+    for (int64_t i = 0; i < n; i++)
+        total += w[i];
+    /* A bin ends at each of n_bins / 2 even steps of weight, and likewise of value. */
+    const double steps = n_bins / 2 - 0.5, by_weight = steps / total, by_value = n ? steps / (x[n - 1] - x[0]) : 0;
+    int64_t count = 0;
+    for (int64_t i = 0; i < n && count < n_bins; count++) {
+        const double first = x[i], weight_mark = floor(before * by_weight) + 1, value_mark = floor((first - x[0]) * by_value) + 1;
+        double weight = 0, sum = 0, square = 0;
+        do {
+            const double offset = x[i] - first;
+            weight += w[i], before += w[i], sum += w[i] * offset, square += w[i] * offset * offset;
+        } while (++i < n && n > n_bins && before * by_weight < weight_mark && (x[i] - x[0]) * by_value < value_mark);
+        bins.values[count] = first + sum / weight, bins.weights[count] = weight;
+        squares[count] = fmax(square - sum * (sum / weight), 0);
     }
-    for (int64_t at = start; at < stop; at += BLOCK) {
-        const int count = stop - at < BLOCK ? (int)(stop - at) : BLOCK;
-        cgb_gather(x, at, count, values, sizeof(double));
-        for (int i = 0; i < count; i++) {
-            const double value = values[i], place = (value - low) * inverse;
-            if (!(place >= 0 && place < INFINITY))
-                continue;
-            int bin = (int)(place < last ? place : last);
-            /* Rounding can miss by one; the edges decide, as they do in numpy.histogram. */
-            if (!whole_numbers && value < bin * width + low)
-                bin--;
-            else if (!whole_numbers && bin < n_bins - 1 && value >= (bin + 1) * width + low)
-                bin++;
-            counts[bin]++;
-        }
-    }
+    return count;
 }

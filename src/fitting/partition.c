@@ -5,7 +5,7 @@
 #include "fitting.h"
 
 typedef struct {
-    cgb_points points;
+    cgb_histogram data;
     const double *squares;
     double least_variance;
     int minimum_error;
@@ -23,7 +23,7 @@ typedef struct {
 /* Takes point i into the run by Welford's update, and returns the run's cost. */
 static double extend(run *r, const criterion *c, int64_t i)
 {
-    const double weight = c->points.weights[i], gap = c->points.values[i] - r->mean;
+    const double weight = c->data.weights[i], gap = c->data.values[i] - r->mean;
     const double share = weight / (r->weight + weight);
     r->squares += gap * share * gap * r->weight + (c->squares ? c->squares[i] : 0);
     r->mean += gap * share;
@@ -34,11 +34,11 @@ static double extend(run *r, const criterion *c, int64_t i)
     return variance > 0 ? r->weight * log(sqrt(variance) / r->weight) : INFINITY;
 }
 
-int cgb_partition(cgb_points points, const double *squares, int n_classes, double least_variance,
+int cgb_partition(cgb_histogram data, const double *squares, int n_classes, double least_variance,
                   int minimum_error, intptr_t *starts)
 {
-    const criterion c = {points, squares, least_variance, minimum_error};
-    const int64_t n = points.length;
+    const criterion c = {data, squares, least_variance, minimum_error};
+    const int64_t n = data.length;
     /* best[end * n_classes + k] puts the points before `end` into k + 1 runs. */
     split *best = malloc((size_t)(n + 1) * (size_t)n_classes * sizeof *best);
     run first = {0, 0, 0};

@@ -231,7 +231,7 @@ static int posteriors(const cgb_models *models, const cgb_samples *samples, cons
         for (int c = 0; c < n_classes; c++) {
             challenge(&p, models, firsts, c, count);
             FOR_EACH_VECTOR(i, count) {
-                lanes ratio = CGB(decay)(cgb_max(cgb_set(0.0), cgb_neg(load(odds + i))));
+                lanes ratio = CGB(exp_negative)(cgb_max(cgb_set(0.0), cgb_neg(load(odds + i))));
                 store(p.results[0].at + i, ratio);
                 store(total.at + i, cgb_add(load(total.at + i), ratio));
             }

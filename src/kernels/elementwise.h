@@ -102,7 +102,7 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
 }
 
 #if CGB_PRECISION == 64
-static int point(int operation, const double *arguments, double *results)
+static int solve_one(int operation, const double *arguments, double *results)
 {
     lanes result[CGB_MAX_RESULTS] = {cgb_set(0.0), cgb_set(0.0), cgb_set(0.0)};
     CGB(evaluate_point)(operation, arguments, result);

@@ -30,7 +30,7 @@ CGB_INLINE double densities(const double *x, const double *w, int count, int K, 
         FOR_EACH_VECTOR(i, count) {
             /* Shares below e^-300 count for nothing, and their squares would be slow subnormals. */
             lanes deficit = cgb_sub(load(top.at + i), load(density + i));
-            lanes relative = CGB(decay)(cgb_select(cgb_lt(cgb_set(300.0), deficit), cgb_infinity, deficit));
+            lanes relative = CGB(exp_negative)(cgb_select(cgb_lt(cgb_set(300.0), deficit), cgb_infinity, deficit));
             store(density + i, relative);
             store(total + i, cgb_add(load(total + i), relative));
         }
@@ -81,15 +81,15 @@ CGB_INLINE void pair_sums(const double *terms, int count, int size, int a, int b
     }
 }
 
-static void mixture_sums(cgb_points points, int K, const double *model, double *terms, double *sums)
+static void mixture_sums(cgb_histogram data, int K, const double *model, double *terms, double *sums)
 {
     buffer x, w, total;
-    for (int64_t at = 0; at < points.length; at += BLOCK) {
-        const int length = block_length(at, points.length), count = whole_vectors(length);
+    for (int64_t at = 0; at < data.length; at += BLOCK) {
+        const int length = block_length(at, data.length), count = whole_vectors(length);
         store(x.at + count - CGB_WIDTH, cgb_set(0.0)); /* padding of no weight */
         store(w.at + count - CGB_WIDTH, cgb_set(0.0));
-        memcpy(x.at, points.values + at, (size_t)length * sizeof(double));
-        memcpy(w.at, points.weights + at, (size_t)length * sizeof(double));
+        memcpy(x.at, data.values + at, (size_t)length * sizeof(double));
+        memcpy(w.at, data.weights + at, (size_t)length * sizeof(double));
         sums[0] += densities(x.at, w.at, count, K, model, terms, total.at);
         FOR_EACH_VECTOR(i, count) {
             store(w.at + i, cgb_sqrt(load(w.at + i)));

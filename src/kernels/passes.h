@@ -1,12 +1,12 @@
-/* Solving a block of problems: branch-free passes, then a second look at any lanes that they
- * declined. Validation therefore costs valid input next to nothing.
+/* Solving a block of problems: branch-free passes, then the slow path for any lanes that they
+ * flagged. Validation therefore costs valid input next to nothing.
  *
  * A formula is one long chain of dependent instructions, and the processor cannot see far enough
  * ahead to start on the next vector. So each pass ends at a division or a square root. */
 #ifndef CGB_PASSES_H
 #define CGB_PASSES_H
 
-#include "second_look.h"
+#include "slow_path.h"
 
 /* The passes visit the arrays in turns, which leaves the hardware's prefetcher idle for too long. So
  * they share out the next stretch's arrays, and memory is busy throughout. A whole block ahead, the
@@ -126,7 +126,7 @@ NOT_INLINE int find_roots(problems *block)
     return !cgb_bits(cgb_or(CGB(is_extreme)(extent[0], extent[1]), cgb_unordered(extent[0], extent[1])));
 }
 
-/* Returns whether a lane may have been declined. */
+/* Returns whether a lane may have been flagged. */
 CGB_INLINE int formula_loop(int operation, int crosses_plainly, int has_one_shape, const problems *block)
 {
     const element *a[CGB_N_ARGUMENTS];
@@ -173,11 +173,11 @@ NOT_INLINE int solve_block(int operation, problems *block)
     if (!block->has_one_shape)
         (needs_crossings ? reduce_peak_ratios : find_peak_ratios)(block);
     const int crosses_plainly = needs_crossings && find_roots(block);
-    int declined = 0;
+    int flagged = 0;
 #define FORMULA_PASS(name, n_results, crossings) \
-    case cgb_operation_##name: declined = formula_pass(cgb_operation_##name, crosses_plainly, block); break;
+    case cgb_operation_##name: flagged = formula_pass(cgb_operation_##name, crosses_plainly, block); break;
     switch (operation) { CGB_FOR_EACH_OPERATION(FORMULA_PASS) }
-    return declined && second_look(operation, block);
+    return flagged && slow_path(operation, block);
 }
 
 #endif

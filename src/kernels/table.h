@@ -10,7 +10,7 @@
 const cgb_kernels CGB_TABLE = {
     .elementwise = elementwise,
 #if CGB_PRECISION == 64
-    .point = point,
+    .solve_one = solve_one,
     .regions = regions,
     .classify = classify,
     .posteriors = posteriors,

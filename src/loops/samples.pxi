@@ -115,7 +115,7 @@ def extents(x, int n_batch, threads):
     return parts[..., 0].min(axis=1), parts[..., 1].max(axis=1)
 
 
-def histograms(x, int n_batch, lows, widths, int n_bins, threads):
+def bin_counts(x, int n_batch, lows, widths, int n_bins, threads):
     cdef Tally job = Tally()
     job.arrays = lows, widths
     job.lows, job.widths = doubles(lows), doubles(widths)

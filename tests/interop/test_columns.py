@@ -4,7 +4,7 @@ from calls import CALLS, assert_exact, problems
 from numpy.testing import assert_array_equal
 
 import cgbthresh
-from cgbthresh._arguments import as_operand
+from cgbthresh._inputs.arrays import as_operand
 
 pl, pa = pytest.importorskip("polars"), pytest.importorskip("pyarrow")
 

@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 from processes import run_python
 
 import cgbthresh
-from cgbthresh._arguments import as_operand
+from cgbthresh._inputs.arrays import as_operand
 
 pd = pytest.importorskip("pandas")
 NAN = np.nan

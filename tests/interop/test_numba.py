@@ -8,7 +8,7 @@ from oracle import Pair
 from processes import run_python
 
 import cgbthresh
-from cgbthresh._interop.numba import register
+from cgbthresh._numba import register
 
 numba = pytest.importorskip("numba")
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("compiled")]

@@ -61,7 +61,7 @@ CGB_INLINE cgb_real CGB(finish_log)(CGB(reduced_log) reduced, double scale)
 }
 
 /* exp(-a) for a >= 0, through the subnormals down to 0. */
-CGB_INLINE cgb_real CGB(decay)(cgb_real a)
+CGB_INLINE cgb_real CGB(exp_negative)(cgb_real a)
 {
     /* ln 2 in two parts; the first is short, so its product with n is exact. */
     const double ln2_high = CGB_BY_PRECISION(0.6931471803691238, 0.693359375);
@@ -86,6 +86,6 @@ CGB_INLINE cgb_real CGB(normal_tail)(cgb_real z)
     cgb_real inverse = cgb_div(cgb_set(1.0), cgb_add(size, centre));
     cgb_real t = cgb_mul(cgb_sub(size, centre), inverse);
     cgb_real tail = cgb_mul(cgb_mul(CGB_POLYNOMIAL(tail, t), inverse),
-                            CGB(decay)(cgb_mul(cgb_mul(size, cgb_set(0.5)), size)));
+                            CGB(exp_negative)(cgb_mul(cgb_mul(size, cgb_set(0.5)), size)));
     return cgb_select(cgb_lt(z, cgb_set(0.0)), cgb_sub(cgb_set(1.0), tail), tail);
 }

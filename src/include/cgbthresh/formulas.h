@@ -1,9 +1,9 @@
 /* The two-class mathematics for the system CGB_NUMBER; docs/mathematics.md derives it.
  *
- * In a fast system, a formula declines a lane whose input is invalid, missing, or so extreme that
+ * In a fast system, a formula flags a lane whose input is invalid, missing, or so extreme that
  * an intermediate could leave the range of the type: the lane's first result is then NaN, and
- * solve.h takes over. In the wide system (CGB_PRECISION 0) the input is valid and nothing is
- * declined. No include guard: see generic.h.
+ * solve.h takes over. In the extended system (CGB_PRECISION 0) the input is valid and nothing is
+ * flagged. No include guard: see generic.h.
  */
 #include "generic.h"
 #include "operations.h"
@@ -32,7 +32,7 @@ CGB_INLINE cgb_mask CGB(is_extreme)(cgb_real least, cgb_real most)
     return cgb_or(cgb_lt(least, cgb_set(1 / limit)), cgb_lt(cgb_set(limit), most));
 }
 
-CGB_INLINE cgb_real CGB(decline_if)(cgb_mask mask, cgb_real a) { return cgb_nan_if(mask, a); }
+CGB_INLINE cgb_real CGB(flag_if)(cgb_mask mask, cgb_real a) { return cgb_nan_if(mask, a); }
 
 /* The test keeps two negative factors from passing as a positive weight. */
 CGB_INLINE cgb_real CGB(weight)(cgb_real prior, cgb_real cost)
@@ -52,7 +52,7 @@ CGB_INLINE CGB(reduced_log) CGB(reduce_peak_ratio)(cgb_real sigma1, cgb_real sig
 #define CGB_FORMULA CGB_INLINE
 #else
 static inline cgb_mask CGB(is_extreme)(cgb_real least, cgb_real most) { (void)least, (void)most; return 0; }
-static inline cgb_real CGB(decline_if)(cgb_mask mask, cgb_real a) { (void)mask; return a; }
+static inline cgb_real CGB(flag_if)(cgb_mask mask, cgb_real a) { (void)mask; return a; }
 #define CGB_FORMULA static inline
 #endif
 
@@ -105,8 +105,8 @@ CGB_FORMULA void CGB(find_root)(CGB(problem) *p)
 CGB_FORMULA void CGB(screen_root)(CGB(problem) *p)
 {
     cgb_mask lost = cgb_and(CGB(is_extreme)(p->root, p->root), CGB(is_extreme_distance)(cgb_abs(cgb_sub(p->mu2, p->mu1))));
-    p->root = CGB(decline_if)(lost, p->root);
-    p->reach = CGB(decline_if)(lost, p->reach);
+    p->root = CGB(flag_if)(lost, p->root);
+    p->reach = CGB(flag_if)(lost, p->reach);
 }
 
 CGB_FORMULA cgb_mask CGB(has_no_crossing)(const CGB(problem) *p) { return cgb_eq(p->root, cgb_set(0.0)); }
@@ -171,7 +171,7 @@ CGB_FORMULA void CGB(log_odds)(const CGB(problem) *p, cgb_real *result)
     cgb_real gap = cgb_fma(z_narrow, cgb_sub(v.wide, v.narrow), cgb_negate_if(v.mirrored, v.distance));
     cgb_real half_gap = cgb_div(gap, cgb_negate_if(v.swapped, cgb_add(v.wide, v.wide)));
     cgb_real odds = cgb_fma(half_gap, cgb_add(z_narrow, z_wide), cgb_mul(p->twice_k, cgb_set(0.5)));
-    result[0] = CGB(decline_if)(cgb_or(CGB(is_extreme_distance)(v.distance), cgb_eq(cgb_abs(odds), cgb_infinity)), odds);
+    result[0] = CGB(flag_if)(cgb_or(CGB(is_extreme_distance)(v.distance), cgb_eq(cgb_abs(odds), cgb_infinity)), odds);
 }
 
 /* P(2 | x), then P(1 | x). Neither is taken from 1, so the smaller keeps its digits. */
@@ -179,7 +179,7 @@ CGB_FORMULA void CGB(both_posteriors)(const CGB(problem) *p, cgb_real *result)
 {
     cgb_real odds;
     CGB(log_odds)(p, &odds);
-    cgb_real ratio = CGB(decay)(cgb_abs(odds));
+    cgb_real ratio = CGB(exp_negative)(cgb_abs(odds));
     cgb_real larger = cgb_div(cgb_set(1.0), cgb_add(cgb_set(1.0), ratio)), smaller = cgb_mul(ratio, larger);
     cgb_mask first_likelier = cgb_lt(odds, cgb_set(0.0));
     result[0] = cgb_select(first_likelier, smaller, larger);
@@ -214,7 +214,7 @@ CGB_FORMULA cgb_real CGB(normal_mass)(cgb_real lower, cgb_real upper, cgb_real h
         factorial *= n * (n + 1);
         sum = cgb_fma(even, cgb_set(1 / factorial), sum);
     }
-    cgb_real density = CGB(decay)(cgb_mul(cgb_mul(middle, cgb_set(0.5)), middle));
+    cgb_real density = CGB(exp_negative)(cgb_mul(cgb_mul(middle, cgb_set(0.5)), middle));
     return cgb_select(thin, cgb_mul(cgb_mul(cgb_mul(half, cgb_set(2 * CGB_PEAK_DENSITY)), sum), density), mass);
 }
 
@@ -223,7 +223,7 @@ CGB_FORMULA void CGB(total_error)(const CGB(problem) *p, cgb_real *result)
 {
     cgb_real sum = cgb_add(p->prior1, p->prior2);
     cgb_real total = cgb_fma(cgb_div(p->prior1, sum), result[1], cgb_mul(cgb_div(p->prior2, sum), result[2]));
-    result[0] = CGB(decline_if)(CGB(is_extreme)(sum, sum), cgb_min(cgb_set(1.0), total));
+    result[0] = CGB(flag_if)(CGB(is_extreme)(sum, sum), cgb_min(cgb_set(1.0), total));
 }
 
 /* Each class gets the crossings in its own standard units, so no offset or rounded boundary enters. */

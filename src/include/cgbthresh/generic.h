@@ -2,7 +2,7 @@
  *
  * A number system (one double, a vector of lanes, a double with an unbounded exponent) supplies
  * the operations below under its own prefix. CGB_NUMBER names the system in force, so with it set
- * to `wide`, cgb_add is cgb_wide_add and CGB(threshold) is cgb_wide_threshold. elementary.h and
+ * to `extended`, cgb_add is cgb_extended_add and CGB(threshold) is cgb_extended_threshold. elementary.h and
  * formulas.h are included once for each system.
  */
 #ifndef CGB_GENERIC_H

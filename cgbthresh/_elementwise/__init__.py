@@ -1,0 +1,1 @@
+"""The general path of the element-wise functions, and a route for each foreign array."""

@@ -1,0 +1,1 @@
+"""The fits on Dask arrays."""

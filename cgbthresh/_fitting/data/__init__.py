@@ -1,0 +1,1 @@
+"""Samples, arranged as a batch of problems."""

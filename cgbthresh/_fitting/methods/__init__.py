@@ -1,0 +1,1 @@
+"""The estimators, on samples in memory."""

@@ -1,0 +1,76 @@
+"""Histograms of images, and their minimum-error splits."""
+
+import math
+
+import numpy as np
+
+from ... import _backend
+from ..._types import Array, Histogram, Operand
+from ..data.histogram import condensed, sorted_histogram, standardise
+from ..data.samples import Batch, Samples
+
+MAX_BINS = 1 << 20
+_BLOCK_ELEMENTS = 1 << 20
+
+
+class Bins:
+    """For each problem, one for each integer from its low to its high, or `nbins` across floats."""
+
+    def __init__(self, lows: Array, highs: Array, whole: bool, nbins: int) -> None:
+        self.lows, highs = np.nan_to_num([lows, highs], posinf=0, neginf=0)
+        self.whole, self.count, self.widths = whole, nbins, np.ones(len(lows))
+        with np.errstate(over="ignore", under="ignore"):
+            spans = highs - self.lows
+            if whole:
+                self.count = int(spans.max(initial=0)) + 1
+            else:
+                self.widths = np.where(spans > 0, np.maximum(spans / nbins, 2.0**-1022), 1)
+
+    def data(self, counts: Array, threads: int | None) -> Histogram:
+        edges = np.arange(self.count + 1) * self.widths[:, None] + self.lows[:, None]
+        centres = edges[:, :-1].copy() if self.whole else edges[:, :-1] / 2 + edges[:, 1:] / 2
+        return condensed(centres, counts, threads)
+
+
+def _histogram(x: Operand, n_batch: int, nbins: int, threads: int | None) -> Histogram:
+    backend, dtype = _backend.active, x.values.dtype
+    n_problems = math.prod(x.values.shape[:n_batch])
+    if dtype.itemsize == 1:  # all 256 levels cost less than a pass to find the extent
+        lows = np.full(n_problems, -128.0 if dtype.kind == "i" else 0.0)
+        highs = lows + 255
+    else:
+        lows, highs = backend.extents(x, n_batch, threads)
+    bins = Bins(lows, highs, dtype.kind != "f", nbins)
+    if bins.whole and bins.count > max(256, min(x.values.size // n_problems, MAX_BINS)):
+        # Sorting gives the same occupied bins, in memory that the number of pixels bounds.
+        return sorted_histogram(x, None, n_problems, threads)
+    if np.isinf(bins.widths).any():  # the extent overflows, but that of half the image does not
+        data = _histogram(Operand(x.floats() / 2), n_batch, nbins, threads)
+        return data._replace(values=2 * data.values)
+    counts = backend.bin_counts(x, n_batch, bins.lows, bins.widths, bins.count, threads)
+    return bins.data(counts, threads)
+
+
+def best_split(problems: Batch, rows: slice, data: Histogram, threads: int | None) -> Array:
+    problems.reject(data.lengths == 0, lambda _: "it has no samples", rows)
+    problems.reject(data.lengths == 1, lambda _: "it has no spread: it is constant", rows)
+    centres = data.values.copy()
+    step = standardise(data, threads).step
+    # A side needs two occupied bins to have a variance. With fewer than four in all, each bin
+    # counts as spread evenly over the smallest step.
+    least_variances = np.where(data.lengths < 4, step**2 / 12, 0)
+    starts = _backend.active.partition(data, None, 2, least_variances, threads)
+    found = np.take_along_axis(centres, np.maximum(starts - 1, 0), 1)[:, 0]
+    return np.where(problems.invalid[rows], np.nan, found)
+
+
+def best_splits(problems: Samples, nbins: int, threads: int | None) -> Array:
+    """Of images or, where the problems have weights, of histograms."""
+    result = np.empty(len(problems.invalid))
+    for rows, x, counts in problems.blocks(_BLOCK_ELEMENTS // max(problems.n_samples, nbins)):
+        if counts is None:
+            data = _histogram(x, x.values.ndim - len(problems.layout.samples), nbins, threads)
+        else:
+            data = sorted_histogram(x, counts, rows.stop - rows.start, threads)
+        result[rows] = best_split(problems, rows, data, threads)
+    return result

@@ -1,0 +1,62 @@
+"""The fixed models from which a mixture fit sets out."""
+
+import math
+
+import numpy as np
+
+from ... import _backend
+from ..._types import Array, Histogram
+
+_SCATTERED = 10
+
+
+def _of_runs(bins: Histogram, squares: Array, starts: Array) -> Array:
+    """One class for each run of bins. `starts` has the shape (problems, models, K - 1)."""
+    # Each run keeps at least one bin.
+    spare = np.arange(1, starts.shape[2] + 1)
+    slack = np.clip(starts - spare, 0, (bins.lengths - len(spare) - 1)[:, None, None])
+    starts = np.maximum.accumulate(slack, axis=2) + spare
+    terms = np.array([bins.weights, bins.weights * bins.values, bins.weights * bins.values**2])
+    terms[2] += squares
+    up_to = terms.cumsum(axis=2)[:, :, None]
+    inner = np.take_along_axis(up_to, np.maximum(starts - 1, 0)[None], 3)
+    whole = np.broadcast_to(up_to[..., -1:], (*inner.shape[:3], 1))
+    weight, first, second = np.diff(inner, axis=3, prepend=0, append=whole)
+    weight = np.maximum(weight, 1e-15 * whole[0])
+    mu = first / weight
+    sigma = np.sqrt(np.maximum(second / weight - mu**2, 0))
+    return np.stack([weight / weight.sum(axis=2, keepdims=True), mu, sigma], axis=2)
+
+
+def starting_models(
+    bins: Histogram,
+    squares: Array,
+    floor: Array,
+    n_classes: int,
+    equal_sigma: bool,
+    threads: int | None,
+) -> Array:
+    """Priors, means and sigmas for standardised points, in the shape (problems, models, 3, K)."""
+    # The minimum-error split finds uneven levels, and the least-squares one is the best k-means.
+    splits = [
+        _backend.active.partition(bins, squares, n_classes, least_variances, threads)
+        for least_variances in (floor**2, None)
+    ]
+    even = np.arange(1, n_classes) / n_classes
+    shares = bins.weights.cumsum(axis=1) / bins.weights.sum(axis=1, keepdims=True)
+    quantile_sets = [even, even**3, 1 - even[::-1] ** 3]  # the last two try a class in each tail
+    if n_classes > 2:  # more classes have more maxima; squares of an irrational scatter evenly
+        scattered = np.arange(1, _SCATTERED * len(even) + 1) ** 2 * math.sqrt(2) % 1
+        quantile_sets += list(np.sort(scattered.reshape(_SCATTERED, -1), axis=1))
+    for quantiles in quantile_sets:
+        splits.append((shares[:, None] < quantiles[:, None] + 1e-9).sum(axis=2))
+    models = _of_runs(bins, squares, np.stack(splits, axis=1))
+    if equal_sigma:
+        variance = (models[:, :, 0] * models[:, :, 2] ** 2).sum(axis=2, keepdims=True)
+        models[:, :, 2] = np.sqrt(variance)
+    else:  # no split resembles a narrow class inside a wide one
+        nested = [np.full(n_classes, 1 / n_classes), np.zeros(n_classes)]
+        nested.append(np.geomspace(0.4, 1.4, n_classes))
+        models = np.hstack([models, np.broadcast_to(nested, (len(models), 1, 3, n_classes))])
+    models[:, :, 2] = np.maximum(models[:, :, 2], floor[:, None, None])
+    return np.ascontiguousarray(models)

@@ -1,0 +1,1 @@
+"""The one way in: containers of any library as arrays, masks and labels, aligned and checked."""

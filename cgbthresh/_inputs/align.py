@@ -1,0 +1,92 @@
+"""The one aligner: where labels are among others, and a container in that order."""
+
+from typing import Any
+
+import numpy as np
+
+from .._types import Array, Operand
+from .labels import as_list, axis_labels
+from .libraries import is_from, library_of
+
+ABSENT, REPEATED = -1, -2
+
+
+def position_table(keys: Any) -> dict[Any, int]:
+    """What `locate` searches, for a caller that searches the same keys many times."""
+    table: dict[Any, int] = {}
+    for position, key in enumerate(as_list(keys)):
+        table[key] = REPEATED if key in table else position
+    return table
+
+
+def same_order(keys: Any, wanted: Any) -> bool:
+    if is_from("pandas", keys) and is_from("pandas", wanted):
+        return bool(keys.equals(wanted))
+    return len(keys) == len(wanted) and as_list(keys) == as_list(wanted)
+
+
+def locate(keys: Any, wanted: Any) -> Array:
+    """The position of each wanted label among `keys`, or ABSENT or REPEATED."""
+    if is_from("pandas", keys) and is_from("pandas", wanted) and keys.is_unique:
+        return np.asarray(keys.get_indexer(wanted))
+    table = keys if isinstance(keys, dict) else position_table(keys)
+    return np.array([table.get(label, ABSENT) for label in as_list(wanted)], np.intp)
+
+
+def shares_labels(keys: Any, wanted: Any) -> bool:
+    if is_from("pandas", keys):  # which may be those of very many samples
+        return bool(keys.isin(as_list(wanted)).any())
+    return bool((locate(keys, wanted) != ABSENT).any())
+
+
+def positions(name: str, keys: Any, wanted: Any, noun: str) -> Array:
+    """As `locate`, where each wanted label must be there once, unless the orders agree."""
+    if not isinstance(keys, dict) and same_order(keys, wanted):
+        return np.arange(len(wanted))
+    found = locate(keys, wanted)
+    for state, complaint in ((ABSENT, "lacks the {}"), (REPEATED, "has the {} more than once")):
+        if (found == state).any():
+            label = as_list(wanted)[int((found == state).argmax())]
+            raise ValueError(f"{name} {complaint.format(f'{noun} {label!r}')}")
+    return found
+
+
+def permutation(keys: Any, wanted: Any) -> Array | None:
+    """The positions that put `keys` in the order of `wanted`, if they are the same labels."""
+    if len(keys) != len(wanted):
+        return None
+    if same_order(keys, wanted):
+        return np.arange(len(keys))
+    found = locate(keys, wanted)
+    return found if found.min() >= 0 and np.bincount(found).max() == 1 else None
+
+
+def take(value: Any, axis: int, order: Array) -> Any:
+    """A labelled container with these distinct positions along an axis; unread, and as lazy."""
+    keys = axis_labels(value)[axis].keys
+    if np.array_equal(order, np.arange(len(keys))):
+        return value
+    if library_of(value) == "pandas":
+        return value.take(order, axis)
+    if library_of(value) == "xarray":
+        return value.isel({value.dims[axis]: order})
+    names = [keys[position] for position in order]
+    return value.select(names) if hasattr(type(value), "select") else value[names]
+
+
+def take_or_missing(operand: Operand, axis: int, found: Array) -> Operand:
+    """The elements at these positions along an axis, and missing ones for ABSENT."""
+    values, mask = operand
+    widths = [(0, 0)] * values.ndim
+    widths[axis] = 0, 1  # the element that a position of -1 finds
+    mask = np.zeros(values.shape, bool) if mask is None else mask
+    padded = np.pad(values, widths), np.pad(mask, widths, constant_values=True)
+    return Operand(*(array.take(found, axis) for array in padded))
+
+
+def transposed(value: Any, axes: list[int | None]) -> Any:
+    """A DataArray with its axes in this order, and a new one for each None."""
+    new = [object() for axis in axes if axis is None]
+    fresh = iter(new)
+    dims = [next(fresh) if axis is None else value.dims[axis] for axis in axes]
+    return value.expand_dims(new).transpose(*dims)

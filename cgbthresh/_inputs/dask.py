@@ -1,0 +1,117 @@
+"""Any container as a Dask array. Dask is imported only once one of its objects has been met."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._types import Array
+from .arrays import as_elements, as_masked, as_operand
+from .labels import is_dask_table
+from .libraries import as_one_array, is_from, is_lazy, library_of, refuse_units
+
+
+def as_array(name: str, value: Any) -> Any:
+    """Real numbers as a NumPy array, perhaps masked, or as a Dask array if they are lazy."""
+    if is_lazy(value):
+        return as_dask_array(name, value, sized=False)
+    return as_masked(as_operand(name, value))
+
+
+def as_dask_array(name: str, value: Any, *, sized: bool = True, numbers: bool = True) -> Any:
+    """Only with `sized` is anything computed: the lengths of chunks that are not known yet."""
+    import dask.array as da
+
+    read = as_operand if numbers else as_elements
+    value = as_one_array(name, value)
+    value = value.data if is_from("xarray", value) else value
+    if not is_from("dask", value):
+        return da.from_array(as_masked(read(name, value)))
+    if is_dask_table(value):
+        return _from_partitions(value, lambda part: as_masked(read(name, part)), sized)
+    if not isinstance(value, da.Array):
+        raise TypeError(
+            f"{name} is a Dask {type(value).__name__}, not a Dask array: compute it, or wrap it "
+            "with dask.array.from_delayed"
+        )
+    refuse_units(name, value)
+    return value.copy().compute_chunk_sizes() if sized and math.isnan(value.size) else value
+
+
+def _from_partitions(table: Any, read: Callable[[Any], Array], sized: bool) -> Any:
+    """Each partition is read as the same table in memory would be."""
+    import dask
+    import dask.array as da
+
+    meta, parts = read(table._meta), table.to_delayed()
+    lengths = dask.compute(*map(dask.delayed(len), parts)) if sized else [math.nan] * len(parts)
+    chunks = [
+        da.from_delayed(dask.delayed(read)(part), (length, *meta.shape[1:]), meta=meta)
+        for part, length in zip(parts, lengths, strict=True)
+    ]
+    return da.concatenate(chunks)
+
+
+def rows_agree(*tables: Any) -> bool:
+    """Whether two tables, of which one is Dask's, have no row labels that differ.
+
+    To reorder one would be a shuffle.
+    """
+    if not all(is_dask_table(table) or library_of(table) == "pandas" for table in tables):
+        return True
+    one, two = (
+        table.index.to_dask_array(lengths=True) if is_dask_table(table) else table.index.to_numpy()
+        for table in tables
+    )
+    return len(one) != len(two) or bool((one == two).all())
+
+
+def broadcastable(array: Any) -> Any:
+    """The array with one chunk along each axis of length 1.
+
+    A filter can leave empty chunks there, with which Dask's broadcasting repeats or loses data.
+    """
+    split = [a for a, length in enumerate(array.shape) if length == 1 < array.numblocks[a]]
+    return array.rechunk(dict.fromkeys(split, -1)) if split else array
+
+
+def map_chunks(
+    task: Callable[..., Sequence[Array]], arrays: Sequence[Any], likes: Sequence[Array], label: str
+) -> list[Any]:
+    """Lazy results, each with the dtype and the trailing axes of one of `likes`.
+
+    The arrays broadcast together. `task` gets a chunk of each, and then where those chunks start
+    along each axis, which is NaN if that is not known.
+    """
+    import dask.array as da
+
+    ndim = max(array.ndim for array in arrays)
+    axes, pairs = tuple(range(ndim)), []
+    for array in arrays:
+        chunked = broadcastable(array) if is_from("dask", array) else da.from_array(array)
+        pairs += [chunked, axes[ndim - array.ndim :]]
+    chunks, pairs[::2] = da.unify_chunks(*pairs)
+    for axis in axes:
+        pairs += [da.from_array(np.cumsum([0, *chunks[axis][:-1]]), chunks=1), (axis,)]
+    # Each chunk of this array is the tuple of all results.
+    solved = da.blockwise(
+        task,
+        axes,
+        *pairs,
+        align_arrays=False,
+        adjust_chunks=chunks,
+        token=f"cgbthresh-{label}",
+        meta=np.empty((0,) * ndim, likes[0].dtype),
+    )
+    return [
+        solved.map_blocks(
+            operator.getitem,
+            position,
+            new_axis=list(range(ndim, ndim + like.ndim)) or None,
+            chunks=(*solved.chunks, *like.shape),
+            meta=np.empty((0,) * (ndim + like.ndim), like.dtype),
+        )
+        for position, like in enumerate(likes)
+    ]

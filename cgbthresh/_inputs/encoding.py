@@ -1,0 +1,103 @@
+"""Labels of any kind, as the sorted distinct ones and a code for each sample."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._types import MAX_CLASSES, Array
+from .align import positions
+from .arrays import as_elements
+from .columns import factorise
+from .labels import label_array
+from .libraries import is_null
+
+_MOST_FOR_A_TABLE = 1 << 16  # integer labels within this range are counted, not sorted
+
+
+def _is_missing(label: Any) -> bool:
+    return is_null(label) or bool(label != label)
+
+
+def _factorise(y: Any) -> tuple[list[Any], Array]:
+    """Distinct labels in any order, perhaps with missing or unused ones, and an index into them."""
+    if found := factorise(y):
+        return found
+    values, mask = as_elements("y", y)
+    if isinstance(y, list | tuple) and values.dtype.kind in "SU":
+        values = np.array(y, object)  # or NaN among strings would become the label "nan"
+    distinct, indices = _factorise_array(values)
+    if mask is None:
+        return distinct, indices
+    return [*distinct, None], np.where(mask, len(distinct), indices.astype(np.intp))
+
+
+def _factorise_array(values: Array) -> tuple[list[Any], Array]:
+    if values.dtype.kind in "OT":
+        seen: dict[Any, int] = {}
+        found = (seen.setdefault(None if _is_missing(v) else v, len(seen)) for v in values.flat)
+        indices = np.fromiter(found, np.intp, values.size).reshape(values.shape)
+        return list(seen), indices
+    if values.dtype.kind == "c":
+        raise TypeError("y must hold labels, not complex numbers")
+    if values.dtype.kind == "b":
+        return [False, True], values.astype(np.uint8)
+    if values.dtype.kind in "iu" and values.size:
+        low, high = int(values.min()), int(values.max())
+        if high - low < min(values.size, _MOST_FOR_A_TABLE):
+            return list(range(low, high + 1)), values.astype(np.uint16) - np.uint16(low % 65536)
+    distinct = np.unique(values)
+    if len(distinct) > _MOST_FOR_A_TABLE:
+        raise ValueError(_too_many(len(distinct), values.size))
+    return list(distinct), np.asarray(np.searchsorted(distinct, values))
+
+
+def _too_many(n_labels: int, n_samples: int) -> str:
+    return (
+        f"y has {n_labels} distinct values in {n_samples} samples, so it looks continuous; it must "
+        f"hold the labels of from 2 to {MAX_CLASSES} classes"
+    )
+
+
+def check_labels(labels: Array, counts: Array) -> None:
+    if len(labels) < 2:
+        found = f"only the label {labels.tolist()[0]!r}" if len(labels) else "no labels"
+        raise ValueError(f"y has {found}; at least two classes are needed")
+    fractional = labels.dtype.kind == "f" and bool(np.any(labels != np.round(labels)))
+    mostly_alone = np.mean(counts == 1) > 0.25 and labels.dtype.kind in "iuf"
+    if len(labels) > MAX_CLASSES:
+        raise ValueError(_too_many(len(labels), int(counts.sum())))
+    if mostly_alone and (fractional or len(labels) > 10):
+        hint = ". If these are labels, pass them as strings"
+        raise ValueError(_too_many(len(labels), int(counts.sum())) + hint)
+
+
+def encode(y: Any) -> tuple[Array, Array, Array]:
+    """The sorted labels, how often each occurs, and codes in the shape of y, -1 where missing."""
+    distinct, indices = _factorise(y)
+    counts = np.bincount(indices.ravel(), minlength=len(distinct))
+    used = [i for i in np.flatnonzero(counts).tolist() if not _is_missing(distinct[i])]
+    try:
+        used.sort(key=distinct.__getitem__)
+    except TypeError as error:
+        raise TypeError(f"the labels in y cannot be sorted: {error}") from None
+    codes = np.full(len(distinct), -1, np.int32)
+    codes[used] = np.arange(len(used))
+    return label_array(distinct[i] for i in used), counts[used], np.asarray(codes[indices])
+
+
+def combine(found: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """The labels and counts of several pieces of y, as those of the whole."""
+    totals: Counter[Any] = Counter()
+    for labels, counts in found:
+        totals.update(dict(zip(labels.tolist(), counts.tolist(), strict=True)))
+    if len(totals) > _MOST_FOR_A_TABLE:
+        raise ValueError(_too_many(len(totals), totals.total()))
+    return label_array(sorted(totals)), np.array([totals[label] for label in sorted(totals)])
+
+
+def codes_among(y: Any, labels: Array) -> Array:
+    """The codes of a piece of y, given the labels of the whole."""
+    own, _, codes = encode(y)
+    return np.array([*positions("y", labels, own, "label"), -1], np.int32)[codes]

@@ -1,0 +1,68 @@
+"""pandas on the way out, and its arithmetic's outer join on the way in."""
+
+import importlib
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+from .._types import Array, Operand
+from .align import locate, shares_labels, take_or_missing
+from .libraries import library_of
+
+
+def _pandas() -> Any:
+    try:
+        return importlib.import_module("pandas")
+    except ImportError as error:
+        raise ImportError("to_frame needs pandas: pip install pandas") from error
+
+
+def outer_join(indexes: Mapping[str, Any]) -> Any:
+    first, *others = indexes.values()
+    if all(first.equals(other) for other in others):
+        return first
+    for name, index in indexes.items():
+        if not index.is_unique:
+            repeated = index[index.duplicated()].tolist()[0]
+            raise ValueError(
+                f"{name} has the label {repeated!r} more than once, so it cannot be aligned with "
+                "arguments whose labels differ from its own"
+            )
+    return reduce(lambda a, b: a if a.equals(b) else a.join(b, how="outer"), others, first)
+
+
+def joined_like(operand: Operand, axis: int, index: Any, joined: Any) -> Operand:
+    """In the order of `joined`, and missing where `index` lacks a label."""
+    if joined.nlevels > 1 and index.names != joined.names and set(index.names) <= set(joined.names):
+        levels = [joined.get_level_values(name) for name in index.names]
+        joined = _pandas().MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
+    return take_or_missing(operand, axis, locate(index, joined))
+
+
+def labelled(values: Array, axes: Sequence[Any], name: Any = None) -> Any:
+    """A Series of this name, or a DataFrame."""
+    if len(axes) == 2:
+        return _pandas().DataFrame(values, *axes, copy=False)
+    return _pandas().Series(values, *axes, name=name, copy=False)
+
+
+def with_rows_of(table: Any, values: Array, columns: Array) -> Any:
+    """Results for the rows of a pandas table and these columns, labelled; else as they are."""
+    is_frame = library_of(table) == "pandas" and table.ndim == 2
+    if not is_frame or columns.ndim > 1 or values.shape != (len(table), *columns.shape):
+        return values
+    if not shares_labels(table.columns, columns.ravel()):  # the names were those of its rows
+        return values
+    if columns.ndim == 0:
+        return labelled(values, [table.index], columns.tolist())
+    return labelled(values, [table.index, _pandas().Index(columns.tolist())])
+
+
+def frame(columns: Mapping[str, Array], levels: Sequence[Sequence[Any]], names: list[Any]) -> Any:
+    """A DataFrame with a row for each combination of the labels in `levels`."""
+    pandas, index = _pandas(), None
+    if len(levels) > 1:
+        index = pandas.MultiIndex.from_product(levels, names=names)
+    elif levels:
+        index = pandas.Index(levels[0], name=names[0])
+    return pandas.DataFrame(columns, index)

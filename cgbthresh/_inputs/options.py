@@ -1,0 +1,34 @@
+"""Checks of the arguments that are not arrays."""
+
+import math
+import numbers
+import reprlib
+
+
+def check_options(invalid: object, threads: object) -> bool:
+    """Return whether invalid input is to be refused."""
+    if not isinstance(invalid, str) or invalid not in ("raise", "nan"):
+        raise ValueError(f"invalid is {brief(invalid)} and must be 'raise' or 'nan'")
+    if threads is not None:
+        whole_number("threads", threads, 1)
+    return invalid == "raise"
+
+
+def whole_number(name: str, value: object, least: int, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} is {brief(value)} and must be an integer")
+    if not least <= int(value) <= most:
+        bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
+        raise ValueError(f"{name} is {value} and must be {bounds}")
+    return int(value)
+
+
+def probability(name: str, value: object) -> float:
+    if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
+        raise ValueError(f"{name} is {brief(value)} and must be between 0 and 1")
+    return float(value)
+
+
+def brief(value: object) -> str:
+    """For a message of one line, whatever was passed."""
+    return " ".join(reprlib.repr(value).split())

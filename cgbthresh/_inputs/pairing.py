@@ -1,0 +1,90 @@
+"""Samples, their labels and their weights, paired by label where their libraries allow it."""
+
+from typing import Any, NamedTuple
+
+from .._types import Axis
+from .._warnings import warn
+from .align import permutation, take, transposed
+from .axes import numbered, sample_axes
+from .dask import rows_agree
+from .labels import AxisLabels, axis_labels, is_dask_table
+from .libraries import as_one_array, is_table, library_of
+
+
+class Paired(NamedTuple):
+    """Arguments that go together by position, and what their labels said."""
+
+    arguments: dict[str, Any]  # the samples first; those that were None are left out
+    axis: Axis  # as numbers
+    labels: tuple[AxisLabels, ...] = ()  # of the labelled argument with the most axes
+    is_table: bool = False  # whether the samples are named columns
+
+    def replace(self, **arguments: Any) -> "Paired":
+        return self._replace(arguments=self.arguments | arguments)
+
+
+def paired(axis: Axis, **given: Any) -> Paired:
+    """The arguments, each in the order of the first that has labels of its kind."""
+    (name, samples), *_ = given.items()
+    arguments = {n: as_one_array(n, v) for n, v in given.items() if v is not None or n == name}
+    firsts: dict[bool, str] = {}  # xarray's labels cannot be compared with those of tables
+    labelled = [n for n, value in arguments.items() if axis_labels(value)]
+    fullest = max(labelled, key=lambda n: len(axis_labels(arguments[n])), default=name)
+    axis = numbered(axis, axis_labels(arguments[fullest]))
+    for other in labelled:
+        first = firsts.setdefault(library_of(arguments[other]) == "xarray", other)
+        if first != other:
+            arguments[other] = _like(arguments[first], arguments[other], axis)
+            if arguments[other] is None:
+                raise ValueError(
+                    f"{other} and {first} are labelled differently; to pair them by position, "
+                    f"pass {other} as a plain array"
+                )
+    labels = axis_labels(arguments[fullest])
+    if axis is None and is_table(samples) and len(labels[-1].keys) > 1:
+        warn(
+            f"{name} is a table and axis is None, so its columns are pooled into one problem. Pass "
+            "axis=0 for a result for each column, or axis=(0, 1) to pool them."
+        )
+    return Paired(arguments, axis, labels, is_table(samples))
+
+
+def _facing_axes(model: Any, value: Any, axis: Axis) -> dict[int, int] | None:
+    """For axes of `value`, the axis of `model` that each runs along. None if they cannot meet."""
+    own, theirs = ([labels.dim for labels in axis_labels(each)] for each in (value, model))
+    along = sample_axes(axis, max(len(own), len(theirs)))
+    if library_of(model) == "xarray":
+        allowed = [theirs[a] for a in along] if len(theirs) > len(own) == 1 else theirs
+        if len(own) <= len(theirs) and not set(own) <= set(allowed):
+            return None
+        return {a: theirs.index(dim) for a, dim in enumerate(own) if dim in theirs}
+    if len(own) == len(theirs):
+        return {a: a for a in range(len(own))}
+    if len(along) != 1:
+        return {}
+    return {0: along[0]} if len(own) == 1 else {along[0]: 0}
+
+
+def _like(model: Any, value: Any, axis: Axis) -> Any:
+    """`value` in the order of `model`, or None if their labels contradict each other."""
+    facing, theirs = _facing_axes(model, value, axis), axis_labels(model)
+    is_lazy_table = is_dask_table(model) or is_dask_table(value)
+    if facing is None or (is_lazy_table and not rows_agree(model, value)):
+        return None
+    # The columns of other libraries' tables go by position unless they have the same names.
+    must_agree = library_of(model) == library_of(value) != "dask" and library_of(model)
+    own_labels = axis_labels(value)
+    for a, b in facing.items():
+        own, wanted = own_labels[a].keys, theirs[b].keys
+        # One column goes with any, whatever its name. Unequal lengths get an error of their own.
+        if own is None or wanted is None or len(own) != len(wanted) or len(own) == 1:
+            continue
+        order = permutation(own, wanted)
+        if order is not None:
+            value = take(value, a, order)
+        elif must_agree:
+            return None
+    if library_of(model) == "xarray" and 1 < len(own_labels) <= len(theirs):
+        own_axis = {b: a for a, b in facing.items()}
+        return transposed(value, [own_axis.get(b) for b in range(len(theirs))])
+    return value

@@ -1,0 +1,1 @@
+"""Formulas and Newton steps that need no backend."""

@@ -1,0 +1,1 @@
+"""What is behind Classes: storage, names, decision rules and plots."""

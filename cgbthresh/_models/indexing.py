@@ -1,0 +1,48 @@
+"""An index into a batch that may hold names, in terms of positions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._inputs.align import positions, shares_labels
+from .._inputs.labels import as_list, axis_labels, is_name, label_array
+from .._inputs.libraries import library_of
+from .._inputs.options import brief
+from .names import Names, gathered, goes_by_label
+
+
+def batch_index(
+    index: Any, names: Sequence[Names], table: dict[Any, int] | None, owner: str
+) -> Any:
+    """`table` has the position of each name along the batch's first axis."""
+    if isinstance(index, int | np.integer | slice):
+        return index
+    is_vector = getattr(index, "ndim", 0) == 1
+    if is_vector and getattr(index.dtype, "kind", None) == "b":
+        return _mask_by_name(index, names)
+    if is_vector and library_of(index) == "xarray":
+        index = np.asarray(index)
+    several = is_vector or isinstance(index, list)
+    keys = index if several else [index]
+    if table is None:
+        if len(keys) and all(isinstance(key, str) for key in keys):
+            raise KeyError(f"{brief(index)}: this {owner} is not a batch of named columns")
+        return index
+    if not len(keys) or not all(map(is_name, keys)):
+        return index
+    try:
+        found = positions(f"this {owner}", table, label_array(as_list(keys)), "column")
+    except ValueError as error:
+        raise KeyError(str(error)) from None
+    return found if several else found[0]
+
+
+def _mask_by_name(mask: Any, names: Sequence[Names]) -> Any:
+    keys = next((labels.keys for labels in axis_labels(mask)), None)
+    for each in names:
+        if each.axis == 0 and keys is not None and (wanted := each.labels) is not None:
+            must = each.of_columns and shares_labels(keys, wanted.ravel())
+            if must or goes_by_label("the mask", keys, wanted):
+                return gathered("the mask", mask, 0, wanted.ravel(), "row") == 1
+    return mask

@@ -1,0 +1,90 @@
+"""Labelled parameters and cuts, put in the order of a model's batch and of its classes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._inputs.align import permutation, positions
+from .._inputs.arrays import as_operand, broadcast_shape
+from .._inputs.labels import as_list, axis_labels, is_series
+from .._inputs.libraries import as_one_array, library_of
+from .._inputs.options import brief
+from .._types import FLOAT32, Array, Operand
+from .names import Names, facing, goes_by_label, names_of, selected
+
+
+def names_among(parameters: Sequence[Any]) -> tuple[Names, ...]:
+    """The names that parameters give to a batch, from the axes before the classes."""
+    tables = [value for value in parameters if len(axis_labels(value)) > 1]
+    for table in sorted(tables, key=lambda table: -len(axis_labels(table))):
+        if names := names_of(axis_labels(table)[:-1], np.shape(table)[:-1]):
+            return names
+    items = [item for value in parameters if isinstance(value, Mapping) for item in value.values()]
+    first, *others = [item for item in items if axis_labels(item)] or [()]
+    if is_series(first):  # Series with unrelated labels go by position, and name nothing
+        keys = [axis_labels(item)[0].keys for item in (first, *others) if is_series(item)]
+        if any(permutation(other, keys[0]) is None for other in keys):
+            return ()
+    return names_of(axis_labels(first), np.shape(first))
+
+
+def _in_batch_order(
+    name: str, value: Any, names: Sequence[Names], usual: int | None, strict: bool
+) -> tuple[Operand, list[int]]:
+    """The value with the axes that meet the names as the batch, and the axes left after that."""
+    axes, indices = axis_labels(value), {}
+    for a, each in facing(axes, names, usual).items():
+        labels, must = each.labels, library_of(value) == "pandas" and (strict or each.of_columns)
+        if labels is not None and (must or goes_by_label(name, axes[a].keys, labels)):
+            value, indices[a] = selected(name, value, a, labels, "row")
+        elif each.is_namesake(axes[a]):
+            shape = [-1 if b == each.axis else 1 for b in range(each.codes.ndim)]
+            indices[a] = np.arange(value.shape[a]).reshape(shape)
+    operand, others = as_operand(name, value), [a for a in range(len(axes)) if a not in indices]
+    box: Any = *indices.values(), ...
+    return operand.map(lambda array: array.transpose([*indices, *others])[box]), others
+
+
+def per_model(name: str, value: Any, names: Sequence[Names], strict: bool = False) -> Any:
+    """Something for each model, such as its cuts. With `strict`, pandas must hold every name."""
+    value = as_one_array(name, value)
+    if not names or not axis_labels(value):
+        return value
+    return _in_batch_order(name, value, names, 0, strict)[0]
+
+
+def per_class(
+    name: str, value: Any, labels: Array | None, names: Sequence[Names], strict: bool
+) -> Any:
+    """A parameter, with the classes last. Without labels they are called 0, 1, ..."""
+    if isinstance(value, Mapping):
+        items = {k: as_operand(name, per_model(name, v, names, strict)) for k, v in value.items()}
+        broadcast_shape({f"{name}[{key!r}]": item.values.shape for key, item in items.items()})
+        floats = np.stack(np.broadcast_arrays(*(item.floats() for item in items.values())), -1)
+        return floats[..., _class_order(name, list(value), labels)]
+    axes, is_pandas = axis_labels(value), library_of(value) == "pandas"
+    if not axes:
+        return value
+    usual = len(axes) - 2 if len(axes) > 1 else None
+    operand, others = _in_batch_order(name, value, names, usual, strict)
+    is_single = operand.values.dtype == FLOAT32 and not is_pandas  # pandas counts as float64 here
+    floats = operand.floats().astype(FLOAT32) if is_single else operand.floats()
+    if not others:  # a DataArray with one value for each model
+        return floats[..., None]
+    # The last axis that is left holds the classes, and any others add to the batch.
+    floats = np.moveaxis(floats, range(-len(others), -1), range(len(others) - 1))
+    keys = axes[others[-1]].keys
+    if is_pandas or goes_by_label(name, keys, labels):
+        return floats[..., _class_order(name, as_list(keys), labels)]
+    return floats
+
+
+def _class_order(name: str, keys: list[Any], labels: Array | None) -> Array:
+    wanted = np.arange(len(keys)) if labels is None else labels
+    known = set(wanted.tolist())
+    if unknown := [key for key in keys if key not in known]:
+        raise ValueError(
+            f"{name} has the unknown label {unknown[0]!r}; the labels are {brief(wanted.tolist())}"
+        )
+    return positions(name, keys, wanted, "label")

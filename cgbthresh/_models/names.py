@@ -1,0 +1,113 @@
+"""The names of the models in a batch, and which of a caller's labels they meet."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._inputs.align import permutation, positions, shares_labels, take
+from .._inputs.dask import as_array
+from .._inputs.labels import AxisLabels, are_positions, axis_labels, label_array
+from .._types import Array, Shape
+from .._warnings import warn
+
+
+class Names(NamedTuple):
+    """What one axis of the data called the models. They keep it however the batch is indexed."""
+
+    dim: Hashable | None  # xarray's name of that axis
+    keys: Array | None  # its labels
+    codes: Array  # each model's position along it; they broadcast against the batch
+    axis: int | None  # the one axis of the batch along which they run now, if there is one
+    of_columns: bool = False  # whether the models were fitted to a table's columns
+
+    @property
+    def labels(self) -> Array | None:
+        """In the shape of the codes."""
+        return None if self.keys is None else self.keys[self.codes, ...]
+
+    def is_namesake(self, labels: AxisLabels) -> bool:
+        return self.dim is not None and self.dim == labels.dim
+
+    def broadcast(self, batch: Shape) -> "Names":
+        """For the batch that broadcasting makes of this one."""
+        added = len(batch) - self.codes.ndim
+        axis = None if self.axis is None else self.axis + added
+        return self._replace(codes=self.codes[(None,) * added], axis=axis)
+
+    def of_rows(self, batch: Shape, rows: Array) -> "Names":
+        """For the models with these positions in the flattened batch."""
+        codes = np.asarray(np.broadcast_to(self.codes, batch).flat[rows])
+        axes = range(codes.ndim)
+        varying = [a for a in axes if not codes.size or (codes != codes.take([0], a)).any()]
+        if not varying and codes.ndim == len(batch) and self.axis is not None:
+            varying = [self.axis]
+        codes = codes[(*(slice(None if a in varying else 1) for a in axes), ...)].copy()
+        return self._replace(codes=codes, axis=varying[0] if len(varying) == 1 else None)
+
+
+def names_of(
+    axes: Sequence[AxisLabels], batch: Shape, of_columns: bool = False
+) -> tuple[Names, ...]:
+    """From the labels of the last axes of a batch. Those that were broadcast name nothing."""
+    names = []
+    for axis, labels in enumerate(axes, len(batch) - len(axes)):
+        keys = None if labels.keys is None else label_array(labels.keys)
+        if labels.given_dim is not None if keys is None else len(keys) == batch[axis]:
+            shape = [length if a == axis else 1 for a, length in enumerate(batch)]
+            codes = np.arange(batch[axis]).reshape(shape)
+            names.append(Names(labels.given_dim, keys, codes, axis, of_columns))
+    return tuple(names)
+
+
+def facing(
+    axes: Sequence[AxisLabels], names: Sequence[Names], usual: int | None
+) -> dict[int, Names]:
+    """The names that each of a container's axes meets.
+
+    Named dimensions meet their namesakes. Where either has none, a batch with one kind of name
+    meets the `usual` axis.
+    """
+    names = [each for each in names if each.axis is not None or each.of_columns]
+    found = {a: each for each in names for a, own in enumerate(axes) if each.is_namesake(own)}
+    if found or len(names) != 1 or usual is None:
+        return found
+    return {usual: names[0]} if None in (axes[usual].given_dim, names[0].dim) else {}
+
+
+def goes_by_label(name: str, keys: Any, wanted: Array | None, *, quiet: bool = False) -> bool:
+    """Whether labels that need not be about each other are. Otherwise they go by position."""
+    if keys is None or wanted is None:
+        return False
+    wanted = wanted.ravel()
+    if are_positions(keys) or are_positions(wanted):
+        return permutation(keys, wanted) is not None
+    if shares_labels(keys, wanted):
+        return True
+    if not quiet and len(keys) == len(wanted) > 1:
+        warn(
+            f"{name} has none of the model's labels, such as {wanted.tolist()[0]!r}, so it is "
+            "paired by position. Pass a plain array if that is what you mean."
+        )
+    return False
+
+
+def selected(name: str, value: Any, axis: int, wanted: Array, noun: str) -> tuple[Any, Array]:
+    """The container with only the wanted labels along an axis, and where each now is."""
+    found = positions(name, axis_labels(value)[axis].keys, wanted.ravel(), noun)
+    distinct, inverse = np.unique(found, return_inverse=True)
+    if len(distinct) == len(found):
+        distinct, inverse = found, np.arange(len(found))
+    return take(value, axis, distinct), inverse.reshape(wanted.shape)
+
+
+def gathered(name: str, value: Any, axis: int, wanted: Array, noun: str) -> Any:
+    """As an array in which the wanted labels, in their own shape, replace an axis."""
+    value, index = selected(name, value, axis, wanted, noun)
+    array, before = as_array(name, value), (slice(None),) * axis
+    if index.shape == (array.shape[axis],):
+        return array
+    if index.ndim < 2:
+        return array[(*before, index if index.ndim else int(index))]
+    shape = array.shape[:axis] + index.shape + array.shape[axis + 1 :]
+    return array[(*before, index.ravel())].reshape(shape)

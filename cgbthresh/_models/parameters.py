@@ -1,0 +1,60 @@
+"""Checks of the parameters of Classes."""
+
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._inputs.arrays import as_operand, broadcast_shape, result_dtype
+from .._inputs.faults import subscript
+from .._inputs.validity import fault
+from .._types import MAX_CLASSES, Array, Operand
+from .._warnings import warn
+
+
+def checked_tables(arguments: Mapping[str, Any]) -> tuple[dict[str, Array], np.dtype[Any]]:
+    """Each argument as a float64 array of the full shape, and the dtype of results."""
+    operands = {name: as_operand(name, value) for name, value in arguments.items()}
+    shape = broadcast_shape({name: operand.values.shape for name, operand in operands.items()})
+    n_classes = shape[-1] if shape else 1
+    if not 2 <= n_classes <= MAX_CLASSES:
+        raise ValueError(
+            f"the last axis holds the classes; it has {n_classes}, and must have from 2 to "
+            f"{MAX_CLASSES}"
+        )
+    for name, operand in operands.items():
+        if found := fault(name, operand, name if name in ("mu", "sigma") else "weight"):
+            raise found.error(hint="")
+    for name in ("prior", "cost"):
+        _warn_if_shared(name, operands[name])
+    tables = {n: np.broadcast_to(o.floats(), shape).copy() for n, o in operands.items()}
+    weightless = ((tables["prior"] == 0) | (tables["cost"] == 0)).all(axis=-1)
+    if weightless.any():
+        where = subscript(tuple(map(int, np.argwhere(weightless)[0])))
+        raise ValueError(f"every class of model{where} has a prior or a cost of 0")
+    typed = (operands[name].values for name, value in arguments.items() if is_typed(value))
+    return tables, result_dtype(typed)
+
+
+def _warn_if_shared(name: str, weights: Operand) -> None:
+    """One weight for all classes changes no decision, so it is unlikely to be what was meant."""
+    if weights.values.shape[-1:] in ((), (1,)):
+        values = weights.floats()
+        values = values[~np.isnan(values)]  # NaN is a way to blank a model
+        if (values != (1 if name == "prior" else values[:1])).any():
+            warn(
+                f"{name} has shape {weights.values.shape}, so all classes get the same {name}. The "
+                f"last axis holds the classes: for two, pass numpy.stack([{name}1, {name}2], -1)."
+            )
+
+
+def refuse_lone_prior(prior: object) -> None:
+    """It would broadcast to equal priors, where `threshold` reads it as a probability."""
+    if isinstance(prior, numbers.Real) and prior != 1:
+        raise ValueError(f"prior is the single number {prior}, but needs one for each class")
+
+
+def is_typed(value: object) -> bool:
+    """Whether it has a say in the dtype of results, as a Python number has not."""
+    return not isinstance(value, int | float) or isinstance(value, np.generic)

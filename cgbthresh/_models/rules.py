@@ -1,0 +1,166 @@
+"""Decision rules for a batch of models, and how often they are right, from backend primitives."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _backend
+from .._blocks import row_blocks
+from .._elementwise.apply import apply
+from .._inputs.arrays import result_dtype
+from .._operations import Operation
+from .._types import FLOAT64, Array, Operand, Regions, Shape
+
+
+class Tables(NamedTuple):
+    """float64 and C-contiguous, with a row for each model and a column for each class."""
+
+    mu: Array
+    sigma: Array
+    prior: Array
+    cost: Array
+
+    def rows(self, index: Any) -> "Tables":
+        return Tables(*(table[index] for table in self))
+
+    def columns(self, index: Array) -> "Tables":
+        """Other classes for each model."""
+        return Tables(*(np.take_along_axis(table, index, 1) for table in self))
+
+    def incomplete(self) -> Any:
+        return np.any([np.isnan(table).any(axis=1) for table in self], axis=0)
+
+    def order_of_mean(self) -> Array:
+        return np.argsort(self.mu, axis=1, kind="stable")
+
+
+def _between(operation: Operation, one: Tables, two: Tables) -> Any:
+    arguments = *one[:2], *two[:2], one.prior, two.prior, one.cost, two.cost, 1
+    return _backend.active.shortcut(apply, operation, arguments, None, "nan", None)
+
+
+def exact_regions(tables: Tables) -> Regions:
+    n_models, n_classes = tables.mu.shape
+    edges = np.empty((n_models, 2 * n_classes - 2))
+    winners = np.empty((n_models, 2 * n_classes - 1), np.intp)
+    _backend.active.regions(tuple(tables), edges, winners)
+    return Regions(edges, winners)
+
+
+def regions_of_cuts(tables: Tables, cuts: Array) -> Regions:
+    winners = tables.order_of_mean()
+    winners[tables.incomplete() | np.isnan(cuts).any(axis=1)] = -1
+    return Regions(cuts, winners)
+
+
+def classify(rule: Regions, x: Operand, rows: Array, shape: Shape) -> Array:
+    """`rows` has the model of each sample, and broadcasts with `x` to `shape`."""
+    result = np.empty(shape, np.intp)
+    _backend.active.classify(*rule, x, rows, result)
+    return result
+
+
+def posteriors(
+    tables: Tables, dtype: Any, is_typed: bool, x: Operand, rows: Array, shape: Shape
+) -> Array:
+    """With the classes on a new last axis. If `is_typed`, x has a say in the result's dtype."""
+    n_classes = tables.mu.shape[1]
+    dtype = result_dtype([np.empty(0, dtype), *[x.values] * is_typed])
+    result = np.empty((*shape, n_classes), dtype)
+    tables = tables._replace(prior=tables.prior + 0 * tables.cost)  # a NaN cost counts too
+    if n_classes > 2:
+        _backend.active.posteriors(tuple(tables), x, rows, result)
+        return result
+    if rows.size != len(tables.mu):  # a chunk meets only some of the models
+        tables = tables.rows(rows.ravel())
+    mu, sigma, prior = (
+        [Operand(column.reshape(rows.shape)) for column in table.T] for table in tables[:3]
+    )
+    operands = [mu[0], sigma[0], mu[1], sigma[1], *prior, None, None, x]
+    columns = [result[..., 1], result[..., 0]]
+    _backend.active.elementwise(
+        Operation.BOTH_POSTERIORS, operands, columns, shape, FLOAT64, False, None
+    )
+    return result
+
+
+def ordered_cuts(tables: Tables) -> tuple[Array, Array, Array]:
+    """The K - 1 cuts, and the classes that meet at each from below and from above."""
+    n_models, n_classes = tables.mu.shape
+    cuts = np.empty((n_models, n_classes - 1))
+    below, above = np.empty((2, *cuts.shape), np.intp)
+    for rows in row_blocks(n_models, n_classes):
+        order = tables.rows(rows).order_of_mean()
+        cuts[rows], *ranks = _cut_sorted(tables.rows(rows).columns(order))
+        below[rows], above[rows] = (np.take_along_axis(order, rank, 1) for rank in ranks)
+    cuts[tables.incomplete()] = np.nan
+    return cuts, below, above
+
+
+def _cut_sorted(tables: Tables) -> tuple[Array, Array, Array]:
+    """Drop each class whose two cuts are out of order, until the rest are in order."""
+    last = tables.mu.shape[1] - 1
+    rank = np.arange(last + 1)
+    alive = (tables.prior != 0) & (tables.cost != 0)
+    while True:
+        below = np.maximum.accumulate(np.where(alive, rank, -1), axis=1)[:, :-1]
+        above = np.minimum.accumulate(np.where(alive, rank, last + 1)[:, ::-1], axis=1)[:, -2::-1]
+        pair = np.maximum(below, 0), np.minimum(above, last)
+        cuts = _between(Operation.THRESHOLD, *map(tables.columns, pair))
+        cuts[below < 0], cuts[above > last] = -np.inf, np.inf
+        squeezed = alive[:, 1:-1] & (cuts[:, 1:] < cuts[:, :-1])
+        if not squeezed.any():
+            return cuts, *pair
+        alive[:, 1:-1] &= ~squeezed
+
+
+def _anchored_edges(tables: Tables, rule: Regions) -> tuple[Array, Array]:
+    """Each exact edge as a mean plus an offset, which keeps the digits that their sum loses."""
+    left, right = (tables.columns(w) for w in (rule.winners[:, :-1], rule.winners[:, 1:]))
+    anchors = np.where(right.sigma < left.sigma, right.mu, left.mu)
+    lower, upper, inside = _between(
+        Operation.BOUNDARIES,
+        left._replace(mu=left.mu - anchors),
+        right._replace(mu=right.mu - anchors),
+    )
+    offsets = np.where(inside == 1, upper, lower)
+    usable = np.isfinite(rule.edges) & np.isfinite(offsets)
+    return np.where(usable, anchors, 0), np.where(usable, offsets, rule.edges)
+
+
+def confusion(tables: Tables, cuts: Array | None) -> Array:
+    """P(decide j | class i), with shape (models, i, j)."""
+    n_models, n_classes = tables.mu.shape
+    result = np.zeros((n_models, n_classes, n_classes))
+    for rows in row_blocks(n_models, n_classes**2):
+        part = tables.rows(rows)
+        with np.errstate(all="ignore"):
+            if cuts is None:
+                rule = exact_regions(part)
+                anchors, offsets = _anchored_edges(part, rule)
+            else:
+                rule = regions_of_cuts(part, cuts[rows])
+                anchors, offsets = np.zeros_like(rule.edges), rule.edges
+            anchors = np.pad(anchors, [(0, 0), (1, 1)])[:, None]
+            offsets = np.pad(offsets, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))[:, None]
+            for classes in row_blocks(n_classes, anchors.size):
+                mu, sigma = part.mu[:, classes, None], part.sigma[:, classes, None]
+                masses = _masses(anchors, offsets, mu, sigma)
+                totals = result[rows, classes]
+                models, truths = np.indices((*totals.shape[:2], 1))[:2]
+                np.add.at(totals, (models, truths, rule.winners[:, None]), masses)
+        result[rows][rule.winners[:, 0] < 0] = np.nan
+    return np.clip(result, 0, 1, out=result)
+
+
+def _masses(anchors: Array, offsets: Array, mu: Array, sigma: Array) -> Array:
+    """The share of each class between each two edges."""
+    scores = ((anchors - mu) + offsets) / sigma
+    halves = (np.diff(anchors) + np.diff(offsets)) / sigma / 2
+    # Lengths near the largest float overflow in a sum, but not in quarters.
+    quarters = ((anchors / 4 - mu / 4) + offsets / 4) / sigma * 4
+    scores = np.where(np.isfinite(scores), scores, quarters)
+    halves = np.where(np.isfinite(halves), halves, np.diff(scores) / 2)
+    masses = np.empty(halves.shape)
+    _backend.active.normal_masses(scores[..., :-1], scores[..., 1:], halves, masses)
+    return masses

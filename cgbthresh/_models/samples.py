@@ -1,0 +1,79 @@
+"""Labelled samples, put in the order of a model's batch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._inputs.align import same_order, shares_labels, transposed
+from .._inputs.axes import numbered, sample_axes
+from .._inputs.dask import as_array
+from .._inputs.labels import axis_labels, is_series
+from .._inputs.libraries import as_one_array, is_table
+from .._types import Axis, Shape
+from .names import Names, facing, gathered, goes_by_label, selected
+
+
+def samples_like(x: Any, axis: Axis, names: Sequence[Names], batch: Shape) -> tuple[Any, Axis]:
+    """The samples, and the numbers of the axes that they lie along."""
+    has_columns, x = is_table(x), as_one_array("x", x)
+    axes = axis_labels(x)
+    axis = numbered(axis, axes)
+    if not names or not axes:
+        return x, axis
+    along, last = () if axis is None else sample_axes(axis, len(axes)), len(axes) - 1
+
+    # A fit of a table's columns takes a table's columns, however its batch has been indexed.
+    if len(names) == 1 and names[0].of_columns and (wanted := names[0].labels) is not None:
+        rows, flat = axes[0].keys, wanted.ravel()
+        names_rows = rows is not None and (along == (1,) or last == 0) and shares_labels(rows, flat)
+        if has_columns and not names_rows:
+            return gathered("x", x, last, wanted, "column"), None
+        if is_series(x) and axis is None and batch and names_rows and not same_order(rows, flat):
+            return gathered("x", x, 0, wanted, "row"), None
+
+    usual = max(set(range(len(axes))) - set(along), default=None)
+    pairs = facing(axes, [each for each in names if each.axis is not None], usual)
+    pairs = {a: each for a, each in pairs.items() if a not in along}
+    if any(each.is_namesake(axes[a]) for a, each in pairs.items()):
+        x, axis, pairs = _by_dimension(x, axis, pairs, batch)
+    repeated = []
+    for a, each in pairs.items():
+        labels, keys = each.labels, axis_labels(x)[a].keys
+        if labels is not None and goes_by_label("x", keys, labels, quiet=is_series(x)):
+            noun = "column" if has_columns and a == last else "label"
+            x, index = selected("x", x, a, labels.ravel(), noun)
+            if len(index) > len(axis_labels(x)[a].keys):
+                repeated.append((slice(None),) * a + (index,))
+    for box in repeated:  # a table cannot hold a column twice, but an array can
+        x = as_array("x", x)[box]
+    return x, axis
+
+
+def _by_dimension(
+    x: Any, axis: Axis, pairs: dict[int, Names], batch: Shape
+) -> tuple[Any, Axis, dict[int, Names]]:
+    """A DataArray whose dimensions that the batch has too are in the batch's order."""
+    if axis is None and len(pairs) == len(batch):  # then the others can only hold samples
+        axis = tuple(a for a in range(x.ndim) if a not in pairs)
+    others = [a for a in range(x.ndim) if axis is None or a not in sample_axes(axis, x.ndim)]
+    places = {a: each.axis or 0 for a, each in pairs.items()}
+    order: list[int | None] = list(range(x.ndim))
+    for slot, a in zip(sorted(pairs), sorted(pairs, key=places.__getitem__), strict=True):
+        order[slot] = a
+        if others.index(slot) - len(others) != places[a] - len(batch) and batch[places[a]] > 1:
+            raise ValueError(
+                f"x has the model's dimension {pairs[a].dim!r} in another place than the batch "
+                "has it: name the axes of samples with axis=, or broadcast x against the batch"
+            )
+    return transposed(x, order), axis, {order.index(a): each for a, each in pairs.items()}
+
+
+def own_samples(data: Any, names: Sequence[Names]) -> Any:
+    """Of data for a whole batch, the part that has the names of this one model."""
+    has_columns, data = is_table(data), as_one_array("data", data)
+    for each in names:
+        for a, labels in enumerate(axes := axis_labels(data)):
+            meets = each.is_namesake(labels) or (has_columns and a == len(axes) - 1)
+            own = each.labels if meets and labels.keys is not None else None
+            if own is not None and shares_labels(labels.keys, own.ravel()):
+                data = selected("data", data, a, own.ravel(), "column")[0]
+    return data

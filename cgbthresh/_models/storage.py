@@ -1,0 +1,156 @@
+"""How a batch of models is stored, pickled and indexed."""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+
+from .._inputs.align import position_table
+from .._inputs.labels import label_array
+from .._types import FLOAT64, Array, Shape
+from .indexing import batch_index
+from .names import Names
+from .rules import Tables
+
+_STATE_VERSION = 2
+_FIELDS = "arrays", "labels", "dtype", "names", "kind"
+
+Kind: TypeAlias = Literal["labelled", "mixture"]
+
+
+def frozen(array: Array) -> Array:
+    array.flags.writeable = False
+    return array
+
+
+def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
+    """It held each model's column name among the arrays, and nothing that says a Fit's kind."""
+    arrays, names = dict(state["arrays"]), []
+    if (columns := arrays.pop("columns", None)) is not None:
+        keys, codes = label_array(columns.ravel().tolist()), np.arange(columns.size)
+        flat = Names(None, keys, codes, 0, of_columns=True)
+        names.append(flat.of_rows(codes.shape, codes.reshape(columns.shape))._asdict())
+    kind = "mixture" if "information" in arrays else "labelled" if "n" in arrays else None
+    return state | {"arrays": arrays, "names": names, "kind": kind}
+
+
+class ModelBatch:
+    """Named, immutable arrays that are indexed together."""
+
+    # The whole state. Each array has the batch shape, and perhaps more axes after it. The prior is
+    # kept as given, since normalising rounds it and can underflow.
+    _arrays: dict[str, Array]
+    _labels: Array | None
+    _dtype: np.dtype[Any]
+    _names: tuple[Names, ...]
+    _kind: Kind | None  # of a Fit
+
+    def _assign(
+        self,
+        *,
+        arrays: dict[str, Array],
+        labels: Array | None,
+        dtype: Any,
+        names: Iterable[Names],
+        kind: Kind | None = None,
+    ) -> None:
+        vars(self).update(
+            _arrays={n: frozen(np.require(a, None, ["C", "A"])) for n, a in arrays.items()},
+            _labels=None if labels is None else frozen(labels),
+            _dtype=np.dtype(dtype),
+            _names=tuple(names),
+            _kind=kind,
+        )
+
+    def _state(self) -> dict[str, Any]:
+        return {name: vars(self)[f"_{name}"] for name in _FIELDS}
+
+    def __getstate__(self) -> dict[str, Any]:
+        plain = {"dtype": self._dtype.name, "names": [each._asdict() for each in self._names]}
+        return {"version": _STATE_VERSION} | self._state() | plain
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] > _STATE_VERSION:
+            raise ValueError(
+                f"this {type(self).__name__} was stored in format {state['version']} by a later "
+                f"cgbthresh; this one reads up to format {_STATE_VERSION}"
+            )
+        if state["version"] == 1:
+            state = _from_format_1(state)
+        state = state | {"names": [Names(**each) for each in state["names"]]}
+        self._assign(**{name: state[name] for name in _FIELDS})
+
+    def _with(self, **changes: Any) -> Self:
+        other = object.__new__(type(self))
+        other._assign(**self._state() | changes)
+        return other
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__} is immutable; replace() makes a changed copy")
+
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
+    @property
+    def _batch(self) -> Shape:
+        return tuple(self._arrays["mu"].shape[:-1])
+
+    @cached_property
+    def _positions(self) -> dict[Any, int] | None:
+        """Of the names along the first axis."""
+        for each in self._names:
+            if each.axis == 0 and (labels := each.labels) is not None:
+                return position_table(labels.ravel())
+        return None
+
+    @property
+    def _n_classes(self) -> int:
+        return int(self._arrays["mu"].shape[-1])
+
+    @property
+    def _tables(self) -> Tables:
+        return Tables(*(self._arrays[name].reshape(-1, self._n_classes) for name in Tables._fields))
+
+    def _in_dtype(self, values: Array) -> Array:
+        with np.errstate(over="ignore", under="ignore"):
+            return values.astype(self._dtype, copy=False)
+
+    def _per_model(self, rows: Array) -> Any:
+        """Results with a row for each model, in the batch shape."""
+        rows = self._in_dtype(rows) if rows.dtype == FLOAT64 else rows
+        return rows.reshape(self._batch + rows.shape[1:])[()]
+
+    def _take(self, rows: Any) -> Self:
+        """The models with these rows in the tables, as a batch of the shape of `rows`."""
+        ndim, count = len(self._batch), math.prod(self._batch)
+        flat = {name: a.reshape(count, *a.shape[ndim:]) for name, a in self._arrays.items()}
+        rows = np.asarray(rows)
+        return self._with(
+            arrays={name: a[rows, ...] for name, a in flat.items()},
+            names=[each.of_rows(self._batch, rows) for each in self._names],
+        )
+
+    @cached_property
+    def _rows(self) -> Array:
+        return np.arange(math.prod(self._batch)).reshape(self._batch)
+
+    def _broadcast(self, batch: Shape) -> Self:
+        return self if batch == self._batch else self._take(np.broadcast_to(self._rows, batch))
+
+    def __getitem__(self, index: Any) -> Self:
+        """Index the batch, by position or by its models' names. An integer is a position."""
+        index = batch_index(index, self._names, self._positions, type(self).__name__)
+        if not self._batch and not isinstance(index, tuple | None | type(...)):
+            raise IndexError(f"this {type(self).__name__} is one model, with no batch to index")
+        return self._take(self._rows[index])
+
+    def __contains__(self, name: object) -> bool:
+        """Whether a model along the first axis has this name."""
+        return isinstance(name, Hashable) and name in (self._positions or ())
+
+    def __iter__(self) -> Iterator[Self]:
+        if not self._batch:
+            raise TypeError(f"this {type(self).__name__} is one model, with no batch to go through")
+        return (self[i] for i in range(self._batch[0]))

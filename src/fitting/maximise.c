@@ -1,0 +1,179 @@
+/* The search for a likelihood maximum: EM while its steps are long, then damped Newton.
+ *
+ * EM alone can need thousands of steps where classes overlap, and moves too little to show that it
+ * has not arrived. Each class has three variables: its log weight, its mean in its own sigmas, and
+ * its log sigma. The weights are free, and pay their sum times the total weight of the points,
+ * which has the same maximum as holding that sum at 1. cgbthresh/_math/newton.py is the same
+ * method for whole batches. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fitting.h"
+
+typedef struct {
+    int n_classes, size;
+    double total;
+    double *gradient, *curvature; /* the latter is what EM assumes: the complete information */
+    double *information, *factor, *step;
+} quadratic;
+
+static double *sums_of_class(double *sums, int c) { return sums + 1 + 5 * c; }
+
+static void add_variable(quadratic *q, int from, int to)
+{
+    double *m = q->information;
+    for (int i = 0; i < q->size; i++)
+        m[to * q->size + i] += m[from * q->size + i];
+    for (int i = 0; i < q->size; i++)
+        m[i * q->size + to] += m[i * q->size + from];
+    q->gradient[to] += q->gradient[from], q->curvature[to] += q->curvature[from];
+}
+
+static void fix_variable(quadratic *q, int v)
+{
+    for (int i = 0; i < q->size; i++)
+        q->information[v * q->size + i] = q->information[i * q->size + v] = 0;
+    q->gradient[v] = 0;
+}
+
+static void expand(quadratic *q, const cgb_constraints *settings, const double *model, double *sums)
+{
+    const int K = q->n_classes, size = q->size;
+    memcpy(q->information, sums_of_class(sums, K), (size_t)(size * size) * sizeof(double));
+    for (int c = 0; c < K; c++) {
+        const double *s = sums_of_class(sums, c), expected = q->total * model[c];
+        const double own[3][3] = {{s[0] - expected, s[1], s[2]}, {s[1], s[2], s[3]}, {s[2], s[3], s[4]}};
+        for (int i = 0; i < 3; i++) {
+            q->gradient[3 * c + i] = own[0][i];
+            q->curvature[3 * c + i] = fmax(s[0], expected) * (i == 2 ? 2 : 1);
+            for (int j = 0; j < 3; j++)
+                q->information[(3 * c + i) * size + 3 * c + j] -= own[i][j];
+        }
+    }
+    for (int c = K - 1; c >= 0; c--) {
+        const int v = 3 * c + 2, tied = settings->equal_sigma && c > 0;
+        if (tied)
+            add_variable(q, v, 2);
+        if (tied || (model[2 * K + c] <= settings->floor && q->gradient[v] < 0))
+            fix_variable(q, v);
+    }
+}
+
+/* Solves (information + damping curvature) step = gradient by Cholesky's method, if it can. */
+static int solve(quadratic *q, double damping)
+{
+    const int n = q->size;
+    double *l = q->factor, *x = q->step;
+    for (int i = 0; i < n; i++) {
+        for (int j = 0; j <= i; j++) {
+            double rest = q->information[i * n + j] + (i == j ? damping * q->curvature[i] : 0);
+            for (int k = 0; k < j; k++)
+                rest -= l[i * n + k] * l[j * n + k];
+            if (i == j && !(rest > 0))
+                return 0;
+            l[i * n + j] = i == j ? 1 / sqrt(rest) : rest * l[j * n + j]; /* the diagonal is kept inverted */
+        }
+        x[i] = q->gradient[i];
+        for (int k = 0; k < i; k++)
+            x[i] -= l[i * n + k] * x[k];
+        x[i] *= l[i * n + i];
+    }
+    for (int i = n - 1; i >= 0; i--) {
+        for (int k = i + 1; k < n; k++)
+            x[i] -= l[k * n + i] * x[k];
+        x[i] *= l[i * n + i];
+    }
+    return 1;
+}
+
+static void newton_step(const quadratic *q, const cgb_constraints *settings, const double *model, double *next)
+{
+    const int K = q->n_classes;
+    double longest = 1, sum = 0;
+    for (int v = 0; v < q->size; v++)
+        longest = fmax(longest, fabs(q->step[v]));
+    for (int c = 0; c < K; c++) {
+        const double *step = q->step + 3 * c, log_sigma = settings->equal_sigma ? q->step[2] : step[2];
+        sum += next[c] = model[c] * exp(step[0] / longest);
+        next[K + c] = model[K + c] + model[2 * K + c] * step[1] / longest;
+        next[2 * K + c] = fmax(model[2 * K + c] * exp(log_sigma / longest), settings->floor);
+    }
+    for (int c = 0; c < K; c++)
+        next[c] /= sum;
+}
+
+static void em_step(const quadratic *q, const cgb_constraints *settings, const double *model, double *sums, double *next)
+{
+    const int K = q->n_classes;
+    double pooled = 0;
+    for (int c = 0; c < K; c++) {
+        const double *s = sums_of_class(sums, c), sigma = model[2 * K + c], shift = s[1] / s[0];
+        next[c] = s[0] / q->total;
+        next[K + c] = model[K + c] + sigma * shift;
+        next[2 * K + c] = sigma * sigma * fmax(1 + s[2] / s[0] - shift * shift, 0);
+        pooled += next[c] * next[2 * K + c];
+    }
+    for (int c = 0; c < K; c++)
+        next[2 * K + c] = fmax(sqrt(settings->equal_sigma ? pooled : next[2 * K + c]), settings->floor);
+}
+
+int cgb_maximise(cgb_mixture_sums *add_sums, cgb_histogram data, const cgb_constraints *settings,
+                         double *model, double *outcome, double *information)
+{
+    const int K = settings->n_classes, size = 3 * K, n_sums = 1 + 5 * K + size * size;
+    double *memory = calloc((size_t)(2 * n_sums + 4 * size + 2 * size * size + K * CGB_MIXTURE_SCRATCH), sizeof(double));
+    if (!memory)
+        return 1;
+    double *sums = memory, *next_sums = sums + n_sums, *next = next_sums + n_sums;
+    quadratic q = {K, size, 0, next + size, next + 2 * size, next + 4 * size, next + 4 * size + size * size, next + 3 * size};
+    double *scratch = q.factor + size * size, damping = 1e-7, gain = 0;
+    int converged = 0;
+
+    add_sums(data, K, model, scratch, sums);
+    for (int c = 0; c < K; c++)
+        q.total += sums_of_class(sums, c)[0];
+    for (int steps = 0; steps < settings->most_steps && !converged; steps++) {
+        double em_length = 0;
+        int vanished = 0;
+        expand(&q, settings, model, sums);
+        for (int v = 0; v < size; v++)
+            em_length = fmax(em_length, fabs(q.gradient[v]) / q.curvature[v]);
+        for (int c = 0; c < K; c++)
+            vanished |= !(sums_of_class(sums, c)[0] >= settings->least_weight);
+        if (vanished)
+            break;
+        const int use_em = em_length > 0.1;
+        if (use_em) {
+            em_step(&q, settings, model, sums, next);
+        } else {
+            while (damping < 1e12 && !solve(&q, damping))
+                damping = fmax(4 * damping, 1e-4);
+            if (!(damping < 1e12))
+                break;
+            newton_step(&q, settings, model, next);
+            gain = 0;
+            for (int v = 0; v < size; v++)
+                gain += q.gradient[v] * q.step[v];
+            /* Newton's step is the distance to the maximum, so the last needs no check. */
+            converged = gain < q.total * (damping < 1e-6 ? 1e-13 : 1e-22);
+        }
+        if (!converged) {
+            memset(next_sums, 0, (size_t)n_sums * sizeof(double));
+            add_sums(data, K, next, scratch, next_sums);
+            const double rounding = 1e-14 * (q.total + fabs(sums[0]));
+            if (!use_em && !(next_sums[0] >= sums[0] - rounding)) {
+                damping = fmax(8 * damping, 1e-4);
+                continue;
+            }
+            double *spent = sums;
+            sums = next_sums, next_sums = spent;
+            damping = fmax(damping / 6, 1e-10);
+        }
+        memcpy(model, next, (size_t)size * sizeof(double));
+    }
+    outcome[0] = sums[0] + (converged ? gain / 2 : 0), outcome[1] = converged;
+    memcpy(information, q.information, (size_t)(size * size) * sizeof(double));
+    free(memory);
+    return 0;
+}

@@ -1,0 +1,47 @@
+"""What was stored with a release opens, whole."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import cgbthresh
+from cgbthresh import fit
+
+X, Y = [1, 2, 4, 11, 12, 15, 99], [0, 0, 0, 1, 1, 1, 1]
+
+
+def load(name):
+    return pickle.loads(Path(__file__).with_name(name).read_bytes())
+
+
+def test_models_of_format_1():
+    stored = load("format_1.pickle")
+    for classes, labelled_fit, mixture in (stored, pickle.loads(pickle.dumps(stored))):
+        assert repr(classes) == (
+            "Classes(mu=[0, 3], sigma=[1, 2], prior=[0.75, 0.25], cost=[1, 3], labels=['a', 'b'])"
+        )
+        assert_allclose(labelled_fit["age"].interval(), fit(X, Y).interval())
+        assert_allclose(mixture.interval(), cgbthresh.fit_mixture(X[:6]).interval(), rtol=1e-5)
+        assert (bool(mixture.separated), float(mixture.bic)) == (True, pytest.approx(38.811932))
+
+
+def test_results_and_functions_of_format_1():
+    results, functions, _ = load("format_1_results.pickle")
+    kinds = cgbthresh.Boundaries, cgbthresh.ErrorRates, cgbthresh.Regions, cgbthresh.Interval
+    assert tuple(map(type, results)) == kinds
+    assert results[0] == (-np.inf, 1.5, 1)
+    assert functions.pop("from_sklearn") is cgbthresh.Classes.from_sklearn
+    assert all(function is getattr(cgbthresh, name) for name, function in functions.items())
+    assert b"cgbthresh._" not in pickle.dumps((results, load("format_1.pickle")))
+
+
+def test_columns_of_format_1_keep_their_names_however_they_were_indexed():
+    table = pytest.importorskip("pandas").DataFrame({"b": [5, 40], "a": [40, 1]})
+    one, reversed_, nested = load("format_1_results.pickle")[2]
+    assert one.classify(table).to_dict() == {0: 0, 1: 1}
+    assert reversed_.to_frame().index.tolist() == ["b", "a"]
+    assert_allclose(reversed_["a"].mu, fit(X, Y).mu)
+    assert_array_equal(nested.classify(table), [[[1, 0]], [[0, 1]]])

@@ -1,0 +1,74 @@
+"""What holds the floors together: the backend's protocol, the operations, and the public types."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cgbthresh
+from cgbthresh import _backend
+from cgbthresh._inputs import align
+from cgbthresh._inputs.faults import fault_of
+from cgbthresh._operations import Operation
+
+
+@pytest.mark.usefixtures("backend")
+def test_each_backend_has_every_primitive():
+    wanted = {name for name in vars(_backend.Backend) if name[0] != "_"}
+    assert len(wanted) > 10
+    assert wanted <= set(dir(_backend.active))
+
+
+def test_the_operations_are_those_of_the_header():
+    header = Path(cgbthresh.get_include(), "cgbthresh", "operations.h").read_text()
+    listed = re.findall(r"X\((\w+), (\d), (\d)\)", header)
+    ours = [(o.name.lower(), str(len(o.results)), str(int(o.needs_crossings))) for o in Operation]
+    assert (listed, list(Operation)) == (ours, list(range(len(listed))))
+
+
+def test_an_input_error_carries_its_fault_as_data():
+    with pytest.raises(ValueError, match="sigma2") as caught:
+        cgbthresh.threshold(0, 1, 3, [[1, 1], [1, -2]])
+    ((argument, index, value, _),), reason, _ = fault_of(caught.value)
+    assert (argument, index, value, reason) == ("sigma2", (1, 1), -2, " and must be positive")
+
+
+def test_looking_up_every_name_indexes_the_names_once(monkeypatch):
+    table = pytest.importorskip("pandas").DataFrame(np.arange(200).reshape(4, 50) ** 2)
+    model = cgbthresh.fit(table.add_prefix("c"), [0, 0, 1, 1])
+    assert "c7" in model
+    monkeypatch.setattr(align, "position_table", None)
+    monkeypatch.setattr(cgbthresh._models.storage, "position_table", None)
+    assert [model[f"c{i}"].mu[0] for i in range(50)] == model.mu[:, 0].tolist()
+
+
+@pytest.mark.slow
+def test_callers_get_real_types(tmp_path):
+    pytest.importorskip("mypy")
+    (tmp_path / "caller.py").write_text("""
+from typing import Any, assert_type
+import numpy as np
+import cgbthresh as cg
+
+Floats = np.ndarray[Any, np.dtype[np.floating[Any]]]
+assert_type(cg.threshold(0, 1, 3, 2.0, 0.1, invalid="nan"), float)
+assert_type(cg.threshold(np.zeros(3), 1, 3, 2), Floats)
+assert_type(cg.posterior([0.0, 1.0], 0, 1, 3, 2), Floats)
+assert_type(cg.boundaries(0, 1, 3, 2), cg.Boundaries[float, int])
+assert_type(cg.error_rates(0, 1, 3, 2, at=[1, 2]).total, Floats)
+assert_type(cg.fit_mixture([1, 2, 3]).interval(), cg.Interval)
+cg.threshold("a", 1, 3, 2)  # type: ignore[arg-type]
+cg.fit_mixture("a")  # type: ignore[arg-type]
+cg.overlap(0, 1, 3, 2, invalid="skip")  # type: ignore[call-overload]
+""")
+    options = "--strict", "--ignore-missing-imports", "--follow-imports=silent"
+    done = subprocess.run(
+        [sys.executable, "-m", "mypy", *options, "--config-file=", tmp_path / "caller.py"],
+        cwd=Path(cgbthresh.__file__).parents[1],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout
