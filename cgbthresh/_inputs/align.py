@@ -34,9 +34,11 @@ def locate(keys: Any, wanted: Any) -> Array:
 
 
 def shares_labels(keys: Any, wanted: Any) -> bool:
-    if is_from("pandas", keys):  # which may be those of very many samples
-        return bool(keys.isin(as_list(wanted)).any())
-    return bool((locate(keys, wanted) != ABSENT).any())
+    wanted = as_list(wanted)
+    # An Index may be that of very many samples. Its search fails if only one side has tuples.
+    if is_from("pandas", keys) and keys.nlevels == 1 and tuple not in set(map(type, wanted)):
+        return bool(keys.isin(wanted).any())
+    return not set(wanted).isdisjoint(as_list(keys))
 
 
 def positions(name: str, keys: Any, wanted: Any, noun: str) -> Array:
@@ -85,8 +87,10 @@ def take_or_missing(operand: Operand, axis: int, found: Array) -> Operand:
 
 
 def transposed(value: Any, axes: list[int | None]) -> Any:
-    """A DataArray with its axes in this order, and a new one for each None."""
+    """A DataArray or Variable with its axes in this order, and a new one for each None."""
     new = [object() for axis in axes if axis is None]
     fresh = iter(new)
     dims = [next(fresh) if axis is None else value.dims[axis] for axis in axes]
+    if hasattr(type(value), "set_dims"):
+        return value.set_dims(dims)
     return value.expand_dims(new).transpose(*dims)

@@ -103,6 +103,18 @@ def factorise(value: Any) -> tuple[list[Any], Array] | None:
     return [*distinct, None], np.where(indices < 0, len(distinct), indices)
 
 
+def exact_labels(value: Any) -> Any:
+    """Python's objects for a column that `read_column` would round, or give other types of time."""
+    if library_of(value) != "columns":
+        return value
+    if is_from("polars", value):
+        is_long = value.dtype.is_decimal() or str(value.dtype).endswith("128")
+        exact = is_long or (value.dtype.is_temporal() and value.has_nulls())
+        return np.array(value.to_list(), object) if exact else value
+    exact = value.null_count and sys.modules["pyarrow"].types.is_temporal(value.type)
+    return np.array(value.to_pylist(), object) if exact else value
+
+
 def columns_like(model: Any, arrays: Sequence[Array]) -> list[Any]:
     """As columns of the library of `model`, which is Polars or Arrow."""
     if is_from("polars", model):

@@ -13,10 +13,10 @@ from .labels import is_dask_table
 from .libraries import as_one_array, is_from, is_lazy, library_of, refuse_units
 
 
-def as_array(name: str, value: Any) -> Any:
+def as_array(name: str, value: Any, *, sized: bool = False) -> Any:
     """Real numbers as a NumPy array, perhaps masked, or as a Dask array if they are lazy."""
     if is_lazy(value):
-        return as_dask_array(name, value, sized=False)
+        return as_dask_array(name, value, sized=sized)
     return as_masked(as_operand(name, value))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from .._types import MAX_CLASSES, Array
 from .align import positions
 from .arrays import as_elements
-from .columns import factorise
+from .columns import exact_labels, factorise
 from .labels import label_array
 from .libraries import is_null
 
@@ -24,7 +24,7 @@ def _factorise(y: Any) -> tuple[list[Any], Array]:
     """Distinct labels in any order, perhaps with missing or unused ones, and an index into them."""
     if found := factorise(y):
         return found
-    values, mask = as_elements("y", y)
+    values, mask = as_elements("y", exact_labels(y))
     if isinstance(y, list | tuple) and values.dtype.kind in "SU":
         values = np.array(y, object)  # or NaN among strings would become the label "nan"
     distinct, indices = _factorise_array(values)

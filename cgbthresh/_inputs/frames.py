@@ -51,8 +51,8 @@ def with_rows_of(table: Any, values: Array, columns: Array) -> Any:
     is_frame = library_of(table) == "pandas" and table.ndim == 2
     if not is_frame or columns.ndim > 1 or values.shape != (len(table), *columns.shape):
         return values
-    if not shares_labels(table.columns, columns.ravel()):  # the names were those of its rows
-        return values
+    if columns.size and not shares_labels(table.columns, columns.ravel()):
+        return values  # the names were those of its rows
     if columns.ndim == 0:
         return labelled(values, [table.index], columns.tolist())
     return labelled(values, [table.index, _pandas().Index(columns.tolist())])

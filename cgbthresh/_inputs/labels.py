@@ -1,6 +1,7 @@
 """The labels that a container has along its axes."""
 
 import datetime
+import math
 import re
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
@@ -50,11 +51,21 @@ def class_keys(value: Any) -> list[Any] | None:
     if isinstance(value, Mapping):
         return list(value)
     axes = axis_labels(value)
-    return as_list(axes[-1].keys) if axes and axes[-1].keys is not None else None
+    if not axes or axes[-1].keys is None:
+        return None
+    keys = as_list(axes[-1].keys)
+    # Outside pandas, one column broadcasts, and coordinates that repeat go by position.
+    return keys if library_of(value) == "pandas" or len(set(keys)) == len(keys) > 1 else None
 
 
 def as_list(keys: Any) -> list[Any]:
-    return list(keys.tolist() if isinstance(keys, np.ndarray) else keys)
+    """With one object for every NaN, which lists and dictionaries then take as equal."""
+    if not isinstance(keys, np.ndarray) and not is_from("pandas", keys):
+        return list(keys)
+    items: list[Any] = keys.tolist()
+    if isinstance(keys.dtype, np.dtype) and keys.dtype.kind == "f":
+        return [item if item == item else math.nan for item in items]
+    return items
 
 
 def label_array(labels: Any) -> Array:
@@ -64,8 +75,10 @@ def label_array(labels: Any) -> Array:
     dtype = getattr(labels, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "if" and labels.ndim == 1 and len(labels):
         return np.array(labels, np.int64 if dtype.kind == "i" else np.float64)
-    items = [item.item() if _has_python_twin(item) else item for item in labels]
-    if len({type(item) for item in items}) == 1 and isinstance(items[0], str | bytes | int | float):
+    items = as_list(labels) if is_from("pandas", labels) and labels.ndim == 1 else list(labels)
+    if any(issubclass(kind, np.generic) for kind in set(map(type, items))):
+        items = [item.item() if _has_python_twin(item) else item for item in items]
+    if len(set(map(type, items))) == 1 and isinstance(items[0], str | bytes | int | float):
         array = np.array(items)
         # Integers on both sides of 2**63 become floats, and text loses its trailing nulls.
         if isinstance(items[0], float) or (array.dtype.kind != "f" and array.tolist() == items):

@@ -1,5 +1,6 @@
 """Other libraries' containers, told apart by their types alone, so that none is imported."""
 
+import datetime
 import sys
 from functools import lru_cache
 from typing import Any, Literal, TypeAlias
@@ -7,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 PLAIN_TYPES = frozenset({np.ndarray, float, int, np.float64, np.float32})
+_TIMES = datetime.date, datetime.timedelta
 
 # "columns" are those of Polars and Arrow.
 Library: TypeAlias = Literal["xarray", "pandas", "dask", "array_api", "columns"]
@@ -48,8 +50,9 @@ def is_dataset(value: object) -> bool:
 
 def is_table(value: object) -> bool:
     """Whether it holds named columns."""
-    kind = type(value)
-    return hasattr(kind, "columns") or is_dataset(value)
+    if is_from("dask", value):  # whose Series and scalars have `columns` too
+        return hasattr(type(value), "columns") and getattr(value, "ndim", 0) == 2
+    return hasattr(type(value), "columns") or is_dataset(value)
 
 
 def is_lazy(*values: Any) -> bool:
@@ -70,17 +73,28 @@ def is_null(item: object) -> bool:
 
 
 def as_one_array(name: str, value: Any) -> Any:
-    """A Dataset as a DataArray with its variables last, like the columns of a table."""
+    """A Dataset as a DataArray with its variables last, like the columns of a table.
+
+    A reduction of a Dask Series, such as its mean, becomes the number.
+    """
     if type(value).__name__.endswith(("GroupBy", "Resampler", "Resample")):
         raise TypeError(
             f"{name} is a {type(value).__name__}, which is not an array: pass the column itself, "
             "one group at a time"
         )
+    if is_from("dask", value) and type(value).__name__ == "Scalar":
+        return value.compute()
     return value.to_dataarray().transpose(..., "variable") if is_dataset(value) else value
 
 
 def declares_units(kind: type) -> bool:
-    return hasattr(kind, "units") or hasattr(kind, "unit")
+    return (hasattr(kind, "units") or hasattr(kind, "unit")) and not issubclass(kind, _TIMES)
+
+
+def _is_time(value: Any) -> bool:
+    """A time's unit is only its resolution."""
+    kind = getattr(getattr(value, "dtype", value), "kind", None)
+    return isinstance(value, _TIMES) or kind in ("m", "M")
 
 
 def refuse_units(name: str, value: Any) -> None:
@@ -93,8 +107,7 @@ def refuse_units(name: str, value: Any) -> None:
         # Not hasattr(value, ...): labelled arrays answer that from their labels.
         declared = hasattr(type(value), attribute) or attribute in getattr(value, "__dict__", ())
         unit = getattr(value, attribute, None) if declared else None
-        is_time = getattr(getattr(value, "dtype", value), "kind", None) in ("m", "M")
-        if unit is not None and not is_time:  # a time's unit is only its resolution
+        if unit is not None and not _is_time(value):
             raise TypeError(
                 f"{name} has units ({unit}), which would be lost: convert the means, sigmas and "
                 "samples to one unit and pass their magnitudes"

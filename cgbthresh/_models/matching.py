@@ -11,15 +11,16 @@ from .._inputs.labels import as_list, axis_labels, is_series
 from .._inputs.libraries import as_one_array, library_of
 from .._inputs.options import brief
 from .._types import FLOAT32, Array, Operand
+from .._warnings import warn
 from .names import Names, facing, goes_by_label, names_of, selected
 
 
 def names_among(parameters: Sequence[Any]) -> tuple[Names, ...]:
     """The names that parameters give to a batch, from the axes before the classes."""
     tables = [value for value in parameters if len(axis_labels(value)) > 1]
-    for table in sorted(tables, key=lambda table: -len(axis_labels(table))):
-        if names := names_of(axis_labels(table)[:-1], np.shape(table)[:-1]):
-            return names
+    found = [names_of(axis_labels(table)[:-1], np.shape(table)[:-1]) for table in tables]
+    if any(found):  # labels say more than dimensions alone
+        return max(found, key=lambda names: (any(n.keys is not None for n in names), len(names)))
     items = [item for value in parameters if isinstance(value, Mapping) for item in value.values()]
     first, *others = [item for item in items if axis_labels(item)] or [()]
     if is_series(first):  # Series with unrelated labels go by position, and name nothing
@@ -30,12 +31,17 @@ def names_among(parameters: Sequence[Any]) -> tuple[Names, ...]:
 
 
 def _in_batch_order(
-    name: str, value: Any, names: Sequence[Names], usual: int | None, strict: bool
+    name: str, value: Any, names: Sequence[Names], usual: Sequence[int], strict: bool
 ) -> tuple[Operand, list[int]]:
-    """The value with the axes that meet the names as the batch, and the axes left after that."""
+    """The value with the axes that meet the names as the batch, and the axes left after that.
+
+    With `strict`, pandas must hold every name of a batch that pandas could have named.
+    """
     axes, indices = axis_labels(value), {}
     for a, each in facing(axes, names, usual).items():
-        labels, must = each.labels, library_of(value) == "pandas" and (strict or each.of_columns)
+        from_pandas = len(names) == 1 and each.dim is None
+        must = library_of(value) == "pandas" and (each.of_columns or (strict and from_pandas))
+        labels = each.labels
         if labels is not None and (must or goes_by_label(name, axes[a].keys, labels)):
             value, indices[a] = selected(name, value, a, labels, "row")
         elif each.is_namesake(axes[a]):
@@ -46,12 +52,26 @@ def _in_batch_order(
     return operand.map(lambda array: array.transpose([*indices, *others])[box]), others
 
 
-def per_model(name: str, value: Any, names: Sequence[Names], strict: bool = False) -> Any:
-    """Something for each model, such as its cuts. With `strict`, pandas must hold every name."""
+def _to_front(operand: Operand, others: Sequence[int], count: int) -> Operand:
+    """The first of the axes that are left go before the batch, which they add to."""
+    first = operand.values.ndim - len(others)
+    return operand.map(lambda array: np.moveaxis(array, range(first, first + count), range(count)))
+
+
+def per_model(
+    name: str, value: Any, names: Sequence[Names], strict: bool = False, n_cuts: int = 1
+) -> Any:
+    """Something for each model: its cuts, or with `n_cuts=0` a number."""
     value = as_one_array(name, value)
-    if not names or not axis_labels(value):
+    ndim = len(axis_labels(value))
+    if not names or not ndim or (ndim == 1 and n_cuts > 1):  # the last are cuts for all models
         return value
-    return _in_batch_order(name, value, names, 0, strict)[0]
+    usual = range(ndim - (n_cuts > 1)) if len(names) > 1 else [0]
+    operand, others = _in_batch_order(name, value, names, usual, strict)
+    if len(others) == ndim or library_of(value) != "xarray":
+        return operand
+    has_cuts = n_cuts > 1 or (n_cuts == 1 and ndim - 1 in others)
+    return _to_front(operand, others, max(0, len(others) - has_cuts))
 
 
 def per_class(
@@ -59,21 +79,22 @@ def per_class(
 ) -> Any:
     """A parameter, with the classes last. Without labels they are called 0, 1, ..."""
     if isinstance(value, Mapping):
-        items = {k: as_operand(name, per_model(name, v, names, strict)) for k, v in value.items()}
+        items = {
+            key: as_operand(name, per_model(name, item, names, strict, n_cuts=0))
+            for key, item in value.items()
+        }
         broadcast_shape({f"{name}[{key!r}]": item.values.shape for key, item in items.items()})
         floats = np.stack(np.broadcast_arrays(*(item.floats() for item in items.values())), -1)
         return floats[..., _class_order(name, list(value), labels)]
     axes, is_pandas = axis_labels(value), library_of(value) == "pandas"
     if not axes:
         return value
-    usual = len(axes) - 2 if len(axes) > 1 else None
-    operand, others = _in_batch_order(name, value, names, usual, strict)
+    operand, others = _in_batch_order(name, value, names, range(len(axes) - 1), strict)
+    operand = _to_front(operand, others, max(0, len(others) - 1))  # the last holds the classes
     is_single = operand.values.dtype == FLOAT32 and not is_pandas  # pandas counts as float64 here
     floats = operand.floats().astype(FLOAT32) if is_single else operand.floats()
     if not others:  # a DataArray with one value for each model
         return floats[..., None]
-    # The last axis that is left holds the classes, and any others add to the batch.
-    floats = np.moveaxis(floats, range(-len(others), -1), range(len(others) - 1))
     keys = axes[others[-1]].keys
     if is_pandas or goes_by_label(name, keys, labels):
         return floats[..., _class_order(name, as_list(keys), labels)]
@@ -84,7 +105,11 @@ def _class_order(name: str, keys: list[Any], labels: Array | None) -> Array:
     wanted = np.arange(len(keys)) if labels is None else labels
     known = set(wanted.tolist())
     if unknown := [key for key in keys if key not in known]:
-        raise ValueError(
-            f"{name} has the unknown label {unknown[0]!r}; the labels are {brief(wanted.tolist())}"
-        )
+        found = f"{name} has the unknown label {unknown[0]!r}; the labels are "
+        found += brief(wanted.tolist())
+        # Released programs number the classes that xarray's and Polars' labels now name.
+        if set(keys) != set(range(len(wanted))) or any(isinstance(key, bool) for key in keys):
+            raise ValueError(found)
+        warn(f"{found}. Its labels are taken as the positions of the classes.")
+        wanted = np.arange(len(wanted))
     return positions(name, keys, wanted, "label")

@@ -42,6 +42,8 @@ class Names(NamedTuple):
         varying = [a for a in axes if not codes.size or (codes != codes.take([0], a)).any()]
         if not varying and codes.ndim == len(batch) and self.axis is not None:
             varying = [self.axis]
+        elif codes.ndim == 1 and self.of_columns:
+            varying = [0]
         codes = codes[(*(slice(None if a in varying else 1) for a in axes), ...)].copy()
         return self._replace(codes=codes, axis=varying[0] if len(varying) == 1 else None)
 
@@ -61,18 +63,22 @@ def names_of(
 
 
 def facing(
-    axes: Sequence[AxisLabels], names: Sequence[Names], usual: int | None
+    axes: Sequence[AxisLabels], names: Sequence[Names], usual: Sequence[int]
 ) -> dict[int, Names]:
     """The names that each of a container's axes meets.
 
-    Named dimensions meet their namesakes. Where either has none, a batch with one kind of name
-    meets the `usual` axis.
+    Named dimensions meet their namesakes. Where either has none, the last of the `usual` axes
+    meet the names, in the batch's order.
     """
     names = [each for each in names if each.axis is not None or each.of_columns]
     found = {a: each for each in names for a, own in enumerate(axes) if each.is_namesake(own)}
-    if found or len(names) != 1 or usual is None:
+    if found or len(names) > len(usual):
         return found
-    return {usual: names[0]} if None in (axes[usual].given_dim, names[0].dim) else {}
+    places = [each.codes.ndim - (each.axis or 0) for each in names]  # from the end of the batch
+    if len(names) > 1 and places != list(range(len(names), 0, -1)):
+        return {}
+    pairs = dict(zip(usual[len(usual) - len(names) :], names, strict=True))
+    return pairs if all(None in (axes[a].given_dim, pairs[a].dim) for a in pairs) else {}
 
 
 def goes_by_label(name: str, keys: Any, wanted: Array | None, *, quiet: bool = False) -> bool:
@@ -104,7 +110,8 @@ def selected(name: str, value: Any, axis: int, wanted: Array, noun: str) -> tupl
 def gathered(name: str, value: Any, axis: int, wanted: Array, noun: str) -> Any:
     """As an array in which the wanted labels, in their own shape, replace an axis."""
     value, index = selected(name, value, axis, wanted, noun)
-    array, before = as_array(name, value), (slice(None),) * axis
+    # Dask cannot reshape chunks of unknown length.
+    array, before = as_array(name, value, sized=index.ndim > 1), (slice(None),) * axis
     if index.shape == (array.shape[axis],):
         return array
     if index.ndim < 2:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._inputs.align import same_order, shares_labels, transposed
+from .._inputs.align import permutation, shares_labels, transposed
 from .._inputs.axes import numbered, sample_axes
 from .._inputs.dask import as_array
 from .._inputs.labels import axis_labels, is_series
@@ -25,19 +25,21 @@ def samples_like(x: Any, axis: Axis, names: Sequence[Names], batch: Shape) -> tu
     if len(names) == 1 and names[0].of_columns and (wanted := names[0].labels) is not None:
         rows, flat = axes[0].keys, wanted.ravel()
         names_rows = rows is not None and (along == (1,) or last == 0) and shares_labels(rows, flat)
-        if has_columns and not names_rows:
+        if has_columns and (not names_rows or permutation(axes[last].keys, flat) is not None):
             return gathered("x", x, last, wanted, "column"), None
-        if is_series(x) and axis is None and batch and names_rows and not same_order(rows, flat):
+        if is_series(x) and axis is None and batch and names_rows:
             return gathered("x", x, 0, wanted, "row"), None
 
-    usual = max(set(range(len(axes))) - set(along), default=None)
+    usual = [a for a in range(len(axes)) if a not in along]
     pairs = facing(axes, [each for each in names if each.axis is not None], usual)
     pairs = {a: each for a, each in pairs.items() if a not in along}
     if any(each.is_namesake(axes[a]) for a, each in pairs.items()):
-        x, axis, pairs = _by_dimension(x, axis, pairs, batch)
+        x, axis, pairs = _by_dimension(x, axis, pairs, names, batch)
     repeated = []
     for a, each in pairs.items():
         labels, keys = each.labels, axis_labels(x)[a].keys
+        if last == 0 and each.codes.size == 1 and not each.is_namesake(axes[a]):
+            continue  # one model takes a whole column of samples, even if one has its label
         if labels is not None and goes_by_label("x", keys, labels, quiet=is_series(x)):
             noun = "column" if has_columns and a == last else "label"
             x, index = selected("x", x, a, labels.ravel(), noun)
@@ -49,17 +51,20 @@ def samples_like(x: Any, axis: Axis, names: Sequence[Names], batch: Shape) -> tu
 
 
 def _by_dimension(
-    x: Any, axis: Axis, pairs: dict[int, Names], batch: Shape
+    x: Any, axis: Axis, pairs: dict[int, Names], names: Sequence[Names], batch: Shape
 ) -> tuple[Any, Axis, dict[int, Names]]:
     """A DataArray whose dimensions that the batch has too are in the batch's order."""
     if axis is None and len(pairs) == len(batch):  # then the others can only hold samples
         axis = tuple(a for a in range(x.ndim) if a not in pairs)
     others = [a for a in range(x.ndim) if axis is None or a not in sample_axes(axis, x.ndim)]
     places = {a: each.axis or 0 for a, each in pairs.items()}
+    # An axis that indexing with None has made is there to cross the models with the samples.
+    new = {a for a, length in enumerate(batch) if length == 1} - {each.axis for each in names}
     order: list[int | None] = list(range(x.ndim))
     for slot, a in zip(sorted(pairs), sorted(pairs, key=places.__getitem__), strict=True):
         order[slot] = a
-        if others.index(slot) - len(others) != places[a] - len(batch) and batch[places[a]] > 1:
+        meets = others.index(slot) - len(others) + len(batch)
+        if meets != places[a] and meets not in new and batch[places[a]] > 1:
             raise ValueError(
                 f"x has the model's dimension {pairs[a].dim!r} in another place than the batch "
                 "has it: name the axes of samples with axis=, or broadcast x against the batch"

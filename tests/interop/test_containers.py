@@ -1,6 +1,7 @@
 """Every public entry point, crossed with every kind of container."""
 
 import warnings
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -337,3 +338,95 @@ def test_likely_mistakes_warn():
     with pytest.warns(UserWarning, match="looks reversed"):
         threshold_minimum_error(hist=np.unique(X, return_counts=True))
     assert threshold_minimum_error(hist=np.unique(X, return_counts=True)[::-1]) > 100
+
+
+@pytest.mark.parametrize("source", NAMED_MODELS)
+def test_tuples_and_text_are_unrelated_labels(source):
+    levels = pd.MultiIndex.from_tuples([("p", 1), ("q", 2)])
+    expected = PLAIN.classify(FRAME.to_numpy())
+    with pytest.warns(UserWarning, match="none of the model's labels"):
+        assert_array_equal(fit(FRAME.set_axis(levels, axis=1), Y).classify(CUBE), expected)
+    model = NAMED_MODELS[source]()
+    assert_array_equal(model.classify(pd.Series([170, 200], levels)), [1, 0])
+
+
+def test_a_variable_meets_a_model_by_dimension():
+    assert_array_equal(fit(CUBE, Y).classify(CUBE.variable), PLAIN.classify(FRAME.to_numpy()))
+
+
+def test_labels_keep_their_type():
+    days = pd.date_range("2020", periods=2)
+    for labels in (list(days), list(days - days[0])):
+        model = fit(X, [labels[int(y)] for y in Y])
+        assert model.labels.tolist() == labels
+        assert_allclose(model.mu, PLAIN.mu[0])
+    for labels in (list(days.date), [Decimal("0.1"), Decimal("0.2")]):
+        for make in (pl.Series, pa.array):
+            found = fit(X, make([None] + [labels[int(y)] for y in Y[1:]])).labels
+            assert list(map(repr, found)) == list(map(repr, labels))
+
+
+def test_reductions_of_dask_tables_are_parameters():
+    lazy = dd.from_pandas(FRAME.assign(y=Y), 2)
+    model = Classes(lazy.groupby("y", sort=True).a.mean(), lazy.a.std())
+    assert_allclose([model.mu, model.sigma], [PLAIN.mu[0], [X.std(ddof=1)] * 2])
+    assert MODEL.classify(lazy.a.max()) == 1
+    assert_array_equal(fit(FRAME, Y)["a"].classify(lazy.a), PLAIN[0].classify(X))
+
+
+def test_one_model_takes_every_sample_of_a_series():
+    days = pd.date_range("2020", periods=len(X))
+    model = Classes(pd.DataFrame([[100, 160]], days[:1]), 10)
+    for x in (pd.Series(X, days), xr.DataArray(X, {"time": days})):
+        assert_array_equal(model.classify(x), X > 130)
+
+
+def test_a_fit_of_columns_keeps_them_however_it_is_indexed():
+    model, expected = fit(FRAME, Y), PLAIN.classify(FRAME.to_numpy())
+    assert model[:, None][1].to_frame().index.tolist() == ["b"]
+    assert_allclose(model["b"][None]["b"].mu, PLAIN.mu[1])
+    assert_array_equal(model[:, None].classify(FRAME.iloc[0]), expected[0, :, None])
+    assert_array_equal(model[:, None].classify(dd.from_pandas(FRAME, 2)), expected[..., None])
+    assert model[:0].classify(FRAME).index.equals(FRAME.index)
+    numbered = pd.DataFrame(FRAME.to_numpy())
+    assert_array_equal(fit(numbered, Y).classify(numbered, axis=1), expected)
+
+
+def test_a_new_axis_crosses_models_with_samples():
+    expected = PLAIN[:, None].classify(FRAME.to_numpy(), axis=0)
+    assert_array_equal(fit(CUBE, Y)[:, None].classify(CUBE, axis="time"), expected)
+
+
+def test_other_dimensions_add_to_the_batch():
+    model, sweep = fit(CUBE, Y), CUBE[:3]
+    assert_allclose(model.confusion(at=sweep[:, ::-1]), PLAIN.confusion(at=sweep.values))
+    expected = PLAIN.replace(prior={False: sweep.values, True: 100}).prior
+    for share in (sweep, sweep.T[::-1]):
+        assert_allclose(model.replace(prior={False: share, True: 100}).prior, expected)
+
+
+def test_tables_for_each_class_meet_by_both_axes():
+    low = pd.DataFrame([[0.0, 1], [2, 3]], ["r", "s"], ["a", "b"])
+    for wrap in (pd.DataFrame, xr.DataArray):
+        model = Classes({0: wrap(low), 1: wrap(low.iloc[::-1, ::-1] + 10)}, 1)
+        assert_allclose(model.threshold, low + 5)
+        assert model.classify(wrap(low.iloc[::-1, ::-1] + 5.5)).all()
+
+
+def test_tables_meet_each_other_beside_a_data_array():
+    bare = xr.DataArray(PLAIN.mu, dims=["band", "class"])
+    assert_allclose(Classes(bare, SIGMA, cost=SIGMA[::-1]).cost, PLAIN.sigma)
+    assert_allclose(Classes(as_data_array(MU), pd.DataFrame(PLAIN.sigma)).sigma, PLAIN.sigma)
+
+
+def test_nan_is_a_name():
+    low = pd.Series([0, 2], [np.nan, 1.0])
+    assert_array_equal(Classes({0: low, 1: low[::-1] + 2}, 1).threshold, [1, 3])
+
+
+def test_classes_can_be_numbered_beside_labels_from_elsewhere():
+    for mu in (xr.DataArray([0, 3], {"class": [1, 2]}), pl.DataFrame({"well": 0, "ill": 3})):
+        with pytest.warns(UserWarning, match="taken as the positions"):
+            assert_allclose(Classes(mu, 1, {1: 1, 0: 3}).prior.ravel(), [0.75, 0.25])
+    assert Classes(xr.DataArray([0, 3], {"class": ["u", "u"]}), 1).threshold == 1.5
+    assert_array_equal(Classes(pl.DataFrame({"mean": 5}), [1, 2]).mu, [[5, 5]])
