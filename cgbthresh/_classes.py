@@ -177,7 +177,8 @@ class Classes(ModelBatch):
 
     def _beside_cuts(self, at: Any) -> tuple[Self, Array]:
         """The model and the cuts, broadcast to one batch; the cuts with a row for each model."""
-        cuts = as_cuts(per_model("at", at, self._names), self._batch, self._n_classes - 1)
+        n_cuts = self._n_classes - 1
+        cuts = as_cuts(per_model("at", at, self._names, n_cuts=n_cuts), self._batch, n_cuts)
         return self._broadcast(cuts.shape[:-1]), cuts.reshape(-1, cuts.shape[-1])
 
     def replace(self, *, prior: PerClass | None = None, cost: PerClass | None = None) -> Self:

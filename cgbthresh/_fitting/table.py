@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from .._inputs.frames import frame
 
 if TYPE_CHECKING:
@@ -24,13 +26,9 @@ def to_frame(fit: Fit) -> Any:
     for name in ("mu", "sigma", "prior", "n"):
         columns |= {f"{name}_{label}": getattr(flat, name)[:, c] for c, label in enumerate(labels)}
 
+    # Released programs find the rows of all other fits by position.
     levels: list[Any] = [range(length) for length in fit._batch]
-    dims: list[Any] = [None] * len(levels)
     for each in fit._names:
-        if each.axis is not None:
-            dims[each.axis] = each.dim
-            if (keys := each.labels) is not None:
-                levels[each.axis] = keys.ravel().tolist()
-        elif not levels and len(fit._names) == 1 and (keys := each.labels) is not None:
-            levels, dims = [[keys.tolist()]], [each.dim]
-    return frame(columns, levels, dims)
+        if each.of_columns and len(levels) < 2 and (keys := each.labels) is not None:
+            levels = [np.broadcast_to(keys, fit._batch).ravel().tolist()]
+    return frame(columns, levels)

@@ -58,11 +58,11 @@ def with_rows_of(table: Any, values: Array, columns: Array) -> Any:
     return labelled(values, [table.index, _pandas().Index(columns.tolist())])
 
 
-def frame(columns: Mapping[str, Array], levels: Sequence[Sequence[Any]], names: list[Any]) -> Any:
+def frame(columns: Mapping[str, Array], levels: Sequence[Sequence[Any]]) -> Any:
     """A DataFrame with a row for each combination of the labels in `levels`."""
     pandas, index = _pandas(), None
     if len(levels) > 1:
-        index = pandas.MultiIndex.from_product(levels, names=names)
+        index = pandas.MultiIndex.from_product(levels)
     elif levels:
-        index = pandas.Index(levels[0], name=names[0])
+        index = pandas.Index(levels[0])
     return pandas.DataFrame(columns, index)

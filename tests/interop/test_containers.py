@@ -232,7 +232,7 @@ def test_several_dimensions_meet_by_name():
     assert_array_equal(model[1].classify(cube[:, 1, ::-1].T), plain[1].classify(values[:, 1]).T)
     cuts = 130 * cube[0] / X[0]
     assert_allclose(model.confusion(at=cuts.T[::-1]), plain.confusion(at=cuts.values))
-    assert model.to_frame().loc[(6, 7), "threshold"] == plain.threshold[1, 0]
+    assert model.to_frame().loc[(1, 0), "threshold"] == plain.threshold[1, 0]
     with pytest.raises(ValueError, match="dimension 'lat' in another place"):
         model.classify(cube[:, :, 0], axis="time")
     with pytest.raises(ValueError, match="axis is 'day', but the dimensions are"):
@@ -430,3 +430,13 @@ def test_classes_can_be_numbered_beside_labels_from_elsewhere():
             assert_allclose(Classes(mu, 1, {1: 1, 0: 3}).prior.ravel(), [0.75, 0.25])
     assert Classes(xr.DataArray([0, 3], {"class": ["u", "u"]}), 1).threshold == 1.5
     assert_array_equal(Classes(pl.DataFrame({"mean": 5}), [1, 2]).mu, [[5, 5]])
+
+
+def test_cuts_between_three_classes_go_by_name():
+    xr = pytest.importorskip("xarray")
+    bands = {"band": ["red", "blue"]}
+    mu = xr.DataArray([[0, 4, 8], [0, 40, 80]], bands, ("band", "class"))
+    cuts = xr.DataArray([[1.0, 6], [2, 70]], bands, ("band", "cut"))
+    expected = cgbthresh.Classes(mu.values, 3).confusion(at=cuts.values)
+    for at in (cuts, cuts.T, cuts[::-1].T):
+        assert_allclose(cgbthresh.Classes(mu, 3).confusion(at=at), expected)
