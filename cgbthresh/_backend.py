@@ -8,9 +8,11 @@ from typing import Any, Protocol, TypedDict, cast
 
 import numpy as np
 
+from ._math.instrument import Instrument
 from ._math.newton import Constraints
+from ._math.transforms import Scale
 from ._operations import Operation
-from ._types import Array, Histogram, Operand, Shape
+from ._types import Array, Histogram, Operand, Ranges, Shape
 from ._version import __version__
 
 
@@ -55,6 +57,7 @@ class Backend(Protocol):
         codes: Array,
         n_batch: int,
         n_classes: int,
+        instrument: Instrument | None,
         threads: int | None,
         /,
     ) -> Array: ...
@@ -73,9 +76,20 @@ class Backend(Protocol):
     # Steps on histograms
     def condense(self, data: Histogram, weighted: bool, threads: int | None, /) -> None: ...
     def standardise(self, data: Histogram, threads: int | None, /) -> Array: ...
+    def transform(self, data: Histogram, scale: Scale, threads: int | None, /) -> Array: ...
     def coarsen(
-        self, data: Histogram, bins: Histogram, squares: Array, threads: int | None, /
+        self,
+        data: Histogram,
+        n_bins: Array,
+        directions: Array,
+        bins: Histogram,
+        squares: Array,
+        threads: int | None,
+        /,
     ) -> None: ...
+    def shows_classes(
+        self, data: Histogram, units: Array, means: Array, threads: int | None, /
+    ) -> Array: ...
     def partition(
         self,
         data: Histogram,
@@ -86,11 +100,18 @@ class Backend(Protocol):
         /,
     ) -> Array: ...
     def mixture_sums(
-        self, data: Histogram, rows: Array, models: Array, threads: int | None, /
+        self,
+        data: Histogram,
+        ranges: Ranges | None,
+        rows: Array,
+        models: Array,
+        threads: int | None,
+        /,
     ) -> Array: ...
     def maximise(
         self,
         data: Histogram,
+        ranges: Ranges | None,
         rows: Array,
         models: Array,
         constraints: Constraints,

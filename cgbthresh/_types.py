@@ -65,6 +65,21 @@ class Histogram(NamedTuple):
         return Histogram(*(array[index] for array in self))
 
 
+class Ranges(NamedTuple):
+    """Samples that are known only to lie between two ends, which may be infinite.
+
+    They have rows as a Histogram has, in any order within a row.
+    """
+
+    lower: Array
+    upper: Array
+    weights: Array
+    lengths: Array
+
+    def rows(self, index: Array) -> "Ranges":
+        return Ranges(*(array[index] for array in self))
+
+
 _Real = TypeVar("_Real", covariant=True)
 _Class = TypeVar("_Class", covariant=True)
 

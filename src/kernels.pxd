@@ -40,33 +40,53 @@ cdef extern from "kernels.h" nogil:
     enum:
         CGB_MOMENTS_TILE, CGB_MIXTURE_SCRATCH
 
+    ctypedef struct cgb_scale:
+        int kind
+        double cofactor
+
     ctypedef struct cgb_labelled:
         cgb_operand x, weights, codes
         int64_t n_problems, n_samples, n_parts
         int n_classes
         double *moments
+        cgb_scale scale
+        const double *low
+        const double *high
 
     ctypedef struct cgb_histogram:
         double *values
         double *weights
         int64_t length
 
+    ctypedef struct cgb_ranges:
+        const double *lower
+        const double *upper
+        const double *weights
+        int64_t length
+
     ctypedef struct cgb_constraints:
         int n_classes, equal_sigma, most_steps
-        double floor, least_weight
+        double floor, least_weight, rounding
 
-    ctypedef void cgb_mixture_sums(cgb_histogram, int, const double *, double *, double *) noexcept
+    ctypedef void cgb_mixture_sums(
+        cgb_histogram, cgb_ranges, int, const double *, double *, double *
+    ) noexcept
 
     int64_t cgb_condense(double *values, double *weights, int64_t length, int weighted)
     void cgb_standardise(cgb_histogram data, double *summary)
-    int64_t cgb_coarsen(cgb_histogram data, int n_bins, cgb_histogram bins, double *squares)
+    int64_t cgb_coarsen(
+        cgb_histogram data, int n_bins, int direction, cgb_histogram bins, double *squares
+    )
+    int cgb_shows_classes(
+        cgb_histogram data, double unit, const double *means, int n_classes, double *scratch
+    )
     int cgb_partition(
         cgb_histogram data, const double *squares, int n_classes, double least_variance,
         int minimum_error, intptr_t *starts,
     )
     int cgb_maximise(
-        cgb_mixture_sums *sums, cgb_histogram data, const cgb_constraints *settings, double *model,
-        double *outcome, double *information,
+        cgb_mixture_sums *sums, cgb_histogram data, cgb_ranges ranges,
+        const cgb_constraints *settings, double *model, double *outcome, double *information,
     )
     void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent)
     void cgb_count(
@@ -89,6 +109,7 @@ cdef extern from "kernels.h" nogil:
         ) noexcept nogil
         void (*moments_across_problems)(const cgb_labelled *, int64_t) noexcept nogil
         int (*moments_along_samples)(const cgb_labelled *, int64_t) noexcept nogil
+        void (*transform)(cgb_scale, double *, double *, int64_t) noexcept nogil
         cgb_mixture_sums *mixture_sums
 
     ctypedef struct cgb_isa:

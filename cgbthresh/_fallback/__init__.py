@@ -5,8 +5,10 @@ from typing import Any
 
 from .classes import classify, normal_masses, posteriors, regions
 from .elementwise import elementwise
-from .histograms import coarsen, condense, maximise, mixture_sums, partition, standardise
+from .histograms import coarsen, condense, partition, standardise, transform
+from .mixtures import maximise, mixture_sums
 from .samples import bin_counts, class_moments, extents
+from .shape import shows_classes
 
 __all__ = [
     "OPENMP",
@@ -26,7 +28,9 @@ __all__ = [
     "posteriors",
     "regions",
     "shortcut",
+    "shows_classes",
     "standardise",
+    "transform",
 ]
 
 OPENMP = False

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._blocks import row_blocks
-from .._math import newton
+from .._math import transforms
+from .._math.transforms import Scale
 from .._types import Array, Histogram
 
 
@@ -28,7 +28,7 @@ def condense(data: Histogram, weighted: bool, threads: int | None) -> None:
 
 
 def standardise(data: Histogram, threads: int | None) -> Array:
-    """Returns a row for each problem: shift, scale, smallest step, total and least weight."""
+    """Returns a row for each problem: shift, scale, step, total, least weight and skewness."""
     values, weights, lengths = data
     real = weights > 0
     with np.errstate(all="ignore"):
@@ -45,22 +45,36 @@ def standardise(data: Histogram, threads: int | None) -> Array:
         deviation = np.maximum(deviation, np.finfo(float).tiny)
         np.divide(moved, deviation[:, None], out=values, where=real & (lengths > 1)[:, None])
         least = weights.min(axis=1, where=real, initial=np.inf)
-        summary = (middle + mean) / shrink, deviation / shrink, step / deviation, total, least
+        skewness = np.nan_to_num((weights * values**3).sum(axis=1) / total)
+        shift, scale = (middle + mean) / shrink, deviation / shrink
+        summary = shift, scale, step / deviation, total, least, skewness
     return np.where((lengths > 1)[:, None], np.stack(summary, axis=1), np.nan)
 
 
-def coarsen(data: Histogram, bins: Histogram, squares: Array, threads: int | None) -> None:
-    (values, weights, lengths), n_bins = data, squares.shape[1]
+def coarsen(
+    data: Histogram,
+    n_bins: Array,
+    directions: Array,
+    bins: Histogram,
+    squares: Array,
+    threads: int | None,
+) -> None:
+    """Each row into its own number of bins, mirrored first where its direction is -1."""
+    lengths, n_bins, directions = data.lengths[:, None], n_bins[:, None], directions[:, None]
+    order = np.arange(data.values.shape[1])
+    order = np.where((directions < 0) & (order < lengths), lengths - 1 - order, order)
+    values, weights = (np.take_along_axis(array, order, 1) for array in data[:2])
+    values, width = values * directions, squares.shape[1]
     steps, offsets = n_bins // 2 - 0.5, np.where(weights > 0, values - values[:, :1], 0)
     with np.errstate(all="ignore"):
         marks = np.floor((weights.cumsum(axis=1) - weights) * steps / weights.sum(axis=1)[:, None])
         marks += np.floor(offsets * steps / offsets.max(axis=1, keepdims=True))
-        opens = (np.diff(marks, axis=1, prepend=-1) > 0) | (lengths <= n_bins)[:, None]
+        opens = (np.diff(marks, axis=1, prepend=-1) > 0) | (lengths <= n_bins)
         opens &= (weights > 0) & (opens.cumsum(axis=1) <= n_bins)
-        bins.weights[:], sums = _pool(opens, n_bins, weights, weights * values)
+        bins.weights[:], sums = _pool(opens, width, weights, weights * values)
         bins.values[:] = np.where(bins.weights > 0, sums / bins.weights, 0)
     own_mean = np.take_along_axis(bins.values, np.maximum(opens.cumsum(axis=1) - 1, 0), 1)
-    (squares[:],) = _pool(opens, n_bins, weights * (values - own_mean) ** 2)
+    (squares[:],) = _pool(opens, width, weights * (values - own_mean) ** 2)
     bins.lengths[:] = opens.sum(axis=1)
 
 
@@ -104,40 +118,9 @@ def partition(
     return starts
 
 
-def mixture_sums(data: Histogram, rows: Array, models: Array, threads: int | None) -> Array:
-    """For each model, of shape (3, K), the sums over the points in its row."""
-    n_classes, width = models.shape[2], int(data.lengths[rows].max(initial=0))
-    sums = np.zeros((len(rows), 1 + 5 * n_classes + 9 * n_classes**2))
-    for columns in row_blocks(width, n_classes, 1 << 14):
-        for some in row_blocks(len(rows), n_classes * (columns.stop - columns.start), 1 << 14):
-            x, w = (array[rows[some], None, columns] for array in data[:2])
-            prior, mu, sigma = np.moveaxis(models[some, ..., None], 1, 0)
-            with np.errstate(all="ignore"):
-                z = (x - mu) / sigma
-                square = z * z
-                logs = np.log(prior / sigma) - square / 2
-                top = logs.max(axis=1, keepdims=True)
-                share = np.where(top - logs > 300, 0, np.exp(logs - top))
-                total = share.sum(axis=1, keepdims=True)
-                powers = 1, z, square - 1, z * (square - 3), square * (square - 4) + 1
-                terms = np.stack([share / total * power for power in powers], axis=2)
-                scores = terms[:, :, :3].reshape(len(x), 3 * n_classes, -1)
-                parts = w * (top + np.log(total)), terms * w[:, None]
-                products = np.einsum("mai,mbi->mab", scores * w, scores)  # BLAS would start threads
-            sums[some] += np.hstack(
-                [a.reshape(len(x), -1) for a in (*(p.sum(axis=-1) for p in parts), products)]
-            )
-    return sums
-
-
-def maximise(
-    data: Histogram,
-    rows: Array,
-    models: Array,
-    constraints: newton.Constraints,
-    threads: int | None,
-) -> tuple[Array, Array, Array]:
-    """Moves `models` to maxima. Returns log-likelihoods, convergence and information."""
-    return newton.maximise(
-        lambda some, at: mixture_sums(data, rows[some], at, None), models, constraints
-    )
+def transform(data: Histogram, scale: Scale, threads: int | None) -> Array:
+    """In place. Returns the log slopes. Both are NaN outside the scale's domain."""
+    values, real = data.values, np.arange(data.values.shape[1]) < data.lengths[:, None]
+    inside = np.where(transforms.is_outside(scale, values), np.nan, values)
+    values[:] = np.where(real, transforms.forward(scale, inside), 0)
+    return np.where(real, transforms.log_slope(scale, inside), 0)

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from .._blocks import ELEMENTS, boxes, piece
+from .._math import transforms
+from .._math.instrument import Instrument
 from .._math.moments import Moments, merge
 from .._types import Array, Operand
 
@@ -40,24 +42,43 @@ def _block_moments(x: Array, weights: Array) -> Moments:
     return Moments(last, weight, mean, squares, jumps.min(axis=1, where=jumps > 0, initial=np.inf))
 
 
+def _observe(x: Array, instrument: Instrument) -> tuple[Array, Array]:
+    """The samples on their scale, or NaN where censored, and what each adds to the Tallies."""
+    scale, low, high = instrument.scale, instrument.low[:, None], instrument.high[:, None]
+    within = (low < x) & (x < high)
+    inside = np.where(within & ~transforms.is_outside(scale, x), x, np.nan)
+    slopes = np.where(within, transforms.log_slope(scale, inside), 0)
+    terms = (x <= low) & (low > -np.inf), (x >= high) & (high < np.inf), slopes
+    return transforms.forward(scale, inside), np.array(terms)
+
+
 def class_moments(
     x: Operand,
     weights: Operand | None,
     codes: Array,
     n_batch: int,
     n_classes: int,
+    instrument: Instrument | None,
     threads: int | None,
 ) -> Array:
-    """The Moments of parts of the samples, in the shape (parts, 5, problems, classes)."""
-    result = np.zeros((5, math.prod(codes.shape[:n_batch]), n_classes))
-    result[-1] = np.inf
+    """The Moments of parts of the samples, in the shape (parts, 5, problems, classes).
+
+    With an instrument they are of the uncensored samples on its scale, and the Tallies follow.
+    """
+    result = np.zeros((5 if instrument is None else 8, math.prod(codes.shape[:n_batch]), n_classes))
+    moments, tallies = result[:5], result[5:]
+    moments[-1] = np.inf
     operands = [x, Operand(codes), weights or Operand(np.ones(()))]
     with np.errstate(all="ignore"):
         for rows, (values, classes, counts) in _tiles(operands, n_batch):
-            usable = np.isfinite(values) & (counts > 0) & (classes >= 0)
-            for c in np.unique(classes[usable]).astype(int):
-                block = _block_moments(values, np.where(usable & (classes == c), counts, 0))
-                result[:, rows, c] = merge(Moments(*result[:, rows, c]), block)
+            terms = np.empty((0, *values.shape))
+            if instrument is not None:
+                values, terms = _observe(values, instrument.rows(rows))
+            for c in np.unique(classes[(counts > 0) & (classes >= 0)]).astype(int):
+                own = (counts > 0) & (classes == c)
+                block = _block_moments(values, np.where(own & np.isfinite(values), counts, 0))
+                moments[:, rows, c] = merge(Moments(*moments[:, rows, c]), block)
+                tallies[:, rows, c] += (terms * counts).sum(axis=2, where=own)
     return result[None]
 
 

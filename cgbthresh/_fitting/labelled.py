@@ -13,8 +13,9 @@ from .._inputs.encoding import check_labels, encode
 from .._inputs.libraries import is_lazy
 from .._inputs.options import brief, check_options
 from .._inputs.pairing import paired
-from .._math.criteria import bic, normal_log_likelihood
+from .._math.criteria import bic, n_parameters, normal_log_likelihood
 from .._math.moments import Moments, merge_all
+from .._math.transforms import Scale
 from .._types import Array, Axis, Invalid, Numbers
 from .data.histogram import smallest_steps, sorted_histogram
 from .data.samples import Batch, Samples
@@ -148,11 +149,14 @@ def _from_moments(
         "labelled",
         labels,
         equal_sigma,
+        Scale(),
         mu=moments.last + moments.mean,
         sigma=np.sqrt(variance),
         n=n,
         log_likelihood=of_labels + of_samples,
-        rival_bic=bic(rival, n_classes + 1, total),
+        distinct=bic(of_labels + of_samples, n_parameters(n_classes, equal_sigma), total)
+        < bic(rival, n_classes + 1, total),
+        has_size=np.ones(len(n), bool),
         converged=np.ones(len(n), bool),
         step=step,
     )

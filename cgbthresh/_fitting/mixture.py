@@ -6,6 +6,7 @@ from typing import Any
 from .._inputs.libraries import is_lazy
 from .._inputs.options import check_options, whole_number
 from .._inputs.pairing import paired
+from .._math.transforms import Scale
 from .._types import Axis, Invalid, Numbers
 from .._warnings import warn
 from .data.samples import Batch, Samples
@@ -88,7 +89,7 @@ def fit_mixture(
             "than n_classes, and outliers, which trim=True leaves out.",
             RuntimeWarning,
         )
-    return make_fit(problems, "mixture", None, settings.equal_sigma, **arrays)
+    return make_fit(problems, "mixture", None, settings.equal_sigma, Scale(), **arrays)
 
 
 def _progress_bar(wanted: bool) -> contextlib.AbstractContextManager[Any]:

@@ -11,7 +11,8 @@ from .._blocks import row_blocks
 from .._classes import Classes
 from .._inputs.frames import with_rows_of
 from .._inputs.options import probability
-from .._math.criteria import bic
+from .._math.criteria import bic, n_parameters
+from .._math.transforms import LINEAR, Scale
 from .._models.storage import Kind
 from .._types import FLOAT64, Array, Axis, Interval, Numbers, PerClass
 from .data.samples import Batch
@@ -22,9 +23,17 @@ __all__ = ["Fit", "Interval", "make_fit"]  # pickles name Interval by this modul
 
 
 def make_fit(
-    problems: Batch, kind: Kind, labels: Array | None, equal_sigma: bool, **arrays: Array
+    problems: Batch,
+    kind: Kind,
+    labels: Array | None,
+    equal_sigma: bool | Array,
+    scale: Scale,
+    **arrays: Array,
 ) -> Fit:
-    """From arrays with a row for each problem. Those of invalid problems are overwritten."""
+    """From arrays with a row for each problem. Those of invalid problems are overwritten.
+
+    `equal_sigma` and `scale` are for all problems or for each.
+    """
     count = len(problems.invalid)
     arrays = {name: np.array(array, order="C") for name, array in arrays.items()}
     for array in arrays.values():
@@ -35,6 +44,9 @@ def make_fit(
         "equal_sigma": np.full(count, equal_sigma),
         "prior_is_known": np.zeros(count, bool),
     }
+    if np.any(scale.kind != LINEAR):
+        arrays["transform"] = np.full(count, scale.kind, np.int8)
+        arrays["cofactor"] = np.full(count, scale.cofactor, FLOAT64)
     model = object.__new__(Fit)
     model._assign(
         arrays={name: a.reshape(problems.batch + a.shape[1:]) for name, a in arrays.items()},
@@ -71,9 +83,9 @@ class Fit(Classes):
     @property
     def bic(self) -> Any:
         """The Bayesian information criterion; lower is better."""
-        k = self._n_classes
-        n_parameters = np.where(self._arrays["equal_sigma"], 2 * k, 3 * k - 1)
-        return bic(self.log_likelihood, n_parameters, self.n.sum(axis=-1))[()]
+        count = n_parameters(self._n_classes, self._arrays["equal_sigma"])
+        size = np.where(self._arrays["has_size"], self.n.sum(axis=-1), np.nan)
+        return bic(self.log_likelihood, count, size)[()]
 
     @property
     def converged(self) -> Any:
@@ -91,7 +103,7 @@ class Fit(Classes):
     @property
     def separated(self) -> Any:
         """Whether the data show distinct classes: `bic` beats one class and `separation` > 2."""
-        return self.converged & (self.bic < self._arrays["rival_bic"]) & (self.separation > 2)
+        return self.converged & self._arrays["distinct"] & (self.separation > 2)
 
     def interval(self, level: float = 0.95) -> Interval:
         """The stretch around each threshold where the data do not say which class should win.
@@ -111,6 +123,7 @@ class Fit(Classes):
             for chunk in row_blocks(len(rows), 36 * k):
                 part = self._take(rows[chunk])
                 ends[:, chunk] = interval.ends(level, part._tables, self._kind, part._arrays)
+        ends[:, ~self._arrays["has_size"].ravel()] = np.nan
         return Interval(*(self._per_model(end[:, 0] if k == 2 else end) for end in ends))
 
     def replace(self, *, prior: PerClass | None = None, cost: PerClass | None = None) -> Self:

@@ -4,6 +4,8 @@ import math
 import numbers
 import reprlib
 
+from .._math.transforms import ASINH, NAMES, Scale
+
 
 def check_options(invalid: object, threads: object) -> bool:
     """Return whether invalid input is to be refused."""
@@ -27,6 +29,19 @@ def probability(name: str, value: object) -> float:
     if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
         raise ValueError(f"{name} is {brief(value)} and must be between 0 and 1")
     return float(value)
+
+
+def as_scale(transform: object) -> Scale:
+    """From a caller's `transform`."""
+    if isinstance(transform, str | None) and transform in NAMES:
+        return Scale(NAMES.index(transform))
+    match transform:
+        case [str("asinh"), numbers.Real() as cofactor] if 0 < float(cofactor) < math.inf:
+            return Scale(ASINH, float(cofactor))
+    raise ValueError(
+        f"transform is {brief(transform)} and must be None, {', '.join(map(repr, NAMES[1:]))} or "
+        "('asinh', cofactor) with a positive cofactor"
+    )
 
 
 def brief(value: object) -> str:

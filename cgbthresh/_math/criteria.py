@@ -13,5 +13,9 @@ def normal_log_likelihood(total: Array, deviation: Array) -> Array:
     return np.asarray(-total * (np.log(deviation) + (1 + math.log(2 * math.pi)) / 2))
 
 
-def bic(log_likelihood: Array, n_parameters: Any, total: Array) -> Array:
-    return np.asarray(n_parameters * np.log(total) - 2 * log_likelihood)
+def n_parameters(n_classes: int, equal_sigma: Any) -> Array:
+    return np.where(equal_sigma, 2 * n_classes, 3 * n_classes - 1)
+
+
+def bic(log_likelihood: Array, count: Any, total: Array) -> Array:
+    return np.asarray(count * np.log(total) - 2 * log_likelihood)

@@ -17,6 +17,7 @@ class Constraints(NamedTuple):
     least_weight: Array  # a class that holds less has vanished
     equal_sigma: bool
     most_steps: int = 300
+    rounding: float = 1e-14  # of the log-likelihood, relative to it
 
     def of(self, models: Array) -> "Constraints":
         return self._replace(floor=self.floor[models], least_weight=self.least_weight[models])
@@ -137,7 +138,8 @@ def maximise(
         if not active.size:
             break
         trial_sums, before = sums_at(active, trial), sums[active, 0]
-        better = use_em | (trial_sums[:, 0] >= before - 1e-14 * (total[active] + abs(before)))
+        rounding = constraints.rounding * (total[active] + abs(before))
+        better = use_em | (trial_sums[:, 0] >= before - rounding)
         models[active[better]], sums[active[better]] = trial[better], trial_sums[better]
         damping[active] = np.where(
             better, np.maximum(damping[active] / 6, 1e-10), np.maximum(8 * damping[active], 1e-4)

@@ -9,6 +9,8 @@ import numpy as np
 
 from .._inputs.align import position_table
 from .._inputs.labels import label_array
+from .._math.criteria import bic, n_parameters
+from .._math.transforms import Scale
 from .._types import FLOAT64, Array, Shape
 from .indexing import batch_index
 from .names import Names
@@ -26,13 +28,19 @@ def frozen(array: Array) -> Array:
 
 
 def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
-    """It held each model's column name among the arrays, and nothing that says a Fit's kind."""
+    """It held each model's column name among the arrays, nothing that says a Fit's kind, and
+    the BIC of one class where the verdict now stands."""
     arrays, names = dict(state["arrays"]), []
     if (columns := arrays.pop("columns", None)) is not None:
         keys, codes = label_array(columns.ravel().tolist()), np.arange(columns.size)
         flat = Names(None, keys, codes, 0, of_columns=True)
         names.append(flat.of_rows(codes.shape, codes.reshape(columns.shape))._asdict())
     kind = "mixture" if "information" in arrays else "labelled" if "n" in arrays else None
+    if kind:
+        count = n_parameters(arrays["mu"].shape[-1], arrays["equal_sigma"])
+        own = bic(arrays["log_likelihood"], count, arrays["n"].sum(axis=-1))
+        arrays["distinct"] = np.asarray(own < arrays.pop("rival_bic"))
+        arrays["has_size"] = np.ones(own.shape, bool)
     return state | {"arrays": arrays, "names": names, "kind": kind}
 
 
@@ -112,6 +120,13 @@ class ModelBatch:
     @property
     def _tables(self) -> Tables:
         return Tables(*(self._arrays[name].reshape(-1, self._n_classes) for name in Tables._fields))
+
+    @property
+    def _scale(self) -> Scale | None:
+        """With a row for each model. Linear models hold no such arrays."""
+        if "transform" not in self._arrays:
+            return None
+        return Scale(self._arrays["transform"].ravel(), self._arrays["cofactor"].ravel())
 
     def _in_dtype(self, values: Array) -> Array:
         with np.errstate(over="ignore", under="ignore"):

@@ -118,19 +118,21 @@ static void em_step(const quadratic *q, const cgb_constraints *settings, const d
         next[2 * K + c] = fmax(sqrt(settings->equal_sigma ? pooled : next[2 * K + c]), settings->floor);
 }
 
-int cgb_maximise(cgb_mixture_sums *add_sums, cgb_histogram data, const cgb_constraints *settings,
-                         double *model, double *outcome, double *information)
+int cgb_maximise(cgb_mixture_sums *add_sums, cgb_histogram data, cgb_ranges ranges, const cgb_constraints *settings,
+                 double *model, double *outcome, double *information)
 {
     const int K = settings->n_classes, size = 3 * K, n_sums = 1 + 5 * K + size * size;
-    double *memory = calloc((size_t)(2 * n_sums + 4 * size + 2 * size * size + K * CGB_MIXTURE_SCRATCH), sizeof(double));
+    const size_t n_cleared = (size_t)(2 * n_sums + 4 * size + 2 * size * size);
+    double *memory = malloc((n_cleared + (size_t)K * CGB_MIXTURE_SCRATCH) * sizeof(double));
     if (!memory)
         return 1;
+    memset(memory, 0, n_cleared * sizeof(double));
     double *sums = memory, *next_sums = sums + n_sums, *next = next_sums + n_sums;
     quadratic q = {K, size, 0, next + size, next + 2 * size, next + 4 * size, next + 4 * size + size * size, next + 3 * size};
     double *scratch = q.factor + size * size, damping = 1e-7, gain = 0;
     int converged = 0;
 
-    add_sums(data, K, model, scratch, sums);
+    add_sums(data, ranges, K, model, scratch, sums);
     for (int c = 0; c < K; c++)
         q.total += sums_of_class(sums, c)[0];
     for (int steps = 0; steps < settings->most_steps && !converged; steps++) {
@@ -160,8 +162,8 @@ int cgb_maximise(cgb_mixture_sums *add_sums, cgb_histogram data, const cgb_const
         }
         if (!converged) {
             memset(next_sums, 0, (size_t)n_sums * sizeof(double));
-            add_sums(data, K, next, scratch, next_sums);
-            const double rounding = 1e-14 * (q.total + fabs(sums[0]));
+            add_sums(data, ranges, K, next, scratch, next_sums);
+            const double rounding = settings->rounding * (q.total + fabs(sums[0]));
             if (!use_em && !(next_sums[0] >= sums[0] - rounding)) {
                 damping = fmax(8 * damping, 1e-4);
                 continue;

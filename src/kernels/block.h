@@ -110,6 +110,13 @@ NOT_INLINE const element *read_block(const cgb_operand *operand, int64_t start, 
     return spare->at;
 }
 
+/* With zeros up to a whole number of vectors. */
+CGB_INLINE void copy_padded(buffer *to, const element *from, int length)
+{
+    store(to->at + whole_vectors(length) - CGB_WIDTH, cgb_set(0.0));
+    memcpy(to->at, from, (size_t)length * sizeof(element));
+}
+
 /* The address is an integer because it may lie past the end of the array. */
 CGB_INLINE void prefetch(const element *at, int ahead) { PREFETCH((uintptr_t)at + (size_t)ahead * sizeof(element)); }
 

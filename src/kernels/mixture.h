@@ -2,16 +2,22 @@
 #ifndef CGB_MIXTURE_H
 #define CGB_MIXTURE_H
 
-#include "block.h"
+#include "transform.h"
 
-typedef char scratch_holds_three_blocks[CGB_MIXTURE_SCRATCH == 3 * BLOCK ? 1 : -1];
+typedef char scratch_holds_five_blocks[CGB_MIXTURE_SCRATCH == 5 * BLOCK ? 1 : -1];
+
+/* exp(-deficit). Shares below e^-300 count for nothing, and their squares would be slow subnormals. */
+CGB_INLINE lanes relative_density(lanes deficit)
+{
+    return CGB(exp_negative)(cgb_select(cgb_lt(cgb_set(300.0), deficit), cgb_infinity, deficit));
+}
 
 /* Leaves each class's scores and relative densities in its second and first block of `terms`, and
  * the sum of the latter in `total`. Returns the weighted sum of the log-densities. */
 CGB_INLINE double densities(const double *x, const double *w, int count, int K, const double *model, double *terms, double *total)
 {
     buffer top;
-    lanes sum = cgb_set(0.0), one = cgb_set(1.0);
+    lanes sum = cgb_set(0.0);
     fill(top.at, count, -INFINITY);
     fill(total, count, 0);
     for (int c = 0; c < K; c++) {
@@ -28,17 +34,12 @@ CGB_INLINE double densities(const double *x, const double *w, int count, int K, 
     for (int c = 0; c < K; c++) {
         double *density = terms + 3 * c * BLOCK;
         FOR_EACH_VECTOR(i, count) {
-            /* Shares below e^-300 count for nothing, and their squares would be slow subnormals. */
-            lanes deficit = cgb_sub(load(top.at + i), load(density + i));
-            lanes relative = CGB(exp_negative)(cgb_select(cgb_lt(cgb_set(300.0), deficit), cgb_infinity, deficit));
+            lanes relative = relative_density(cgb_sub(load(top.at + i), load(density + i)));
             store(density + i, relative);
             store(total + i, cgb_add(load(total + i), relative));
         }
     }
-    FOR_EACH_VECTOR(i, count) {
-        lanes log_total = CGB(finish_log)(CGB(reduce_log)(load(total + i), one, one, one), 1);
-        sum = cgb_fma(load(w + i), cgb_add(load(top.at + i), log_total), sum);
-    }
+    FOR_EACH_VECTOR(i, count) sum = cgb_fma(load(w + i), cgb_add(load(top.at + i), normal_log(load(total + i))), sum);
     return sum_lanes(sum);
 }
 
@@ -81,20 +82,24 @@ CGB_INLINE void pair_sums(const double *terms, int count, int size, int a, int b
     }
 }
 
-static void mixture_sums(cgb_histogram data, int K, const double *model, double *terms, double *sums)
+/* Turns the weights into their roots, and the totals into those roots over the totals. */
+CGB_INLINE void take_roots(double *w, double *total, int count)
+{
+    FOR_EACH_VECTOR(i, count) {
+        store(w + i, cgb_sqrt(load(w + i)));
+        store(total + i, cgb_div(load(w + i), load(total + i)));
+    }
+}
+
+static void point_sums(cgb_histogram data, int K, const double *model, double *terms, double *sums)
 {
     buffer x, w, total;
     for (int64_t at = 0; at < data.length; at += BLOCK) {
         const int length = block_length(at, data.length), count = whole_vectors(length);
-        store(x.at + count - CGB_WIDTH, cgb_set(0.0)); /* padding of no weight */
-        store(w.at + count - CGB_WIDTH, cgb_set(0.0));
-        memcpy(x.at, data.values + at, (size_t)length * sizeof(double));
-        memcpy(w.at, data.weights + at, (size_t)length * sizeof(double));
+        copy_padded(&x, data.values + at, length);
+        copy_padded(&w, data.weights + at, length);
         sums[0] += densities(x.at, w.at, count, K, model, terms, total.at);
-        FOR_EACH_VECTOR(i, count) {
-            store(w.at + i, cgb_sqrt(load(w.at + i)));
-            store(total.at + i, cgb_div(load(w.at + i), load(total.at + i)));
-        }
+        take_roots(w.at, total.at, count);
         for (int a = 0; a < K; a++) {
             class_sums(w.at, total.at, count, terms + 3 * a * BLOCK, sums + 1 + 5 * a);
             for (int b = 0; b <= a; b++)

@@ -5,7 +5,7 @@
 #include <float.h>
 #include <stdlib.h>
 
-#include "block.h"
+#include "transform.h"
 
 /* The mean is kept relative to the last sample, so a large offset costs no digits. The step is the
  * smallest difference but 0 between successive samples, which shows how the data are quantised. */
@@ -71,6 +71,46 @@ CGB_INLINE int64_t part_start(const cgb_labelled *data, int64_t part)
     return start < data->n_samples ? start : data->n_samples;
 }
 
+/* After the moments of the samples within the limits come the weight at or beyond each limit, and
+ * the weighted sum of the log slopes, which a sample outside the scale's domain makes NaN. */
+enum { BELOW, ABOVE, LOG_SLOPE, N_TALLIES };
+
+CGB_INLINE int n_fields(const cgb_labelled *data) { return N_MOMENTS + (data->low ? N_TALLIES : 0); }
+
+typedef struct {
+    buffer x, terms[N_TALLIES];
+} observed;
+
+/* The samples on their scale, or NaN where censored, and what each adds to the tallies for a weight
+ * of 1. The limits are those of one problem or, if `across`, of one for each sample. */
+NOT_INLINE const double *observe(const cgb_labelled *data, int64_t problem, int across, const double *x, int count, observed *seen)
+{
+    const lanes zero = cgb_set(0.0), one = cgb_set(1.0);
+    FOR_EACH_VECTOR(i, count) {
+        const lanes low = across ? load(data->low + problem + i) : cgb_set(data->low[problem]);
+        const lanes high = across ? load(data->high + problem + i) : cgb_set(data->high[problem]);
+        const lanes value = load(x + i);
+        const cgb_mask within = cgb_and(cgb_lt(low, value), cgb_lt(value, high));
+        lanes log_slope;
+        const lanes t = transformed(data->scale.kind, data->scale.cofactor, cgb_select(within, value, cgb_set(0.5)), &log_slope);
+        store(seen->x.at + i, cgb_select(within, t, cgb_set((double)NAN)));
+        store(seen->terms[BELOW].at + i, cgb_select(cgb_and(cgb_le(value, low), cgb_lt(cgb_neg(cgb_infinity), low)), one, zero));
+        store(seen->terms[ABOVE].at + i, cgb_select(cgb_and(cgb_le(high, value), cgb_lt(high, cgb_infinity)), one, zero));
+        store(seen->terms[LOG_SLOPE].at + i, cgb_select(within, log_slope, zero));
+    }
+    return seen->x.at;
+}
+
+/* Adds one vector of samples to tallies that lie `stride` doubles apart. */
+CGB_INLINE void tally(double *to, int64_t stride, const observed *seen, intptr_t i, lanes weight)
+{
+    const cgb_mask counts = cgb_lt(cgb_set(0.0), weight);
+    for (int p = 0; p < N_TALLIES; p++) {
+        const lanes sum = load(to + p * stride);
+        store(to + p * stride, cgb_select(counts, cgb_fma(weight, load(seen->terms[p].at + i), sum), sum));
+    }
+}
+
 typedef char tile_is_a_block[(int)CGB_MOMENTS_TILE == (int)BLOCK ? 1 : -1];
 
 /* A lane is a problem. x and the weights are numbered sample by sample, all problems share the
@@ -79,12 +119,16 @@ static void moments_across_problems(const cgb_labelled *data, int64_t item)
 {
     const int64_t part = item % data->n_parts, first = item / data->n_parts * BLOCK, stop = part_start(data, part + 1);
     const int64_t stride = (data->n_problems + 7) / 8 * 8;
-    const int width = block_length(first, data->n_problems);
-    double *result = data->moments + part * data->n_classes * N_MOMENTS * stride + first;
+    const int width = block_length(first, data->n_problems), fields = n_fields(data);
+    double *result = data->moments + part * data->n_classes * fields * stride + first;
     buffer spare[3], ones;
+    observed seen;
     fill(ones.at, BLOCK, 1);
-    for (int c = 0; c < data->n_classes; c++)
-        FOR_EACH_VECTOR(i, width) store_moments(result + c * N_MOMENTS * stride + i, stride, no_moments());
+    for (int c = 0; c < data->n_classes; c++) {
+        FOR_EACH_VECTOR(i, width) store_moments(result + c * fields * stride + i, stride, no_moments());
+        for (int p = N_MOMENTS; p < fields; p++)
+            fill(result + (c * fields + p) * stride, width, 0);
+    }
     for (int64_t at = part_start(data, part); at < stop; at += BLOCK) {
         const int count = block_length(at, stop);
         const double *codes = read_block(&data->codes, at, count, &spare[0]);
@@ -94,7 +138,11 @@ static void moments_across_problems(const cgb_labelled *data, int64_t item)
             const int64_t start = (at + s) * data->n_problems + first;
             const double *x = read_block(&data->x, start, width, &spare[1]);
             const double *w = read_weights(data, start, width, &spare[2], &ones);
-            double *state = result + (int)codes[s] * N_MOMENTS * stride;
+            double *state = result + (int)codes[s] * fields * stride;
+            if (data->low) {
+                x = observe(data, first, 1, x, width, &seen);
+                FOR_EACH_VECTOR(i, width) tally(state + N_MOMENTS * stride + i, stride, &seen, i, load(w + i));
+            }
             FOR_EACH_VECTOR(i, width) {
                 prefetch(x + i, BLOCK);
                 store_moments(state + i, stride, with_sample(load_moments(state + i, stride), load(x + i), load(w + i)));
@@ -108,9 +156,10 @@ static int moments_along_samples(const cgb_labelled *data, int64_t item)
 {
     const int64_t part = item % data->n_parts, problem = item / data->n_parts, stop = part_start(data, part + 1);
     const int64_t stride = (data->n_problems + 7) / 8 * 8;
-    const int K = data->n_classes, size = N_MOMENTS * CGB_WIDTH;
-    double *states = malloc((size_t)(K + 1) * (size * sizeof(double) + 1));
+    const int K = data->n_classes, fields = n_fields(data), size = fields * CGB_WIDTH;
+    double *states = calloc((size_t)(K + 1), size * sizeof(double) + 1);
     buffer spare[3], ones;
+    observed seen;
     if (!states)
         return 1;
     char *present = (char *)(states + (K + 1) * size);
@@ -123,10 +172,20 @@ static int moments_along_samples(const cgb_labelled *data, int64_t item)
         const double *codes = read_block(&data->codes, start, count, &spare[0]);
         const double *x = read_block(&data->x, start, count, &spare[1]);
         const double *w = read_weights(data, start, count, &spare[2], &ones);
+        if (data->low)
+            x = observe(data, problem, 0, x, count, &seen);
         memset(present, K <= 4, (size_t)K + 1); /* each class costs a pass, so of many, skip the absent */
         for (int i = 0; K > 4 && i < count; i++)
             if (codes[i] >= 0 && codes[i] < K)
                 present[(int)codes[i]] = 1;
+        for (int c = 0; data->low && c < K; c++) {
+            double sums[N_TALLIES * CGB_WIDTH], *kept = states + c * size + N_MOMENTS * CGB_WIDTH;
+            if (!present[c])
+                continue;
+            memcpy(sums, kept, sizeof sums); /* a copy that the compiler can hold in registers */
+            FOR_EACH_VECTOR(i, count) tally(sums, CGB_WIDTH, &seen, i, cgb_select(cgb_eq(load(codes + i), cgb_set(c)), load(w + i), cgb_set(0.0)));
+            memcpy(kept, sums, sizeof sums);
+        }
         for (int c = 0; c < K; c += 2) { /* two at a time, as each update waits for the one before */
             if (!present[c] && !present[c + 1])
                 continue;
@@ -148,8 +207,9 @@ static int moments_along_samples(const cgb_labelled *data, int64_t item)
                 lane.of[p] = cgb_set(states[c * size + p * CGB_WIDTH + i]);
             all = merge(all, lane);
         }
-        for (int p = 0; p < N_MOMENTS; p++)
-            data->moments[((part * K + c) * N_MOMENTS + p) * stride + problem] = first_lane(all.of[p]);
+        for (int p = 0; p < fields; p++)
+            data->moments[((part * K + c) * fields + p) * stride + problem] =
+                p < N_MOMENTS ? first_lane(all.of[p]) : sum_lanes(load(states + c * size + p * CGB_WIDTH));
     }
     free(states);
     return 0;

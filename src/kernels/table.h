@@ -3,8 +3,8 @@
 #include "elementwise.h"
 #if CGB_PRECISION == 64
 #include "classes.h"
-#include "mixture.h"
 #include "moments.h"
+#include "ranges.h"
 #endif
 
 const cgb_kernels CGB_TABLE = {
@@ -17,6 +17,7 @@ const cgb_kernels CGB_TABLE = {
     .normal_masses = normal_masses,
     .moments_across_problems = moments_across_problems,
     .moments_along_samples = moments_along_samples,
+    .transform = transform,
     .mixture_sums = mixture_sums,
 #endif
 };

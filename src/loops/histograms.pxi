@@ -2,13 +2,16 @@
 
 cimport cython
 from kernels cimport (
-    CGB_MIXTURE_SCRATCH, cgb_constraints, cgb_maximise, cgb_coarsen, cgb_condense, cgb_partition,
-    cgb_histogram, cgb_standardise,
+    cgb_coarsen, cgb_condense, cgb_histogram, cgb_partition, cgb_scale, cgb_shows_classes,
+    cgb_standardise,
 )
 from libc.stdint cimport int64_t, intptr_t
 from libc.stdlib cimport free, malloc
 
 import numpy
+
+cdef enum:
+    TRANSFORM_PART = 1 << 14  # values
 
 
 @cython.auto_pickle(False)
@@ -63,12 +66,12 @@ cdef class Standardise(OnHistogram):
 
     cdef int run_item(self, int64_t i) noexcept nogil:
         if self.lengths[i] > 1:
-            cgb_standardise(self.row(i), self.summaries + 5 * i)
+            cgb_standardise(self.row(i), self.summaries + 6 * i)
         return 0
 
 
 def standardise(data, threads):
-    summaries = numpy.full((len(data.lengths), 5), numpy.nan)
+    summaries = numpy.full((len(data.lengths), 6), numpy.nan)
     cdef Standardise job = Standardise(data, summaries)
     job.summaries = doubles(summaries)
     execute(job, len(summaries), 50 + 3.0 * job.width, threads)
@@ -79,17 +82,20 @@ def standardise(data, threads):
 cdef class Coarsen(OnHistogram):
     cdef OnHistogram bins
     cdef double *squares
+    cdef const intptr_t *n_bins
+    cdef const intptr_t *directions
 
     cdef int run_item(self, int64_t i) noexcept nogil:
         self.bins.lengths[i] = cgb_coarsen(
-            self.row(i), <int> self.bins.width, self.bins.row(i),
+            self.row(i), <int> self.n_bins[i], <int> self.directions[i], self.bins.row(i),
             self.squares + i * self.bins.width,
         )
         return 0
 
 
-def coarsen(data, bins, squares, threads):
-    cdef Coarsen job = Coarsen(data, squares)
+def coarsen(data, n_bins, directions, bins, squares, threads):
+    cdef Coarsen job = Coarsen(data, n_bins, directions, squares)
+    job.n_bins, job.directions = indices(n_bins), indices(directions)
     job.bins, job.squares = OnHistogram(bins), doubles(squares)
     execute(job, len(squares), 500 + 3.0 * job.width, threads)
 
@@ -118,80 +124,51 @@ def partition(data, squares, int n_classes, least_variances, threads):
     return starts
 
 
-cdef double pass_ns(int n_classes, double n_points) noexcept:
-    return n_classes * (n_points + 30) * (3 + n_classes / 2.0)
+@cython.auto_pickle(False)
+cdef class Transform(OnHistogram):
+    cdef cgb_scale scale
+    cdef double *log_slopes
+    cdef int64_t n_parts
+
+    cdef int run_item(self, int64_t i) noexcept nogil:
+        cdef int64_t row = i // self.n_parts, start = i % self.n_parts * TRANSFORM_PART
+        cdef int64_t length = min(TRANSFORM_PART, self.lengths[row] - start)
+        start += row * self.width
+        isa.f64.transform(self.scale, self.values + start, self.log_slopes + start, length)
+        return 0
+
+
+def transform(data, scale, threads):
+    log_slopes = numpy.zeros(data.values.shape)
+    cdef Transform job = Transform(data, log_slopes)
+    job.scale.kind, job.scale.cofactor = scale
+    job.log_slopes, job.n_parts = doubles(log_slopes), (job.width - 1) // TRANSFORM_PART + 1
+    execute(job, len(log_slopes) * job.n_parts, 50 + 3.0 * job.width / job.n_parts, threads)
+    return log_slopes
 
 
 @cython.auto_pickle(False)
-cdef class MixtureSums(OnHistogram):
-    cdef const intptr_t *rows
-    cdef const double *models
-    cdef double *sums
+cdef class ShowsClasses(OnHistogram):
+    cdef const double *units
+    cdef const double *means
+    cdef intptr_t *verdicts
     cdef int n_classes
-    cdef int64_t n_parts, size
 
     cdef int run_item(self, int64_t i) noexcept nogil:
-        cdef int64_t model = i // self.n_parts
-        cdef cgb_histogram part = self.row(self.rows[model])
-        cdef int64_t length = part.length // self.n_parts + 1
-        cdef int64_t start = min(i % self.n_parts * length, part.length)
-        cdef double *scratch = <double *> malloc(
-            self.n_classes * CGB_MIXTURE_SCRATCH * sizeof(double)
-        )
+        cdef double *scratch = <double *> malloc((self.lengths[i] + 1) * sizeof(double))
         if not scratch:
             return 1
-        part.values, part.weights = part.values + start, part.weights + start
-        part.length = min(length, part.length - start)
-        isa.f64.mixture_sums(
-            part, self.n_classes, self.models + model * 3 * self.n_classes, scratch,
-            self.sums + i * self.size,
+        self.verdicts[i] = cgb_shows_classes(
+            self.row(i), self.units[i], self.means + i * self.n_classes, self.n_classes, scratch
         )
         free(scratch)
         return 0
 
 
-def mixture_sums(data, rows, models, threads):
-    cdef int n_classes = models.shape[2]
-    cdef double whole_ns = pass_ns(n_classes, data.values.shape[1])
-    sums = numpy.zeros(
-        (len(rows), min(<int64_t> (whole_ns / 1e5) + 1, 256), 1 + 5 * n_classes + 9 * n_classes**2)
-    )
-    cdef MixtureSums job = MixtureSums(data, rows, models, sums)
-    job.rows, job.models, job.sums = indices(rows), doubles(models), doubles(sums)
-    job.n_classes, job.n_parts, job.size = n_classes, sums.shape[1], sums.shape[2]
-    execute(job, len(rows) * job.n_parts, whole_ns / job.n_parts, threads)
-    return sums.sum(axis=1)
-
-
-@cython.auto_pickle(False)
-cdef class Maximise(OnHistogram):
-    cdef cgb_constraints settings
-    cdef const intptr_t *rows
-    cdef const double *floors
-    cdef const double *least_weights
-    cdef double *models
-    cdef double *outcomes
-    cdef double *information
-
-    cdef int run_item(self, int64_t i) noexcept nogil:
-        cdef cgb_constraints settings = self.settings
-        cdef int size = 3 * settings.n_classes
-        settings.floor, settings.least_weight = self.floors[i], self.least_weights[i]
-        return cgb_maximise(
-            isa.f64.mixture_sums, self.row(self.rows[i]), &settings, self.models + i * size,
-            self.outcomes + 2 * i, self.information + i * size * size,
-        )
-
-
-def maximise(data, rows, models, constraints, threads):
-    cdef int n_classes = models.shape[2]
-    outcomes = numpy.empty((len(rows), 2))
-    information = numpy.empty((len(rows), 3 * n_classes, 3 * n_classes))
-    cdef Maximise job = Maximise(data, rows, models, constraints, outcomes, information)
-    job.settings.n_classes, job.settings.equal_sigma = n_classes, constraints.equal_sigma
-    job.settings.most_steps = constraints.most_steps
-    job.rows, job.models = indices(rows), doubles(models)
-    job.floors, job.least_weights = doubles(constraints.floor), doubles(constraints.least_weight)
-    job.outcomes, job.information = doubles(outcomes), doubles(information)
-    execute(job, len(rows), 10 * pass_ns(n_classes, data.lengths.max(initial=0)), threads)
-    return outcomes[:, 0], outcomes[:, 1] != 0, information
+def shows_classes(data, units, means, threads):
+    verdicts = numpy.empty(len(means), numpy.intp)
+    cdef ShowsClasses job = ShowsClasses(data, units, means, verdicts)
+    job.units, job.means, job.verdicts = doubles(units), doubles(means), indices(verdicts)
+    job.n_classes = means.shape[1]
+    execute(job, len(means), 2000.0 * job.n_classes + 1.5 * job.width, threads)
+    return verdicts != 0

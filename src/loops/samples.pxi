@@ -34,7 +34,7 @@ cdef class Moments(Job):
         return 0
 
 
-def class_moments(x, weights, codes, int n_batch, int n_classes, threads):
+def class_moments(x, weights, codes, int n_batch, int n_classes, instrument, threads):
     cdef Moments job = Moments()
     cdef tuple shape = x.values.shape
     cdef int64_t n_problems = math.prod(shape[:n_batch]), n_samples = math.prod(shape[n_batch:])
@@ -58,9 +58,16 @@ def class_moments(x, weights, codes, int n_batch, int n_classes, threads):
     describe(&job.data.weights, weights, shape, axes)
     job.data.n_problems, job.data.n_samples, job.data.n_classes = n_problems, n_samples, n_classes
     job.data.n_parts = count_parts(n_samples * width, 5 * n_classes * (n_problems + 7))
-    moments = numpy.empty((job.data.n_parts, n_classes, 5, (n_problems + 7) // 8 * 8))
+    cdef int64_t padded = (n_problems + 7) // 8 * 8
+    limits = None
+    if instrument is not None:
+        limits = numpy.zeros((2, padded))
+        limits[:, :n_problems] = instrument.low, instrument.high
+        job.data.low, job.data.high = doubles(limits[0]), doubles(limits[1])
+        job.data.scale.kind, job.data.scale.cofactor = instrument.scale
+    moments = numpy.empty((job.data.n_parts, n_classes, 5 if limits is None else 8, padded))
     job.data.moments = doubles(moments)
-    job.arrays = x, weights, codes, moments
+    job.arrays = x, weights, codes, moments, limits
     execute(
         job, (n_problems + width - 1) // width * job.data.n_parts,
         100 + n_samples * width * (1.5 if job.across else 1.5 * min(n_classes, 256))

@@ -74,7 +74,7 @@ def _sum_chunk(threads: int | None, problems: Samples, *rows: Array) -> Rows:
     wanted = np.flatnonzero(np.isfinite(models).all(axis=(1, 2)))
     standard = (data.values[wanted] - shift[wanted, None]) / scale[wanted, None]
     data.values[wanted] = np.where(data.weights[wanted] > 0, standard, 0)
-    found = _backend.active.mixture_sums(data, wanted, models[wanted], threads)
+    found = _backend.active.mixture_sums(data, None, wanted, models[wanted], threads)
     sums = np.zeros((len(models), found.shape[1]))
     sums[wanted] = found
     return [sums]

@@ -97,7 +97,7 @@ def within(data: Histogram, low: Array, high: Array, threads: int | None) -> His
 
 def standardise(data: Histogram, threads: int | None) -> Summary:
     """Move each row to mean 0 and variance 1, so that no later constant has a unit."""
-    shift, scale, step, total, least = _backend.active.standardise(data, threads).T
+    shift, scale, step, total, least, _ = _backend.active.standardise(data, threads).T
     return Summary(shift, scale, step, total, sample_weight(total, least, data.lengths))
 
 
@@ -105,5 +105,6 @@ def coarsened(data: Histogram, n_bins: int, threads: int | None) -> tuple[Histog
     """Pooled into at most `n_bins`, and the sum of squared deviations within each."""
     values, weights, squares = np.zeros((3, len(data.lengths), n_bins))
     bins = Histogram(values, weights, np.zeros_like(data.lengths))
-    _backend.active.coarsen(data, bins, squares, threads)
+    ones = np.ones_like(data.lengths)
+    _backend.active.coarsen(data, n_bins * ones, ones, bins, squares, threads)
     return bins, squares

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._math.criteria import bic, normal_log_likelihood
+from ..._math.criteria import normal_log_likelihood
 from ..._types import Array
 from ..data.histogram import Summary, fences, sorted_histogram, standardise, within
 from ..data.samples import Batch, Samples
@@ -51,9 +51,9 @@ class Results:
         count, size = len(problems.invalid), 3 * n_classes
         self.arrays = {
             **{name: np.empty((count, n_classes)) for name in ("mu", "sigma", "n")},
-            **{name: np.empty(count) for name in ("log_likelihood", "rival_bic", "step")},
+            **{name: np.empty(count) for name in ("log_likelihood", "step")},
             "information": np.empty((count, size, size)),
-            "converged": np.zeros(count, bool),
+            **{name: np.zeros(count, bool) for name in ("converged", "distinct", "has_size")},
         }
 
     def screen(self, rows: slice, n_distinct: Array, summary: Summary) -> Array:
@@ -78,7 +78,9 @@ class Results:
             "n": total[:, None] * prior,
             # One class, in standardised units and less the constant, scores -total / 2.
             "log_likelihood": one_class + (maxima.log_likelihood + total / 2),
-            "rival_bic": bic(one_class, 2, total),
+            "distinct": 2 * maxima.log_likelihood + total
+            > (3 * self.n_classes - 3) * np.log(total),
+            "has_size": True,
             "step": summary.scale * summary.step,
             "information": maxima.information,
             "converged": maxima.converged,

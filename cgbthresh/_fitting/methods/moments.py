@@ -10,5 +10,5 @@ def class_moments(problems: Samples, n_classes: int, threads: int | None) -> Mom
     assert problems.codes is not None
     arrays = problems.x, problems.weights, problems.codes
     return merge_all(
-        _backend.active.class_moments(*arrays, len(problems.batch), n_classes, threads)
+        _backend.active.class_moments(*arrays, len(problems.batch), n_classes, None, threads)
     )

@@ -56,12 +56,12 @@ def _maximise(
         moved, own_rows = models[some], rows[some]
         if is_large:
             results = newton.maximise(
-                lambda i, at, r=own_rows: backend.mixture_sums(data, r[i], at, threads),  # type: ignore[misc]
+                lambda i, at, r=own_rows: backend.mixture_sums(data, None, r[i], at, threads),  # type: ignore[misc]
                 moved,
                 constraints.of(some),
             )
         else:
-            results = backend.maximise(data, own_rows, moved, constraints.of(some), threads)
+            results = backend.maximise(data, None, own_rows, moved, constraints.of(some), threads)
         for target, values in zip(found, (moved, *results), strict=True):
             target[some] = values
     return in_order_of_mean(found)

@@ -1,0 +1,91 @@
+"""The scales on which classes may be Gaussian. src/kernels/transform.h has the same, in order."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._types import Array
+
+LINEAR, LOG, LOG1P, SQRT, LOGIT, ASINH = range(6)
+
+
+class Scale(NamedTuple):
+    """Two numbers, or two arrays that give each problem a scale of its own."""
+
+    kind: Any = LINEAR
+    cofactor: Any = 1.0  # divides x first; only asinh has another than 1
+
+
+class _Formulas(NamedTuple):
+    name: str | None
+    low: float  # the ends of the domain
+    high: float
+    forward: Callable[[Array], Array]
+    inverse: Callable[[Array], Array]
+    log_slope: Callable[[Array], Array]
+
+
+def _logistic(t: Array) -> Array:
+    ratio = np.exp(-abs(t))
+    return np.asarray(np.where(t < 0, ratio, 1) / (1 + ratio))
+
+
+def _logit(x: Array) -> Array:
+    return np.asarray(np.log(x) - np.log1p(-x))
+
+
+def _root_log_slope(x: Array) -> Array:
+    """It is infinite at 0, where it counts as 0 so that the likelihood stays finite."""
+    return np.where(x == 0, 0, -np.log(2 * np.sqrt(x)))
+
+
+_INF = np.inf
+_SCALES = (
+    _Formulas(None, -_INF, _INF, np.positive, np.positive, np.zeros_like),
+    _Formulas("log", 0, _INF, np.log, np.exp, lambda x: -np.log(x)),
+    _Formulas("log1p", -1, _INF, np.log1p, np.expm1, lambda x: -np.log1p(x)),
+    _Formulas("sqrt", 0, _INF, np.sqrt, lambda t: np.maximum(t, 0) ** 2, _root_log_slope),
+    _Formulas("logit", 0, 1, _logit, _logistic, lambda x: -np.log(x) - np.log1p(-x)),
+    _Formulas("asinh", -_INF, _INF, np.arcsinh, np.sinh, lambda x: -np.log(np.hypot(1, x))),
+)
+NAMES = tuple(each.name for each in _SCALES)
+_ENDS = np.array([(each.low, each.high) for each in _SCALES])
+
+
+def _apply(formula: str, kind: Any, values: Array) -> Array:
+    if not np.ndim(kind):
+        return np.asarray(getattr(_SCALES[kind], formula)(values))
+    result = np.empty(np.broadcast_shapes(kind.shape, values.shape))
+    for each in np.unique(kind).tolist():
+        np.copyto(result, getattr(_SCALES[each], formula)(values), where=kind == each)
+    return result
+
+
+def domain(scale: Scale) -> tuple[Any, Any]:
+    """Its two ends. Only the root's domain holds an end."""
+    return _ENDS[scale.kind, 0], _ENDS[scale.kind, 1]
+
+
+def is_outside(scale: Scale, x: Any) -> Array:
+    low, high = domain(scale)
+    return np.asarray(np.where(scale.kind == SQRT, x < low, x <= low) | (x >= high))
+
+
+def forward(scale: Scale, x: Any) -> Array:
+    """On the scale. What lies outside the domain goes to the domain's end."""
+    with np.errstate(all="ignore"):
+        return _apply("forward", scale.kind, np.clip(x, *domain(scale)) / scale.cofactor)
+
+
+def inverse(scale: Scale, t: Any) -> Array:
+    """In the data's units. A negative root goes to 0."""
+    with np.errstate(all="ignore"):
+        return np.asarray(_apply("inverse", scale.kind, np.asarray(t)) * scale.cofactor)
+
+
+def log_slope(scale: Scale, x: Any) -> Array:
+    """What a log-density on the scale gains in the data's units."""
+    with np.errstate(all="ignore"):
+        of_ratio = _apply("log_slope", scale.kind, np.asarray(x / scale.cofactor))
+        return np.asarray(of_ratio - np.log(scale.cofactor))

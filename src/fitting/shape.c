@@ -1,0 +1,136 @@
+/* Whether the data's own shape shows a class at each mean; docs/mathematics.md gives the reasons,
+ * and cgbthresh/_fallback/shape.py is the same test. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "fitting.h"
+
+enum {
+    CELLS = 12, /* between neighbouring means */
+    SLACK = 2,  /* cells by which a peak may lie off its mean, and the valley off the middle */
+    NARROW = 4, WIDE = 6, /* cells in a window */
+    MARGIN = SLACK + 3 * WIDE / 2,
+    GRID = CELLS + 2 * MARGIN + 1,
+};
+static const double LEAST_SCORE = 2.9; /* standard errors by which each bend must show */
+static const double LEAST_BEND = 1.2;  /* as a ratio, so that ripples do not count at large n */
+static const double EDGE = 0.5;        /* standard deviations over which an edge's density is taken */
+static const double LONGEST_TAIL = 2.5; /* that clipping may have cut off, in standard deviations */
+static const double MOST_PILE = 0.25;  /* a larger share is judged as this one */
+
+typedef struct {
+    const double *x;
+    double *before; /* the weight, in samples, before each value and after the last */
+    int64_t n;
+    double edge[2], pile[2]; /* at each end: where the rest begins, and the end value's weight */
+    double rate[2];          /* of the exponential tail that stands for that value, or 0 */
+} distribution;
+
+static double lesser(double a, double b) { return a < b ? a : b; }
+
+/* To the midpoints, but no further into a gap than the step on the value's other side. */
+static void range_of(const distribution *d, int64_t i, double *from, double *to)
+{
+    const int64_t j = i < 1 ? 1 : i > d->n - 2 ? d->n - 2 : i;
+    const double back = d->x[j] - d->x[j - 1], ahead = d->x[j + 1] - d->x[j];
+    const double down = lesser(back / 2, ahead), up = lesser(ahead / 2, back);
+    *from = d->x[i] - (i > j ? up : down), *to = d->x[i] + (i < j ? down : up);
+}
+
+/* The weight below t. `blur` gets the width of the range that t cuts, if any. */
+static double below(const distribution *d, double t, double *blur)
+{
+    int64_t i = 0;
+    double from, to;
+    *blur = 0;
+    if (d->rate[0] && t < d->edge[0])
+        return d->pile[0] * exp(d->rate[0] * (t - d->edge[0]));
+    if (d->rate[1] && t > d->edge[1])
+        return d->before[d->n] - d->pile[1] * exp(d->rate[1] * (d->edge[1] - t));
+    for (int64_t size = d->n - 1; size > 1; size -= size / 2)
+        i += d->x[i + size / 2] <= t ? size / 2 : 0;
+    i += t - d->x[i] > d->x[i + 1] - t;
+    range_of(d, i, &from, &to);
+    if (t <= from || t > to)
+        return d->before[i + (t > to)];
+    *blur = to - from;
+    return d->before[i] + (d->before[i + 1] - d->before[i]) * (t - from) / (to - from);
+}
+
+static void describe(distribution *d, const double *weights, double unit)
+{
+    const double *x = d->x, per_weight = 1 / unit;
+    const int64_t n = d->n;
+    double sum = 0, squares = 0, step = x[1] - x[0], running = weights[0] * per_weight, unused;
+    d->before[0] = 0, d->before[1] = running;
+    for (int64_t i = 1; i < n - 1; i++) {
+        const double offset = x[i] - x[n / 2], weight = weights[i] * per_weight;
+        d->before[i + 1] = running += weight;
+        sum += weight * offset, squares += weight * offset * offset, step = lesser(step, x[i + 1] - x[i]);
+    }
+    d->pile[0] = d->before[1], d->pile[1] = weights[n - 1] * per_weight;
+    const double all = d->before[n] = running + d->pile[1], rest = running - d->pile[0];
+    const double deviation = sqrt(fmax(squares - sum * (sum / rest), 0) / rest + step * step / 12), reach = EDGE * deviation;
+    range_of(d, 1, &d->edge[0], &unused), range_of(d, n - 2, &unused, &d->edge[1]);
+    d->rate[0] = d->rate[1] = 0;
+    const double inside[2] = {below(d, d->edge[0] + reach, &unused), all - below(d, d->edge[1] - reach, &unused)};
+    for (int end = 0; end < 2; end++) {
+        const double density = fmax(inside[end] - d->pile[end], 1) / reach;
+        if (density * LONGEST_TAIL * deviation >= lesser(d->pile[end] / all, MOST_PILE) * rest)
+            d->rate[end] = density / d->pile[end];
+    }
+}
+
+static double deviance_term(double seen, double expected) { return seen > 0 && expected > 0 ? 2 * seen * log(seen / expected) : 0; }
+
+/* Whether three counts bend significantly: down if `sign` is 1, and up if it is -1. */
+static int bends(int sign, double left, double middle, double right)
+{
+    const double square = middle * middle, product = left * right, ratio = LEAST_BEND * LEAST_BEND;
+    if (!(sign > 0 ? square > ratio * product : ratio * square < product))
+        return 0;
+    /* The likeliest counts without a bend move twice this from the middle to the sides. */
+    const double sum = left + 4 * middle + right, moved = 2 * (square - product) / (sum + sqrt(sum * sum - 12 * (square - product)));
+    const double deviance = deviance_term(left, left + moved) + deviance_term(middle, middle - 2 * moved) + deviance_term(right, right + moved);
+    return deviance > LEAST_SCORE * LEAST_SCORE;
+}
+
+static int shows_pair(const distribution *d, double first, double second)
+{
+    const double cell = (second - first) / CELLS;
+    double total[GRID], blur[GRID];
+    int peak1 = 0, valley = 0, peak2 = 0;
+    for (int g = 0; g < GRID; g++)
+        total[g] = below(d, first + cell * (g - MARGIN), &blur[g]);
+    for (int width = NARROW; width <= WIDE; width += WIDE - NARROW)
+        for (int g = 0; g + 3 * width < GRID; g++) {
+            const int centre = g - MARGIN + 3 * width / 2;
+            double counts[3], coarsest = blur[g];
+            for (int i = 0; i < 3; i++) {
+                counts[i] = -lesser(total[g + i * width] - total[g + (i + 1) * width], 0);
+                coarsest = -lesser(-coarsest, -blur[g + (i + 1) * width]);
+            }
+            if (coarsest > width * cell)
+                continue;
+            /* A fall towards the valley shows a peak, whatever lies behind it. */
+            const double least = lesser(counts[0], counts[2]);
+            peak1 = peak1 || (abs(centre) <= SLACK && bends(1, least, counts[1], counts[2]));
+            valley = valley || (abs(centre - CELLS / 2) <= SLACK && bends(-1, counts[0], counts[1], counts[2]));
+            peak2 = peak2 || (abs(centre - CELLS) <= SLACK && bends(1, counts[0], counts[1], least));
+        }
+    return peak1 && valley && peak2;
+}
+
+int cgb_shows_classes(cgb_histogram data, double unit, const double *means, int n_classes, double *scratch)
+{
+    distribution d = {data.values, scratch, data.length, {0, 0}, {0, 0}, {0, 0}};
+    if (d.n < 3)
+        return 0;
+    describe(&d, data.weights, unit);
+    for (int c = 0; c + 1 < n_classes; c++) { /* a censored class may have its mean beyond the data */
+        const double first = fmin(fmax(means[c], d.x[0]), d.x[d.n - 1]), second = fmin(fmax(means[c + 1], d.x[0]), d.x[d.n - 1]);
+        if (!shows_pair(&d, first, second))
+            return 0;
+    }
+    return 1;
+}
