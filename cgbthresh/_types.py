@@ -32,6 +32,8 @@ class _HasFloat(Protocol):
 Plain: TypeAlias = float | Array | Sequence[float | None] | Sequence[Sequence[float] | Array]
 Numbers: TypeAlias = Plain | list[Any] | tuple[Any, ...] | _HasArray | _HasNamespace | _HasFloat
 PerClass: TypeAlias = Numbers | Mapping[Any, Numbers]
+Transform: TypeAlias = str | tuple[str, float] | None
+Limits: TypeAlias = Sequence[Numbers | None] | Array | None
 
 
 class Operand(NamedTuple):

@@ -74,10 +74,10 @@ def fit(
     given = paired(axis, x=x, y=y, weights=weights)
     problems: Batch
     if is_lazy(*given.arguments.values()):
-        from .dask import fits
+        from .dask import labelled
 
-        problems, labels, moments = fits.class_moments(given, refuse, threads)
-        find_steps = partial(fits.smallest_steps, problems, threads)
+        problems, labels, moments = labelled.class_moments(given, refuse, threads)
+        find_steps = partial(labelled.smallest_steps, problems, threads)
     else:
         labels, counts, codes = encode(given.arguments.get("y"))
         problems = Samples(given.replace(y=codes), refuse)

@@ -57,9 +57,9 @@ def threshold_minimum_error(
         raise ValueError("pass either image or hist")
     given = paired(axis, image=image) if hist is None else _histogram(hist, axis)
     if is_lazy(image):
-        from .dask import fits
+        from .dask import images
 
-        return fits.split_images(given, refuse, nbins, threads)[()]
+        return images.split_images(given, refuse, nbins, threads)[()]
     problems = Samples(given, refuse)
     return best_splits(problems, nbins, threads).reshape(problems.batch)[()]
 

@@ -3,14 +3,18 @@
 import contextlib
 from typing import Any
 
+import numpy as np
+
 from .._inputs.libraries import is_lazy
-from .._inputs.options import check_options, whole_number
+from .._inputs.options import as_scale, check_options, whole_number
 from .._inputs.pairing import paired
-from .._math.transforms import Scale
-from .._types import Axis, Invalid, Numbers
+from .._types import Axis, Invalid, Limits, Numbers, Transform
 from .._warnings import warn
+from .data.limits import instrument_of
 from .data.samples import Batch, Samples
-from .methods.mixtures import Settings, fit_mixtures
+from .data.shares import warn_of_shares
+from .methods.candidates import Settings
+from .methods.mixtures import fit_mixtures
 from .result import Fit, make_fit
 
 MAX_MIXTURE_CLASSES = 32
@@ -23,6 +27,8 @@ def fit_mixture(
     axis: Axis = None,
     weights: Numbers | None = None,
     equal_sigma: bool = False,
+    transform: Transform = None,
+    limits: Limits = None,
     trim: bool = False,
     progress: bool = False,
     invalid: Invalid = "raise",
@@ -44,6 +50,12 @@ def fit_mixture(
         `x` beside a batch of weights.
     equal_sigma : bool
         Give all classes one sigma.
+    transform : str or tuple, optional
+        The scale on which the classes are Gaussian: "log", "log1p", "sqrt", "logit", "asinh" or
+        ``("asinh", cofactor)``. Whole numbers are then counts, so "log" takes their zeros.
+    limits : (low, high), optional
+        A sample at or beyond one is known only to lie there. Either may be None, and each
+        broadcasts against the batch.
     trim : bool
         Leave out samples more than one 0.5-99.5% span beyond that span.
     progress : bool
@@ -54,12 +66,15 @@ def fit_mixture(
     Returns
     -------
     Fit
-        Its classes are in order of mean. A mixture fits any data: check ``.separated``.
+        Its classes are in order of mean. A mixture fits any data: check ``.separated``. A pile of
+        tied samples that would take a class is read as clipped, or left out of ``.n`` as strays.
 
     Warns
     -----
     RuntimeWarning
         Once, if some fits did not converge to a maximum that is not degenerate.
+    UserWarning
+        Once, if the weights are shares or densities.
 
     Examples
     --------
@@ -71,16 +86,21 @@ def fit_mixture(
     refuse = check_options(invalid, threads)
     n_classes = whole_number("n_classes", n_classes, 2, MAX_MIXTURE_CLASSES)
     settings = Settings(n_classes, bool(equal_sigma), bool(trim), threads)
-    given = paired(axis, x=x, weights=weights)
+    scale, given = as_scale(transform), paired(axis, x=x, weights=weights)
     problems: Batch
     with _progress_bar(progress) as bar:
         if is_lazy(*given.arguments.values()):
-            from .dask import fits
+            from .dask import mixtures
+            from .dask.samples import DaskSamples
 
-            problems, arrays = fits.fit_mixtures(given, refuse, settings, bar)
+            problems = DaskSamples(given, refuse)
+            instrument = instrument_of(problems, scale, limits)
+            arrays = mixtures.fit_mixtures(problems, instrument, settings, bar)
         else:
             problems = Samples(given, refuse)
-            arrays = fit_mixtures(problems, settings, bar)
+            instrument = instrument_of(problems, scale, limits)
+            arrays = fit_mixtures(problems, instrument, settings, bar)
+    warn_of_shares(~arrays["has_size"] & ~problems.invalid)
     failed = ~arrays["converged"] & ~problems.invalid
     if failed.any():
         warn(
@@ -89,7 +109,11 @@ def fit_mixture(
             "than n_classes, and outliers, which trim=True leaves out.",
             RuntimeWarning,
         )
-    return make_fit(problems, "mixture", None, settings.equal_sigma, Scale(), **arrays)
+    if not arrays["one_cut"].any():
+        del arrays["one_cut"]
+    if instrument is not None and limits is not None:
+        arrays["limits"] = np.stack([instrument.low, instrument.high], axis=1)
+    return make_fit(problems, "mixture", None, settings.equal_sigma, scale, **arrays)
 
 
 def _progress_bar(wanted: bool) -> contextlib.AbstractContextManager[Any]:

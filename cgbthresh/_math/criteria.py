@@ -1,4 +1,4 @@
-"""How well a model fits, for its number of parameters."""
+"""How well a model fits, for its number of parameters, and how far apart its classes are."""
 
 import math
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._types import Array
+
+LEAST_SEPARATION = 2  # two like classes that are closer make a single peak
 
 
 def normal_log_likelihood(total: Array, deviation: Array) -> Array:
@@ -15,6 +17,13 @@ def normal_log_likelihood(total: Array, deviation: Array) -> Array:
 
 def n_parameters(n_classes: int, equal_sigma: Any) -> Array:
     return np.where(equal_sigma, 2 * n_classes, 3 * n_classes - 1)
+
+
+def separation(mu: Array, sigma: Array, step: Array) -> Array:
+    """The smallest Ashman's D in rows of rising means, with sigmas of at least the row's step."""
+    sigma = np.maximum(sigma, step[:, None])
+    gaps = np.diff(mu / 2, axis=1) / np.hypot(sigma[:, :-1] / 2, sigma[:, 1:] / 2)
+    return np.asarray(math.sqrt(2) * gaps.min(axis=1))
 
 
 def bic(log_likelihood: Array, count: Any, total: Array) -> Array:

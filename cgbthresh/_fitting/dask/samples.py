@@ -17,9 +17,14 @@ from ..._types import Array, Axis, Shape
 from ..data.samples import Batch, Layout, Samples
 
 _FAN_IN = 8
+_MOST_TO_RECHUNK = 1 << 16  # samples in a problem
 
 # Arrays with a row for each problem.
 Rows = Sequence[Array]
+
+
+def added(parts: list[Rows]) -> Rows:
+    return [sum(fields[1:], fields[0]) for fields in zip(*parts, strict=True)]
 
 
 def tree(pieces: list[Any], combine: Callable[[list[Any]], Any]) -> Any:
@@ -70,10 +75,10 @@ class DaskSamples(Batch):
         self._chunks, unified = da.unify_chunks(*pairs)
         self._arrays = dict(zip(arrays, unified, strict=True))
 
-    def make_whole(self, most_samples: int) -> bool:
-        """Put each problem in one chunk if it is that short, and return whether each now is."""
+    def make_whole(self) -> bool:
+        """Put each problem in one chunk if it is short, and return whether each now is."""
         if any(len(self._chunks[a]) > 1 for a in self.layout.axes):
-            if self.n_samples > most_samples:
+            if self.n_samples > _MOST_TO_RECHUNK:
                 return False
             whole = {a: -1 if a in self.layout.axes else "auto" for a in self._chunks}
             model = da.empty(self.layout.shape, chunks=tuple(v for _, v in sorted(whole.items())))

@@ -1,5 +1,6 @@
 """A summary of any number of samples in bounded memory; exact while they have few values."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..data.histogram import (
     within,
 )
 from ..data.samples import Samples
+from .samples import DaskSamples
 
 
 class Sketch(NamedTuple):
@@ -57,3 +59,8 @@ def merge_sketches(parts: list[Sketch]) -> Sketch:
         step=np.where(exact, merged.step, step.min(axis=0)),
         least_weight=np.where(exact, merged.least_weight, least.min(axis=0)),
     )
+
+
+def sketch_of(problems: DaskSamples, size: int, threads: int | None) -> Sketch:
+    bounds = [np.full((len(problems.invalid), 1), end) for end in (-np.inf, np.inf)]
+    return Sketch(*problems.reduce(partial(sketch_chunk, size, threads), merge_sketches, bounds))

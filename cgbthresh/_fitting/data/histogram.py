@@ -1,10 +1,11 @@
 """Samples as histograms of their distinct values: sorted, trimmed, standardised and coarsened."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ... import _backend
+from ..._math.instrument import Instrument
 from ..._types import Array, Histogram, Operand
 
 
@@ -16,15 +17,10 @@ class Summary(NamedTuple):
     step: Array
     total: Array
     unit: Array  # the weight of one sample
+    skewness: Array
 
     def rows(self, index: Array) -> "Summary":
         return Summary(*(array[index] for array in self))
-
-
-def sample_weight(total: Array, least: Array, lengths: Array) -> Array:
-    """The weight of one sample: 1, unless the weights are too small to be frequencies."""
-    mean = total / np.maximum(lengths, 1)
-    return np.where(mean >= 0.25, np.minimum(mean, 1), np.maximum(least, mean / 100))
 
 
 def least_weights(data: Histogram) -> Array:
@@ -60,9 +56,16 @@ def condensed(values: Array, weights: Array | None, threads: int | None) -> Hist
 
 
 def sorted_histogram(
-    x: Operand, weights: Operand | None, n_rows: int, threads: int | None
+    x: Operand,
+    weights: Operand | None,
+    n_rows: int,
+    threads: int | None,
+    instrument: Instrument | None = None,
 ) -> Histogram:
+    """Samples beyond the instrument's limits are put at them."""
     values = _table(x, n_rows)
+    if instrument is not None and np.isfinite([instrument.low, instrument.high]).any():
+        values.clip(instrument.low[:, None], instrument.high[:, None], out=values)
     if weights is None:
         values.sort(axis=1)
         return condensed(values, None, threads)
@@ -72,12 +75,10 @@ def sorted_histogram(
     return condensed(np.take_along_axis(values, order, 1), counts, threads)
 
 
-def fences(data: Histogram) -> tuple[Array, Array]:
+def fences(data: Histogram, unit: Array) -> tuple[Array, Array]:
     """One 0.5-99.5% span below and above that span, as columns."""
     values, weights, _ = data
-    up_to = weights.cumsum(axis=1)
-    unit = sample_weight(up_to[:, -1], least_weights(data), data.lengths)[:, None]
-    unit[data.lengths == 0] = 1
+    up_to, unit = weights.cumsum(axis=1), unit[:, None]
     # The quantiles round inwards, so that even in a small sample an outlier is not one of them.
     tail = unit * np.ceil(0.005 * (up_to[:, -1:] / unit - 1))
     low, high = (
@@ -89,22 +90,40 @@ def fences(data: Histogram) -> tuple[Array, Array]:
         return low - span, high + span
 
 
+def compacted(kept: Array, *arrays: Array | None) -> list[Any]:
+    """New arrays with the kept entries at the start of each row and then 0, and their counts."""
+    lengths = kept.sum(axis=1)
+    filled = np.arange(lengths.max(initial=1)) < lengths[:, None]
+    results = [None if array is None else np.zeros(filled.shape) for array in arrays]
+    for array, result in zip(arrays, results, strict=True):
+        if array is not None and result is not None:
+            result[filled] = array[kept]
+    return [*results, lengths]
+
+
 def within(data: Histogram, low: Array, high: Array, threads: int | None) -> Histogram:
     """In the same memory."""
     data.weights[(data.values < low) | (data.values > high)] = 0
     return condensed(data.values, data.weights, threads)
 
 
-def standardise(data: Histogram, threads: int | None) -> Summary:
+def standardise(data: Histogram, threads: int | None, unit: Array | None = None) -> Summary:
     """Move each row to mean 0 and variance 1, so that no later constant has a unit."""
-    shift, scale, step, total, least, _ = _backend.active.standardise(data, threads).T
-    return Summary(shift, scale, step, total, sample_weight(total, least, data.lengths))
+    shift, scale, step, total, _, skewness = _backend.active.standardise(data, threads).T
+    return Summary(
+        shift, scale, step, total, np.ones(len(total)) if unit is None else unit, skewness
+    )
 
 
-def coarsened(data: Histogram, n_bins: int, threads: int | None) -> tuple[Histogram, Array]:
-    """Pooled into at most `n_bins`, and the sum of squared deviations within each."""
-    values, weights, squares = np.zeros((3, len(data.lengths), n_bins))
+def coarsened(
+    data: Histogram, n_bins: int | Array, threads: int | None, directions: int | Array = 1
+) -> tuple[Histogram, Array]:
+    """Pooled into at most `n_bins`, and the sum of squared deviations within each.
+
+    A row whose direction is -1 is mirrored first.
+    """
+    values, weights, squares = np.zeros((3, len(data.lengths), np.max(n_bins, initial=1)))
     bins = Histogram(values, weights, np.zeros_like(data.lengths))
-    ones = np.ones_like(data.lengths)
-    _backend.active.coarsen(data, n_bins * ones, ones, bins, squares, threads)
+    n_bins, directions = (np.full_like(data.lengths, each) for each in (n_bins, directions))
+    _backend.active.coarsen(data, n_bins, directions, bins, squares, threads)
     return bins, squares

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -49,6 +50,8 @@ class Layout:
 
 class Batch:
     """The problems of one call, in C order, and which of them are invalid."""
+
+    dtype: np.dtype[Any]  # of the samples
 
     def __init__(self, given: Paired, layout: Layout, refuse: bool) -> None:
         self.name, self.layout, self.refuse = next(iter(given.arguments)), layout, refuse
@@ -100,6 +103,7 @@ class Samples(Batch):
         super().__init__(given, layout, refuse)
         arranged = {name: o.map(partial(layout.arrange, name)) for name, o in operands.items()}
         self.x = arranged.pop(self.name)
+        self.dtype = self.x.values.dtype
         self.codes = arranged.pop("y").values if "y" in arranged else None
         self.weights = next(iter(arranged.values()), None)
         for name in arranged:

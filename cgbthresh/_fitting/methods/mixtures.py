@@ -1,89 +1,147 @@
 """A batch of mixture fits, from samples in memory to results in the units of the data."""
 
-import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._math.criteria import normal_log_likelihood
-from ..._types import Array
-from ..data.histogram import Summary, fences, sorted_histogram, standardise, within
+from ..._math.instrument import Instrument
+from ..._types import Array, Histogram
+from ..data.histogram import sorted_histogram, within
+from ..data.limits import outside_domain
+from ..data.observed import Observed, observe, trimming_bounds
+from ..data.piles import may_have_piles
 from ..data.samples import Batch, Samples
-from .search import Maxima, best_maxima
+from ..data.shares import Sizes, sizes_in
+from .candidates import Candidate, Reading, Settings, fitted
+from .search import Maxima, in_order_of_mean
+from .ties import refits
 
 _BLOCK_ELEMENTS = 1 << 19
 
 
-class Settings(NamedTuple):
-    n_classes: int
-    equal_sigma: bool
-    trim: bool
-    threads: int | None
-
-
-def fit_mixtures(problems: Samples, settings: Settings, bar: Any = None) -> dict[str, Array]:
-    """The arrays of a Fit. `bar` is tqdm's."""
-    n_classes, equal_sigma, trim, threads = settings
-    results = Results(problems, n_classes)
+def histograms(
+    problems: Samples, instrument: Instrument | None, settings: Settings, bar: Any = None
+) -> Iterator[tuple[slice, Histogram, Sizes]]:
+    """Blocks of problems, clipped and trimmed, in the data's units. `bar` is tqdm's."""
     if bar is not None:
         bar.reset(len(problems.invalid))
-    most = _BLOCK_ELEMENTS // max(problems.n_samples, 64 * n_classes**2)
+    threads = settings.threads
+    most = _BLOCK_ELEMENTS // max(problems.n_samples, 64 * settings.n_classes**2)
     for rows, samples, counts in problems.blocks(most):
-        data = sorted_histogram(samples, counts, rows.stop - rows.start, threads)
-        if trim:
-            data = within(data, *fences(data), threads)
-        summary = standardise(data, threads)
-        valid = results.screen(rows, data.lengths, summary)
-        if valid.any():
-            data, summary = data if valid.all() else data.rows(valid), summary.rows(valid)
-            maxima = best_maxima(data, summary, n_classes, equal_sigma, threads)
-            results.record(rows.start + np.flatnonzero(valid), summary, maxima)
+        own = instrument and instrument.rows(rows)
+        data = sorted_histogram(samples, counts, rows.stop - rows.start, threads, own)
+        sizes = sizes_in(data, counts is not None)
+        if settings.trim:
+            data = within(data, *trimming_bounds(data, sizes.unit, own, threads), threads)
+        yield rows, data, sizes
         if bar is not None:
-            bar.update(len(valid))
-    return results.arrays
+            bar.update(rows.stop - rows.start)
 
 
-class Results:
-    """The fits of a batch as they come in, in the units of the data."""
+class Prepared(NamedTuple):
+    reading: Reading  # of the valid problems
+    suspects: Array  # those of them that may have piles
+    samples: Observed  # of the suspects, not standardised
 
-    def __init__(self, problems: Batch, n_classes: int) -> None:
-        self.problems, self.n_classes = problems, n_classes
-        count, size = len(problems.invalid), 3 * n_classes
-        self.arrays = {
-            **{name: np.empty((count, n_classes)) for name in ("mu", "sigma", "n")},
-            **{name: np.empty(count) for name in ("log_likelihood", "step")},
-            "information": np.empty((count, size, size)),
-            **{name: np.zeros(count, bool) for name in ("converged", "distinct", "has_size")},
-        }
 
-    def screen(self, rows: slice, n_distinct: Array, summary: Summary) -> Array:
-        """Reject the problems that cannot be fitted, and return which are left."""
-        k, reject = self.n_classes, self.problems.reject
-        reject(n_distinct == 0, lambda _: "it has no samples", rows)
-        reject(n_distinct == 1, lambda _: "it has no spread: its samples are constant", rows)
-        reject(
-            (n_distinct < k) | (summary.total < (2 * k - 0.5) * summary.unit),
-            lambda _: f"it has too few samples: {k} classes need {2 * k}, with {k} distinct values",
-            rows,
-        )
-        reject(np.isinf(summary.total), lambda _: "the sum of its weights is infinite", rows)
-        return ~self.problems.invalid[rows]
+def prepare(
+    problems: Batch,
+    rows: slice,
+    data: Histogram,
+    sizes: Sizes,
+    instrument: Instrument | None,
+    settings: Settings,
+    whole: Array | None = None,
+) -> Prepared:
+    """Reject the problems that cannot be fitted. `whole` is as in `observe`."""
+    k, lengths = settings.n_classes, data.lengths
 
-    def record(self, rows: Array, summary: Summary, maxima: Maxima) -> None:
-        (prior, mu, sigma), total = maxima.models.swapaxes(0, 1), summary.total
-        one_class = normal_log_likelihood(total, summary.scale)
-        found = {
-            "mu": summary.shift[:, None] + summary.scale[:, None] * mu,
-            "sigma": np.maximum(summary.scale[:, None] * sigma, math.ulp(0)),
-            "n": total[:, None] * prior,
-            # One class, in standardised units and less the constant, scores -total / 2.
-            "log_likelihood": one_class + (maxima.log_likelihood + total / 2),
-            "distinct": 2 * maxima.log_likelihood + total
-            > (3 * self.n_classes - 3) * np.log(total),
-            "has_size": True,
-            "step": summary.scale * summary.step,
-            "information": maxima.information,
-            "converged": maxima.converged,
-        }
-        for name, values in found.items():
-            self.arrays[name][rows] = values
+    def reject(bad: Array, reason: str) -> None:
+        problems.reject(bad, lambda _: reason, rows)
+
+    reject(lengths == 0, "it has no samples")
+    if own := instrument and instrument.rows(rows):
+        outermost = data.values[Observed(data, sizes.unit).outermost()]
+        at_limits = (outermost[:, 0] <= own.low) * 1 + (outermost[:, 1] >= own.high)
+        reject(at_limits >= lengths, "all its samples are at or beyond a limit")
+    reject(lengths == 1, "it has no spread: its samples are constant")
+    observed, faults = observe(data, sizes.unit, own, settings.threads, whole)
+    if own:
+        problems.reject(~np.isnan(faults), lambda p: outside_domain(own.scale, faults[p]), rows)
+
+    suspect = may_have_piles(observed.data, sizes.unit)
+    samples = observed.rows(np.flatnonzero(suspect))
+    summary = observed.standardise(settings.threads)
+    reading = Reading(np.arange(len(lengths)) + rows.start, observed, summary, sizes.has_size)
+    reject(np.isinf(summary.total), "the sum of its weights is infinite")
+    reject(
+        ~reading.fits(k),
+        f"it has too few samples: {k} classes need {2 * k}, with {k} distinct values",
+    )
+    valid = ~problems.invalid[rows]
+    if not valid.all():
+        reading, samples = reading.part(valid), samples.rows(valid[suspect])
+    return Prepared(reading, np.flatnonzero(suspect[valid]), samples)
+
+
+def best_candidates(prepared: Prepared, settings: Settings) -> list[Candidate]:
+    """Each problem is in one of them."""
+    reading, suspects, samples = prepared
+    if not reading.rows.size:
+        return []
+    first = fitted(reading, settings)
+    if not suspects.size:
+        return [first]
+    others = refits(
+        first if len(suspects) == len(reading.rows) else first.part(suspects), samples, settings
+    )
+    if not others:
+        return [first]
+    kept = np.flatnonzero(~np.isin(reading.rows, np.concatenate([c.reading.rows for c in others])))
+    return [first.part(kept), *others] if kept.size else others
+
+
+def fit_mixtures(
+    problems: Samples, instrument: Instrument | None, settings: Settings, bar: Any = None
+) -> dict[str, Array]:
+    """The arrays of a Fit."""
+    arrays = empty_results(len(problems.invalid), settings.n_classes)
+    for block in histograms(problems, instrument, settings, bar):
+        for candidate in best_candidates(prepare(problems, *block, instrument, settings), settings):
+            record(arrays, candidate)
+    return arrays
+
+
+def empty_results(count: int, n_classes: int) -> dict[str, Array]:
+    flags = "converged", "distinct", "has_size", "one_cut"
+    return {
+        **{name: np.empty((count, n_classes)) for name in ("mu", "sigma", "n")},
+        **{name: np.empty(count) for name in ("log_likelihood", "step")},
+        "information": np.empty((count, 3 * n_classes, 3 * n_classes)),
+        **{name: np.zeros(count, bool) for name in flags},
+    }
+
+
+def record(arrays: dict[str, Array], candidate: Candidate) -> None:
+    reading, found = candidate.reading, candidate.maxima._replace(models=candidate.classes())
+    if candidate.pile is not None:
+        information = np.pad(found.information, [(0, 0), (0, 3), (0, 3)])
+        information[:, -3, -3] = information[:, -2, -2] = candidate.pile[:, 0]
+        found = in_order_of_mean(Maxima(*found[:3], information))
+    results = {
+        **dict(zip(("n", "mu", "sigma"), found.models.swapaxes(0, 1), strict=True)),
+        "log_likelihood": reading.log_likelihood(found.log_likelihood),
+        "step": candidate.step(),
+        "information": found.information,
+        "converged": found.converged,
+        "distinct": candidate.distinct,
+        "has_size": reading.has_size,
+    }
+    # The exact rule would give the samples that are censored or left out to the widest class.
+    if reading.strays is not None:
+        results["one_cut"] = candidate.separated()
+    elif reading.observed.lower is not None:
+        results["one_cut"] = candidate.separated() & reading.observed.open_ends()[1].any(axis=1)
+    for name, values in results.items():
+        arrays[name][reading.rows] = values

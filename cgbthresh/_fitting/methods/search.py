@@ -7,12 +7,19 @@ import numpy as np
 
 from ... import _backend
 from ..._math import newton
-from ..._types import Array, Histogram
+from ..._math.plain import erfc
+from ..._types import Array, Histogram, Ranges
 from ..data.histogram import Summary, coarsened
+from ..data.observed import Evidence, Observed
 from .starts import starting_models
 
 # Up to this many points times classes squared, a search is over too soon to share out or interrupt.
 _MOST_FOR_ONE_THREAD = 1 << 17
+# Narrower ranges count as points, in standard deviations of the data: at last, and at the start.
+LEAST_WIDTH, _LEAST_COARSE_WIDTH = 1e-3, 1 / 16
+_ROUNDING_OF_MASSES = 1e-12  # of a log-likelihood with ranges, whose tails cancel
+_LEAST_SEEN = 1.5  # samples that a class needs within the limits
+_MOST_BACKGROUND = 0.1  # of those, beyond the next class, if its own mean is out of sight
 
 
 class Maxima(NamedTuple):
@@ -40,13 +47,14 @@ def in_order_of_mean(maxima: Maxima) -> Maxima:
 
 
 def _maximise(
-    data: Histogram,
+    evidence: Evidence,
     rows: Array,
     models: Array,
     constraints: newton.Constraints,
     threads: int | None,
 ) -> Maxima:
     size, backend = 3 * models.shape[2], _backend.active
+    data, ranges, constant = evidence
     found = Maxima(
         models, np.empty(len(rows)), np.empty(len(rows), bool), np.empty((len(rows), size, size))
     )
@@ -56,14 +64,15 @@ def _maximise(
         moved, own_rows = models[some], rows[some]
         if is_large:
             results = newton.maximise(
-                lambda i, at, r=own_rows: backend.mixture_sums(data, None, r[i], at, threads),  # type: ignore[misc]
+                lambda i, at, r=own_rows: backend.mixture_sums(data, ranges, r[i], at, threads),  # type: ignore[misc]
                 moved,
                 constraints.of(some),
             )
         else:
-            results = backend.maximise(data, None, own_rows, moved, constraints.of(some), threads)
+            results = backend.maximise(data, ranges, own_rows, moved, constraints.of(some), threads)
         for target, values in zip(found, (moved, *results), strict=True):
             target[some] = values
+    found.log_likelihood[:] += constant[rows]
     return in_order_of_mean(found)
 
 
@@ -73,7 +82,9 @@ def _merit(data: Histogram, rows: Array, found: Maxima, floor: Array, total: Arr
     That happens where the steps of the data vary, as those of log counts do.
     """
     merit = np.nan_to_num(found.log_likelihood, nan=-np.inf)
-    model, c = np.nonzero(found.models[:, 2] <= floor[:, None])
+    model, c = np.nonzero((found.models[:, 2] <= floor[:, None]) & (data.lengths[rows, None] > 0))
+    if not model.size:
+        return merit
     row, (prior, mu, sigma) = rows[model], found.models[model, :, c].T
     low, high = np.zeros_like(row), data.lengths[row] - 1
     while (low < high).any():  # bisect to the point that the class sits on
@@ -87,8 +98,26 @@ def _merit(data: Histogram, rows: Array, found: Maxima, floor: Array, total: Arr
     return merit
 
 
-def is_sound(found: Maxima, summary: Summary, equal_sigma: bool) -> Array:
-    """Converged, with no class that only wraps itself around a few samples or one tied value."""
+def _hides_a_class(models: Array, summary: Summary, edges: Array) -> Array:
+    """Whether an outer class lies in an open range, of which the data give only the weight.
+
+    Then nothing of it is seen, or just a flat tail that serves as a background to the others.
+    """
+    prior, mu, sigma = models[:, :, [0, -1]].swapaxes(0, 1)
+    with np.errstate(all="ignore"):
+        seen, beyond_next = (
+            erfc((x - mu) / sigma * [1, -1] * math.sqrt(0.5)) / 2
+            for x in (edges, models[:, 1, [1, -2]])
+        )
+    few = prior * seen * (summary.total / summary.unit)[:, None] < _LEAST_SEEN
+    return np.asarray(((seen < 0.5) & (few | (beyond_next > _MOST_BACKGROUND * seen))).any(axis=1))
+
+
+def is_sound(found: Maxima, summary: Summary, equal_sigma: bool, edges: Array | None) -> Array:
+    """Converged, with no class that only wraps itself around a few samples or one tied value.
+
+    `edges` are where the open ranges begin.
+    """
     prior, mu, sigma = found.models.swapaxes(0, 1)
     held = prior * (summary.total / summary.unit)[:, None]
     few = (held < (0.5 if equal_sigma else 1.5)) | (
@@ -100,41 +129,88 @@ def is_sound(found: Maxima, summary: Summary, equal_sigma: bool) -> Array:
     narrow = sigma[..., None] < np.where(on_floor, 0.03, 1e-6)[..., None] * sigma[:, None]
     amidst = abs(mu[..., None] - mu[:, None]) < 3 * sigma[:, None]
     tie = (prior < 0.25) & (narrow & amidst).any(axis=2)
-    return np.asarray(found.converged & ~(few | tie).any(axis=1))
+    sound = found.converged & ~(few | tie).any(axis=1)
+    if edges is not None and mu.shape[1] > 1:
+        sound &= ~_hides_a_class(found.models, summary, edges)
+    return np.asarray(sound)
 
 
-def constraints_for(summary: Summary, equal_sigma: bool) -> newton.Constraints:
-    return newton.Constraints(sigma_floor(summary.step), 0.01 * summary.unit, equal_sigma)
+def constraints_for(observed: Observed, summary: Summary, equal_sigma: bool) -> newton.Constraints:
+    plain = newton.Constraints(sigma_floor(summary.step), 0.01 * summary.unit, equal_sigma)
+    if observed.lower is None and observed.log_slopes is None:
+        return plain
+    return plain._replace(rounding=_ROUNDING_OF_MASSES)
+
+
+def one_class(observed: Observed, summary: Summary, threads: int | None) -> Maxima:
+    """Of standardised points it is the standard normal, and ranges move it from there."""
+    total, count = summary.total, len(summary.total)
+    models = np.tile([[1.0], [0], [1]], (count, 1, 1))
+    found = Maxima(
+        models, -total / 2, np.ones(count, bool), total[:, None, None] * np.diag([1, 1, 2])
+    )
+    evidence = observed.evidence(LEAST_WIDTH)
+    if evidence.ranges is not None and (rows := np.flatnonzero(evidence.ranges.lengths)).size:
+        constraints = constraints_for(observed, summary, False).of(rows)
+        moved = _maximise(evidence, rows, models[rows], constraints, threads)
+        for target, values in zip(found, moved, strict=True):
+            target[rows] = values
+    return found
+
+
+def _mirrored(ranges: Ranges, directions: Array) -> Ranges:
+    ends = ranges.lower * directions[:, None], ranges.upper * directions[:, None]
+    return ranges._replace(lower=np.minimum(*ends), upper=np.maximum(*ends))
+
+
+def _coarse_maxima(
+    observed: Observed,
+    summary: Summary,
+    n_classes: int,
+    n_bins: Array,
+    constraints: newton.Constraints,
+    threads: int | None,
+) -> tuple[Array, Array]:
+    """Where each start leads on a histogram, as (problems, starts, 3, K), and the merits."""
+    # All data are seen with their longer tail to the right, so a mirror image gets the same fit.
+    directions = np.where(summary.skewness < 0, -1, 1)
+    bins, squares = coarsened(observed.data, n_bins, threads, directions)
+    # A class must not pass for narrow by sitting on one bin.
+    floor = np.maximum(constraints.floor, np.sqrt(squares.sum(axis=1) / summary.total))
+    starts = starting_models(bins, squares, floor, n_classes, constraints.equal_sigma, threads)
+
+    points, ranges, constant = observed.evidence(_LEAST_COARSE_WIDTH)
+    if ranges is not None:
+        bins = coarsened(points, n_bins, threads, directions)[0]
+        ranges = _mirrored(ranges, directions)
+    rows = np.repeat(np.arange(len(starts)), starts.shape[1])
+    constraints = constraints._replace(floor=floor, most_steps=100).of(rows)
+    evidence = Evidence(bins, ranges, constant)
+    found = _maximise(evidence, rows, starts.reshape(-1, 3, n_classes), constraints, threads)
+    merits = _merit(bins, rows, found, constraints.floor, summary.total[rows])
+    models = found.models.reshape(starts.shape)
+    models[directions < 0] = models[directions < 0, ..., ::-1] * [[1], [-1], [1]]
+    return models, merits.reshape(starts.shape[:2])
 
 
 def best_maxima(
-    data: Histogram, summary: Summary, n_classes: int, equal_sigma: bool, threads: int | None
+    observed: Observed, summary: Summary, n_classes: int, equal_sigma: bool, threads: int | None
 ) -> Maxima:
-    """For standardised points. Where no start gives a sound fit, the best is not `converged`."""
-    n_problems, width = data.values.shape
-    n_bins = min(max(32 * n_classes, math.isqrt(width)), 1024)
-    bins, squares = coarsened(data, n_bins, threads)
-    constraints = constraints_for(summary, equal_sigma)
-    floor = constraints.floor
-    # A class must not pass for narrow by sitting on one bin.
-    coarse_floor = np.maximum(floor, np.sqrt(squares.sum(axis=1) / summary.total))
-
-    starts = starting_models(bins, squares, coarse_floor, n_classes, equal_sigma, threads)
-    shape = starts.shape[:2]
-    rows = np.repeat(np.arange(n_problems), shape[1])
-    coarse_constraints = constraints._replace(floor=coarse_floor, most_steps=100).of(rows)
-    coarse = _maximise(bins, rows, starts.reshape(-1, 3, n_classes), coarse_constraints, threads)
-    promise = _merit(bins, rows, coarse, coarse_constraints.floor, summary.total[rows]).reshape(
-        shape
-    )
+    """For standardised samples. Where no start gives a sound fit, the best is not `converged`."""
+    n_problems = len(summary.total)
+    n_bins = np.clip(np.sqrt(observed.data.lengths).astype(np.intp), 32 * n_classes, 1024)
+    constraints = constraints_for(observed, summary, equal_sigma)
+    coarse, promise = _coarse_maxima(observed, summary, n_classes, n_bins, constraints, threads)
+    evidence = observed.evidence(LEAST_WIDTH)
+    edges = None if observed.lower is None else observed.open_ends()[0]
     order = np.argsort(-promise, axis=1, kind="stable")
     promise = np.take_along_axis(promise, order, 1)
-    candidates = np.take_along_axis(coarse.models.reshape(starts.shape), order[..., None, None], 1)
+    candidates = np.take_along_axis(coarse, order[..., None, None], 1)
 
     # Maxima this close on the histogram may rank the other way on the data.
     margin = 4 * summary.unit + summary.total * 4 * (n_classes / n_bins) ** 2
     best, best_merit, best_promise = None, np.empty(n_problems), np.empty(n_problems)
-    for rank in range(shape[1]):
+    for rank in range(promise.shape[1]):
         models = candidates[:, rank]
         apart = abs(candidates[:, :rank] - models[:, None]) / models[:, None, [0, 2, 2]]
         wanted = ~(apart.max(axis=(2, 3)) < 1e-3).any(axis=1)
@@ -143,9 +219,12 @@ def best_maxima(
         rows = np.flatnonzero(wanted)
         if not rows.size:
             continue
-        found = _maximise(data, rows, models[rows], constraints.of(rows), threads)
-        found = found._replace(converged=is_sound(found, summary.rows(rows), equal_sigma))
-        merit = _merit(data, rows, found, floor[rows], summary.total[rows])
+        found = _maximise(evidence, rows, models[rows], constraints.of(rows), threads)
+        own_edges = None if edges is None else edges[rows]
+        found = found._replace(
+            converged=is_sound(found, summary.rows(rows), equal_sigma, own_edges)
+        )
+        merit = _merit(evidence.points, rows, found, constraints.floor[rows], summary.total[rows])
         if best is None:
             best, wins = found, np.ones(n_problems, bool)
         else:

@@ -8,6 +8,7 @@ from ... import _backend
 from ..._types import Array, Histogram
 
 _SCATTERED = 10
+_DENSEST = 0.25  # the share of the samples at which a narrow class starts
 
 
 def _of_runs(bins: Histogram, squares: Array, starts: Array) -> Array:
@@ -26,6 +27,16 @@ def _of_runs(bins: Histogram, squares: Array, starts: Array) -> Array:
     mu = first / weight
     sigma = np.sqrt(np.maximum(second / weight - mu**2, 0))
     return np.stack([weight / weight.sum(axis=2, keepdims=True), mu, sigma], axis=2)
+
+
+def _densest(bins: Histogram, shares: Array) -> Array:
+    """A class on the shortest of several stretches that each hold the same share of the samples."""
+    marks = np.linspace(0, 1, round(2 / _DENSEST) + 1) - 1e-9
+    quantiles = np.take_along_axis(bins.values, (shares[:, None] < marks[:, None]).sum(axis=2), 1)
+    widths = quantiles[:, 2:] - quantiles[:, :-2]
+    rows, first = np.arange(len(widths)), widths.argmin(axis=1)
+    prior = np.full(len(rows), _DENSEST)
+    return np.stack([prior, quantiles[rows, first + 1], widths[rows, first] / 2], axis=1)
 
 
 def starting_models(
@@ -55,8 +66,10 @@ def starting_models(
         variance = (models[:, :, 0] * models[:, :, 2] ** 2).sum(axis=2, keepdims=True)
         models[:, :, 2] = np.sqrt(variance)
     else:  # no split resembles a narrow class inside a wide one
-        nested = [np.full(n_classes, 1 / n_classes), np.zeros(n_classes)]
-        nested.append(np.geomspace(0.4, 1.4, n_classes))
-        models = np.hstack([models, np.broadcast_to(nested, (len(models), 1, 3, n_classes))])
+        nested = np.zeros((len(models), 2, 3, n_classes))
+        nested[:, :, 0], nested[:, :, 2] = 1 / n_classes, np.geomspace(0.4, 1.4, n_classes)
+        nested[:, 1, 0] = (1 - _DENSEST) / (n_classes - 1)
+        nested[:, 1, :, 0] = _densest(bins, shares)
+        models = np.hstack([models, nested])
     models[:, :, 2] = np.maximum(models[:, :, 2], floor[:, None, None])
     return np.ascontiguousarray(models)

@@ -1,0 +1,137 @@
+"""Values that hold more samples than a smooth density would put there, and how to read them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._types import Array, Histogram
+from .histogram import compacted
+from .observed import Observed, open_up
+
+TIE = 1.5  # samples; weights need not be whole
+_LEAST_PILE = 5  # samples
+_PILE_RATIO = 4  # to the weights of the neighbouring values
+_LEAST_INNER_SHARE = 0.005  # a smaller pile amidst the data cannot move a class
+_MOST_FILL_VALUES = 3  # at each end
+_GAP_RATIO = 3  # of the gap that detaches an end value, to the next gap
+# With more distinct values than this, ties are too fine to matter and stay points.
+MOST_LEVELS = 1024
+
+
+class Piles(NamedTuple):
+    """The first three have a column for the low end and one for the high end."""
+
+    depth: Array  # how many values lie beyond the end's pile
+    at_end: Array  # whether it has a pile
+    detached: Array  # whether a wide gap sets that pile apart from the rest
+    marked: Array  # in the shape of the values: all piles, and what lies beyond those at the ends
+
+    def rows(self, index: Array) -> "Piles":
+        return Piles(*(array[index] for array in self))
+
+
+def _from_ends(data: Histogram, array: Array, count: int) -> Array:
+    """The outermost `count` entries at each end, going inwards: shape (rows, 2, count)."""
+    last = np.maximum(data.lengths - 1, 0)[:, None]
+    inwards = np.minimum(np.arange(count), last)
+    return np.asarray(
+        array[np.arange(len(last))[:, None, None], np.stack([inwards, last - inwards], 1)]
+    )
+
+
+def _n_detached(data: Histogram) -> Array:
+    """How many values at each end lie further from the rest than the rest's own spread."""
+    rows, lengths = np.arange(len(data.lengths)), data.lengths
+    with np.errstate(all="ignore"):
+        gaps = abs(np.diff(_from_ends(data, data.values, _MOST_FILL_VALUES + 2) / 2))
+        quarter = lengths // 4
+        spread = data.values[rows, lengths - 1 - quarter] / 2 - data.values[rows, quarter] / 2
+        wide = (gaps[..., :-1] > spread[:, None, None]) & (
+            gaps[..., :-1] / _GAP_RATIO > gaps[..., 1:]
+        )
+    counts = np.arange(1, _MOST_FILL_VALUES + 1)
+    return np.asarray((wide * counts * (counts <= quarter[:, None, None])).max(axis=2))
+
+
+def may_have_piles(data: Histogram, unit: Array) -> Array:
+    """A quick test, which spares continuous data all the rest."""
+    tied = data.weights.max(axis=1) >= TIE * unit
+    return np.asarray(tied | _n_detached(data).any(axis=1))
+
+
+def find_piles(data: Histogram, unit: Array) -> Piles:
+    weights, beyond = data.weights, _n_detached(data)
+    outer = _from_ends(data, weights, _MOST_FILL_VALUES + 2)
+    own, inner = (np.take_along_axis(outer, beyond[..., None] + i, 2)[..., 0] for i in (0, 1))
+    stands_out = (own >= _LEAST_PILE * unit[:, None]) & (own / _PILE_RATIO > inner)
+    stands_out &= (data.lengths - beyond.sum(axis=1) > 2)[:, None]
+    detached = ~stands_out & (beyond > 0)
+    depth, at_end = beyond - detached, stands_out | detached
+
+    least = np.maximum(_LEAST_PILE * unit, _LEAST_INNER_SHARE * weights.sum(axis=1))
+    row, column = np.nonzero(weights[:, 1:-1] >= least[:, None])
+    around = np.maximum(weights[row, column], weights[row, column + 2])
+    columns = np.arange(weights.shape[1])
+    first, stop = (depth + at_end)[:, :1], data.lengths[:, None] - (depth + at_end)[:, 1:]
+    marked = np.zeros(weights.shape, bool)
+    marked[row, column + 1] = weights[row, column + 1] / _PILE_RATIO > around
+    marked &= (columns > first - at_end[:, :1]) & (columns < stop - ~at_end[:, 1:])
+    marked |= ((columns < first) | (columns >= stop)) & (weights > 0)
+    return Piles(depth, at_end, detached, marked)
+
+
+def end_piles(data: Histogram, piles: Piles) -> tuple[Array, Array]:
+    """An index of the pile at each end, with the shape (rows, 2)."""
+    columns = np.stack([piles.depth[:, 0], data.lengths - 1 - piles.depth[:, 1]], axis=1)
+    return np.arange(len(columns))[:, None], columns
+
+
+class Strays(NamedTuple):
+    """The values that a fit leaves out."""
+
+    values: Array
+    weights: Array
+    lengths: Array
+
+
+def without_strays(observed: Observed, piles: Piles, clipped: Array) -> tuple[Observed, Strays]:
+    """Ties become ranges. A pile at an end that is `clipped` stands for all beyond it, and the
+    other piles are strays."""
+    strays, index = piles.marked.copy(), end_piles(observed.data, piles)
+    strays[index] &= ~clipped
+    rest = observed.only(~strays)
+    return (
+        _with_ties_as_ranges(rest, clipped | ~piles.at_end),
+        Strays(*compacted(strays, *observed.data[:2])),
+    )
+
+
+def _with_ties_as_ranges(observed: Observed, may_open: Array) -> Observed:
+    """A tie reaches halfway to its neighbours, but no further into a gap than the step on its
+    other side. One at an end reaches on for ever."""
+    (values, weights, lengths), (lower, upper) = observed.data, observed.ends()
+    with np.errstate(all="ignore"):
+        gaps = np.where(weights[:, 1:] > 0, np.diff(values), np.inf)
+    gaps = np.pad(gaps, [(0, 0), (1, 1)], constant_values=np.inf)
+    down, up = np.minimum(gaps[:, :-1] / 2, gaps[:, 1:]), np.minimum(gaps[:, 1:] / 2, gaps[:, :-1])
+    down, up = np.where(np.isinf(gaps[:, :-1]), up, down), np.where(np.isinf(gaps[:, 1:]), down, up)
+    tied = (weights >= TIE * observed.unit[:, None]) & (lower == upper) & (lengths > 1)[:, None]
+    is_level = tied & (lengths <= MOST_LEVELS)[:, None]
+    index = observed.outermost()
+    closed = np.isfinite(upper[index] - lower[index])
+    opens = may_open & closed & (weights[index] >= TIE * observed.unit[:, None])
+    opens &= (lengths > 2)[:, None]
+    lower, upper = np.where(is_level, values - down, lower), np.where(is_level, values + up, upper)
+    observed = observed._replace(lower=lower, upper=upper)
+
+    # An open range begins where its neighbour's ends, wherever the instrument has put its samples.
+    neighbour = index[0], np.clip(index[1] + [1, -1], 0, np.maximum(lengths - 1, 0)[:, None])
+    near, reach = values[neighbour], np.where([True, False], -down[neighbour], up[neighbour])
+    with np.errstate(all="ignore"):
+        is_range = upper[neighbour] > lower[neighbour]
+        edges = np.where([True, False], lower[neighbour], upper[neighbour])
+        edges = np.where(is_range, edges, near + reach)
+        moves = opens & (abs(values[index] - near) > 2 * abs(edges - near))
+        values[index] = np.where(moves, 2 * edges - near, values[index])
+    open_up(observed, opens, edges)
+    return observed
