@@ -1,21 +1,17 @@
 """fit_mixture: a model from samples whose classes are not known."""
 
-import contextlib
-from typing import Any
 
 import numpy as np
 
-from .._inputs.libraries import is_lazy
 from .._inputs.options import as_scale, check_options, whole_number
 from .._inputs.pairing import paired
 from .._types import Axis, Invalid, Limits, Numbers, Transform
 from .._warnings import warn
-from .data.limits import instrument_of
-from .data.samples import Batch, Samples
 from .data.shares import warn_of_shares
 from .methods.candidates import Settings
 from .methods.mixtures import fit_mixtures
 from .result import Fit, make_fit
+from .unlabelled import apply
 
 MAX_MIXTURE_CLASSES = 32
 
@@ -87,19 +83,9 @@ def fit_mixture(
     n_classes = whole_number("n_classes", n_classes, 2, MAX_MIXTURE_CLASSES)
     settings = Settings(n_classes, bool(equal_sigma), bool(trim), threads)
     scale, given = as_scale(transform), paired(axis, x=x, weights=weights)
-    problems: Batch
-    with _progress_bar(progress) as bar:
-        if is_lazy(*given.arguments.values()):
-            from .dask import mixtures
-            from .dask.samples import DaskSamples
-
-            problems = DaskSamples(given, refuse)
-            instrument = instrument_of(problems, scale, limits)
-            arrays = mixtures.fit_mixtures(problems, instrument, settings, bar)
-        else:
-            problems = Samples(given, refuse)
-            instrument = instrument_of(problems, scale, limits)
-            arrays = fit_mixtures(problems, instrument, settings, bar)
+    problems, instrument, arrays = apply(
+        fit_mixtures, given, scale, limits, settings, refuse, progress
+    )
     warn_of_shares(~arrays["has_size"] & ~problems.invalid)
     failed = ~arrays["converged"] & ~problems.invalid
     if failed.any():
@@ -114,14 +100,3 @@ def fit_mixture(
     if instrument is not None and limits is not None:
         arrays["limits"] = np.stack([instrument.low, instrument.high], axis=1)
     return make_fit(problems, "mixture", None, settings.equal_sigma, scale, **arrays)
-
-
-def _progress_bar(wanted: bool) -> contextlib.AbstractContextManager[Any]:
-    if not wanted:
-        return contextlib.nullcontext()
-    try:
-        from tqdm.auto import tqdm
-    except ImportError as error:
-        raise ImportError('progress needs tqdm: pip install "cgbthresh[progress]"') from error
-    bar: contextlib.AbstractContextManager[Any] = tqdm(unit="fit")
-    return bar

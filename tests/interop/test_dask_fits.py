@@ -127,9 +127,9 @@ def test_a_filter_that_leaves_one_column():
 def test_arrays_may_arrive_unaligned():
     from samples import unaligned
 
-    from cgbthresh._fitting.dask import fits, samples
+    from cgbthresh._fitting.dask import images, samples
 
     bins = [unaligned(np.array([value])) for value in (0.0, 1.0)]
-    task = partial(fits._count, 3, 1)
+    task = partial(images._count, 3, 1)
     (counts,), _, _ = samples._on_chunk(task, None, {"x": np.array([0, 2, 2])}, bins)
     assert_array_equal(counts, [[1, 0, 2]])

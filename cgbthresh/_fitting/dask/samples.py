@@ -27,6 +27,14 @@ def added(parts: list[Rows]) -> Rows:
     return [sum(fields[1:], fields[0]) for fields in zip(*parts, strict=True)]
 
 
+def _joined(parts: Rows) -> Array:
+    """Tables that are narrower than the widest are padded with 0, as a Histogram's rows are."""
+    if parts[0].ndim == 2:
+        width = max(part.shape[1] for part in parts)
+        parts = [np.pad(part, [(0, 0), (0, width - part.shape[1])]) for part in parts]
+    return np.concatenate(parts)
+
+
 def tree(pieces: list[Any], combine: Callable[[list[Any]], Any]) -> Any:
     """Delayed pieces as one, combined in a fixed order."""
     while len(pieces) > 1:
@@ -70,6 +78,7 @@ class DaskSamples(Batch):
         super().__init__(given, layout, refuse)
         self.dtype, axes = arrays[self.name].dtype, tuple(range(len(layout.shape)))
         self._weights = arrays.get("weights")  # in its own shape, for the index in an error
+        self.weighted = self._weights is not None
         shaped = (broadcastable(a).reshape(layout.shapes[n]) for n, a in arrays.items())
         pairs = [item for array in shaped for item in (array, axes)]
         self._chunks, unified = da.unify_chunks(*pairs)
@@ -137,4 +146,4 @@ class DaskSamples(Batch):
                 self.reject(first, lambda _, reason=complaint[1]: reason)  # type: ignore[misc]
                 self.invalid[own] |= invalid
         order = np.argsort(np.concatenate(owners))
-        return [np.concatenate(parts)[order] for parts in zip(*(d[0] for d in done), strict=True)]
+        return [_joined(parts)[order] for parts in zip(*(d[0] for d in done), strict=True)]

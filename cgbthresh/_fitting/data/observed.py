@@ -31,7 +31,8 @@ class Observed(NamedTuple):
     log_slopes: Array | None = None  # what a log-density gains in the data's units
 
     def rows(self, index: Any) -> "Observed":
-        return Observed(self.data.rows(index), *(a if a is None else a[index] for a in self[1:]))
+        rest = (array if array is None else array[index] for array in self[2:])
+        return Observed(self.data.rows(index), self.unit[index], *rest)
 
     def only(self, kept: Array) -> "Observed":
         """A copy with only these values."""
@@ -110,8 +111,10 @@ def observe(
     counts = np.zeros(len(unit), bool)
     if scale.kind not in (transforms.LINEAR, transforms.LOGIT):
         middle = data.values[np.arange(len(unit)), data.lengths // 2]
-        if ((middle == middle.round()) | (data.lengths < 3)).any():  # spares floats a pass
-            counts = are_whole(data, instrument) if whole is None else whole
+        if whole is not None:
+            counts = whole
+        elif ((middle == middle.round()) | (data.lengths < 3)).any():  # spares floats a pass
+            counts = are_whole(data, instrument)
     is_open = outermost * [-1, 1] >= np.stack([-instrument.low, instrument.high], axis=1)
     edges = outermost.copy()  # at which the open ranges begin
     count_ends = None

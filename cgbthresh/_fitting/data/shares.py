@@ -40,7 +40,9 @@ def are_shares(profile: Profile, step: Array, n_densities: int = 1) -> Array:
     with np.errstate(all="ignore"):
         sums = [total / whole for whole in _WHOLES] + [total * step, total * step / n_densities]
     adds_up = (abs(np.array(sums) - 1) < _TOLERANCE).any(axis=0)
-    return np.asarray((profile.fractions > 0) & (adds_up | (total < _LEAST_MEAN * profile.n_values)))
+    return np.asarray(
+        (profile.fractions > 0) & (adds_up | (total < _LEAST_MEAN * profile.n_values))
+    )
 
 
 class Sizes(NamedTuple):

@@ -77,8 +77,9 @@ class Candidate(NamedTuple):
 
     def part(self, index: Array) -> "Candidate":
         maxima = Maxima(*(array[index] for array in self.maxima))
-        rest = (array if array is None else array[index] for array in self[2:])
-        return Candidate(self.reading.part(index), maxima, *rest)
+        verdicts = self.beats_one_class[index], self.distinct[index]
+        pile = None if self.pile is None else self.pile[index]
+        return Candidate(self.reading.part(index), maxima, *verdicts, pile)
 
     def classes(self) -> Array:
         """Weights, means and sigmas on the scale, in the shape (problems, 3, K); a pile is last."""
@@ -120,9 +121,7 @@ def shares_held(candidate: Candidate, places: tuple[Array, Array], threads: int 
     The shape is (2, places, K).
     """
     observed, models = candidate.reading.observed, candidate.maxima.models[places[0]]
-    values, weights, *rest = (
-        a if a is None else a[places][:, None] for a in (*observed.data[:2], *observed[2:4])
-    )
+    values, weights, *rest = (a[places][:, None] for a in (*observed.data[:2], *observed.ends()))
     count, n_classes = len(models), models.shape[2]
     data = observed.data._replace(values=values, weights=weights, lengths=np.ones(count, np.intp))
     points, ranges, _ = Observed(data, observed.unit[places[0]], *rest).evidence(LEAST_WIDTH)

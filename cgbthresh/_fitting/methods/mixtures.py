@@ -1,6 +1,6 @@
 """A batch of mixture fits, from samples in memory to results in the units of the data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,10 +20,23 @@ from .ties import refits
 _BLOCK_ELEMENTS = 1 << 19
 
 
+class Block(NamedTuple):
+    """Some problems' samples, clipped and trimmed, in the data's units."""
+
+    rows: slice
+    data: Histogram
+    sizes: Sizes
+    whole: Array | None = None  # which rows are whole numbers, if `data` is only a sketch of them
+
+
+# It gives arrays with a row for each problem of the batch, and fills those of the blocks.
+Method = Callable[[Batch, Iterable[Block], Instrument | None, Settings], dict[str, Array]]
+
+
 def histograms(
     problems: Samples, instrument: Instrument | None, settings: Settings, bar: Any = None
-) -> Iterator[tuple[slice, Histogram, Sizes]]:
-    """Blocks of problems, clipped and trimmed, in the data's units. `bar` is tqdm's."""
+) -> Iterator[Block]:
+    """`bar` is tqdm's."""
     if bar is not None:
         bar.reset(len(problems.invalid))
     threads = settings.threads
@@ -34,7 +47,7 @@ def histograms(
         sizes = sizes_in(data, counts is not None)
         if settings.trim:
             data = within(data, *trimming_bounds(data, sizes.unit, own, threads), threads)
-        yield rows, data, sizes
+        yield Block(rows, data, sizes)
         if bar is not None:
             bar.update(rows.stop - rows.start)
 
@@ -46,15 +59,10 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    problems: Batch,
-    rows: slice,
-    data: Histogram,
-    sizes: Sizes,
-    instrument: Instrument | None,
-    settings: Settings,
-    whole: Array | None = None,
+    problems: Batch, block: Block, instrument: Instrument | None, settings: Settings
 ) -> Prepared:
-    """Reject the problems that cannot be fitted. `whole` is as in `observe`."""
+    """Reject the problems that cannot be fitted."""
+    rows, data, sizes, whole = block
     k, lengths = settings.n_classes, data.lengths
 
     def reject(bad: Array, reason: str) -> None:
@@ -103,12 +111,12 @@ def best_candidates(prepared: Prepared, settings: Settings) -> list[Candidate]:
 
 
 def fit_mixtures(
-    problems: Samples, instrument: Instrument | None, settings: Settings, bar: Any = None
+    problems: Batch, blocks: Iterable[Block], instrument: Instrument | None, settings: Settings
 ) -> dict[str, Array]:
     """The arrays of a Fit."""
     arrays = empty_results(len(problems.invalid), settings.n_classes)
-    for block in histograms(problems, instrument, settings, bar):
-        for candidate in best_candidates(prepare(problems, *block, instrument, settings), settings):
+    for block in blocks:
+        for candidate in best_candidates(prepare(problems, block, instrument, settings), settings):
             record(arrays, candidate)
     return arrays
 
