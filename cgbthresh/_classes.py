@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import Any, Self
@@ -11,7 +12,7 @@ import numpy as np
 from ._inputs.labels import class_keys, label_array
 from ._inputs.libraries import as_one_array
 from ._inputs.options import brief
-from ._models import rules
+from ._models import rules, scales
 from ._models.beside import as_cuts
 from ._models.decisions import Decision, decide
 from ._models.matching import names_among, per_class, per_model
@@ -20,7 +21,7 @@ from ._models.parameters import checked_tables, is_typed, refuse_lone_prior
 from ._models.rules import Tables
 from ._models.samples import own_samples, samples_like
 from ._models.storage import ModelBatch, frozen
-from ._types import Array, Axis, Floats, Numbers, PerClass, Regions
+from ._types import Array, Axis, Floats, Numbers, PerClass, Regions, Transform
 
 
 class Classes(ModelBatch):
@@ -37,6 +38,9 @@ class Classes(ModelBatch):
         The cost of misclassifying a member of each class, 1 by default.
     labels : sequence, optional
         A distinct name for each class. By default, the labels of the last axis of `mu`.
+    transform : str or tuple, optional
+        The scale on which the classes are Gaussian: "log", "log1p", "sqrt", "logit", "asinh" or
+        ``("asinh", cofactor)``. `mu` and `sigma` are on it; every x is in the data's units.
 
     Labels along the other axes, such as a DataFrame's index, name the models. Labelled samples,
     cuts and priors are then matched to those names.
@@ -60,6 +64,7 @@ class Classes(ModelBatch):
         *,
         cost: PerClass | None = None,
         labels: Iterable[Any] | None = None,
+        transform: Transform | Array = None,
     ) -> None:
         refuse_lone_prior(prior)
         weights = {"prior": 1 if prior is None else prior, "cost": 1 if cost is None else cost}
@@ -75,16 +80,18 @@ class Classes(ModelBatch):
             found = brief(classes.tolist())
             raise ValueError(f"labels must be {n_classes} distinct names, not {found}")
         names = tuple(each.broadcast(tuple(batch)) for each in names)
+        if transform is not None:
+            arrays |= scales.scale_arrays(scales.as_scales(transform, tuple(batch)), tuple(batch))
         self._assign(arrays=arrays, labels=classes, dtype=dtype, names=names)
 
     @property
     def mu(self) -> Floats:
-        """The means."""
+        """The means, on the scale of `transform`."""
         return frozen(self._in_dtype(self._arrays["mu"]))
 
     @property
     def sigma(self) -> Floats:
-        """The standard deviations."""
+        """The standard deviations, on the scale of `transform`."""
         return frozen(self._in_dtype(self._arrays["sigma"]))
 
     @cached_property
@@ -105,13 +112,18 @@ class Classes(ModelBatch):
         """The names of the classes, if they have any."""
         return self._labels
 
+    @property
+    def transform(self) -> Any:
+        """The scale on which the classes are Gaussian; an array of them if the models differ."""
+        return scales.name_of(self._scale, self._batch)
+
     @cached_property
     def thresholds(self) -> Floats:
         """K - 1 non-decreasing cuts between neighbours in order of mean.
 
         A class that its neighbours squeeze out gets an empty interval where they cross.
         """
-        return frozen(self._per_model(rules.ordered_cuts(self._tables)[0]))
+        return frozen(self._per_model(self._seen.thresholds()))
 
     @property
     def threshold(self) -> Any:
@@ -121,7 +133,9 @@ class Classes(ModelBatch):
         return self.thresholds[..., 0][()]
 
     def regions(self) -> Regions:
-        """The exact rule, under which a wide class wins both tails.
+        """The default rule: the exact one, under which a wide class wins both tails.
+
+        A fit with censored or stray samples, which that would misplace, has `thresholds` instead.
 
         Returns
         -------
@@ -130,7 +144,7 @@ class Classes(ModelBatch):
         winners : ndarray, shape (..., 2K - 1)
             The index of the class that wins each interval, padded with -1.
         """
-        return Regions(*map(self._per_model, rules.exact_regions(self._tables)))
+        return Regions(*map(self._per_model, self._seen.regions()))
 
     def classify(self, x: Numbers, *, at: Numbers | None = None, axis: Axis = None) -> Any:
         """The index of the class that wins at each x, or -1 where x is NaN.
@@ -140,13 +154,13 @@ class Classes(ModelBatch):
         x : array_like
             Samples, which broadcast against the batch shape. Dask's give a lazy result.
         at : array_like, optional
-            K - 1 non-decreasing cuts to use in place of the exact rule. The classes lie between
+            K - 1 non-decreasing cuts to use in place of `regions`. The classes lie between
             them in order of mean, and an x on a cut goes below.
         axis : int, str or tuple, optional
             The axes of `x` that hold samples; only its other axes meet the batch.
         """
         if at is None:
-            model, rule = self, rules.exact_regions(self._tables)
+            model, rule = self, self._seen.regions()
         else:
             model, cuts = self._beside_cuts(at)
             rule = rules.regions_of_cuts(model._tables, cuts)
@@ -156,15 +170,16 @@ class Classes(ModelBatch):
     def posterior(self, x: Numbers, *, axis: Axis = None) -> Any:
         """The probability of each class at each x, on a new last axis. Costs play no part.
 
-        `x` and `axis` are as in `classify`.
+        `x` and `axis` are as in `classify`. Where the rule is `thresholds`, the outermost classes
+        keep, further out, the highest odds that they reach.
         """
-        decision = partial(rules.posteriors, self._tables, self._dtype, is_typed(x))
+        decision = partial(self._seen.posteriors, is_typed(x))
         return self._decide(decision, x, axis)
 
     def confusion(self, *, at: Numbers | None = None) -> Floats:
-        """P(decide j | class i) at ``[..., i, j]``, under the exact rule or the cuts `at`."""
+        """P(decide j | class i) at ``[..., i, j]``, under `regions` or the cuts `at`."""
         model, cuts = (self, None) if at is None else self._beside_cuts(at)
-        return np.asarray(model._per_model(rules.confusion(model._tables, cuts)))
+        return np.asarray(model._per_model(model._seen.confusion(cuts)))
 
     def _error_rate(self) -> Any:
         """The share misclassified; 1 less the diagonal would lose a small one."""
@@ -244,6 +259,10 @@ class Classes(ModelBatch):
             fields = [f"{n}={_brief([f'{v:.6g}' for v in getattr(self, n)])}" for n in names]
         if self._labels is not None:
             fields.append(f"labels={_brief(list(map(repr, self._labels.tolist())))}")
+        if isinstance(transform := self.transform, np.ndarray):  # how many models have each
+            fields.append(f"transform={dict(Counter(transform.flat))}")
+        elif transform is not None:
+            fields.append(f"transform={transform!r}")
         return f"{type(self).__name__}({', '.join(fields)})"
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +10,9 @@ from .._blocks import row_blocks
 from .._classes import Classes
 from .._inputs.frames import with_rows_of
 from .._inputs.options import probability
-from .._math.criteria import bic, n_parameters
-from .._math.transforms import LINEAR, Scale
+from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
+from .._math.transforms import Scale
+from .._models.scales import scale_arrays
 from .._models.storage import Kind
 from .._types import FLOAT64, Array, Axis, Interval, Numbers, PerClass
 from .data.samples import Batch
@@ -43,10 +43,8 @@ def make_fit(
         "cost": np.ones_like(arrays["n"]),
         "equal_sigma": np.full(count, equal_sigma),
         "prior_is_known": np.zeros(count, bool),
+        **scale_arrays(scale, (count,)),
     }
-    if np.any(scale.kind != LINEAR):
-        arrays["transform"] = np.full(count, scale.kind, np.int8)
-        arrays["cofactor"] = np.full(count, scale.cofactor, FLOAT64)
     model = object.__new__(Fit)
     model._assign(
         arrays={name: a.reshape(problems.batch + a.shape[1:]) for name, a in arrays.items()},
@@ -96,14 +94,17 @@ class Fit(Classes):
     def separation(self) -> Any:
         """The smallest Ashman's D between neighbours, with a sigma of at least the data's step."""
         ordered = self._tables.columns(self._tables.order_of_mean())
-        sigma = np.maximum(ordered.sigma, self._arrays["step"].reshape(-1, 1))
-        gaps = np.diff(ordered.mu / 2, axis=1) / np.hypot(sigma[:, :-1] / 2, sigma[:, 1:] / 2)
-        return self._per_model(math.sqrt(2) * gaps.min(axis=1))
+        return self._per_model(separation(ordered.mu, ordered.sigma, self._arrays["step"].ravel()))
 
     @property
     def separated(self) -> Any:
-        """Whether the data show distinct classes: `bic` beats one class and `separation` > 2."""
-        return self.converged & self._arrays["distinct"] & (self.separation > 2)
+        """Whether the data show distinct classes.
+
+        The fit has converged, its `bic` beats one class and its `separation` is above 2. For a
+        mixture, the shape of the data must show each class too: skew, heavy tails, a flat top or
+        ties within one class do not count.
+        """
+        return self.converged & self._arrays["distinct"] & (self.separation > LEAST_SEPARATION)
 
     def interval(self, level: float = 0.95) -> Interval:
         """The stretch around each threshold where the data do not say which class should win.
@@ -122,7 +123,8 @@ class Fit(Classes):
         with np.errstate(all="ignore"):
             for chunk in row_blocks(len(rows), 36 * k):
                 part = self._take(rows[chunk])
-                ends[:, chunk] = interval.ends(level, part._tables, self._kind, part._arrays)
+                on_scale = interval.ends(level, part._tables, self._kind, part._arrays)
+                ends[:, chunk] = [part._seen.in_units(end) for end in on_scale]
         ends[:, ~self._arrays["has_size"].ravel()] = np.nan
         return Interval(*(self._per_model(end[:, 0] if k == 2 else end) for end in ends))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._inputs.frames import frame
+from .._models.scales import names_of_rows
 
 if TYPE_CHECKING:
     from .result import Fit
@@ -23,6 +24,8 @@ def to_frame(fit: Fit) -> Any:
     columns["error"] = flat._error_rate()
     for name in ("separation", "separated", "converged", "log_likelihood", "bic"):
         columns[name] = getattr(flat, name)
+    if (scale := flat._scale) is not None:
+        columns["transform"] = names_of_rows(scale)
     for name in ("mu", "sigma", "prior", "n"):
         columns |= {f"{name}_{label}": getattr(flat, name)[:, c] for c, label in enumerate(labels)}
 

@@ -7,7 +7,6 @@ import numpy as np
 from .. import _backend
 from .._blocks import row_blocks
 from .._elementwise.apply import apply
-from .._inputs.arrays import result_dtype
 from .._operations import Operation
 from .._types import FLOAT64, Array, Operand, Regions, Shape
 
@@ -53,6 +52,34 @@ def regions_of_cuts(tables: Tables, cuts: Array) -> Regions:
     return Regions(cuts, winners)
 
 
+def without_empty(rule: Regions) -> Regions:
+    """The same rule, with the intervals that hold no x moved into the padding."""
+    ends = np.pad(rule.edges, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
+    kept = (ends[:, :-1] < ends[:, 1:]) & (rule.winners >= 0)
+    order = np.argsort(~kept, axis=1, kind="stable")
+    winners = np.take_along_axis(np.where(kept, rule.winners, -1), order, 1)
+    edges = np.where(winners[:, 1:] < 0, np.inf, np.take_along_axis(ends, order[:, 1:], 1))
+    edges[winners[:, 0] < 0] = np.nan
+    return Regions(np.ascontiguousarray(edges), np.ascontiguousarray(winners))
+
+
+def turning_points(tables: Tables) -> Array:
+    """Below the lowest class and above the highest, where a wider one begins to gain on it.
+
+    The shape is (2, models). They are infinite where none is wider.
+    """
+    ends, present = [], tables.prior > 0
+    for sign in (-1, 1):
+        outermost = np.where(present, sign * tables.mu, -np.inf).argmax(axis=1)
+        own = tables.columns(outermost[:, None])
+        with np.errstate(all="ignore"):
+            ratio = (own.sigma / tables.sigma) ** 2
+            beyond = abs(tables.mu - own.mu) * (ratio / (1 - ratio))
+            nearest = np.where(present & (ratio < 1), beyond, np.inf).min(axis=1)
+            ends.append(own.mu[:, 0] + sign * nearest)
+    return np.array(ends)
+
+
 def classify(rule: Regions, x: Operand, rows: Array, shape: Shape) -> Array:
     """`rows` has the model of each sample, and broadcasts with `x` to `shape`."""
     result = np.empty(shape, np.intp)
@@ -60,18 +87,15 @@ def classify(rule: Regions, x: Operand, rows: Array, shape: Shape) -> Array:
     return result
 
 
-def posteriors(
-    tables: Tables, dtype: Any, is_typed: bool, x: Operand, rows: Array, shape: Shape
-) -> Array:
-    """With the classes on a new last axis. If `is_typed`, x has a say in the result's dtype."""
+def posteriors(tables: Tables, dtype: Any, x: Operand, rows: Array, shape: Shape) -> Array:
+    """With the classes on a new last axis."""
     n_classes = tables.mu.shape[1]
-    dtype = result_dtype([np.empty(0, dtype), *[x.values] * is_typed])
     result = np.empty((*shape, n_classes), dtype)
     tables = tables._replace(prior=tables.prior + 0 * tables.cost)  # a NaN cost counts too
     if n_classes > 2:
         _backend.active.posteriors(tuple(tables), x, rows, result)
         return result
-    if rows.size != len(tables.mu):  # a chunk meets only some of the models
+    if rows.size != len(tables.mu) or (rows.ravel() != np.arange(rows.size)).any():
         tables = tables.rows(rows.ravel())
     mu, sigma, prior = (
         [Operand(column.reshape(rows.shape)) for column in table.T] for table in tables[:3]
@@ -128,8 +152,8 @@ def _anchored_edges(tables: Tables, rule: Regions) -> tuple[Array, Array]:
     return np.where(usable, anchors, 0), np.where(usable, offsets, rule.edges)
 
 
-def confusion(tables: Tables, cuts: Array | None) -> Array:
-    """P(decide j | class i), with shape (models, i, j)."""
+def confusion(tables: Tables, cuts: Array | None, floors: Array) -> Array:
+    """P(decide j | class i), with shape (models, i, j). All below a floor is seen at the floor."""
     n_models, n_classes = tables.mu.shape
     result = np.zeros((n_models, n_classes, n_classes))
     for rows in row_blocks(n_models, n_classes**2):
@@ -141,6 +165,7 @@ def confusion(tables: Tables, cuts: Array | None) -> Array:
             else:
                 rule = regions_of_cuts(part, cuts[rows])
                 anchors, offsets = np.zeros_like(rule.edges), rule.edges
+            offsets = np.where(rule.edges < floors[rows], -np.inf, offsets)
             anchors = np.pad(anchors, [(0, 0), (1, 1)])[:, None]
             offsets = np.pad(offsets, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))[:, None]
             for classes in row_blocks(n_classes, anchors.size):

@@ -15,6 +15,7 @@ from .._types import FLOAT64, Array, Shape
 from .indexing import batch_index
 from .names import Names
 from .rules import Tables
+from .seen import Seen
 
 _STATE_VERSION = 2
 _FIELDS = "arrays", "labels", "dtype", "names", "kind"
@@ -127,6 +128,11 @@ class ModelBatch:
         if "transform" not in self._arrays:
             return None
         return Scale(self._arrays["transform"].ravel(), self._arrays["cofactor"].ravel())
+
+    @property
+    def _seen(self) -> Seen:
+        one_cut = np.flatnonzero(self._arrays["one_cut"]) if "one_cut" in self._arrays else None
+        return Seen(self._tables, self._dtype, self._scale, one_cut)
 
     def _in_dtype(self, values: Array) -> Array:
         with np.errstate(over="ignore", under="ignore"):

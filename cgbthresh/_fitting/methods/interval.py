@@ -19,17 +19,17 @@ def ends(level: float, tables: Tables, kind: Kind | None, fit: Mapping[str, Arra
     # From here on there is a row for each cut, about the two classes that meet there.
     models = np.repeat(np.arange(len(cuts)), cuts.shape[1])
     classes = np.stack([below.ravel(), above.ravel()], axis=1)
-    if kind == "mixture":
-        whole = _mixture_covariance(fit["information"], fit["equal_sigma"])
+    n = fit["n"][models[:, None], classes]
+    freedom = None if kind == "mixture" else n.sum(axis=1) - 2
+    if "information" in fit:
+        whole = covariance_of(fit["information"], fit["equal_sigma"])
         variables = (3 * classes[..., None] + np.arange(3)).reshape(-1, 6)
         covariance = whole[models[:, None, None], variables[..., None], variables[:, None]]
-        freedom = None
     else:
-        n, equal_sigma = fit["n"][models[:, None], classes], fit["equal_sigma"][models]
+        equal_sigma = fit["equal_sigma"][models]
         pooled = fit["n"].sum(axis=1)[models, None] - tables.mu.shape[1]
         of_sigmas = np.maximum(np.where(equal_sigma[:, None], pooled, n - 1), 0)
         covariance = _labelled_covariance(n, of_sigmas, equal_sigma)
-        freedom = n.sum(axis=1) - 2
     known = fit["prior_is_known"][models]
     covariance[known, ::3] = covariance[known, :, ::3] = 0
     pair = tables.rows((models[:, None], classes))
@@ -45,7 +45,7 @@ def _labelled_covariance(n: Array, freedom: Array, equal_sigma: Array) -> Array:
     return covariance
 
 
-def _mixture_covariance(information: Array, equal_sigma: Array) -> Array:
+def covariance_of(information: Array, equal_sigma: Array) -> Array:
     """The inverse, over the free variables; infinite where the fit does not determine them."""
     diagonal = information.diagonal(axis1=1, axis2=2)
     free = diagonal != 0

@@ -1,0 +1,61 @@
+"""The rules of a batch of models as a caller sees them: in the data's units, and with one cut
+between neighbours for the models that ask for it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._inputs.arrays import result_dtype
+from .._math.transforms import Scale
+from .._types import Array, Operand, Regions, Shape
+from . import rules, scales
+from .rules import Tables
+
+
+class Seen(NamedTuple):
+    """Arrays have a row for each model. Either of the last two is None if no model needs it."""
+
+    tables: Tables
+    dtype: np.dtype[Any]
+    scale: Scale | None
+    one_cut: Array | None  # the rows whose default rule is their ordered cuts
+
+    def in_units(self, cuts: Array) -> Array:
+        return scales.cuts_in_units(self.scale, cuts, self.dtype)
+
+    def thresholds(self) -> Array:
+        return self.in_units(rules.ordered_cuts(self.tables)[0])
+
+    def regions(self) -> Regions:
+        """The default rule."""
+        edges, winners = rule = rules.exact_regions(self.tables)
+        if self.scale is None and self.one_cut is None:
+            return rule
+        if (rows := self.one_cut) is not None:
+            part, count = self.tables.rows(rows), self.tables.mu.shape[1]
+            ordered = rules.regions_of_cuts(part, rules.ordered_cuts(part)[0])
+            edges[rows], winners[rows] = np.inf, -1
+            edges[rows, : count - 1], winners[rows, :count] = ordered
+        return rules.without_empty(Regions(self.in_units(edges), winners))
+
+    def confusion(self, cuts: Array | None) -> Array:
+        """Under the default rule, or under cuts in the data's units."""
+        floors = scales.floors(self.scale, len(self.tables.mu))
+        if cuts is not None:
+            return rules.confusion(self.tables, scales.cuts_on_scale(self.scale, cuts), floors)
+        result = rules.confusion(self.tables, None, floors)
+        if (rows := self.one_cut) is not None:
+            part = self.tables.rows(rows)
+            result[rows] = rules.confusion(part, rules.ordered_cuts(part)[0], floors[rows])
+        return result
+
+    def posteriors(self, is_typed: bool, x: Operand, rows: Array, shape: Shape) -> Array:
+        """A Decision. If `is_typed`, x has a say in the result's dtype."""
+        dtype = result_dtype([np.empty(0, self.dtype), *[x.values] * is_typed])
+        if self.scale is not None:
+            x = Operand(scales.samples_on_scale(self.scale, x.floats(), rows))
+        if self.one_cut is not None:
+            ends = np.full((2, len(self.tables.mu)), [[-np.inf], [np.inf]])
+            ends[:, self.one_cut] = rules.turning_points(self.tables.rows(self.one_cut))
+            x = Operand(np.asarray(np.clip(x.floats(), ends[0][rows], ends[1][rows])))
+        return rules.posteriors(self.tables, dtype, x, rows, shape)
