@@ -2,6 +2,7 @@
 
 from ._backend import info
 from ._classes import Classes
+from ._fitting.automatic import Split, find_threshold
 from ._fitting.labelled import fit
 from ._fitting.minimum_error import threshold_minimum_error
 from ._fitting.mixture import fit_mixture
@@ -18,9 +19,11 @@ __all__ = [
     "Fit",
     "Interval",
     "Regions",
+    "Split",
     "__version__",
     "boundaries",
     "error_rates",
+    "find_threshold",
     "fit",
     "fit_mixture",
     "get_include",

@@ -1,0 +1,128 @@
+"""find_threshold: one cut from one call, on a scale and with a model of its own choice."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._inputs.frames import labelled
+from .._inputs.labels import axis_labels, is_dask_table
+from .._inputs.libraries import as_one_array, is_table, library_of
+from .._inputs.options import check_options
+from .._inputs.pairing import paired
+from .._math.transforms import Scale
+from .._types import Array, Axis, Invalid, Limits, Numbers
+from .._warnings import warn
+from .data.samples import Batch
+from .data.shares import warn_of_shares
+from .methods.automatic import find_thresholds
+from .methods.candidates import Settings
+from .result import Fit, make_fit
+from .unlabelled import apply
+
+_COLOUR_CHANNELS = 3, 4
+
+
+class Split(NamedTuple):
+    """The upper class is ``x > threshold``. `model` is the `Fit` that gave the other two."""
+
+    threshold: Any
+    separated: Any
+    model: Fit
+
+
+Split.__module__ = "cgbthresh"  # pickles then name it by its public path
+
+
+def find_threshold(
+    x: Numbers,
+    *,
+    axis: Axis = None,
+    weights: Numbers | None = None,
+    limits: Limits = None,
+    progress: bool = False,
+    invalid: Invalid = "raise",
+    threads: int | None = None,
+) -> Split:
+    """Find the cut between two classes in unlabelled samples, and say whether there are two.
+
+    For each problem it chooses a scale (linear, root, log or asinh) and equal or free sigmas. Ties,
+    counts, clipping, fill values and a few wild samples need no argument.
+
+    Parameters
+    ----------
+    x : array_like
+        Samples along `axis`; the other axes are a batch of independent problems. NaN, infinite
+        and masked samples are left out. A histogram is ``x=centres, weights=counts``.
+    axis : int, str, tuple or None
+        The axes that hold samples. By default all do, but each column of a table is a problem.
+    weights, limits, progress
+        As in `fit_mixture`.
+    invalid, threads
+        As in `fit`.
+
+    Returns
+    -------
+    threshold : float or ndarray
+        The upper class is ``x > threshold``. Constant samples give their value.
+    separated : bool or ndarray
+        Whether the data show distinct classes. If not, `threshold` is only the best guess. For the
+        columns of a pandas or Dask table, both are Series.
+    model : Fit
+        What was chosen, with its intervals and error rates. Its rule is that one cut.
+
+    Warns
+    -----
+    UserWarning
+        Once, if some problems are not separated; if the weights are shares or densities; and if
+        `x` looks like a colour image.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> x = np.r_[rng.lognormal(0, 0.5, 9000), rng.lognormal(4, 0.5, 1000)]
+    >>> threshold, separated, model = cgbthresh.find_threshold(x)
+    >>> int((x > threshold).sum()), bool(separated), model.transform
+    (1000, True, 'log')
+    """
+    refuse = check_options(invalid, threads)
+    if axis is None and is_table(x):
+        axis = tuple(range(len(axis_labels(as_one_array("x", x))) - 1))
+    given, settings = paired(axis, x=x, weights=weights), Settings(2, False, False, threads)
+    problems, instrument, arrays = apply(
+        find_thresholds, given, Scale(), limits, settings, refuse, progress
+    )
+    shape = problems.layout.shape
+    if axis is None and weights is None and len(shape) == 3 and shape[2] in _COLOUR_CHANNELS:
+        warn(
+            f"x has shape {shape} and looks like a colour image, whose channels are pooled into one "
+            "problem. Convert it to grey, or pass axis=(0, 1) for a cut in each channel; "
+            "axis=(0, 1, 2) pools them without this warning."
+        )
+    warn_of_shares(~arrays["has_size"] & ~problems.invalid)
+    if instrument is not None:
+        arrays["limits"] = np.stack([instrument.low, instrument.high], axis=1)
+    scale = Scale(arrays.pop("kind"), arrays.pop("cofactor"))
+    model = make_fit(problems, "mixture", None, arrays.pop("equal_sigma"), scale, **arrays)
+    threshold, separated = model.threshold, model.separated
+    _warn_of_one_class(problems, ~np.ravel(separated) & ~problems.invalid)
+    if problems.names and problems.names[0].of_columns and _has_pandas_columns(x):
+        threshold = labelled(np.array(threshold), [x.columns], "threshold")  # type: ignore[union-attr]
+        separated = labelled(separated, [x.columns], "separated")  # type: ignore[union-attr]
+    return Split(threshold, separated, model)
+
+
+def _has_pandas_columns(x: Any) -> bool:
+    return library_of(x) == "pandas" or is_dask_table(x)
+
+
+def _warn_of_one_class(problems: Batch, doubtful: Array) -> None:
+    if not doubtful.any():
+        return
+    first = problems.describe(int(doubtful.argmax()))
+    if problems.batch:
+        warn(
+            f"{doubtful.sum()} of {doubtful.size} problems are not separated into two classes, so "
+            f"their thresholds are only guesses; .separated says which. The first is {first}."
+        )
+    else:
+        warn(f"{first} is not separated into two classes, so the threshold is only a guess")

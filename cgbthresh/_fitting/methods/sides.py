@@ -1,0 +1,78 @@
+"""Models that only describe the samples, for those that have too few values to be fitted."""
+
+import math
+
+import numpy as np
+
+from ... import _backend
+from ..._math.transforms import LINEAR
+from ..._types import Array, Histogram
+from ..data.cells import Ranked
+from ..data.histogram import standardise
+from .looks import Answer
+
+LEAST_CLASS = 5  # samples; fewer are strays
+_GAP_SIGMAS = 16  # across the gap between two sides that have no spread
+_GAP_RATIO = 2  # of a gap that parts classes, to the widest step within them
+
+
+def _described(n: Array, mu: Array, sigma: Array, step: Array, distinct: Array) -> Answer:
+    """With one sigma, and the likelihood and the information of labelled samples."""
+    count, total = len(n), n.sum(axis=1)
+    information = np.zeros((count, 6, 6))
+    information[:, [0, 3], [0, 3]] = information[:, [1, 4], [1, 4]] = n
+    information[:, 2, 2] = 2 * total
+    return Answer(
+        found=np.ones(count, bool),
+        kind=np.full(count, LINEAR),
+        cofactor=np.ones(count),
+        equal_sigma=np.ones(count, bool),
+        n=n,
+        mu=mu,
+        sigma=np.stack([sigma, sigma], axis=1),
+        step=step,
+        log_likelihood=np.full(count, np.nan),
+        converged=np.ones(count, bool),
+        information=information,
+        distinct=distinct,
+        fits=np.zeros(count, bool),
+    )
+
+
+def constant(values: Array, total: Array) -> Answer:
+    """Two like classes on the floats beside each value, so that the value is the cut."""
+    half = np.maximum(np.spacing(abs(values)), np.finfo(float).tiny)
+    mu, never = values[:, None] + half[:, None] * [-1, 1], np.zeros(len(values), bool)
+    answer = _described(np.outer(total, [0.5, 0.5]), mu, half, 2 * half, never)
+    return answer._replace(converged=never, information=0 * answer.information)
+
+
+def two_sides(data: Ranked, threads: int | None) -> Answer:
+    """The sides of the least-squares split. They are classes if a gap or a valley parts them."""
+    weights = np.diff(data.up_to, axis=1, prepend=0)
+    points = Histogram(data.values.copy(), weights, data.lengths)
+    summary = standardise(points, threads)
+    first = _backend.active.partition(points, None, 2, None, threads)
+    columns = np.arange(weights.shape[1])
+    sides = weights[:, None] * np.stack([columns < first, columns >= first], axis=1)
+    n, x = sides.sum(axis=2), points.values[:, None]
+    mu = (sides * x).sum(axis=2) / n
+    variance = (sides * (x - mu[..., None]) ** 2).sum(axis=(1, 2)) / summary.total
+
+    steps = np.where(columns[1:] < data.lengths[:, None], np.diff(points.values), 0)
+    gap = steps.max(axis=1, where=columns[1:] == first, initial=0)
+    parted = gap >= _GAP_RATIO * steps.max(axis=1, where=columns[1:] != first, initial=0)
+    parted |= _backend.active.shows_classes(points, np.ones(len(n)), mu, threads)
+    sigma = np.maximum(np.sqrt(variance), gap / _GAP_SIGMAS)
+    # Counts of 0 and 1 are no evidence of two classes, and 0 and 255 are.
+    are_counts = (data.values == data.values.round()).all(axis=1)
+    answer = _described(
+        n,
+        summary.shift[:, None] + summary.scale[:, None] * mu,
+        summary.scale * sigma,
+        are_counts * 1.0,
+        parted & (n.min(axis=1) >= LEAST_CLASS),
+    )
+    per_sample = np.log(answer.sigma[:, 0]) + (variance / sigma**2 + math.log(2 * math.pi)) / 2
+    of_shares = (n * np.log(n / summary.total[:, None])).sum(axis=1)
+    return answer._replace(log_likelihood=of_shares - summary.total * per_sample)
