@@ -25,6 +25,20 @@ def mixtures_with_scikit_learn(batch):
     return [GaussianMixture(2, random_state=0).fit(x[:, None]) for x in batch]
 
 
+def instruments():
+    rows = []
+    for shape in (10**7,), (100_000, 200), (1000, 10_000):
+        y = two_classes(shape[0])[1]
+        x = np.exp(np.random.default_rng(1).normal(4 * y, 1, shape[::-1]).T, order="C")
+        log, limits = {"transform": "log"}, {"limits": (0.6, 200)}
+        options = {None: {}, "log": log, "asinh": {"transform": "asinh"}, "limits": limits}
+        options["log and limits"] = log | limits
+        seconds = race({name: partial(fit, x, y, **own) for name, own in options.items()}, 5)
+        plain, work = seconds.pop(None), " x ".join(f"{length:,}" for length in shape)
+        rows.append({"samples": work} | {name: taken / plain for name, taken in seconds.items()})
+    table("Time for fit with an instrument, as a multiple of that without", rows)
+
+
 def run():
     rows = []
     for work, batch in {
@@ -42,6 +56,8 @@ def run():
     peer = {"threshold_otsu": partial(threshold_otsu, picture)}
     rows += versus("uint8 megapixel", partial(threshold_minimum_error, picture), peer, 15)
     table("Fits", rows)
+
+    instruments()
 
     growth = {}
     for name, prepare in {

@@ -2,25 +2,29 @@
 
 import math
 import numbers
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._blocks import ELEMENTS
 from .._inputs.encoding import check_labels, encode
 from .._inputs.libraries import is_lazy
-from .._inputs.options import brief, check_options
+from .._inputs.options import as_scale, brief, check_options
 from .._inputs.pairing import paired
-from .._math.criteria import bic, n_parameters, normal_log_likelihood
-from .._math.moments import Moments, merge_all
-from .._math.transforms import Scale
-from .._types import Array, Axis, Invalid, Numbers
-from .data.histogram import smallest_steps, sorted_histogram
-from .data.samples import Batch, Samples
-from .methods.moments import class_moments
+from .._math.criteria import bic, n_parameters
+from .._math.instrument import Instrument
+from .._math.moments import Tallies
+from .._math.transforms import Scale, is_outside
+from .._types import Array, Axis, Invalid, Limits, Numbers, Transform
+from .data.limits import instrument_of, outside_domain
+from .data.samples import Batch
+from .data.shares import warn_of_shares
+from .methods import gaussians
+from .methods.gaussians import pooled
+from .methods.moments import class_moments, class_sizes, quantisation_steps, sample_outside
+from .problems import batch_of
 from .result import Fit, make_fit
+
+_LEAST_VARIANCE = 1e-300  # below it, squares lose digits to underflow
 
 
 def fit(
@@ -31,6 +35,8 @@ def fit(
     weights: Numbers | None = None,
     equal_sigma: bool = False,
     ddof: float = 0,
+    transform: Transform = None,
+    limits: Limits = None,
     invalid: Invalid = "raise",
     threads: int | None = None,
 ) -> Fit:
@@ -52,6 +58,12 @@ def fit(
         Pool the classes' variances.
     ddof : float
         Each class's variance is divided by its weight less this.
+    transform : str or tuple, optional
+        The scale on which the classes are Gaussian: "log", "log1p", "sqrt", "logit", "asinh" or
+        ``("asinh", cofactor)``. Whole numbers are taken as they stand, so "log" refuses a 0.
+    limits : (low, high), optional
+        A sample at or beyond one is known only to lie there. Either may be None, and each
+        broadcasts against the batch. Each class needs a sample between them.
     invalid : {"raise", "nan"}
         What a problem that cannot be fitted gives: a ValueError that names it, or NaN.
     threads : int, optional
@@ -62,6 +74,11 @@ def fit(
     Fit
         Its labels are sorted, and its priors are the classes' shares of the sample.
 
+    Warns
+    -----
+    UserWarning
+        Once, if the weights are shares or densities.
+
     Examples
     --------
     >>> model = cgbthresh.fit([1, 2, 3, 7, 8, 9], ["well"] * 3 + ["ill"] * 3)
@@ -71,50 +88,46 @@ def fit(
     refuse = check_options(invalid, threads)
     if not isinstance(ddof, numbers.Real) or not 0 <= ddof < math.inf:
         raise ValueError(f"ddof is {brief(ddof)} and must be a number that is not negative")
-    given = paired(axis, x=x, y=y, weights=weights)
-    problems: Batch
-    if is_lazy(*given.arguments.values()):
+    scale, given = as_scale(transform), paired(axis, x=x, y=y, weights=weights)
+    if is_lazy(y := given.arguments.get("y")):
         from .dask import labelled
 
-        problems, labels, moments = labelled.class_moments(given, refuse, threads)
-        find_steps = partial(labelled.smallest_steps, problems, threads)
+        labels, counts, codes = labelled.encode(y)
     else:
-        labels, counts, codes = encode(given.arguments.get("y"))
-        problems = Samples(given.replace(y=codes), refuse)
-        check_labels(labels, counts)
-        moments = class_moments(problems, len(labels), threads)
-        find_steps = partial(_smallest_steps, problems, threads)
+        labels, counts, codes = encode(y)
+    problems = batch_of(given.replace(y=codes), refuse)
+    check_labels(labels, counts)
+    instrument = instrument_of(problems, scale, limits)
+    threads = problems.threads_for_task(threads)
     with np.errstate(all="ignore"):
-        return _from_moments(problems, moments, find_steps, labels, bool(equal_sigma), float(ddof))
+        arrays = _estimate(problems, labels, instrument, bool(equal_sigma), float(ddof), threads)
+    warn_of_shares(~arrays["has_size"] & ~problems.invalid)
+    if instrument is not None and limits is not None:
+        arrays["limits"] = np.stack([instrument.low, instrument.high], axis=1)
+    return make_fit(problems, "labelled", labels, bool(equal_sigma), scale, **arrays)
 
 
-def _smallest_steps(problems: Samples, threads: int | None, wanted: Array) -> Array:
-    steps = np.zeros(len(wanted))
-    for rows, x, weights in problems.blocks(ELEMENTS // max(1, problems.n_samples)):
-        if wanted[rows].any():
-            steps[rows] = smallest_steps(
-                sorted_histogram(x, weights, rows.stop - rows.start, threads)
-            )
-    return steps
+def _reject_outside_domain(problems: Batch, tallies: Tallies, instrument: Instrument) -> None:
+    scale, outside = instrument.scale, np.isnan(tallies.log_slope).any(axis=1)
+    for beyond, limit in zip(tallies[:2], instrument[1:], strict=True):
+        outside |= beyond.any(axis=1) & is_outside(scale, limit)
+
+    def reason(problem: int) -> str:
+        sample = sample_outside(problems, problem, instrument) if problems.refuse else None
+        return outside_domain(scale, sample)
+
+    problems.reject(np.asarray(outside), reason)
 
 
-def _from_moments(
+def _estimate(
     problems: Batch,
-    moments: Moments,
-    find_steps: Callable[[Array], Array],
     labels: Array,
+    instrument: Instrument | None,
     equal_sigma: bool,
     ddof: float,
-) -> Fit:
-    """`moments` has a row for each problem and a column for each class."""
-    n, squares, freedom = moments.weight, moments.squares, moments.weight - ddof
-    varies = moments.step < np.inf
-    if equal_sigma:
-        squares, freedom, varies = (
-            np.broadcast_to(a.sum(axis=1, keepdims=True), n.shape)
-            for a in (squares, freedom, varies)
-        )
-    variance = squares / freedom
+    threads: int | None,
+) -> dict[str, Array]:
+    """The arrays of a Fit."""
 
     def reject(bad: Array, reason: str) -> None:
         names = labels.tolist()
@@ -122,41 +135,50 @@ def _from_moments(
             np.asarray(bad.any(axis=1)), lambda p: f"class {names[bad[p].argmax()]!r} {reason}"
         )
 
+    moments, tallies = class_moments(problems, len(labels), instrument, threads)
+    n, varies = moments.weight, moments.step < np.inf
+    if instrument and tallies:
+        _reject_outside_domain(problems, tallies, instrument)
+        beyond = tallies.below + tallies.above
+        n, varies = n + beyond, varies | (beyond > 0)
     reject(n == 0, "has no samples")
-    reject((varies == 0) & (n <= 1), "has too few samples: one")
-    reject(varies == 0, "has no spread: its samples are constant")
-    reject(freedom <= 0, f"has too few samples for ddof={ddof:g}")
+    reject(moments.weight == 0, "has all its samples at or beyond a limit, so its mean is unknown")
+    constant = pooled(varies, equal_sigma) == 0
+    reject(constant & (n <= 1), "has too few samples: one")
+    reject(constant, "has no spread: its samples are constant")
+    scale = instrument.scale if instrument else Scale()
+    unit, has_size = class_sizes(problems, n, moments, scale, threads)
+    freedom = n - ddof * has_size[:, None]  # shares have no count to take it from
+    reject(pooled(freedom, equal_sigma) <= 0, f"has too few samples for ddof={ddof:g}")
+
+    arrays = {}
+    if instrument and tallies and beyond[~problems.invalid].any():
+        found = gaussians.of_censored(moments, tallies, instrument, freedom, equal_sigma)
+        assert found.information is not None
+        arrays["information"] = found.information
+        if (one_cut := gaussians.needs_one_cut(found, tallies)).any() and not equal_sigma:
+            arrays["one_cut"] = one_cut
+    else:
+        found = gaussians.of_moments(moments, freedom, equal_sigma)
     reject(
-        ~((variance > 1e-300) & (variance < np.inf)),
+        ~((found.variance > _LEAST_VARIANCE) & (found.variance < np.inf)),
         "has a variance beyond the range of float64, so rescale the data",
     )
 
     # The step between successive samples is only an upper bound, and depends on their order. The
     # true one needs a sort, and matters only where it could exceed a sigma.
-    coarse = (moments.step.min(axis=1) ** 2 > variance.min(axis=1)) & ~problems.invalid
-    step = np.where(coarse, find_steps(coarse), 0) if coarse.any() else np.zeros(len(n))
-
-    total, n_classes = n.sum(axis=1), len(labels)
-    of_labels = (n * np.log(n / total[:, None])).sum(axis=1)
-    of_samples = (-0.5 * (n * np.log(2 * np.pi * variance) + moments.squares / variance)).sum(
-        axis=1
-    )
-    # The rival is one Gaussian for all classes, so that the labels say nothing about x.
-    together = merge_all(np.transpose(moments, (2, 0, 1)))
-    rival = of_labels + normal_log_likelihood(total, np.sqrt(together.squares / total))
-    return make_fit(
-        problems,
-        "labelled",
-        labels,
-        equal_sigma,
-        Scale(),
-        mu=moments.last + moments.mean,
-        sigma=np.sqrt(variance),
-        n=n,
-        log_likelihood=of_labels + of_samples,
-        distinct=bic(of_labels + of_samples, n_parameters(n_classes, equal_sigma), total)
-        < bic(rival, n_classes + 1, total),
-        has_size=np.ones(len(n), bool),
-        converged=np.ones(len(n), bool),
-        step=step,
-    )
+    coarse = (moments.step.min(axis=1) ** 2 > found.variance.min(axis=1)) & ~problems.invalid
+    total = n.sum(axis=1)
+    log_likelihood = (n * np.log(n / total[:, None])).sum(axis=1) + found.log_likelihood
+    # Under the rival the labels say nothing about x, but have the same shares.
+    n_more = n_parameters(len(labels), equal_sigma) - (len(labels) + 1)
+    return arrays | {
+        "mu": found.mu,
+        "sigma": np.sqrt(found.variance),
+        "n": n,
+        "log_likelihood": log_likelihood + (tallies.log_slope.sum(axis=1) if tallies else 0),
+        "distinct": bic((found.log_likelihood - found.rival) / unit, n_more, total / unit) < 0,
+        "has_size": has_size,
+        "converged": np.ones(len(n), bool),
+        "step": quantisation_steps(problems, coarse, instrument, threads),
+    }

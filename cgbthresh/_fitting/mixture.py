@@ -1,6 +1,5 @@
 """fit_mixture: a model from samples whose classes are not known."""
 
-
 import numpy as np
 
 from .._inputs.options import as_scale, check_options, whole_number

@@ -34,3 +34,11 @@ def merge_all(parts: Array) -> Moments:
         merged = merge(*(Moments(*parts[start:even:2].swapaxes(0, 1)) for start in (0, 1)))
         parts = np.concatenate([np.stack(merged, axis=1), parts[even:]])
     return Moments(*parts[0])
+
+
+class Tallies(NamedTuple):
+    """What an instrument adds to the moments of the samples within its limits. Parts add up."""
+
+    below: Array  # the weight at or beyond the low limit
+    above: Array
+    log_slope: Array  # summed over the other samples; NaN if one is outside the scale's domain

@@ -133,3 +133,14 @@ def test_arrays_may_arrive_unaligned():
     task = partial(images._count, 3, 1)
     (counts,), _, _ = samples._on_chunk(task, None, {"x": np.array([0, 2, 2])}, bins)
     assert_array_equal(counts, [[1, 0, 2]])
+
+
+def test_fit_with_an_instrument():
+    t, y = two_classes((3000, 3))
+    x, options = np.exp(t).round(1), {"transform": "log", "limits": ([0.5, 1, 0.1], 900)}
+    lazy = da.from_array(x, (700, 2))
+    assert_same_fit(fit(lazy, y, **options), fit(x, y, **options))
+    with pytest.raises(ValueError, match="column 0 of x: the sample 0 is outside"):
+        fit(lazy, y, transform="log")
+    with pytest.warns(UserWarning, match="shares"):
+        assert_same_fit(*(fit(a, y, weights=np.full(3000, 1 / 3000), **options) for a in (lazy, x)))

@@ -8,9 +8,9 @@ from ... import _backend
 from ..._inputs.dask import as_dask_array
 from ..._inputs.pairing import Paired
 from ..._types import Array
-from ..data.samples import Samples
+from ..data.samples import Rows, Samples
 from ..methods import splits
-from .samples import DaskSamples, Rows, added
+from .samples import DaskSamples, added
 from .sketch import sketch_of
 
 

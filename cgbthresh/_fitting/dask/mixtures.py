@@ -10,11 +10,11 @@ from ..._math.instrument import Instrument
 from ..._math.transforms import Scale
 from ..._types import Array
 from ..data.observed import trimming_bounds
-from ..data.samples import Samples
+from ..data.samples import Rows, Samples
 from ..data.shares import sizes_in
 from ..methods.candidates import Settings
 from ..methods.mixtures import Block, Method, histograms
-from .samples import DaskSamples, Rows
+from .samples import DaskSamples
 from .sketch import sketch_of
 
 _SKETCH_POINTS = 3 << 12

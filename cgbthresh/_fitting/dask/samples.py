@@ -1,6 +1,6 @@
 """Samples in Dask arrays, and passes over them that gather only summaries."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,13 +14,10 @@ from ..._inputs.faults import Fault
 from ..._inputs.pairing import Paired
 from ..._inputs.validity import fault
 from ..._types import Array, Axis, Shape
-from ..data.samples import Batch, Layout, Samples
+from ..data.samples import Batch, Combine, Layout, Rows, Samples, Task
 
 _FAN_IN = 8
 _MOST_TO_RECHUNK = 1 << 16  # samples in a problem
-
-# Arrays with a row for each problem.
-Rows = Sequence[Array]
 
 
 def added(parts: list[Rows]) -> Rows:
@@ -43,7 +40,7 @@ def tree(pieces: list[Any], combine: Callable[[list[Any]], Any]) -> Any:
     return pieces[0]
 
 
-def _on_chunk(task: Callable[..., Rows], axes: Axis, given: dict[str, Any], rows: Rows) -> Any:
+def _on_chunk(task: Task, axes: Axis, given: dict[str, Any], rows: Rows) -> Any:
     if next(iter(given.values())).ndim == 1 and any(array.size != 1 for array in given.values()):
         # A number was given one axis like the rest, but only a 1-D argument must have every sample.
         given = {name: a.reshape(()) if a.size == 1 else a for name, a in given.items()}
@@ -52,7 +49,7 @@ def _on_chunk(task: Callable[..., Rows], axes: Axis, given: dict[str, Any], rows
     return task(problems, *rows), problems.invalid, problems.complaint
 
 
-def _combine_chunks(combine: Callable[[list[Any]], Rows], parts: list[Any]) -> Any:
+def _combine_chunks(combine: Combine, parts: list[Any]) -> Any:
     results, invalid, complaints = zip(*parts, strict=True)
     return (
         combine(list(results)),
@@ -79,6 +76,7 @@ class DaskSamples(Batch):
         self.dtype, axes = arrays[self.name].dtype, tuple(range(len(layout.shape)))
         self._weights = arrays.get("weights")  # in its own shape, for the index in an error
         self.weighted = self._weights is not None
+        self.may_have_fractions = self.weighted and arrays["weights"].dtype.kind not in "biu"
         shaped = (broadcastable(a).reshape(layout.shapes[n]) for n, a in arrays.items())
         pairs = [item for array in shaped for item in (array, axes)]
         self._chunks, unified = da.unify_chunks(*pairs)
@@ -111,12 +109,11 @@ class DaskSamples(Batch):
             batch_place = [place[a] for a in self.layout.order[: len(self.batch)]]
             raise self.error(int(np.ravel_multi_index(batch_place, self.batch)), found)
 
-    def reduce(
-        self,
-        task: Callable[..., Rows],
-        combine: Callable[[list[Any]], Rows] | None = None,
-        rows: Rows = (),
-    ) -> list[Array]:
+    def threads_for_task(self, threads: int | None) -> int | None:
+        """Dask's workers already fill the cores."""
+        return threads or 1
+
+    def reduce(self, task: Task, combine: Combine | None = None, rows: Rows = ()) -> list[Array]:
         """One pass. `task` gets a chunk's Samples and its share of `rows`; `combine` gets the
         results of chunks that hold the same problems, and is not needed if they are whole."""
         layout = self.layout

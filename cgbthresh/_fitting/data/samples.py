@@ -1,7 +1,7 @@
 """A batch of fitting problems: how the arrays line up, and how a bad problem is named."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,13 @@ from ..._inputs.pairing import Paired
 from ..._inputs.validity import breaks, fault
 from ..._models.names import names_of
 from ..._types import Array, Axis, Operand, Shape
+
+# Arrays with a row for each problem.
+Rows = Sequence[Array]
+# From some problems' Samples and their share of any Rows, to results for those problems.
+Task = Callable[..., Rows]
+# From the results of parts that hold the same problems, to theirs.
+Combine = Callable[[list[Any]], Rows]
 
 
 class Layout:
@@ -52,10 +59,12 @@ class Batch:
     """The problems of one call, in C order, and which of them are invalid."""
 
     dtype: np.dtype[Any]  # of the samples
+    may_have_fractions: bool  # whether the type of the weights allows them
 
     def __init__(self, given: Paired, layout: Layout, refuse: bool) -> None:
         self.name, self.layout, self.refuse = next(iter(given.arguments)), layout, refuse
         self.batch, self.n_samples = layout.batch, math.prod(layout.samples)
+        self.sizes: int | Array = self.n_samples  # of each problem
         self.invalid = np.zeros(math.prod(self.batch), bool)
         self.complaint: tuple[int, str] | None = None  # the first problem rejected, and why
         labels = given.labels if len(given.labels) == len(layout.shape) else ()
@@ -64,6 +73,17 @@ class Batch:
             self.batch,
             of_columns=given.is_table and layout.axes == (0,) and len(self.batch) == 1,
         )
+
+    def reduce(self, task: Task, combine: Combine | None = None, rows: Rows = ()) -> list[Array]:
+        """One pass over the samples. `combine` is not needed if the problems are whole."""
+        raise NotImplementedError
+
+    def make_whole(self) -> bool:
+        """Give each problem to one task if memory allows, and return whether it does."""
+        return True
+
+    def threads_for_task(self, threads: int | None) -> int | None:
+        return threads
 
     def describe(self, problem: int) -> str:
         if self.names and self.names[0].of_columns and (keys := self.names[0].keys) is not None:
@@ -106,6 +126,7 @@ class Samples(Batch):
         self.dtype = self.x.values.dtype
         self.codes = arranged.pop("y").values if "y" in arranged else None
         self.weights = next(iter(arranged.values()), None)
+        self.may_have_fractions = bool(self.weights and self.weights.values.dtype.kind == "f")
         for name in arranged:
             self._check_weights(name, operands[name])
 
@@ -117,6 +138,9 @@ class Samples(Batch):
             reason = found if self.refuse else "a weight is negative or infinite"
             over_samples = tuple(range(len(self.batch), len(self.layout.shape)))
             self.reject(self.layout.arrange(name, bad).any(over_samples).ravel(), lambda _: reason)
+
+    def reduce(self, task: Task, combine: Combine | None = None, rows: Rows = ()) -> list[Array]:
+        return list(task(self, *rows))
 
     def blocks(self, most: int) -> Iterator[tuple[slice, Operand, Operand | None]]:
         """Rows of at most about `most` problems, with views of their samples and weights."""

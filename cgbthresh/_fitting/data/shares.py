@@ -11,6 +11,7 @@ from .histogram import least_weights, smallest_steps
 _LEAST_MEAN = 0.25  # of frequencies; fractional ones, such as posteriors, average more
 _WHOLES = 1, 100  # what shares and percentages add up to
 _TOLERANCE = 1e-5  # of such a sum, which may have been rounded to float32
+_MOST_BINS_IN_GAP = 1000  # between the closest successive samples, if they are a histogram's
 # Shares count as the sample in which the least of them is 1, within these sizes: a smaller one
 # could show no shape, and in a larger one every ripple would count.
 _NOMINAL_SIZES = 200, 10_000
@@ -45,13 +46,22 @@ def are_shares(profile: Profile, step: Array, n_densities: int = 1) -> Array:
     )
 
 
+def may_be_shares(total: Array, n_samples: Array | int, gap: Array, n_densities: int) -> Array:
+    """What `are_shares` could accept, without a sort. `gap` lies between any two samples."""
+    with np.errstate(all="ignore"):
+        n_bins = total * gap / [[1], [n_densities]]  # that the gap spans, if these are densities
+        on_grid = abs(n_bins / n_bins.round().clip(1, _MOST_BINS_IN_GAP) - 1) < _TOLERANCE
+    at_most = Profile(total, np.broadcast_to(n_samples, total.shape), np.ones_like(total))
+    return np.asarray(are_shares(at_most, gap) | on_grid.any(axis=0) | np.isinf(gap))
+
+
 class Sizes(NamedTuple):
     unit: Array  # the weight of one sample
     has_size: Array  # whether the weights are frequencies
 
 
-def sizes_of(profile: Profile, least: Array, step: Array) -> Sizes:
-    shares, total = are_shares(profile, step), profile.total
+def sizes_of(profile: Profile, least: Array, step: Array, n_densities: int = 1) -> Sizes:
+    shares, total = are_shares(profile, step, n_densities), profile.total
     of_shares = np.clip(least, total / _NOMINAL_SIZES[1], total / _NOMINAL_SIZES[0])
     of_counts = np.minimum(total / np.maximum(profile.n_values, 1), 1)
     unit = np.where(shares, of_shares, of_counts)
