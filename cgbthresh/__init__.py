@@ -9,13 +9,14 @@ from ._fitting.mixture import fit_mixture
 from ._fitting.result import Fit
 from ._headers import get_include
 from ._two_class import boundaries, error_rates, log_odds, overlap, posterior, threshold
-from ._types import Boundaries, ErrorRates, Interval, Regions
+from ._types import Boundaries, ErrorRates, Evaluation, Interval, Regions
 from ._version import __version__
 
 __all__ = [
     "Boundaries",
     "Classes",
     "ErrorRates",
+    "Evaluation",
     "Fit",
     "Interval",
     "Regions",

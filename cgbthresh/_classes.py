@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
+from ._inputs.arrays import broadcast_shape
 from ._inputs.labels import class_keys, label_array
 from ._inputs.libraries import as_one_array
-from ._inputs.options import brief
-from ._models import rules, scales
+from ._inputs.options import brief, probability
+from ._math.binomial import normal_quantile
+from ._models import evaluation, plain, rules, scales, worth
 from ._models.beside import as_cuts
 from ._models.decisions import Decision, decide
 from ._models.matching import names_among, per_class, per_model
@@ -21,7 +23,7 @@ from ._models.parameters import checked_tables, is_typed, refuse_lone_prior
 from ._models.rules import Tables
 from ._models.samples import own_samples, samples_like
 from ._models.storage import ModelBatch, frozen
-from ._types import Array, Axis, Floats, Numbers, PerClass, Regions, Transform
+from ._types import Array, Axis, Evaluation, Floats, Interval, Numbers, PerClass, Regions, Transform
 
 
 class Classes(ModelBatch):
@@ -159,12 +161,8 @@ class Classes(ModelBatch):
         axis : int, str or tuple, optional
             The axes of `x` that hold samples; only its other axes meet the batch.
         """
-        if at is None:
-            model, rule = self, self._seen.regions()
-        else:
-            model, cuts = self._beside_cuts(at)
-            rule = rules.regions_of_cuts(model._tables, cuts)
-        classes = model._decide(partial(rules.classify, rule), x, axis)
+        model, cuts = self._beside_cuts(at)
+        classes = model._decide(partial(rules.classify, model._seen.rule(cuts)), x, axis)
         return classes if classes.ndim else classes[()]
 
     def posterior(self, x: Numbers, *, axis: Axis = None) -> Any:
@@ -178,8 +176,109 @@ class Classes(ModelBatch):
 
     def confusion(self, *, at: Numbers | None = None) -> Floats:
         """P(decide j | class i) at ``[..., i, j]``, under `regions` or the cuts `at`."""
-        model, cuts = (self, None) if at is None else self._beside_cuts(at)
+        model, cuts = self._beside_cuts(at)
         return np.asarray(model._per_model(model._seen.confusion(cuts)))
+
+    @property
+    def auc(self) -> Any:
+        """The chance that a member of the class with the larger mean exceeds one of the other."""
+        self._require_two("auc")
+        return self._per_model(worth.auc(self._tables))
+
+    def threshold_at(
+        self,
+        *,
+        specificity: Numbers | None = None,
+        sensitivity: Numbers | None = None,
+        positive: Any = None,
+    ) -> Any:
+        """The cut between two classes that gives a specificity or a sensitivity, under the model.
+
+        Parameters
+        ----------
+        specificity, sensitivity : array_like
+            One of them: the share of the negative or of the positive class on its own side of the
+            cut. It broadcasts against the batch. A fit of counts gives at least this share.
+        positive : label, optional
+            The positive class; by default, the one with the larger mean. If it has the smaller
+            one, the positive samples are ``x <= cut``.
+
+        Examples
+        --------
+        >>> model = cgbthresh.Classes([0, 3], 1, labels=["healthy", "ill"])
+        >>> model.threshold_at(specificity=[0.95, 0.99]).round(3)
+        array([1.645, 2.326])
+        """
+        self._require_two("threshold_at")
+        if (specificity is None) == (sensitivity is None):
+            raise ValueError("pass either specificity or sensitivity")
+        of_positive = specificity is None
+        name, given = ("sensitivity", sensitivity) if of_positive else ("specificity", specificity)
+        rates = worth.as_rates(name, per_model(name, given, self._names, n_cuts=0))
+        if positive is not None:
+            positive = worth.class_index("positive", positive, self._class_labels)
+        model = self._broadcast(broadcast_shape({"the batch": self._batch, name: rates.shape}))
+        scores = np.broadcast_to(normal_quantile(rates), model._batch).ravel()
+        return model._per_model(worth.cuts_at(model._seen, scores, of_positive, positive))
+
+    def grey_zone(self, certainty: float = 0.9) -> Interval:
+        """The stretch between two classes in which neither's posterior reaches `certainty`.
+
+        An end is infinite if the class on that side is never so certain. Costs play no part.
+        """
+        self._require_two("grey_zone")
+        if (certainty := probability("certainty", certainty)) < 0.5:
+            raise ValueError(f"certainty is {certainty:g} and must be at least 0.5")
+        return Interval(*map(self._per_model, worth.grey_zone(self._seen, certainty)))
+
+    def evaluate(
+        self, x: Numbers, y: Any, *, at: Numbers | None = None, axis: Axis = 0, level: float = 0.95
+    ) -> Evaluation:
+        """Count the decisions on labelled samples, and hold them against `confusion`.
+
+        Parameters
+        ----------
+        x : array_like
+            Samples along `axis`; the other axes meet the batch. NaN and masked ones are left out.
+        y : array_like
+            The true class of each: one of `labels` or, without those, its index. If 1-D, it runs
+            along `axis`. Samples with a missing label are left out.
+        at : array_like, optional
+            As in `classify`.
+        axis : int, str, tuple or None
+            The axes that hold samples; None is all of them.
+        level : float
+            Of the intervals, and of the test behind ``agrees``.
+
+        Returns
+        -------
+        counts, observed, lower, upper, expected : ndarray, shape (..., K, K)
+            The counts, their shares of each true class, Wilson's intervals for those, and the
+            model's own figures.
+        agrees : bool or ndarray
+            Whether there were samples, and each kind of error is as common as the model allows.
+
+        Examples
+        --------
+        >>> model = cgbthresh.Classes([0, 3], 1, labels=["healthy", "ill"])
+        >>> found = model.evaluate([0, 1, 2, 4], ["healthy", "healthy", "healthy", "ill"])
+        >>> found.counts.tolist(), bool(found.agrees)
+        ([[2, 1], [0, 1]], True)
+        """
+        level = probability("level", level)
+        model, cuts = self._beside_cuts(at)
+        x, truth, axes = evaluation.labelled_samples(
+            x, y, axis, model._class_labels, model._names, model._batch
+        )
+        seen = model._seen
+        decided = decide(partial(rules.classify, seen.rule(cuts)), x, model._rows, axes)
+        problems = evaluation.problems_of(decided.shape, [a - truth.ndim for a in axes])
+        counts = evaluation.counted(truth, decided, *problems, model._n_classes)
+        return evaluation.evaluation(counts, model._per_model(seen.confusion(cuts)), level)
+
+    def _require_two(self, member: str) -> None:
+        if self._n_classes != 2:
+            raise ValueError(f"{member} is for two classes, but there are {self._n_classes}")
 
     def _error_rate(self) -> Any:
         """The share misclassified; 1 less the diagonal would lose a small one."""
@@ -190,8 +289,10 @@ class Classes(ModelBatch):
         x, axis = samples_like(x, axis, self._names, self._batch)
         return decide(decision, x, self._rows, axis)
 
-    def _beside_cuts(self, at: Any) -> tuple[Self, Array]:
+    def _beside_cuts(self, at: Any) -> tuple[Self, Array | None]:
         """The model and the cuts, broadcast to one batch; the cuts with a row for each model."""
+        if at is None:
+            return self, None
         n_cuts = self._n_classes - 1
         cuts = as_cuts(per_model("at", at, self._names, n_cuts=n_cuts), self._batch, n_cuts)
         return self._broadcast(cuts.shape[:-1]), cuts.reshape(-1, cuts.shape[-1])
@@ -205,7 +306,7 @@ class Classes(ModelBatch):
         >>> model.replace(prior={"cancer": 0.05, "healthy": 0.95}).prior
         array([0.95, 0.05])
         """
-        labels = np.arange(self._n_classes) if self._labels is None else self._labels
+        labels = self._class_labels
         refuse_lone_prior(prior)
         given = {"prior": prior, "cost": cost}
         changes = {
@@ -250,6 +351,27 @@ class Classes(ModelBatch):
         arguments, features = parameters(model)
         classes = Classes(**arguments)
         return classes._with(names=names_of([features], classes._batch) if classes._batch else ())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole model as plain, versioned data, which strict JSON can hold.
+
+        Examples
+        --------
+        >>> import json
+        >>> text = json.dumps(cgbthresh.Classes([0, 3], 1).to_dict(), allow_nan=False)
+        >>> cgbthresh.Classes.from_dict(json.loads(text))
+        Classes(mu=[0, 3], sigma=[1, 1], prior=[0.5, 0.5])
+        """
+        return plain.sealed(self.__getstate__())
+
+    @staticmethod
+    def from_dict(d: Mapping[str, Any]) -> Any:
+        """The `Classes` or `Fit` that `to_dict` stored. Damaged data raise a ValueError."""
+        state = plain.unsealed(d)
+        # Fit lies on the floor above, and is the first subclass to be defined.
+        model = object.__new__(Classes.__subclasses__()[0] if state["kind"] else Classes)
+        model.__setstate__(state)
+        return model
 
     def __repr__(self) -> str:
         if self._batch:

@@ -116,5 +116,16 @@ class Interval(NamedTuple):
     upper: Any
 
 
-for _public in (Boundaries, ErrorRates, Regions, Interval):
+class Evaluation(NamedTuple):
+    """A rule's record on labelled samples. Class i, decided as j, is at ``[..., i, j]``."""
+
+    counts: Integers
+    observed: Floats  # the counts as shares of their true class
+    lower: Floats  # Wilson's interval for those
+    upper: Floats
+    expected: Floats  # the model's own figures
+    agrees: Any  # whether the counts are plausible under the model
+
+
+for _public in (Boundaries, ErrorRates, Evaluation, Regions, Interval):
     _public.__module__ = "cgbthresh"  # pickles then name it by its public path

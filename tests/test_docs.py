@@ -11,8 +11,9 @@ import cgbthresh
 
 ROOT = Path(__file__).parent.parent
 DOCUMENTED = {name: getattr(cgbthresh, name) for name in cgbthresh.__all__ if name[0] != "_"}
-DOCUMENTED["replace"] = cgbthresh.Classes.replace
-WITHOUT_EXAMPLES = "Boundaries", "ErrorRates", "Fit", "Interval", "Regions"
+for method in ("replace", "threshold_at", "evaluate", "to_dict"):
+    DOCUMENTED[method] = getattr(cgbthresh.Classes, method)
+WITHOUT_EXAMPLES = "Boundaries", "ErrorRates", "Evaluation", "Fit", "Interval", "Regions"
 NEEDS = {
     "README.md": [],
     "docs/reference.md": [],

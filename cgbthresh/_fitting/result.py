@@ -16,7 +16,7 @@ from .._models.scales import scale_arrays
 from .._models.storage import Kind
 from .._types import FLOAT64, Array, Axis, Interval, Numbers, PerClass
 from .data.samples import Batch
-from .methods import interval
+from .methods import interval, prevalence
 from .table import to_frame
 
 __all__ = ["Fit", "Interval", "make_fit"]  # pickles name Interval by this module
@@ -127,6 +127,27 @@ class Fit(Classes):
                 ends[:, chunk] = [part._seen.in_units(end) for end in on_scale]
         ends[:, ~self._arrays["has_size"].ravel()] = np.nan
         return Interval(*(self._per_model(end[:, 0] if k == 2 else end) for end in ends))
+
+    def prior_interval(self, level: float = 0.95) -> Interval:
+        """A confidence interval for each class's share, such as a prevalence.
+
+        It is Wilson's, for a mixture with the number of labelled samples that would say as much.
+        There it presumes that the classes are real, so check `separated`. Priors that were set by
+        `replace` count as known.
+
+        Returns
+        -------
+        lower, upper : ndarray
+            In the shape of `prior`.
+        """
+        level = probability("level", level)
+        k, rows = self._n_classes, self._rows.ravel()
+        ends = np.empty((2, len(rows), k))
+        with np.errstate(all="ignore"):
+            for chunk in row_blocks(len(rows), 9 * k * k):
+                part = self._take(rows[chunk])
+                ends[:, chunk] = prevalence.ends(level, part.prior, self._kind, part._arrays)
+        return Interval(*map(self._per_model, ends))
 
     def replace(self, *, prior: PerClass | None = None, cost: PerClass | None = None) -> Self:
         """A copy with other priors or costs; priors set here count as known in `interval`."""

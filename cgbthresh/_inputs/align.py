@@ -6,7 +6,7 @@ import numpy as np
 
 from .._types import Array, Operand
 from .labels import as_list, axis_labels
-from .libraries import is_from, library_of
+from .libraries import as_one_array, is_dataset, is_from, library_of
 
 ABSENT, REPEATED = -1, -2
 
@@ -74,6 +74,19 @@ def take(value: Any, axis: int, order: Array) -> Any:
         return value.isel({value.dims[axis]: order})
     names = [keys[position] for position in order]
     return value.select(names) if hasattr(type(value), "select") else value[names]
+
+
+def with_values(container: Any, values: Any) -> Any:
+    """Values of the container's shape, under its labels. It is not a Dask table."""
+    library, kind = library_of(container), type(container)
+    if is_dataset(container):
+        return as_one_array("", container).copy(data=values).to_dataset("variable")
+    if library == "xarray":
+        return container.copy(data=values)
+    if library == "pandas":
+        return kind(np.asarray(values), *container.axes)
+    columns = dict(zip(axis_labels(container)[-1].keys, np.asarray(values).T, strict=True))
+    return getattr(kind, "from_pydict", kind)(columns)
 
 
 def take_or_missing(operand: Operand, axis: int, found: Array) -> Operand:

@@ -77,6 +77,16 @@ def broadcastable(array: Any) -> Any:
     return array.rechunk(dict.fromkeys(split, -1)) if split else array
 
 
+def summed(task: Callable[[Array], Array], array: Any) -> Array:
+    """The sum of the task's results for all chunks, which have one shape. It is computed."""
+    import dask
+
+    parts = [dask.delayed(task)(chunk) for chunk in array.to_delayed().flat]
+    while len(parts) > 1:  # in a tree, so that few are held at once
+        parts = [dask.delayed(sum)(parts[i : i + 2]) for i in range(0, len(parts), 2)]
+    return np.asarray(parts[0].compute())
+
+
 def map_chunks(
     task: Callable[..., Sequence[Array]], arrays: Sequence[Any], likes: Sequence[Array], label: str
 ) -> list[Any]:

@@ -52,6 +52,10 @@ def regions_of_cuts(tables: Tables, cuts: Array) -> Regions:
     return Regions(cuts, winners)
 
 
+def ordered_regions(tables: Tables) -> Regions:
+    return regions_of_cuts(tables, ordered_cuts(tables)[0])
+
+
 def without_empty(rule: Regions) -> Regions:
     """The same rule, with the intervals that hold no x moved into the padding."""
     ends = np.pad(rule.edges, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
@@ -152,18 +156,21 @@ def _anchored_edges(tables: Tables, rule: Regions) -> tuple[Array, Array]:
     return np.where(usable, anchors, 0), np.where(usable, offsets, rule.edges)
 
 
-def confusion(tables: Tables, cuts: Array | None, floors: Array) -> Array:
-    """P(decide j | class i), with shape (models, i, j). All below a floor is seen at the floor."""
+def confusion(tables: Tables, given: Regions | None, floors: Array) -> Array:
+    """P(decide j | class i), with shape (models, i, j), under a given rule or the exact one.
+
+    What lies below a model's floor is seen at the floor.
+    """
     n_models, n_classes = tables.mu.shape
     result = np.zeros((n_models, n_classes, n_classes))
     for rows in row_blocks(n_models, n_classes**2):
         part = tables.rows(rows)
         with np.errstate(all="ignore"):
-            if cuts is None:
+            if given is None:
                 rule = exact_regions(part)
                 anchors, offsets = _anchored_edges(part, rule)
             else:
-                rule = regions_of_cuts(part, cuts[rows])
+                rule = Regions(given.edges[rows], given.winners[rows])
                 anchors, offsets = np.zeros_like(rule.edges), rule.edges
             offsets = np.where(rule.edges < floors[rows], -np.inf, offsets)
             anchors = np.pad(anchors, [(0, 0), (1, 1)])[:, None]

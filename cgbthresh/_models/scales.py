@@ -9,7 +9,7 @@ import numpy as np
 
 from .._inputs.options import as_scale
 from .._math import transforms
-from .._math.transforms import LINEAR, LOGIT, NAMES, SQRT, Scale
+from .._math.transforms import ASINH, LINEAR, LOGIT, NAMES, SQRT, Scale
 from .._types import FLOAT64, Array, Shape, Transform
 
 
@@ -77,6 +77,12 @@ def cuts_on_scale(scale: Scale | None, cuts: Array) -> Array:
         return cuts
     found = transforms.forward(_of_rows(scale, np.s_[:, None]), cuts)
     return np.where(cuts < floors(scale, len(cuts)), -np.inf, found)
+
+
+def between_counts(scale: Scale, cuts: Array) -> Array:
+    """Each cut, in the data's units, moved to where rounding parts the counts on its two sides."""
+    is_below_all = (cuts < 0) & (scale.kind != ASINH)[:, None]  # 0 stands for all below 0.5
+    return np.where(is_below_all, -np.inf, np.floor(cuts) + 0.5)
 
 
 def cuts_in_units(scale: Scale | None, cuts: Array, dtype: np.dtype[Any]) -> Array:

@@ -13,12 +13,13 @@ from .rules import Tables
 
 
 class Seen(NamedTuple):
-    """Arrays have a row for each model. Either of the last two is None if no model needs it."""
+    """Arrays have a row for each model. Each of the last three is None if no model needs it."""
 
     tables: Tables
     dtype: np.dtype[Any]
     scale: Scale | None
     one_cut: Array | None  # the rows whose default rule is their ordered cuts
+    counts: Array | None  # the rows that were fitted to counts
 
     def in_units(self, cuts: Array) -> Array:
         return scales.cuts_in_units(self.scale, cuts, self.dtype)
@@ -32,21 +33,31 @@ class Seen(NamedTuple):
         if self.scale is None and self.one_cut is None:
             return rule
         if (rows := self.one_cut) is not None:
-            part, count = self.tables.rows(rows), self.tables.mu.shape[1]
-            ordered = rules.regions_of_cuts(part, rules.ordered_cuts(part)[0])
+            ordered, count = rules.ordered_regions(self.tables.rows(rows)), self.tables.mu.shape[1]
             edges[rows], winners[rows] = np.inf, -1
             edges[rows, : count - 1], winners[rows, :count] = ordered
         return rules.without_empty(Regions(self.in_units(edges), winners))
 
+    def rule(self, cuts: Array | None) -> Regions:
+        """That of cuts in the data's units, or the default."""
+        return self.regions() if cuts is None else rules.regions_of_cuts(self.tables, cuts)
+
     def confusion(self, cuts: Array | None) -> Array:
-        """Under the default rule, or under cuts in the data's units."""
         floors = scales.floors(self.scale, len(self.tables.mu))
-        if cuts is not None:
-            return rules.confusion(self.tables, scales.cuts_on_scale(self.scale, cuts), floors)
-        result = rules.confusion(self.tables, None, floors)
-        if (rows := self.one_cut) is not None:
-            part = self.tables.rows(rows)
-            result[rows] = rules.confusion(part, rules.ordered_cuts(part)[0], floors[rows])
+
+        def under(rule: Regions, rows: Any) -> Array:
+            return rules.confusion(self.tables.rows(rows), rule, floors[rows])
+
+        if cuts is None:
+            result = rules.confusion(self.tables, None, floors)
+            if (rows := self.one_cut) is not None:
+                result[rows] = under(rules.ordered_regions(self.tables.rows(rows)), rows)
+        else:
+            result = under(self.rule(scales.cuts_on_scale(self.scale, cuts)), slice(None))
+        if (rows := self.counts) is not None and self.scale is not None:
+            edges, winners = self.rule(cuts)
+            edges = scales.cuts_on_scale(self.scale, scales.between_counts(self.scale, edges))
+            result[rows] = under(Regions(edges[rows], winners[rows]), rows)
         return result
 
     def posteriors(self, is_typed: bool, x: Operand, rows: Array, shape: Shape) -> Array:

@@ -17,7 +17,7 @@ from .names import Names
 from .rules import Tables
 from .seen import Seen
 
-_STATE_VERSION = 2
+STATE_VERSION = 2
 _FIELDS = "arrays", "labels", "dtype", "names", "kind"
 
 Kind: TypeAlias = Literal["labelled", "mixture"]
@@ -78,13 +78,13 @@ class ModelBatch:
 
     def __getstate__(self) -> dict[str, Any]:
         plain = {"dtype": self._dtype.name, "names": [each._asdict() for each in self._names]}
-        return {"version": _STATE_VERSION} | self._state() | plain
+        return {"version": STATE_VERSION} | self._state() | plain
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] > _STATE_VERSION:
+        if state["version"] > STATE_VERSION:
             raise ValueError(
                 f"this {type(self).__name__} was stored in format {state['version']} by a later "
-                f"cgbthresh; this one reads up to format {_STATE_VERSION}"
+                f"cgbthresh; this one reads up to format {STATE_VERSION}"
             )
         if state["version"] == 1:
             state = _from_format_1(state)
@@ -131,8 +131,18 @@ class ModelBatch:
 
     @property
     def _seen(self) -> Seen:
-        one_cut = np.flatnonzero(self._arrays["one_cut"]) if "one_cut" in self._arrays else None
-        return Seen(self._tables, self._dtype, self._scale, one_cut)
+        flagged = self._rows_with("one_cut"), self._rows_with("counts")
+        return Seen(self._tables, self._dtype, self._scale, *flagged)
+
+    def _rows_with(self, flag: str) -> Array | None:
+        """None if there are none. A batch need not store a flag that is never set."""
+        is_set = flag in self._arrays and self._arrays[flag].any()
+        return np.flatnonzero(self._arrays[flag]) if is_set else None
+
+    @property
+    def _class_labels(self) -> Array:
+        """Classes without labels are called 0, 1, ..."""
+        return np.arange(self._n_classes) if self._labels is None else self._labels
 
     def _in_dtype(self, values: Array) -> Array:
         with np.errstate(over="ignore", under="ignore"):

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..._math.binomial import critical_score
 from ..._models.rules import Tables, ordered_cuts
 from ..._models.storage import Kind
 from ..._types import Array
@@ -92,12 +93,11 @@ def _critical_value(level: float, z: Array, covariance: Array, freedom: Array | 
     standard errors, each way, and see what the statistic reads there. Mixtures, whose covariance
     itself changes with the parameters, pass no `freedom` and get the normal quantile.
     """
-    from statistics import NormalDist
 
     def deviation(slopes: Array) -> Array:
         return np.asarray(np.sqrt(np.einsum("ni,nij,nj->n", slopes, covariance, slopes)))
 
-    normal = -NormalDist().inv_cdf((1 - level) / 2)
+    normal = critical_score(level)
     if freedom is None:
         return np.full(len(z), normal)
     freedom = np.maximum(freedom, 1)

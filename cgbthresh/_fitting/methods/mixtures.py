@@ -122,7 +122,7 @@ def fit_mixtures(
 
 
 def empty_results(count: int, n_classes: int) -> dict[str, Array]:
-    flags = "converged", "distinct", "has_size", "one_cut"
+    flags = "converged", "distinct", "has_size", "one_cut", "counts"
     return {
         **{name: np.empty((count, n_classes)) for name in ("mu", "sigma", "n")},
         **{name: np.empty(count) for name in ("log_likelihood", "step")},
@@ -146,10 +146,14 @@ def record(arrays: dict[str, Array], candidate: Candidate) -> None:
         "distinct": candidate.distinct,
         "has_size": reading.has_size,
     }
-    # The exact rule would give the samples that are censored or left out to the widest class.
+    if reading.observed.lower is not None:
+        lower, upper = reading.observed.ends()
+        results["counts"] = ((lower < upper) & np.isfinite(upper - lower)).any(axis=1)
+    # The exact rule would give zeros, and what is censored or left out, to the widest class.
     if reading.strays is not None:
         results["one_cut"] = candidate.separated()
     elif reading.observed.lower is not None:
-        results["one_cut"] = candidate.separated() & reading.observed.open_ends()[1].any(axis=1)
+        is_censored = reading.observed.open_ends()[1].any(axis=1)
+        results["one_cut"] = candidate.separated() & (is_censored | results["counts"])
     for name, values in results.items():
         arrays[name][reading.rows] = values

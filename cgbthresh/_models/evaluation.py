@@ -1,0 +1,119 @@
+"""A model's decisions on labelled samples, counted, and held against its own figures."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._inputs.align import ABSENT, locate, with_values
+from .._inputs.arrays import as_operand
+from .._inputs.axes import sample_axes
+from .._inputs.dask import as_dask_array, summed
+from .._inputs.encoding import encode
+from .._inputs.labels import axis_labels, is_dask_table
+from .._inputs.libraries import is_lazy
+from .._inputs.options import brief
+from .._inputs.pairing import paired
+from .._math.binomial import tail_bound, wilson
+from .._types import Array, Axis, Evaluation, Shape
+from .names import Names
+from .samples import samples_like
+
+
+def _codes(labels: Array, y: Any) -> Array:
+    """The class of each label, or -1 where it is missing."""
+    own, _, codes = encode(y)
+    found = locate(labels, own)
+    if (unknown := found == ABSENT).any():
+        raise ValueError(
+            f"y has the label {own.tolist()[unknown.argmax()]!r}, but the model's classes are "
+            f"{brief(labels.tolist())}"
+        )
+    return np.asarray(np.append(found, -1)[codes])
+
+
+def true_classes(y: Any, labels: Array) -> Any:
+    """As `_codes`, and lazy if `y` is."""
+    if not is_lazy(y):
+        return _codes(labels, y)
+    lazy = as_dask_array("y", y, numbers=False)
+    return lazy.map_blocks(partial(_codes, labels), meta=np.empty((0,) * lazy.ndim, np.intp))
+
+
+def labelled_samples(
+    x: Any, y: Any, axis: Axis, labels: Array, names: Sequence[Names], batch: Shape
+) -> tuple[Any, Any, tuple[int, ...]]:
+    """The samples in the batch's order, their true classes with as many axes, and their axes."""
+    if y is None:
+        raise TypeError("y must hold the label of each sample, not None")
+    given = paired(axis, x=x, y=y)
+    truth, labelled = true_classes(given.arguments["y"], labels), given.arguments["x"]
+    ndim = len(axis_labels(labelled))
+    x = x if ndim else _sized(x)  # a table's other columns may hold anything, so it waits
+    axes = sample_axes(given.axis, ndim or len(_shape_of(x)))
+    if truth.ndim > 1 and names and ndim:  # what moves the samples must move these too
+        if is_dask_table(x):
+            raise TypeError("y must be one column beside a Dask table")
+        shape = labelled.shape
+        truth = with_values(x, np.broadcast_to(_beside(truth, shape, axes), shape))
+        truth = _sized(samples_like(truth, axes, names, batch)[0])
+        truth = truth if is_lazy(truth) else truth.values
+    x, found = samples_like(x, axes, names, batch)
+    x, axes = _sized(x), (0,) if found is None else axes  # a table's rows
+    return x, _beside(truth, _shape_of(x), axes), axes
+
+
+def _sized(x: Any) -> Any:
+    return as_dask_array("x", x) if is_lazy(x) else as_operand("x", x)
+
+
+def _shape_of(sized: Any) -> Shape:
+    return tuple(sized.shape if is_lazy(sized) else sized.values.shape)
+
+
+def _beside(truth: Any, shape: Shape, axes: tuple[int, ...]) -> Any:
+    """With the axes of x. If 1-D, it runs along the samples."""
+    along = tuple(length if a in axes else 1 for a, length in enumerate(shape))
+    if truth.ndim == 1 and truth.size == math.prod(along):
+        return truth.reshape(along)
+    lengths = zip(truth.shape, shape, along, strict=False)
+    if truth.ndim != len(shape) or any(own not in allowed for own, *allowed in lengths):
+        raise ValueError(
+            f"y has shape {truth.shape}, but needs a label for each sample of x, which has shape "
+            f"{shape} with its samples along axis={axes[0] if len(axes) == 1 else axes}"
+        )
+    return truth
+
+
+def problems_of(shape: Shape, axes: Sequence[int]) -> tuple[Array, Shape]:
+    """The number of each decision's problem, and the problems' shape. `axes` count from the end."""
+    batch = tuple(length for a, length in enumerate(shape, -len(shape)) if a not in axes)
+    return np.expand_dims(np.arange(math.prod(batch)).reshape(batch), tuple(axes)), batch
+
+
+def counted(truth: Any, decided: Any, problems: Any, batch: Shape, n_classes: int) -> Array:
+    """At ``[..., true class, decision]``. The arrays broadcast, and a -1 in any is left out."""
+    shape = tuple(length + 1 for length in (math.prod(batch), n_classes, n_classes))
+    cells = ((problems + 1) * shape[1] + (truth + 1)) * shape[2] + (decided + 1)
+    count = partial(_count, math.prod(shape))
+    counts = summed(count, cells) if is_lazy(cells) else count(cells)
+    return counts.reshape(shape)[1:, 1:, 1:].reshape(*batch, n_classes, n_classes).copy()
+
+
+def _count(n_cells: int, cells: Array) -> Array:
+    return np.bincount(np.ravel(cells, "K"), minlength=n_cells)
+
+
+def evaluation(counts: Array, expected: Array, level: float) -> Evaluation:
+    n_classes, sizes = counts.shape[-1], counts.sum(axis=-1, keepdims=True)
+    expected = np.broadcast_to(expected, counts.shape).copy()
+    with np.errstate(invalid="ignore"):
+        observed = counts / sizes
+    # Each kind of error gets a two-sided test, and they share the level (Bonferroni).
+    errors = ~np.eye(n_classes, dtype=bool)
+    chances = tail_bound(counts, sizes, expected.astype(np.float64))[..., errors]
+    plausible = ~(chances < (1 - level) / (2 * errors.sum())).any(axis=-1)
+    agrees = plausible & sizes.any(axis=(-2, -1))
+    return Evaluation(counts, observed, *wilson(observed, sizes, level), expected, agrees[()])
