@@ -10,7 +10,8 @@ from .._types import Array, Histogram
 _CELLS, _SLACK, _WIDTHS = 12, 2, (4, 6)
 _MARGIN = _SLACK + 3 * _WIDTHS[-1] // 2
 _LEAST_SCORE, _LEAST_BEND = 2.9, 1.2
-_EDGE, _LONGEST_TAIL, _MOST_PILE = 0.5, 2.5, 0.25
+_EDGE, _EDGE_SAMPLES, _LONGEST_TAIL, _MOST_PILE = 0.5, 40, 2.5, 0.25
+_HEAVY_TAIL, _MOST_MISSING = 10, 5
 
 
 class _Distribution:
@@ -27,10 +28,14 @@ class _Distribution:
         total, rest = self.before[-1], counts[1:-1].sum()
         variance = np.cov(x[1:-1], aweights=counts[1:-1], ddof=0)
         deviation = math.sqrt(variance + gaps.min() ** 2 / 12)
-        reach = _EDGE * deviation
-        low, high = self.below(self.edges + np.array([reach, -reach]))[0]
+        inner = counts[1:-1]
+        i, j = (min(c.cumsum().searchsorted(_EDGE_SAMPLES), len(c) - 1) for c in (inner, inner[::-1]))
+        ends = np.array([self.stops[1 + i], self.starts[-2 - j]])
+        reach = np.minimum(_EDGE * deviation, abs(ends - self.edges))
+        low, high = self.below(self.edges + reach * [1, -1])[0]
         density = np.maximum(np.array([low, total - high]) - self.piles, 1) / reach
-        tail = density * _LONGEST_TAIL * deviation
+        attached = gaps[[0, -1]] * density < _MOST_MISSING
+        tail = density * np.where(attached, _HEAVY_TAIL, _LONGEST_TAIL) * deviation
         is_tail = tail >= np.minimum(self.piles / total, _MOST_PILE) * rest
         self.rates = np.where(is_tail, density / self.piles, 0)
 

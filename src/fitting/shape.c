@@ -15,7 +15,10 @@ enum {
 static const double LEAST_SCORE = 2.9; /* standard errors by which each bend must show */
 static const double LEAST_BEND = 1.2;  /* as a ratio, so that ripples do not count at large n */
 static const double EDGE = 0.5;        /* standard deviations over which an edge's density is taken */
+static const double EDGE_SAMPLES = 40; /* or over so many samples, if those lie nearer */
 static const double LONGEST_TAIL = 2.5; /* that clipping may have cut off, in standard deviations */
+static const double HEAVY_TAIL = 10;    /* and if the samples run right up to the pile: */
+static const double MOST_MISSING = 5;   /* no more than so many would fill the gap */
 static const double MOST_PILE = 0.25;  /* a larger share is judged as this one */
 
 typedef struct {
@@ -70,13 +73,22 @@ static void describe(distribution *d, const double *weights, double unit)
     }
     d->pile[0] = d->before[1], d->pile[1] = weights[n - 1] * per_weight;
     const double all = d->before[n] = running + d->pile[1], rest = running - d->pile[0];
-    const double deviation = sqrt(fmax(squares - sum * (sum / rest), 0) / rest + step * step / 12), reach = EDGE * deviation;
+    const double deviation = sqrt(fmax(squares - sum * (sum / rest), 0) / rest + step * step / 12);
     range_of(d, 1, &d->edge[0], &unused), range_of(d, n - 2, &unused, &d->edge[1]);
     d->rate[0] = d->rate[1] = 0;
-    const double inside[2] = {below(d, d->edge[0] + reach, &unused), all - below(d, d->edge[1] - reach, &unused)};
+    int64_t low = 1, high = n - 2;
+    while (low < n - 2 && d->before[low + 1] - d->pile[0] < EDGE_SAMPLES)
+        low++;
+    while (high > 1 && running - d->before[high] < EDGE_SAMPLES)
+        high--;
+    double stop, start;
+    range_of(d, low, &unused, &stop), range_of(d, high, &start, &unused);
+    const double reach[2] = {lesser(EDGE * deviation, stop - d->edge[0]), lesser(EDGE * deviation, d->edge[1] - start)};
+    const double inside[2] = {below(d, d->edge[0] + reach[0], &unused), all - below(d, d->edge[1] - reach[1], &unused)};
     for (int end = 0; end < 2; end++) {
-        const double density = fmax(inside[end] - d->pile[end], 1) / reach;
-        if (density * LONGEST_TAIL * deviation >= lesser(d->pile[end] / all, MOST_PILE) * rest)
+        const double density = fmax(inside[end] - d->pile[end], 1) / reach[end];
+        const double gap = end ? x[n - 1] - x[n - 2] : x[1] - x[0], tail = gap * density < MOST_MISSING ? HEAVY_TAIL : LONGEST_TAIL;
+        if (density * tail * deviation >= lesser(d->pile[end] / all, MOST_PILE) * rest)
             d->rate[end] = density / d->pile[end];
     }
 }

@@ -33,6 +33,16 @@ def smallest_steps(data: Histogram) -> Array:
         return np.asarray(np.diff(data.values).min(axis=1, where=real, initial=np.inf))
 
 
+def quartiles(data: Histogram) -> Array:
+    """The lower and the upper one of each row's distinct values, as two columns."""
+    return np.take_along_axis(data.values, data.lengths[:, None] * [1, 3] // 4, 1)
+
+
+def quartile_spread(data: Histogram) -> Array:
+    """Half their distance, which cannot overflow."""
+    return np.asarray(np.diff(quartiles(data) / 2)[:, 0])
+
+
 def _table(operand: Operand, n_rows: int) -> Array:
     """A new float64 array with at least one column."""
     if not operand.values.size:

@@ -5,17 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._types import Array, Histogram
-from .histogram import compacted
+from .histogram import compacted, condensed, quartile_spread, quartiles
 from .observed import Observed, open_up
 
 TIE = 1.5  # samples; weights need not be whole
-_LEAST_PILE = 5  # samples
+LEAST_PILE = 5  # samples
 _PILE_RATIO = 4  # to the weights of the neighbouring values
+_CHANCE = 2  # samples that the neighbours of an inner value may lack by chance
 _LEAST_INNER_SHARE = 0.005  # a smaller pile amidst the data cannot move a class
 _MOST_FILL_VALUES = 3  # at each end
 _GAP_RATIO = 3  # of the gap that detaches an end value, to the next gap
-# With more distinct values than this, ties are too fine to matter and stay points.
-MOST_LEVELS = 1024
+# Among more distinct values than this, ties of a smaller share are too fine to matter.
+MOST_LEVELS, _LEAST_LEVEL_SHARE = 1024, 0.002
+_MOST_SPLIT_LEVELS = 4 * MOST_LEVELS
+_ROUNDING, _NEGLIGIBLE = 1e-13, 1e-9  # a gap within a level, to the quartiles and to their distance
 
 
 class Piles(NamedTuple):
@@ -53,28 +56,43 @@ def _n_detached(data: Histogram) -> Array:
     return np.asarray((wide * counts * (counts <= quarter[:, None, None])).max(axis=2))
 
 
-def may_have_piles(data: Histogram, unit: Array) -> Array:
+def merge_near_ties(data: Histogram, tied: Array, threads: int | None) -> None:
+    """In place: levels that arithmetic has split by a few roundings become one value again."""
+    rows = np.flatnonzero(tied & (data.lengths <= _MOST_SPLIT_LEVELS))
+    if not rows.size:
+        return
+    values, weights, _ = own = data.rows(rows)
+    noise = np.minimum(_ROUNDING * abs(quartiles(own)).max(axis=1), _NEGLIGIBLE * quartile_spread(own))
+    with np.errstate(over="ignore"):
+        same = (np.diff(values) < noise[:, None]) & (weights[:, 1:] > 0)
+    if same.any():
+        firsts = np.where(np.pad(same, [(0, 0), (1, 0)]), 0, np.arange(values.shape[1]))
+        values = np.take_along_axis(values, np.maximum.accumulate(firsts, axis=1), 1)
+        for target, merged in zip(data, condensed(values, weights, threads), strict=True):
+            target[rows] = merged
+
+
+def has_ties(data: Histogram, unit: Array) -> Array:
     """A quick test, which spares continuous data all the rest."""
-    tied = data.weights.max(axis=1) >= TIE * unit
-    return np.asarray(tied | _n_detached(data).any(axis=1))
+    return np.asarray(data.weights.max(axis=1) >= TIE * unit)
 
 
-def find_piles(data: Histogram, unit: Array) -> Piles:
-    weights, beyond = data.weights, _n_detached(data)
+def find_piles(data: Histogram, unit: Array, most_fill_values: int = _MOST_FILL_VALUES) -> Piles:
+    weights, beyond = data.weights, np.minimum(_n_detached(data), most_fill_values)
     outer = _from_ends(data, weights, _MOST_FILL_VALUES + 2)
     own, inner = (np.take_along_axis(outer, beyond[..., None] + i, 2)[..., 0] for i in (0, 1))
-    stands_out = (own >= _LEAST_PILE * unit[:, None]) & (own / _PILE_RATIO > inner)
+    stands_out = (own >= LEAST_PILE * unit[:, None]) & (own / _PILE_RATIO > inner)
     stands_out &= (data.lengths - beyond.sum(axis=1) > 2)[:, None]
     detached = ~stands_out & (beyond > 0)
     depth, at_end = beyond - detached, stands_out | detached
 
-    least = np.maximum(_LEAST_PILE * unit, _LEAST_INNER_SHARE * weights.sum(axis=1))
+    least = np.maximum(LEAST_PILE * unit, _LEAST_INNER_SHARE * weights.sum(axis=1))
     row, column = np.nonzero(weights[:, 1:-1] >= least[:, None])
     around = np.maximum(weights[row, column], weights[row, column + 2])
     columns = np.arange(weights.shape[1])
     first, stop = (depth + at_end)[:, :1], data.lengths[:, None] - (depth + at_end)[:, 1:]
     marked = np.zeros(weights.shape, bool)
-    marked[row, column + 1] = weights[row, column + 1] / _PILE_RATIO > around
+    marked[row, column + 1] = weights[row, column + 1] / _PILE_RATIO > around + _CHANCE * unit[row]
     marked &= (columns > first - at_end[:, :1]) & (columns < stop - ~at_end[:, 1:])
     marked |= ((columns < first) | (columns >= stop)) & (weights > 0)
     return Piles(depth, at_end, detached, marked)
@@ -99,24 +117,25 @@ def without_strays(observed: Observed, piles: Piles, clipped: Array) -> tuple[Ob
     other piles are strays."""
     strays, index = piles.marked.copy(), end_piles(observed.data, piles)
     strays[index] &= ~clipped
-    rest = observed.only(~strays)
+    rest, (_, weights, lengths) = observed.only(~strays), observed.data
+    least = np.where(lengths > MOST_LEVELS, weights.sum(axis=1) * _LEAST_LEVEL_SHARE, 0)
     return (
-        _with_ties_as_ranges(rest, clipped | ~piles.at_end),
+        _with_ties_as_ranges(rest, clipped | ~piles.at_end, least),
         Strays(*compacted(strays, *observed.data[:2])),
     )
 
 
-def _with_ties_as_ranges(observed: Observed, may_open: Array) -> Observed:
+@np.errstate(all="ignore")
+def _with_ties_as_ranges(observed: Observed, may_open: Array, least_weight: Array) -> Observed:
     """A tie reaches halfway to its neighbours, but no further into a gap than the step on its
     other side. One at an end reaches on for ever."""
     (values, weights, lengths), (lower, upper) = observed.data, observed.ends()
-    with np.errstate(all="ignore"):
-        gaps = np.where(weights[:, 1:] > 0, np.diff(values), np.inf)
+    gaps = np.where(weights[:, 1:] > 0, np.diff(values), np.inf)
     gaps = np.pad(gaps, [(0, 0), (1, 1)], constant_values=np.inf)
     down, up = np.minimum(gaps[:, :-1] / 2, gaps[:, 1:]), np.minimum(gaps[:, 1:] / 2, gaps[:, :-1])
     down, up = np.where(np.isinf(gaps[:, :-1]), up, down), np.where(np.isinf(gaps[:, 1:]), down, up)
     tied = (weights >= TIE * observed.unit[:, None]) & (lower == upper) & (lengths > 1)[:, None]
-    is_level = tied & (lengths <= MOST_LEVELS)[:, None]
+    is_level = tied & (weights >= least_weight[:, None])
     index = observed.outermost()
     closed = np.isfinite(upper[index] - lower[index])
     opens = may_open & closed & (weights[index] >= TIE * observed.unit[:, None])
@@ -127,11 +146,10 @@ def _with_ties_as_ranges(observed: Observed, may_open: Array) -> Observed:
     # An open range begins where its neighbour's ends, wherever the instrument has put its samples.
     neighbour = index[0], np.clip(index[1] + [1, -1], 0, np.maximum(lengths - 1, 0)[:, None])
     near, reach = values[neighbour], np.where([True, False], -down[neighbour], up[neighbour])
-    with np.errstate(all="ignore"):
-        is_range = upper[neighbour] > lower[neighbour]
-        edges = np.where([True, False], lower[neighbour], upper[neighbour])
-        edges = np.where(is_range, edges, near + reach)
-        moves = opens & (abs(values[index] - near) > 2 * abs(edges - near))
-        values[index] = np.where(moves, 2 * edges - near, values[index])
+    is_range = upper[neighbour] > lower[neighbour]
+    edges = np.where([True, False], lower[neighbour], upper[neighbour])
+    edges = np.where(is_range, edges, near + reach)
+    moves = opens & (abs(values[index] - near) > 2 * abs(edges - near))
+    values[index] = np.where(moves, 2 * edges - near, values[index])
     open_up(observed, opens, edges)
     return observed

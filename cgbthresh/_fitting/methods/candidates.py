@@ -60,6 +60,21 @@ class Reading(NamedTuple):
             result += (parts * np.log(shares)).sum(axis=1)
         return result
 
+    def to_masses(self, width: Array | float) -> Array:
+        """What a log-likelihood gains if it is of masses: of ranges, and of `width` about points.
+
+        Only then does it compare with that of a reading with other ranges or strays.
+        """
+        observed, scale = self.observed, self.summary.scale[:, None]
+        lower, upper = observed.ends()
+        with np.errstate(all="ignore"):
+            logs = np.log(upper - lower) + np.log(scale)
+            logs = np.where(upper > lower, logs, np.log(np.reshape(width, (-1, 1))))
+        logs[np.isinf(logs)] = 0
+        if observed.log_slopes is not None:
+            logs -= observed.log_slopes
+        return np.asarray(np.einsum("ij,ij->i", observed.data.weights, logs))
+
     def bic(self, standardised: Array, n_free: Array | int) -> Array:
         """Shares count as their nominal sample, so that fits can be ranked."""
         unit, total = np.where(self.has_size, 1, self.summary.unit), self.summary.total

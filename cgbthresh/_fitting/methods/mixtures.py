@@ -10,7 +10,7 @@ from ..._types import Array, Histogram
 from ..data.histogram import sorted_histogram, within
 from ..data.limits import outside_domain
 from ..data.observed import Observed, observe, trimming_bounds
-from ..data.piles import may_have_piles
+from ..data.piles import has_ties, merge_near_ties
 from ..data.samples import Batch, Samples
 from ..data.shares import Sizes, sizes_in
 from .candidates import Candidate, Reading, Settings, fitted
@@ -44,6 +44,8 @@ def histograms(
     for rows, samples, counts in problems.blocks(most):
         own = instrument and instrument.rows(rows)
         data = sorted_histogram(samples, counts, rows.stop - rows.start, threads, own)
+        if (width := data.lengths.max(initial=1)) < data.values.shape[1] // 2:  # few levels
+            data = Histogram(data.values[:, :width].copy(), data.weights[:, :width].copy(), data.lengths)
         sizes = sizes_in(data, counts is not None)
         if settings.trim:
             data = within(data, *trimming_bounds(data, sizes.unit, own, threads), threads)
@@ -63,6 +65,8 @@ def prepare(
 ) -> Prepared:
     """Reject the problems that cannot be fitted."""
     rows, data, sizes, whole = block
+    suspect = has_ties(data, sizes.unit)
+    merge_near_ties(data, suspect, settings.threads)
     k, lengths = settings.n_classes, data.lengths
 
     def reject(bad: Array, reason: str) -> None:
@@ -78,7 +82,6 @@ def prepare(
     if own:
         problems.reject(~np.isnan(faults), lambda p: outside_domain(own.scale, faults[p]), rows)
 
-    suspect = may_have_piles(observed.data, sizes.unit)
     samples = observed.rows(np.flatnonzero(suspect))
     summary = observed.standardise(settings.threads)
     reading = Reading(np.arange(len(lengths)) + rows.start, observed, summary, sizes.has_size)

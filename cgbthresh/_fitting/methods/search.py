@@ -18,7 +18,7 @@ _MOST_FOR_ONE_THREAD = 1 << 17
 # Narrower ranges count as points, in standard deviations of the data: at last, and at the start.
 LEAST_WIDTH, _LEAST_COARSE_WIDTH = 1e-3, 1 / 16
 _ROUNDING_OF_MASSES = 1e-12  # of a log-likelihood with ranges, whose tails cancel
-_LEAST_SEEN = 1.5  # samples that a class needs within the limits
+_LEAST_SEEN = 5  # samples that a class needs within the limits
 _MOST_BACKGROUND = 0.1  # of those, beyond the next class, if its own mean is out of sight
 
 

@@ -11,17 +11,22 @@ import numpy as np
 from ... import _backend
 from ..._math.criteria import n_parameters
 from ..._types import Array
+from ..data.histogram import quartile_spread
 from ..data.observed import Observed
-from ..data.piles import TIE, Piles, end_piles, find_piles, without_strays
+from ..data.piles import LEAST_PILE, TIE, Piles, end_piles, find_piles, without_strays
 from .candidates import Candidate, Reading, Settings, fitted, shares_held
 from .search import sigma_floor
 
 WRAPPED = 0.8  # a class rests on a value that holds this share of it
 _BENT = 0.2  # and is bent by a pile that holds this share of its weight or of its variance
 _FAR_SQUARE = 9  # the mean squared score of censored samples that their class does not explain
+_LEAST_PULL, _STRAY_SQUARE = 0.005, 25  # of variance, and that score, for a small pile far out
 # No model fits exactly, so in a large sample BIC alone would take any pile for strays. Leaving it
 # out must also gain this much log-likelihood for each sample of it, or of the smallest class.
 _LEAST_GAIN = 0.05
+_MOST_LEFT_OUT = 0.1  # the share of strays, if leaving them out shows no classes
+_SMALL_SAMPLE = 300  # samples beside a pile; too few for their shape to tell it from a clipped tail
+_LEAST_GAP, _LEAST_LOG_RATIO = 1.5, 2  # it is a class if this many sigmas away, and so much likelier
 _GAP_IN_SIGMAS = 50  # a pile that is a class is at least so wide that this spans the gap beside it
 
 
@@ -30,16 +35,19 @@ def _needs_refit(first: Candidate, piles: Piles, threads: int | None) -> Array:
     weights, (lower, upper) = observed.data.weights, observed.ends()
     smallest = summary.total * first.maxima.models[:, 0].min(axis=1)
     tie = TIE * summary.unit
-    places = np.nonzero(piles.marked | (weights >= np.maximum(WRAPPED * smallest, tie)[:, None]))
-    row, is_pile = places[0], piles.marked[places]
-    of_weight, of_variance = shares_held(first, (row, places[1]), threads)
+    suspect = piles.marked | (weights >= WRAPPED * smallest[:, None])
+    places = row, column = np.nonzero(suspect & (weights >= tie[:, None]))
+    if not row.size:
+        return np.zeros(len(tie), bool)
+    of_weight, of_variance = shares_held(first, (row, column), threads)
     bends = (np.maximum(of_weight, of_variance) > _BENT).any(axis=1)
-    bends &= is_pile & (weights[places] >= tie[row])
+    bends |= ((of_variance > _LEAST_PULL) & (of_variance > _STRAY_SQUARE * of_weight)).any(axis=1)
     unexplained = ((of_variance > _BENT) & (of_variance > _FAR_SQUARE * of_weight)).any(axis=1)
+    is_pile, rests = piles.marked[places], (of_weight > WRAPPED).any(axis=1)
     harms = np.where(
         np.isinf(upper[places] - lower[places]),
         is_pile & (unexplained | ~first.separated()[row]),
-        bends | (of_weight > WRAPPED).any(axis=1) | (is_pile & ~first.maxima.converged[row]),
+        rests | (is_pile & (bends | ~first.maxima.converged[row])),
     )
     return np.bincount(row[harms], minlength=len(tie)) > 0
 
@@ -52,6 +60,15 @@ def read_again(
     return Reading(original.rows, rest, rest.standardise(threads), original.has_size, strays)
 
 
+def _as_levels(samples: Observed, piles: Piles) -> tuple[Array, Piles]:
+    """What looks like several fill values may be the few levels of a class of counts.
+
+    Returns the rows that have such values, and their piles if none is a fill value.
+    """
+    some = np.flatnonzero(piles.depth.any(axis=1))
+    return some, find_piles(samples.data.rows(some), samples.unit[some], most_fill_values=0)
+
+
 def readings(
     original: Reading, samples: Observed, piles: Piles, threads: int | None
 ) -> Iterator[tuple[Array, Reading]]:
@@ -61,45 +78,96 @@ def readings(
         if some.size:
             parts = original.part(some), samples.rows(some), piles.rows(some)
             yield some, read_again(*parts, piles.at_end[some] & clipped, threads)
+    some, levels = _as_levels(samples, piles)
+    if some.size:
+        parts = original.part(some), samples.rows(some), levels
+        yield some, read_again(*parts, levels.at_end, threads)
 
 
-def cost(candidate: Candidate, equal_sigma: bool) -> Array:
-    """BIC, and more for strays."""
+def cost(candidate: Candidate, samples: Observed, equal_sigma: bool) -> Array:
+    """BIC, and more for strays. It compares fits to any readings of the same `samples`."""
     reading, maxima = candidate.reading, candidate.maxima
-    result = reading.bic(maxima.log_likelihood, n_parameters(maxima.models.shape[2], equal_sigma))
+    of_masses = maxima.log_likelihood + reading.to_masses(quartile_spread(samples.data))
+    result = reading.bic(of_masses, n_parameters(maxima.models.shape[2], equal_sigma))
     if reading.strays is None:
         return result
     smallest = reading.summary.total * maxima.models[:, 0].min(axis=1)
     doubted = np.minimum(reading.strays.weights, smallest[:, None]).sum(axis=1)
+    if candidate.pile is not None:
+        doubted -= np.minimum(candidate.pile[:, 0], smallest)
     return np.asarray(result + 2 * _LEAST_GAIN * doubted / reading.summary.unit)
+
+
+def _beats_clipping(pile_model: Candidate, all_clipped: Reading, settings: Settings) -> Array:
+    """In a small sample, whose shape says little: whether the likelihood sets the pile apart."""
+    rival = fitted(all_clipped, settings)
+    own, other = (
+        c.reading.log_likelihood(c.maxima.log_likelihood + c.reading.to_masses(1))
+        for c in (pile_model, rival)
+    )
+    return np.asarray((own - other) / all_clipped.summary.unit > _LEAST_LOG_RATIO)
 
 
 def _pile_as_class(
     original: Reading, samples: Observed, piles: Piles, settings: Settings
 ) -> tuple[Array, Candidate]:
     """The heavier pile at an end is one class, and the rest are fitted with one fewer."""
-    data, index = samples.data, end_piles(samples.data, piles)
-    side = (data.weights[index] * piles.at_end).argmax(axis=1)
-    clipped = piles.at_end & ~piles.detached & (side[:, None] != [0, 1])
-    reading = read_again(original, samples, piles, clipped, settings.threads)
-    some = np.flatnonzero(piles.at_end.any(axis=1) & reading.fits(settings.n_classes - 1))
-    rest = fitted(reading.part(some), settings._replace(n_classes=settings.n_classes - 1))
+    threads, fewer = settings.threads, settings._replace(n_classes=settings.n_classes - 1)
+    at_ends = samples.data.weights[end_piles(samples.data, piles)] * piles.at_end
+    side, is_tie = at_ends.argmax(axis=1), at_ends.max(axis=1) >= TIE * samples.unit
+    is_class = side[:, None] == [0, 1]
+    clipped = piles.at_end & ~piles.detached & ~is_class
+    reading = read_again(original, samples, piles, clipped, threads)
+    some = np.flatnonzero(is_tie & reading.fits(fewer.n_classes))
+    rest = fitted(reading.part(some), fewer)
 
-    column, inwards = index[1][some, side[some]], 1 - 2 * side[some]
-    weight, mu = data.weights[some, column], data.values[some, column]
-    gap = abs(data.values[some, column + inwards] / 2 - mu / 2)
-    classes = rest.classes()
-    sigma = np.maximum(
-        sigma_floor(rest.reading.summary.step) * rest.reading.summary.scale,
-        gap / (_GAP_IN_SIGMAS / 2),
-    )
+    samples, piles, side = samples.rows(some), piles.rows(some), side[some]
+    data, index, kept = samples.data, end_piles(samples.data, piles), (clipped | is_class)[some]
+    rows, summary, classes = np.arange(len(some)), rest.reading.summary, rest.classes()
+    column = index[1][rows, side]
+    weight, mu = data.weights[rows, column], data.values[rows, column]
+    half_gap = abs(data.values[rows, column + 1 - 2 * side] / 2 - mu / 2)
+    sigma = np.maximum(sigma_floor(summary.step) * summary.scale, half_gap / (_GAP_IN_SIGMAS / 2))
     sigma = classes[:, 2, 0] if settings.equal_sigma else sigma
-    others = piles.marked.copy()
-    others[index] &= ~(clipped | (side[:, None] == [0, 1]))
-    seen, means = samples.only(~others).rows(some), np.sort(np.column_stack([classes[:, 1], mu]))
-    shown = _backend.active.shows_classes(seen.data, seen.unit, means, settings.threads)
+
+    strays = piles.marked.copy()
+    strays[index] &= ~kept
+    seen, means = samples.only(~strays), np.sort(np.column_stack([classes[:, 1], mu]))
+    shown = _backend.active.shows_classes(seen.data, seen.unit, means, threads)
+    small = (summary.total < _SMALL_SAMPLE * summary.unit) & (weight >= LEAST_PILE * summary.unit)
+    is_far = half_gap > classes[rows, 2, -side] * _LEAST_GAP / 2
+    if (doubt := np.flatnonzero(~shown & rest.distinct & small & is_far)).size:
+        parts = original.part(some[doubt]), samples.rows(doubt), piles.rows(doubt), kept[doubt]
+        shown[doubt] = _beats_clipping(rest.part(doubt), read_again(*parts, threads), fewer)
     pile = np.column_stack([weight, mu, sigma])
     return some, rest._replace(distinct=rest.beats_one_class & shown, pile=pile)
+
+
+def _choices(found: list[tuple[Array, Candidate]], first: Candidate, samples: Observed, equal_sigma: bool) -> Array:
+    """For each problem, the index of its best candidate, or -1 to keep the first fit."""
+    shape = len(found), len(first.distinct)
+    costs, (separated, keeps_all, keeps_most, is_pile) = np.full(shape, np.inf), np.zeros((4, *shape), bool)
+    for i, (some, candidate) in enumerate(found):
+        assert candidate.reading.strays is not None
+        separated[i, some], is_pile[i] = candidate.separated(), candidate.pile is not None
+        keeps_all[i, some] = candidate.reading.strays.lengths == is_pile[i, some]
+        kept = candidate.classes()[:, 0].sum(axis=1) / first.reading.summary.total[some]
+        keeps_most[i, some] = kept > 1 - _MOST_LEFT_OUT
+        usable = candidate.maxima.converged & (candidate.beats_one_class | keeps_all[i, some])
+        costs[i, some] = np.where(usable, cost(candidate, samples.rows(some), equal_sigma), np.inf)
+
+    # Leaving samples out to show classes must also beat the fits that keep all and show none.
+    problems = np.arange(shape[1])
+    best = np.where(separated | keeps_all, costs, np.inf).argmin(axis=0)
+    otherwise = costs.argmin(axis=0)
+    for preferred in (keeps_most, separated & is_pile):
+        own = np.where(preferred, costs, np.inf)
+        otherwise = np.where(np.isinf(own).all(axis=0), otherwise, own.argmin(axis=0))
+    best = np.where(separated[best, problems], best, otherwise)
+    stays = np.isinf(costs[best, problems])
+    if equal_sigma:  # a class with the others' sigma was no spike to begin with
+        stays |= is_pile[best, problems] & first.separated()
+    return np.where(stays, -1, best)
 
 
 def refits(first: Candidate, samples: Observed, settings: Settings) -> list[Candidate]:
@@ -114,31 +182,11 @@ def refits(first: Candidate, samples: Observed, settings: Settings) -> list[Cand
     for some, reading in readings(first.reading, samples, piles, settings.threads):
         if (enough := np.flatnonzero(reading.fits(settings.n_classes))).size:
             found.append((some[enough], fitted(reading.part(enough), settings)))
-    shape = len(found) + 1, len(wanted)
-    costs, separated, keeps_all = np.full(shape, np.inf), *np.zeros((2, *shape), bool)
-    for i, (some, candidate) in enumerate(found):
-        assert candidate.reading.strays is not None
-        separated[i, some] = candidate.separated()
-        keeps_all[i, some] = candidate.reading.strays.lengths == 0
-        usable = candidate.maxima.converged & (candidate.beats_one_class | keeps_all[i, some])
-        costs[i, some] = np.where(usable, cost(candidate, settings.equal_sigma), np.inf)
-
-    # Samples are left out only to show classes, or if there is no other way.
-    of_first_rank = np.where(separated | keeps_all, costs, np.inf)
-    choice, problems = of_first_rank.argmin(axis=0), np.arange(len(wanted))
-    settled = separated[choice, problems]
-    choice = np.where(
-        settled, choice, np.where(np.isinf(costs).all(axis=0), -1, costs.argmin(axis=0))
-    )
-
-    if (unsettled := np.flatnonzero(~settled & piles.at_end.any(axis=1))).size:
-        parts = first.reading.part(unsettled), samples.rows(unsettled), piles.rows(unsettled)
-        some, candidate = _pile_as_class(*parts, settings)
-        some = unsettled[some]
-        found.append((some, candidate))
-        wins = candidate.maxima.converged & (candidate.separated() | (choice[some] < 0))
-        choice[some[wins]] = len(found) - 1
-        if settings.equal_sigma:  # a class with the others' sigma was no spike to begin with
-            choice[some[wins & first.separated()[some]]] = -1
+    found.append(_pile_as_class(first.reading, samples, piles, settings))
+    some, levels = _as_levels(samples, piles)
+    if some.size:
+        own, candidate = _pile_as_class(first.reading.part(some), samples.rows(some), levels, settings)
+        found.append((some[own], candidate))
+    choice = _choices(found, first, samples, settings.equal_sigma)
     chosen = (each.part(np.flatnonzero(choice[some] == i)) for i, (some, each) in enumerate(found))
     return [each for each in chosen if each.reading.rows.size]
