@@ -62,7 +62,9 @@ def merge_near_ties(data: Histogram, tied: Array, threads: int | None) -> None:
     if not rows.size:
         return
     values, weights, _ = own = data.rows(rows)
-    noise = np.minimum(_ROUNDING * abs(quartiles(own)).max(axis=1), _NEGLIGIBLE * quartile_spread(own))
+    noise = np.minimum(
+        _ROUNDING * abs(quartiles(own)).max(axis=1), _NEGLIGIBLE * quartile_spread(own)
+    )
     with np.errstate(over="ignore"):
         same = (np.diff(values) < noise[:, None]) & (weights[:, 1:] > 0)
     if same.any():

@@ -45,7 +45,9 @@ def histograms(
         own = instrument and instrument.rows(rows)
         data = sorted_histogram(samples, counts, rows.stop - rows.start, threads, own)
         if (width := data.lengths.max(initial=1)) < data.values.shape[1] // 2:  # few levels
-            data = Histogram(data.values[:, :width].copy(), data.weights[:, :width].copy(), data.lengths)
+            data = Histogram(
+                data.values[:, :width].copy(), data.weights[:, :width].copy(), data.lengths
+            )
         sizes = sizes_in(data, counts is not None)
         if settings.trim:
             data = within(data, *trimming_bounds(data, sizes.unit, own, threads), threads)

@@ -18,6 +18,7 @@ _MOST_FOR_ONE_THREAD = 1 << 17
 # Narrower ranges count as points, in standard deviations of the data: at last, and at the start.
 LEAST_WIDTH, _LEAST_COARSE_WIDTH = 1e-3, 1 / 16
 _ROUNDING_OF_MASSES = 1e-12  # of a log-likelihood with ranges, whose tails cancel
+_SAME_MODEL = 1e-3  # a relative difference
 _LEAST_SEEN = 5  # samples that a class needs within the limits
 _MOST_BACKGROUND = 0.1  # of those, beyond the next class, if its own mean is out of sight
 
@@ -37,13 +38,17 @@ def sigma_floor(step: Array) -> Array:
 
 
 def in_order_of_mean(maxima: Maxima) -> Maxima:
+    """In place."""
     order = maxima.models[:, 1].argsort(axis=1, kind="stable")
-    variables = (3 * order[..., None] + np.arange(3)).reshape(len(order), 3 * order.shape[1])
-    information = np.take_along_axis(maxima.information, variables[:, None], 2)
-    return maxima._replace(
-        models=np.take_along_axis(maxima.models, order[:, None], 2),
-        information=np.take_along_axis(information, variables[..., None], 1),
-    )
+    rows = np.flatnonzero((order != np.arange(order.shape[1])).any(axis=1))
+    if rows.size:
+        order, index = order[rows], rows[:, None, None]
+        variables = (3 * order[..., None] + np.arange(3)).reshape(len(rows), -1)
+        maxima.models[rows] = maxima.models[index, np.arange(3)[:, None], order[:, None]]
+        maxima.information[rows] = maxima.information[
+            index, variables[..., None], variables[:, None]
+        ]
+    return maxima
 
 
 def _maximise(
@@ -81,7 +86,7 @@ def _merit(data: Histogram, rows: Array, found: Maxima, floor: Array, total: Arr
 
     That happens where the steps of the data vary, as those of log counts do.
     """
-    merit = np.nan_to_num(found.log_likelihood, nan=-np.inf)
+    merit = np.fmax(found.log_likelihood, -np.inf)
     model, c = np.nonzero((found.models[:, 2] <= floor[:, None]) & (data.lengths[rows, None] > 0))
     if not model.size:
         return merit
@@ -183,14 +188,28 @@ def _coarse_maxima(
     if ranges is not None:
         bins = coarsened(points, n_bins, threads, directions)[0]
         ranges = _mirrored(ranges, directions)
-    rows = np.repeat(np.arange(len(starts)), starts.shape[1])
+    tried = rows, _ = np.nonzero(~np.isnan(starts[:, :, 0, 0]))
     constraints = constraints._replace(floor=floor, most_steps=100).of(rows)
     evidence = Evidence(bins, ranges, constant)
-    found = _maximise(evidence, rows, starts.reshape(-1, 3, n_classes), constraints, threads)
-    merits = _merit(bins, rows, found, constraints.floor, summary.total[rows])
-    models = found.models.reshape(starts.shape)
+    found = _maximise(evidence, rows, starts[tried], constraints, threads)
+    models, merits = starts, np.full(starts.shape[:2], -np.inf)
+    models[tried] = found.models
+    merits[tried] = _merit(bins, rows, found, constraints.floor, summary.total[rows])
     models[directions < 0] = models[directions < 0, ..., ::-1] * [[1], [-1], [1]]
-    return models, merits.reshape(starts.shape[:2])
+    return models, merits
+
+
+def _is_new(candidates: Array) -> Array:
+    """Whether each of a problem's models differs from those before it. The first always does."""
+    order = np.arange(candidates.shape[1])
+    later, earlier = np.nonzero(order[:, None] > order)
+    models = np.ascontiguousarray(candidates.transpose(2, 3, 1, 0))  # reduces fastest
+    own = models[:, :, later]
+    same = (abs(models[:, :, earlier] - own) < _SAME_MODEL * own[[0, 2, 2]]).all(axis=(0, 1))
+    is_new = ~np.isnan(models[0, 0]) | (order == 0)[:, None]
+    pairs, problems = np.nonzero(same)
+    is_new[later[pairs], problems] = False
+    return np.asarray(is_new.T)
 
 
 def best_maxima(
@@ -204,16 +223,15 @@ def best_maxima(
     evidence = observed.evidence(LEAST_WIDTH)
     edges = None if observed.lower is None else observed.open_ends()[0]
     order = np.argsort(-promise, axis=1, kind="stable")
-    promise = np.take_along_axis(promise, order, 1)
-    candidates = np.take_along_axis(coarse, order[..., None, None], 1)
+    ranked = np.arange(n_problems)[:, None], order
+    promise, candidates = promise[ranked], coarse[ranked]
+    is_new = _is_new(candidates)
 
     # Maxima this close on the histogram may rank the other way on the data.
     margin = 4 * summary.unit + summary.total * 4 * (n_classes / n_bins) ** 2
     best, best_merit, best_promise = None, np.empty(n_problems), np.empty(n_problems)
-    for rank in range(promise.shape[1]):
-        models = candidates[:, rank]
-        apart = abs(candidates[:, :rank] - models[:, None]) / models[:, None, [0, 2, 2]]
-        wanted = ~(apart.max(axis=(2, 3)) < 1e-3).any(axis=1)
+    for rank in np.flatnonzero(is_new.any(axis=0)):
+        models, wanted = candidates[:, rank], is_new[:, rank]
         if best is not None:
             wanted &= ~best.converged | (promise[:, rank] > best_promise - margin)
         rows = np.flatnonzero(wanted)

@@ -8,6 +8,9 @@ from ... import _backend
 from ..._types import Array, Histogram
 
 _SCATTERED = 10
+_NARROWEST, _WIDEST = 0.4, 1.4  # sigmas of classes that start one inside the other
+# Two sides that keep less of the variance are plainly the classes. Those of a flat top keep 0.25.
+_MOST_WITHIN = 0.22
 _DENSEST = 0.25  # the share of the samples at which a narrow class starts
 
 
@@ -47,7 +50,10 @@ def starting_models(
     equal_sigma: bool,
     threads: int | None,
 ) -> Array:
-    """Priors, means and sigmas for standardised points, in the shape (problems, models, 3, K)."""
+    """Priors, means and sigmas for standardised points, in the shape (problems, models, 3, K).
+
+    A start that is not worth trying is NaN.
+    """
     # The minimum-error split finds uneven levels, and the least-squares one is the best k-means.
     splits = [
         _backend.active.partition(bins, squares, n_classes, least_variances, threads)
@@ -67,9 +73,15 @@ def starting_models(
         models[:, :, 2] = np.sqrt(variance)
     else:  # no split resembles a narrow class inside a wide one
         nested = np.zeros((len(models), 2, 3, n_classes))
-        nested[:, :, 0], nested[:, :, 2] = 1 / n_classes, np.geomspace(0.4, 1.4, n_classes)
-        nested[:, 1, 0] = (1 - _DENSEST) / (n_classes - 1)
-        nested[:, 1, :, 0] = _densest(bins, shares)
+        nested[:, :, 0] = [[1 / n_classes], [(1 - _DENSEST) / (n_classes - 1)]]
+        nested[:, :, 2] = _NARROWEST * (_WIDEST / _NARROWEST) ** (
+            np.arange(n_classes) / (n_classes - 1)
+        )
+        within = (models[:, 1, 0] * models[:, 1, 2] ** 2).sum(axis=1)
+        is_clear = (within < _MOST_WITHIN) & (n_classes == 2)
+        if not is_clear.all():
+            nested[:, 1, :, 0] = _densest(bins, shares)
+        nested[is_clear, 1] = np.nan
         models = np.hstack([models, nested])
     models[:, :, 2] = np.maximum(models[:, :, 2], floor[:, None, None])
     return np.ascontiguousarray(models)

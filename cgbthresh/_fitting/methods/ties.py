@@ -26,7 +26,10 @@ _LEAST_PULL, _STRAY_SQUARE = 0.005, 25  # of variance, and that score, for a sma
 _LEAST_GAIN = 0.05
 _MOST_LEFT_OUT = 0.1  # the share of strays, if leaving them out shows no classes
 _SMALL_SAMPLE = 300  # samples beside a pile; too few for their shape to tell it from a clipped tail
-_LEAST_GAP, _LEAST_LOG_RATIO = 1.5, 2  # it is a class if this many sigmas away, and so much likelier
+_LEAST_GAP, _LEAST_LOG_RATIO = (
+    1.5,
+    2,
+)  # it is a class if this many sigmas away, and so much likelier
 _GAP_IN_SIGMAS = 50  # a pile that is a class is at least so wide that this spans the gap beside it
 
 
@@ -143,10 +146,15 @@ def _pile_as_class(
     return some, rest._replace(distinct=rest.beats_one_class & shown, pile=pile)
 
 
-def _choices(found: list[tuple[Array, Candidate]], first: Candidate, samples: Observed, equal_sigma: bool) -> Array:
+def _choices(
+    found: list[tuple[Array, Candidate]], first: Candidate, samples: Observed, equal_sigma: bool
+) -> Array:
     """For each problem, the index of its best candidate, or -1 to keep the first fit."""
     shape = len(found), len(first.distinct)
-    costs, (separated, keeps_all, keeps_most, is_pile) = np.full(shape, np.inf), np.zeros((4, *shape), bool)
+    costs, (separated, keeps_all, keeps_most, is_pile) = (
+        np.full(shape, np.inf),
+        np.zeros((4, *shape), bool),
+    )
     for i, (some, candidate) in enumerate(found):
         assert candidate.reading.strays is not None
         separated[i, some], is_pile[i] = candidate.separated(), candidate.pile is not None
@@ -185,7 +193,9 @@ def refits(first: Candidate, samples: Observed, settings: Settings) -> list[Cand
     found.append(_pile_as_class(first.reading, samples, piles, settings))
     some, levels = _as_levels(samples, piles)
     if some.size:
-        own, candidate = _pile_as_class(first.reading.part(some), samples.rows(some), levels, settings)
+        own, candidate = _pile_as_class(
+            first.reading.part(some), samples.rows(some), levels, settings
+        )
         found.append((some[own], candidate))
     choice = _choices(found, first, samples, settings.equal_sigma)
     chosen = (each.part(np.flatnonzero(choice[some] == i)) for i, (some, each) in enumerate(found))
