@@ -104,6 +104,8 @@ class Fit(Classes):
         mixture, the shape of the data must show each class too: skew, heavy tails, a flat top or
         ties within one class do not count.
         """
+        if "separated" in self._arrays:  # find_threshold also hears models that it did not choose
+            return self._arrays["separated"][()]
         return self.converged & self._arrays["distinct"] & (self.separation > LEAST_SEPARATION)
 
     def interval(self, level: float = 0.95) -> Interval:

@@ -56,6 +56,8 @@ _ENDS = np.array([(each.low, each.high) for each in _SCALES])
 def _apply(formula: str, kind: Any, values: Array) -> Array:
     if not np.ndim(kind):
         return np.asarray(getattr(_SCALES[kind], formula)(values))
+    if kind.size == 1 and kind.ndim <= values.ndim:
+        return _apply(formula, kind.item(), values)
     result = np.empty(np.broadcast_shapes(kind.shape, values.shape))
     for each in np.unique(kind).tolist():
         np.copyto(result, getattr(_SCALES[each], formula)(values), where=kind == each)

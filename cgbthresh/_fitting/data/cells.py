@@ -13,14 +13,18 @@ from ..._math.instrument import Instrument
 from ..._math.transforms import ASINH, LINEAR, LOG, SQRT, Scale, forward, inverse
 from ..._types import Array, Histogram
 
+LEAST_CLASS = 5  # samples; fewer are strays
 _STEPS = 20  # even steps of rank, of x and of the most curved scale: an edge at each
 # The irrational offset keeps a mark off the values of a grid, where rounding would decide.
 _MARKS = (np.arange(_STEPS) + math.sqrt(0.2)) / _STEPS
+_ROUNDING = 0.25  # of a gap: less room than this is only the unevenness of a grid
 _PILE_RATIO = 3  # of a pile's weight to that of both its neighbours
 
 
-def at(table: Array, index: Array) -> Array:
+def _at(table: Array, index: Array) -> Array:
     """Each row's own columns. It is three times as fast as `take_along_axis`."""
+    if len(table) == 1:
+        return np.asarray(table[0][index])
     return np.take(table, index + table.shape[1] * np.arange(len(table))[:, None])
 
 
@@ -52,15 +56,20 @@ class Ranked(NamedTuple):
     def total(self) -> Array:
         return self.up_to[:, -1:]
 
+    def are_whole(self) -> Array:
+        if (self.values[:, 0] % 1).all():  # spares floats a pass
+            return np.zeros(len(self.lengths), bool)
+        return np.asarray((self.values == self.values.round()).all(axis=1))
+
     def n_values(self, up_to: Array) -> Array:
         return _count_up_to(self.values, self.lengths, up_to)
 
     def before(self, index: Array) -> Array:
         """The samples below the value of each number."""
-        return np.where(index > 0, at(self.up_to, np.maximum(index - 1, 0)), 0)
+        return np.asarray(_at(self.up_to, np.maximum(index - 1, 0)) * (index > 0))
 
     def value(self, index: Array) -> Array:
-        return at(self.values, np.clip(index, 0, self.lengths[:, None] - 1))
+        return _at(self.values, np.minimum(np.maximum(index, 0), self.lengths[:, None] - 1))
 
     def holding(self, ranks: Array) -> Array:
         """The number of the value at which more than so many samples are reached."""
@@ -123,6 +132,13 @@ class Cells(NamedTuple):
     counts: Array
     inner: Array  # the number of the first value beyond the low open cell, and in the high one
     scales: Scale  # three for each problem, from the linear one to the most curved
+    pools: Array  # whether each open cell holds several values
+    piles: Array  # whether it holds one that stands out, by its weight or by a gap
+    detached: Array  # whether by a gap
+
+    def rows(self, index: Array) -> "Cells":
+        scales = Scale(*(each[index] for each in self.scales))
+        return Cells(*(scales if each is self.scales else each[index] for each in self))
 
 
 def _scales(low: Array, high: Array) -> Scale:
@@ -144,7 +160,8 @@ def pooled(data: Ranked, tail: Array) -> Cells:
     ends = np.clip(ends, 1, last)
     start, stop = data.room(ends)
     # An open cell reaches to the samples within, so that how far out its own lie has no say.
-    at_limit = data.censored & (ends == np.hstack([np.ones_like(last), last]))
+    pools = ends != np.hstack([np.ones_like(last), last])
+    at_limit = data.censored & ~pools
     low = np.where(at_limit, start, stop)[:, :1]
     high = np.maximum(np.where(at_limit, stop, start)[:, 1:], low)
 
@@ -165,4 +182,7 @@ def pooled(data: Ranked, tail: Array) -> Cells:
     above = np.clip(data.n_values(marks), ends[:, :1], ends[:, 1:])
     edges = np.clip(np.clip(marks, *data.room(above)), low, high)
     counts = np.diff(data.before(above), axis=1, prepend=0, append=data.total)
-    return Cells(edges, counts, ends, scales)
+    detached = stop - start > _ROUNDING * (data.value(ends) - data.value(ends - 1))
+    outer, neighbours = counts[:, [0, -1]], abs(data.before(ends + [1, -1]) - within)
+    piles = ~pools & (outer >= LEAST_CLASS) & (detached | (outer > _PILE_RATIO * neighbours))
+    return Cells(edges, counts, ends, scales, pools, piles, piles & detached)

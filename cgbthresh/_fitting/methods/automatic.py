@@ -5,52 +5,74 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..._math.instrument import Instrument
-from ..._math.transforms import inverse
+from ..._math.transforms import LINEAR
 from ..._types import Array
-from ..data.cells import Ranked, levelled, ranked
+from ..data.cells import LEAST_CLASS, Ranked, levelled, ranked
 from ..data.samples import Batch
 from .candidates import Settings
-from .looks import Answer, look
+from .looks import STRAYS, Answer, look
 from .mixtures import Block, empty_results
-from .sides import LEAST_CLASS, constant, two_sides
+from .sides import constant, two_sides
 
-_TAIL = 0.001  # the share of the samples at each end that has no say in the first look
-_STRAYS = 0.02  # the most at each end that may be strays, not a class
-_MOST_STRAYS = 0.1  # the same, in a sample so small that this is under LEAST_CLASS
-
-
-def _reconsider(answer: Answer, rows: Array, other: Answer) -> None:
-    """Let a look that sets strays aside overrule one that they have misled."""
-    own = answer.rows(rows)
-    means, cuts = inverse(other.scale, other.mu), own.cuts()[:, 0]
-    agrees = (means[:, 0] < cuts) & (cuts < means[:, 1])
-    better = other.separated() & (~own.separated() | ~agrees | (other.fits & ~own.fits))
-    answer.put(rows[better], other.rows(better))
+_TAIL = 0.001  # the share of the samples at each end whose places have no say in the first look
+_MOST_STRAYS = 0.1  # at each end of a sample so small that STRAYS is under LEAST_CLASS
+_NO_SAMPLES = "it has no samples: it is empty, or all are NaN, infinite, masked or of no weight"
 
 
-def _best_answers(data: Ranked, threads: int | None) -> Answer:
+def _was_misled(own: Answer, other: Answer) -> Array:
+    """Whether a look that shows classes is better than one that had strays among its samples."""
+    improves = other.separated & (~own.separated | (other.fits & ~own.fits))
+    return np.asarray(improves | ~own.parts(other))
+
+
+def _without_piles(answer: Answer, rest: Ranked, rows: Array, threads: int | None) -> Array:
+    """A pile takes no class from samples that show classes without it. Returns which do."""
+    other = look(rest.rows(rows), _TAIL * rest.total[rows], threads)
+    shows = other.separated | other.dips
+    answer.adopt(rows, other, shows & _was_misled(answer.rows(rows), other))
+    return np.asarray(shows)
+
+
+def _without_strays(answer: Answer, data: Ranked, may_be_pile: Array, threads: int | None) -> None:
+    """Nor do a few wild samples, where the others have a dip. A mere shoulder gives only a guess,
+    which replaces a cut that parts off a pile or a few samples."""
+    strays = np.clip(LEAST_CLASS, STRAYS * data.total, _MOST_STRAYS * data.total)
+    is_small = ~(answer.n.min(axis=1) > strays[:, 0])
+    is_settled = answer.is_one_class | (answer.separated & answer.fits & ~is_small)
+    if (rows := np.flatnonzero(~is_settled)).size:
+        own, other = answer.rows(rows), look(data.rows(rows), strays[rows], threads)
+        is_guess = (is_small[rows] & ~own.separated) | (may_be_pile[rows] & ~own.parts(other))
+        better = other.separated & ((other.dips & _was_misled(own, other)) | is_guess)
+        answer.adopt(rows, other._replace(separated=other.separated & other.dips), better)
+
+
+def _into_the_tails(answer: Answer, data: Ranked, threads: int | None) -> None:
+    """Where no classes show, a rare one may be hidden in an open cell."""
+    if (rows := np.flatnonzero(~answer.separated & (_TAIL * data.total[:, 0] >= 2))).size:
+        other = look(data.rows(rows), np.zeros((len(rows), 1)), threads, rare=True)
+        is_rare = other.n.min(axis=1) < STRAYS * other.n.sum(axis=1)
+        answer.adopt(rows, other, (other.separated & is_rare) | ~answer.found[rows])
+
+
+def _best_answers(data: Ranked, may_be_counts: bool, threads: int | None) -> Answer:
     answer = look(data, _TAIL * data.total, threads)
+    # Two piles at the ends leave a model nothing to tell it where between them to cut.
+    ends = np.hstack([data.up_to[:, :1], data.total - data.before(data.lengths[:, None] - 1)])
+    ends /= data.total
+    two_piles = (ends > STRAYS).all(axis=1) & (ends.sum(axis=1) > 0.5)
 
     rows, rest = levelled(data, _TAIL)
+    may_be_pile = np.zeros_like(two_piles)
     if rows.size:
-        _reconsider(answer, rows, look(rest.rows(rows), _TAIL * rest.total[rows], threads))
+        may_be_pile[rows] = ~_without_piles(answer, rest, rows, threads)
+        two_piles[rows] &= may_be_pile[rows]
+    _without_strays(answer, rest, may_be_pile, threads)
+    _into_the_tails(answer, data, threads)
 
-    strays = np.clip(LEAST_CLASS, _STRAYS * rest.total, _MOST_STRAYS * rest.total)
-    has_room = answer.n.min(axis=1) > strays[:, 0]
-    rows = np.flatnonzero(~(answer.separated() & answer.fits & has_room))
-    if rows.size:
-        _reconsider(answer, rows, look(rest.rows(rows), strays[rows], threads))
-
-    # A rare class may have been hidden in an open cell.
-    rows = np.flatnonzero(~answer.separated() & (_TAIL * data.total[:, 0] >= 2))
-    if rows.size:
-        other = look(data.rows(rows), np.zeros((len(rows), 1)), threads)
-        better = other.separated() | ~answer.found[rows]
-        answer.put(rows[better], other.rows(better))
-
-    rows = np.flatnonzero(~answer.found)
-    if rows.size:
-        answer.put(rows, two_sides(data.rows(rows), threads))
+    two_piles &= ~(answer.separated & answer.fits & answer.dips)
+    if (rows := np.flatnonzero(~answer.found | two_piles)).size:
+        sides = two_sides(data.rows(rows), may_be_counts, threads)
+        answer.adopt(rows, sides, sides.found)
     return answer
 
 
@@ -70,31 +92,29 @@ def find_thresholds(
     problems: Batch, blocks: Iterable[Block], instrument: Instrument | None, settings: Settings
 ) -> dict[str, Array]:
     """The arrays of a Fit, and the `kind`, `cofactor` and `equal_sigma` of each problem."""
-    count = len(problems.invalid)
+    count, may_be_counts = len(problems.invalid), problems.dtype.kind != "b"
     arrays = empty_results(count, 2) | {
         "kind": np.zeros(count, np.int8),
         "cofactor": np.ones(count),
         "equal_sigma": np.zeros(count, bool),
         "one_cut": np.ones(count, bool),
+        "separated": np.zeros(count, bool),
     }
-    for rows, histogram, sizes, _ in blocks:
+    for rows, histogram, sizes, whole in blocks:
         with np.errstate(all="ignore"):
             data = ranked(histogram, sizes.unit, instrument and instrument.rows(rows))
             total = data.total[:, 0]
-            problems.reject(
-                data.lengths == 0,
-                lambda _: (
-                    "it has no samples: it is empty, or all are NaN, infinite, masked or of no weight"
-                ),
-                rows,
-            )
+            problems.reject(data.lengths == 0, lambda _: _NO_SAMPLES, rows)
             problems.reject(np.isinf(total), lambda _: "the sum of its weights is infinite", rows)
-            arrays["has_size"][rows] = sizes.has_size
             valid = ~problems.invalid[rows]
             if (some := np.flatnonzero(valid & (data.lengths == 1))).size:
                 answer = constant(data.values[some, 0], total[some])
                 _record(arrays, rows.start + some, answer, sizes.unit[some])
             if (some := np.flatnonzero(valid & (data.lengths > 1))).size:
-                answer = _best_answers(data.rows(some), settings.threads)
+                answer = _best_answers(data.rows(some), may_be_counts, settings.threads)
                 _record(arrays, rows.start + some, answer, sizes.unit[some])
+        arrays["has_size"][rows] = sizes.has_size
+        if (is_curved := arrays["kind"][rows] != LINEAR).any():
+            arrays["counts"][rows] = is_curved & (data.are_whole() if whole is None else whole)
+    arrays["distinct"] = arrays["separated"]
     return arrays

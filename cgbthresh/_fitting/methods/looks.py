@@ -4,18 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import _backend
 from ..._math.criteria import LEAST_SEPARATION, separation
 from ..._math.transforms import Scale, forward, inverse
-from ..._types import Array, Histogram
+from ..._types import Array
 from ..data.cells import Cells, Ranked, pooled
-from ..data.histogram import condensed
+from . import valleys
 from .contest import Winner, contest, cuts_of
 
+STRAYS = 0.02  # the most at each end that may be strays, not a class
 _PILE_SIGMAS = 8  # from a pile to the edge of its cell; the cut then falls in the gap between them
 _FARTHEST_PILE = 1e6  # spans of the cells; a fill value of 1e308 would overflow
-# Where the shape is read, with the means at 0 and 1: twice as fine as `shows_classes` needs.
-_GRID = np.linspace(-1, 2, 73) + 1e-3
+_DIP = 0.95  # the most that a dip holds, as a share of its lower rim; less deep ones are ripples
 
 
 class Answer(NamedTuple):
@@ -32,15 +31,19 @@ class Answer(NamedTuple):
     log_likelihood: Array
     converged: Array
     information: Array
-    distinct: Array
+    separated: Array
+    dips: Array  # whether the samples are thinner between the means than on both sides
     fits: Array
+    is_one_class: Array  # one Gaussian fits as well as any two
 
     def rows(self, index: Array) -> "Answer":
         return Answer(*(array[index] for array in self))
 
-    def put(self, index: Array, other: "Answer") -> None:
-        for own, theirs in zip(self, other, strict=True):
-            own[index] = theirs
+    def adopt(self, rows: Array, other: "Answer", wanted: Array) -> None:
+        """In place, from another that has only these rows."""
+        if wanted.any():
+            for own, theirs in zip(self, other, strict=True):
+                own[rows[wanted]] = theirs[wanted]
 
     @property
     def scale(self) -> Scale:
@@ -51,9 +54,10 @@ class Answer(NamedTuple):
         """As a column, in the data's units."""
         return inverse(self.scale, cuts_of(np.stack([self.n, self.mu, self.sigma], 1))[:, None])
 
-    def separated(self) -> Array:
-        apart = separation(self.mu, self.sigma, self.step) > LEAST_SEPARATION
-        return np.asarray(self.found & self.converged & self.distinct & apart)
+    def parts(self, other: "Answer") -> Array:
+        """Whether the cut lies between the means of the other's classes."""
+        means, cuts = inverse(other.scale, other.mu), self.cuts()[:, 0]
+        return np.asarray(self.found & (means[:, 0] < cuts) & (cuts < means[:, 1]))
 
 
 def _open_places(data: Ranked, cells: Cells, scale: Scale) -> Array:
@@ -74,7 +78,7 @@ def _with_piles(winner: Winner, edges: Array, places: Array) -> Winner:
     free = ~(piled[..., None] & [False, True, True]).reshape(-1, 6)
     some = piled.any(axis=1)
     return winner._replace(
-        found=winner.found & (models[:, 2] > 0).all(axis=1),
+        found=winner.found & np.isfinite(cuts_of(models)),
         models=models,
         equal_sigma=winner.equal_sigma & ~some,
         converged=winner.converged | some,
@@ -82,52 +86,66 @@ def _with_piles(winner: Winner, edges: Array, places: Array) -> Winner:
     )
 
 
-def _outline(data: Ranked, cells: Cells, scale: Scale, places: Array, means: Array) -> Histogram:
-    """The samples on the scale: in even runs around the means, and in their cells further out."""
-    grid = inverse(scale, means[:, :1] + np.diff(means) * _GRID)
-    covered = (cells.edges > grid[:, :1]) & (cells.edges < grid[:, -1:])
-    marks = np.sort(np.hstack([grid, np.where(covered, grid[:, :1], cells.edges)]), axis=1)
-    first, stop = cells.inner[:, :1], cells.inner[:, 1:]
-    bounds = np.hstack([first, np.clip(data.n_values(marks), first, stop), stop])
-    ends = forward(scale, data.value(bounds[:, :-1])), forward(scale, data.value(bounds[:, 1:] - 1))
-    values = np.hstack([places[:, :1], ends[0] / 2 + ends[1] / 2, places[:, 1:]])
-    weights = np.diff(data.before(bounds), axis=1, prepend=0, append=data.total)
-    return condensed((values - means[:, :1]) / np.diff(means), weights, 1)
-
-
 def _log_widths(data: Ranked, cells: Cells) -> Array:
     """What turns the masses of the cells into densities. Samples at a limit keep their mass."""
     last = data.lengths[:, None] - 1
     outermost = data.value(np.hstack([0 * last, last]))
     innermost, ends = data.value(cells.inner - [1, 0]), cells.edges[:, [0, -1]]
-    reach = np.where(data.censored, 1, abs(outermost - ends) + abs(innermost - ends))
+    reach = np.minimum(abs(outermost - ends) + abs(innermost - ends), np.finfo(float).max)
+    reach[data.censored] = 1
     widths = np.hstack([reach[:, :1], np.diff(cells.edges), reach[:, 1:]])
     return np.asarray((cells.counts * np.log(widths)).sum(axis=1, where=widths > 0))
 
 
-def look(data: Ranked, tail: Array, threads: int | None) -> Answer:
-    """With `tail` samples at each end known only to lie beyond the rest."""
-    cells = pooled(data, tail)
-    winner = contest(cells, threads)
+def _judged(data: Ranked, cells: Cells, winner: Winner, threads: int | None) -> Answer:
     scale = Scale(winner.kind[:, None], winner.cofactor[:, None])
-    places = _open_places(data, cells, scale)
-    winner = _with_piles(winner, forward(scale, cells.edges[:, [0, -1]]), places)
+    places, edges = _open_places(data, cells, scale), forward(scale, cells.edges[:, [0, -1]])
+    winner = _with_piles(winner, edges, places)
     prior, mu, sigma = winner.models.swapaxes(0, 1)
+    is_beyond, step = mu * [1, -1] < edges * [1, -1], np.zeros(len(mu))
+    means = np.where(winner.found[:, None] & ~is_beyond, mu, places)
+    view = valleys.View(data, cells, scale, edges, places, means)
 
-    means = np.where(winner.found[:, None], np.clip(mu, places[:, :1], places[:, 1:]), places)
-    outline, ones = _outline(data, cells, scale, places, means), np.ones(len(mu))
-    shown = _backend.active.shows_classes(outline, ones, np.outer(ones, [0.0, 1.0]), threads)
-    # The edge of an open cell of several values is ours, and no reason to cut there.
-    pools = np.hstack([cells.inner[:, :1] > 1, cells.inner[:, 1:] < data.lengths[:, None] - 1])
+    depth = valleys.depth(view)
+    dips, shown = depth < _DIP, depth < valleys.VALLEY
+    if not shown.all():  # a shoulder will do, unless a heavy tail could have made it
+        may_be_tail = ~dips & ~winner.fits & (prior.min(axis=1) <= STRAYS)
+        shown |= valleys.shows_classes(view, threads) & ~may_be_tail
+    if (rows := np.flatnonzero(winner.piled.any(axis=1))).size:
+        shown[rows] = dips[rows] = valleys.stand_apart(data.rows(rows), winner.piled[rows])
+    # An open cell of several values is of our own making, and a single value may be clipping.
+    sound = ~(is_beyond & (cells.pools | ~winner.halves_misfit[:, None])).any(axis=1)
+    sound &= winner.found & winner.beats_one_class
+    apart = separation(mu, sigma, step) > LEAST_SEPARATION
     return Answer(
         *winner[:4],
         prior * data.total,
         mu,
         sigma,
-        0 * ones,
+        step,
         winner.log_masses - _log_widths(data, cells),
         winner.converged,
         winner.information,
-        shown & ~(winner.piled & pools).any(axis=1),
+        sound & shown & apart & winner.converged,
+        sound & dips,
         winner.fits,
+        winner.fits & ~winner.beats_one_class,
     )
+
+
+def look(data: Ranked, tail: Array, threads: int | None, rare: bool = False) -> Answer:
+    """With `tail` samples at each end known only to lie beyond the rest."""
+    cells = pooled(data, tail)
+    best, best_equal = contest(cells, rare, threads)
+    answer = _judged(data, cells, best, threads)
+
+    # A free sigma may follow a tail, and leave its mean far from the peak. Equal ones find peaks.
+    rows = np.flatnonzero(best_equal.found & ~best.equal_sigma & ~(answer.separated & answer.dips))
+    if rows.size:
+        own = answer.rows(rows)
+        other = _judged(data.rows(rows), cells.rows(rows), best_equal.rows(rows), threads)
+        agrees = own.parts(other) & own.converged
+        answer.separated[rows] |= agrees & other.separated
+        answer.dips[rows] |= agrees & other.dips
+        answer.adopt(rows, other, ~agrees & other.separated & (other.dips | ~own.separated))
+    return answer

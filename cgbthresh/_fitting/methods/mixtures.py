@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._math.instrument import Instrument
-from ..._types import Array, Histogram
+from ..._types import Array, Histogram, Operand
 from ..data.histogram import sorted_histogram, within
 from ..data.limits import outside_domain
 from ..data.observed import Observed, observe, trimming_bounds
@@ -15,9 +15,11 @@ from ..data.samples import Batch, Samples
 from ..data.shares import Sizes, sizes_in
 from .candidates import Candidate, Reading, Settings, fitted
 from .search import Maxima, in_order_of_mean
+from .splits import integer_histogram
 from .ties import refits
 
 _BLOCK_ELEMENTS = 1 << 19
+_LEAST_TO_COUNT = 1024  # integers in a problem; fewer are sorted as fast
 
 
 class Block(NamedTuple):
@@ -33,6 +35,11 @@ class Block(NamedTuple):
 Method = Callable[[Batch, Iterable[Block], Instrument | None, Settings], dict[str, Array]]
 
 
+def _is_worth_counting(samples: Operand, rows: slice) -> bool:
+    dtype, length = samples.values.dtype, samples.values.size // (rows.stop - rows.start)
+    return dtype.kind in "biu" and dtype.itemsize <= 4 and length >= _LEAST_TO_COUNT
+
+
 def histograms(
     problems: Samples, instrument: Instrument | None, settings: Settings, bar: Any = None
 ) -> Iterator[Block]:
@@ -43,7 +50,11 @@ def histograms(
     most = _BLOCK_ELEMENTS // max(problems.n_samples, 64 * settings.n_classes**2)
     for rows, samples, counts in problems.blocks(most):
         own = instrument and instrument.rows(rows)
-        data = sorted_histogram(samples, counts, rows.stop - rows.start, threads, own)
+        if counts is None and own is None and _is_worth_counting(samples, rows):
+            n_batch = samples.values.ndim - len(problems.layout.samples)
+            data = integer_histogram(samples, n_batch, threads)
+        else:
+            data = sorted_histogram(samples, counts, rows.stop - rows.start, threads, own)
         if (width := data.lengths.max(initial=1)) < data.values.shape[1] // 2:  # few levels
             data = Histogram(
                 data.values[:, :width].copy(), data.weights[:, :width].copy(), data.lengths

@@ -5,20 +5,21 @@ import math
 import numpy as np
 
 from ... import _backend
+from ..._math.criteria import LEAST_SEPARATION, separation
 from ..._math.transforms import LINEAR
 from ..._types import Array, Histogram
-from ..data.cells import Ranked
+from ..data.cells import LEAST_CLASS, Ranked
 from ..data.histogram import standardise
+from .contest import WHOLLY
 from .looks import Answer
 
-LEAST_CLASS = 5  # samples; fewer are strays
 _GAP_SIGMAS = 16  # across the gap between two sides that have no spread
 _GAP_RATIO = 2  # of a gap that parts classes, to the widest step within them
 
 
-def _described(n: Array, mu: Array, sigma: Array, step: Array, distinct: Array) -> Answer:
+def _described(n: Array, mu: Array, sigma: Array, step: Array, parted: Array) -> Answer:
     """With one sigma, and the likelihood and the information of labelled samples."""
-    count, total = len(n), n.sum(axis=1)
+    count, total, sigmas = len(n), n.sum(axis=1), np.stack([sigma, sigma], axis=1)
     information = np.zeros((count, 6, 6))
     information[:, [0, 3], [0, 3]] = information[:, [1, 4], [1, 4]] = n
     information[:, 2, 2] = 2 * total
@@ -29,25 +30,29 @@ def _described(n: Array, mu: Array, sigma: Array, step: Array, distinct: Array) 
         equal_sigma=np.ones(count, bool),
         n=n,
         mu=mu,
-        sigma=np.stack([sigma, sigma], axis=1),
+        sigma=sigmas,
         step=step,
         log_likelihood=np.full(count, np.nan),
         converged=np.ones(count, bool),
         information=information,
-        distinct=distinct,
+        separated=parted & (separation(mu, sigmas, step) > LEAST_SEPARATION),
+        dips=parted,
         fits=np.zeros(count, bool),
+        is_one_class=np.zeros(count, bool),
     )
 
 
 def constant(values: Array, total: Array) -> Answer:
     """Two like classes on the floats beside each value, so that the value is the cut."""
-    half = np.maximum(np.spacing(abs(values)), np.finfo(float).tiny)
+    largest, tiny = np.finfo(float).max, np.finfo(float).tiny
+    half = np.maximum(np.spacing(np.minimum(abs(values), np.nextafter(largest, 0))), tiny)
     mu, never = values[:, None] + half[:, None] * [-1, 1], np.zeros(len(values), bool)
-    answer = _described(np.outer(total, [0.5, 0.5]), mu, half, 2 * half, never)
+    answer = _described(np.outer(total, [0.5, 0.5]), mu.clip(-largest, largest), half, half, never)
+    answer.sigma[np.isinf(mu)] /= 1 << 20  # the last float has one neighbour, so draw the cut in
     return answer._replace(converged=never, information=0 * answer.information)
 
 
-def two_sides(data: Ranked, threads: int | None) -> Answer:
+def two_sides(data: Ranked, may_be_counts: bool, threads: int | None) -> Answer:
     """The sides of the least-squares split. They are classes if a gap or a valley parts them."""
     weights = np.diff(data.up_to, axis=1, prepend=0)
     points = Histogram(data.values.copy(), weights, data.lengths)
@@ -63,9 +68,10 @@ def two_sides(data: Ranked, threads: int | None) -> Answer:
     gap = steps.max(axis=1, where=columns[1:] == first, initial=0)
     parted = gap >= _GAP_RATIO * steps.max(axis=1, where=columns[1:] != first, initial=0)
     parted |= _backend.active.shows_classes(points, np.ones(len(n)), mu, threads)
+    parted |= (sides.max(axis=2) >= WHOLLY * n).all(axis=1)
     sigma = np.maximum(np.sqrt(variance), gap / _GAP_SIGMAS)
     # Counts of 0 and 1 are no evidence of two classes, and 0 and 255 are.
-    are_counts = (data.values == data.values.round()).all(axis=1)
+    are_counts = data.are_whole() & may_be_counts
     answer = _described(
         n,
         summary.shift[:, None] + summary.scale[:, None] * mu,

@@ -51,6 +51,11 @@ def _histogram(x: Operand, n_batch: int, nbins: int, threads: int | None) -> His
     return bins.data(counts, threads)
 
 
+def integer_histogram(x: Operand, n_batch: int, threads: int | None) -> Histogram:
+    """What `sorted_histogram` gives, but by counting where the levels are few enough."""
+    return _histogram(x, n_batch, 0, threads)
+
+
 def best_split(problems: Batch, rows: slice, data: Histogram, threads: int | None) -> Array:
     problems.reject(data.lengths == 0, lambda _: "it has no samples", rows)
     problems.reject(data.lengths == 1, lambda _: "it has no spread: it is constant", rows)
