@@ -8,7 +8,7 @@ import numpy as np
 
 import cgbthresh
 
-PEERS = "numpy", "numexpr", "numba", "jax", "scipy", "scikit-learn", "scikit-image"
+PEERS = "numpy", "numexpr", "numba", "jax", "pandas", "scipy", "scikit-learn", "scikit-image"
 
 # Each is imported when it runs: worker processes import this file too, and the peers would fill
 # their memory.
@@ -21,6 +21,7 @@ SECTIONS = {
     "memory": ("thresholds", "memory"),
     "decisions": ("decisions", "run"),
     "fits": ("fits", "run"),
+    "tidy": ("tidy", "run"),
     "coverage": ("intervals", "run"),
     "dask": ("larger_than_memory", "run"),
 }

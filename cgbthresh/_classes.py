@@ -13,15 +13,17 @@ from ._inputs.arrays import broadcast_shape
 from ._inputs.labels import class_keys, label_array
 from ._inputs.libraries import as_one_array
 from ._inputs.options import brief, probability
+from ._inputs.pairing import paired
 from ._math.binomial import normal_quantile
 from ._models import evaluation, plain, rules, scales, worth
 from ._models.beside import as_cuts
 from ._models.decisions import Decision, decide
+from ._models.groups import grouping_of, samples_in_groups
 from ._models.matching import names_among, per_class, per_model
 from ._models.names import names_of
 from ._models.parameters import checked_tables, is_typed, refuse_lone_prior
 from ._models.rules import Tables
-from ._models.samples import own_samples, samples_like
+from ._models.samples import own_samples, samples_like, shape_of
 from ._models.storage import ModelBatch, frozen
 from ._types import Array, Axis, Evaluation, Floats, Interval, Numbers, PerClass, Regions, Transform
 
@@ -148,31 +150,37 @@ class Classes(ModelBatch):
         """
         return Regions(*map(self._per_model, self._seen.regions()))
 
-    def classify(self, x: Numbers, *, at: Numbers | None = None, axis: Axis = None) -> Any:
+    def classify(
+        self, x: Numbers, *, at: Numbers | None = None, axis: Axis = None, by: Any = None
+    ) -> Any:
         """The index of the class that wins at each x, or -1 where x is NaN.
 
         Parameters
         ----------
         x : array_like
-            Samples, which broadcast against the batch shape. Dask's give a lazy result.
+            Samples, which broadcast against the batch shape. Dask's give a lazy result, and a
+            sparse matrix a sparse one.
         at : array_like, optional
             K - 1 non-decreasing cuts to use in place of `regions`. The classes lie between
             them in order of mean, and an x on a cut goes below.
         axis : int, str or tuple, optional
             The axes of `x` that hold samples; only its other axes meet the batch.
+        by : array_like or list of them, optional
+            A key for each sample along `axis`, or else along the first axis. It picks the sample's
+            group from the first axis of the batch; a missing or unknown one gives -1.
         """
         model, cuts = self._beside_cuts(at)
-        classes = model._decide(partial(rules.classify, model._seen.rule(cuts)), x, axis)
+        classes = model._decide(partial(rules.classify, model._seen.rule(cuts)), x, axis, by)
         return classes if classes.ndim else classes[()]
 
-    def posterior(self, x: Numbers, *, axis: Axis = None) -> Any:
+    def posterior(self, x: Numbers, *, axis: Axis = None, by: Any = None) -> Any:
         """The probability of each class at each x, on a new last axis. Costs play no part.
 
-        `x` and `axis` are as in `classify`. Where the rule is `thresholds`, the outermost classes
-        keep, further out, the highest odds that they reach.
+        `x`, `axis` and `by` are as in `classify`. Where the rule is `thresholds`, the outermost
+        classes keep, further out, the highest odds that they reach.
         """
         decision = partial(self._seen.posteriors, is_typed(x))
-        return self._decide(decision, x, axis)
+        return self._decide(decision, x, axis, by)
 
     def confusion(self, *, at: Numbers | None = None) -> Floats:
         """P(decide j | class i) at ``[..., i, j]``, under `regions` or the cuts `at`."""
@@ -232,7 +240,14 @@ class Classes(ModelBatch):
         return Interval(*map(self._per_model, worth.grey_zone(self._seen, certainty)))
 
     def evaluate(
-        self, x: Numbers, y: Any, *, at: Numbers | None = None, axis: Axis = 0, level: float = 0.95
+        self,
+        x: Numbers,
+        y: Any,
+        *,
+        at: Numbers | None = None,
+        axis: Axis = 0,
+        by: Any = None,
+        level: float = 0.95,
     ) -> Evaluation:
         """Count the decisions on labelled samples, and hold them against `confusion`.
 
@@ -247,6 +262,8 @@ class Classes(ModelBatch):
             As in `classify`.
         axis : int, str, tuple or None
             The axes that hold samples; None is all of them.
+        by : array_like or list of them, optional
+            As in `classify`. The results have the model's groups on their first axis.
         level : float
             Of the intervals, and of the test behind ``agrees``.
 
@@ -267,14 +284,21 @@ class Classes(ModelBatch):
         """
         level = probability("level", level)
         model, cuts = self._beside_cuts(at)
-        x, truth, axes = evaluation.labelled_samples(
-            x, y, axis, model._class_labels, model._names, model._batch
+        given, seen = paired(axis, by, x=x, y=y), model._seen
+        grouping = None if by is None else grouping_of(model._names, model._batch)
+        names, batch = (
+            (grouping.names, grouping.batch) if grouping else (model._names, model._batch)
         )
-        seen = model._seen
-        decided = decide(partial(rules.classify, seen.rule(cuts)), x, model._rows, axes)
+        x, truth, axes = evaluation.labelled_samples(x, given, model._class_labels, names, batch)
+        codes = grouping.codes(given.keys, shape_of(x), axes) if grouping else None
+        decided = decide(partial(rules.classify, seen.rule(cuts)), x, model._rows, axes, codes)
         problems = evaluation.problems_of(decided.shape, [a - truth.ndim for a in axes])
+        expected = model._per_model(seen.confusion(cuts))
+        if grouping:
+            expected = np.expand_dims(expected, tuple(range(1, 1 + len(problems[1]) - len(batch))))
+            problems = evaluation.in_groups(*problems, codes, len(expected))
         counts = evaluation.counted(truth, decided, *problems, model._n_classes)
-        return evaluation.evaluation(counts, model._per_model(seen.confusion(cuts)), level)
+        return evaluation.evaluation(counts, expected, level)
 
     def _require_two(self, member: str) -> None:
         if self._n_classes != 2:
@@ -285,7 +309,10 @@ class Classes(ModelBatch):
         wrong = self.confusion().sum(axis=-1, where=~np.eye(self._n_classes, dtype=bool))
         return (self.prior * wrong).sum(axis=-1)
 
-    def _decide(self, decision: Decision, x: Any, axis: Axis) -> Any:
+    def _decide(self, decision: Decision, x: Any, axis: Axis, by: Any) -> Any:
+        if by is not None:
+            x, axis, codes = samples_in_groups(x, axis, by, grouping_of(self._names, self._batch))
+            return decide(decision, x, self._rows, axis, codes)
         x, axis = samples_like(x, axis, self._names, self._batch)
         return decide(decision, x, self._rows, axis)
 

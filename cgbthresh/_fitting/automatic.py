@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.frames import labelled
-from .._inputs.labels import axis_labels, is_dask_table
-from .._inputs.libraries import as_one_array, is_table, library_of
+from .._inputs.labels import axis_labels
+from .._inputs.libraries import as_one_array, is_table
 from .._inputs.options import check_options
 from .._inputs.pairing import paired
 from .._math.transforms import Scale
@@ -17,7 +16,7 @@ from .data.shares import warn_of_shares
 from .methods.automatic import find_thresholds
 from .methods.candidates import Settings
 from .result import Fit, make_fit
-from .unlabelled import apply
+from .unlabelled import apply, labelled_like
 
 _COLOUR_CHANNELS = 3, 4
 
@@ -38,6 +37,7 @@ def find_threshold(
     *,
     axis: Axis = None,
     weights: Numbers | None = None,
+    by: Any = None,
     limits: Limits = None,
     progress: bool = False,
     invalid: Invalid = "raise",
@@ -55,7 +55,7 @@ def find_threshold(
         and masked samples are left out. A histogram is ``x=centres, weights=counts``.
     axis : int, str, tuple or None
         The axes that hold samples. By default all do, but each column of a table is a problem.
-    weights, limits, progress
+    weights, by, limits, progress
         As in `fit_mixture`.
     invalid, threads
         As in `fit`.
@@ -66,7 +66,7 @@ def find_threshold(
         The upper class is ``x > threshold``. Constant samples give their value.
     separated : bool or ndarray
         Whether the data show distinct classes. If not, `threshold` is only the best guess. For the
-        columns of a pandas or Dask table, both are Series.
+        columns or groups of a pandas or Dask table, both are Series, or DataFrames for both.
     model : Fit
         What was chosen, with its intervals and error rates. Its rule is that one cut.
 
@@ -87,15 +87,21 @@ def find_threshold(
     refuse = check_options(invalid, threads)
     if axis is None and is_table(x):
         axis = tuple(range(len(axis_labels(as_one_array("x", x))) - 1))
-    given, settings = paired(axis, x=x, weights=weights), Settings(2, False, False, threads)
+    given, settings = paired(axis, by, x=x, weights=weights), Settings(2, False, False, threads)
     problems, instrument, arrays = apply(
         find_thresholds, given, Scale(), limits, settings, refuse, progress
     )
     shape = problems.layout.shape
-    if axis is None and weights is None and len(shape) == 3 and shape[2] in _COLOUR_CHANNELS:
+    if (
+        axis is None
+        and weights is None
+        and by is None
+        and len(shape) == 3
+        and shape[2] in _COLOUR_CHANNELS
+    ):
         warn(
-            f"x has shape {shape} and looks like a colour image, whose channels are pooled into one "
-            "problem. Convert it to grey, or pass axis=(0, 1) for a cut in each channel; "
+            f"x has shape {shape} and looks like a colour image, whose channels are pooled into "
+            "one problem. Convert it to grey, or pass axis=(0, 1) for a cut in each channel; "
             "axis=(0, 1, 2) pools them without this warning."
         )
     warn_of_shares(~arrays["has_size"] & ~problems.invalid)
@@ -105,14 +111,11 @@ def find_threshold(
     model = make_fit(problems, "mixture", None, arrays.pop("equal_sigma"), scale, **arrays)
     threshold, separated = model.threshold, model.separated
     _warn_of_one_class(problems, ~np.ravel(separated) & ~problems.invalid)
-    if problems.names and problems.names[0].of_columns and _has_pandas_columns(x):
-        threshold = labelled(np.array(threshold), [x.columns], "threshold")  # type: ignore[union-attr]
-        separated = labelled(separated, [x.columns], "separated")  # type: ignore[union-attr]
-    return Split(threshold, separated, model)
-
-
-def _has_pandas_columns(x: Any) -> bool:
-    return library_of(x) == "pandas" or is_dask_table(x)
+    return Split(
+        labelled_like(given, problems, threshold, "threshold"),
+        labelled_like(given, problems, separated, "separated"),
+        model,
+    )
 
 
 def _warn_of_one_class(problems: Batch, doubtful: Array) -> None:

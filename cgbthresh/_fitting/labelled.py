@@ -33,6 +33,7 @@ def fit(
     *,
     axis: Axis = 0,
     weights: Numbers | None = None,
+    by: Any = None,
     equal_sigma: bool = False,
     ddof: float = 0,
     transform: Transform = None,
@@ -46,7 +47,7 @@ def fit(
     ----------
     x : array_like
         Samples along `axis`; the other axes are a batch of independent problems. NaN, infinite
-        and masked samples are left out.
+        and masked samples are left out. In a sparse matrix, an absent entry is 0.
     y : array_like
         The label of each sample: numbers, strings, booleans or categories. Samples with a missing
         label are left out. If 1-D, it runs along `axis`.
@@ -54,6 +55,9 @@ def fit(
         The axes that hold samples; None is all of them.
     weights : array_like, optional
         How many times each sample counts. If 1-D, they run along `axis`.
+    by : array_like or list of them, optional
+        A key for each sample. Each distinct key is a problem, and those, sorted, are a new first
+        axis of the batch. Samples with a missing key are left out.
     equal_sigma : bool
         Pool the classes' variances.
     ddof : float
@@ -88,7 +92,7 @@ def fit(
     refuse = check_options(invalid, threads)
     if not isinstance(ddof, numbers.Real) or not 0 <= ddof < math.inf:
         raise ValueError(f"ddof is {brief(ddof)} and must be a number that is not negative")
-    scale, given = as_scale(transform), paired(axis, x=x, y=y, weights=weights)
+    scale, given = as_scale(transform), paired(axis, by, x=x, y=y, weights=weights)
     if is_lazy(y := given.arguments.get("y")):
         from .dask import labelled
 

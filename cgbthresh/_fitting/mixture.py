@@ -1,5 +1,7 @@
 """fit_mixture: a model from samples whose classes are not known."""
 
+from typing import Any
+
 import numpy as np
 
 from .._inputs.options import as_scale, check_options, whole_number
@@ -21,6 +23,7 @@ def fit_mixture(
     *,
     axis: Axis = None,
     weights: Numbers | None = None,
+    by: Any = None,
     equal_sigma: bool = False,
     transform: Transform = None,
     limits: Limits = None,
@@ -43,6 +46,8 @@ def fit_mixture(
     weights : array_like, optional
         How many times each sample counts. A 1-D `weights` runs along `axis`, and so does a 1-D
         `x` beside a batch of weights.
+    by : array_like or list of them, optional
+        A key for each sample, as in `fit`.
     equal_sigma : bool
         Give all classes one sigma.
     transform : str or tuple, optional
@@ -81,7 +86,7 @@ def fit_mixture(
     refuse = check_options(invalid, threads)
     n_classes = whole_number("n_classes", n_classes, 2, MAX_MIXTURE_CLASSES)
     settings = Settings(n_classes, bool(equal_sigma), bool(trim), threads)
-    scale, given = as_scale(transform), paired(axis, x=x, weights=weights)
+    scale, given = as_scale(transform), paired(axis, by, x=x, weights=weights)
     problems, instrument, arrays = apply(
         fit_mixtures, given, scale, limits, settings, refuse, progress
     )

@@ -158,13 +158,16 @@ class Fit(Classes):
             return model
         return model._with(arrays=model._arrays | {"prior_is_known": np.ones(model._batch, bool)})
 
-    def classify(self, x: Numbers, *, at: Numbers | None = None, axis: Axis = None) -> Any:
+    def classify(
+        self, x: Numbers, *, at: Numbers | None = None, axis: Axis = None, by: Any = None
+    ) -> Any:
         """As `Classes.classify`. A pandas table, taken by column name, comes back labelled."""
-        classes = super().classify(x, at=at, axis=axis)
-        columns = self._names[0].labels if self._names and self._names[0].of_columns else None
+        classes = super().classify(x, at=at, axis=axis, by=by)
+        columns = next((each.labels for each in self._names if each.of_columns), None)
         if columns is None:
             return classes
-        return with_rows_of(x, classes, np.broadcast_to(columns, self._batch))
+        columns = np.broadcast_to(columns, self._batch)
+        return with_rows_of(x, classes, columns if by is None else columns[0, ...])
 
     def to_frame(self) -> Any:
         """The results as a pandas DataFrame, with a row for each model."""

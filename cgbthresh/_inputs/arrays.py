@@ -17,6 +17,7 @@ from .libraries import (
     declares_units,
     is_from,
     is_null,
+    is_sparse,
     refuse_units,
     to_host,
 )
@@ -82,6 +83,8 @@ def _holds_foreign_arrays(items: Sequence[Any]) -> bool:
 def _rectangular(name: str, value: Any) -> Array:
     if isinstance(value, set | frozenset | Mapping) or hasattr(type(value), "__next__"):
         raise TypeError(f"{name} must be an array or a list, not a {type(value).__name__}")
+    if is_sparse(value):
+        raise TypeError(f"{name} is sparse, and must be dense here: pass {name}.toarray()")
     try:
         array: Array = np.asanyarray(to_host(value))
     except ValueError as error:

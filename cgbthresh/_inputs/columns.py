@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._types import FLOAT32, FLOAT64, Array, Operand
-from .libraries import is_from, library_of, refuse_units
+from .libraries import is_dataset, is_from, is_table, library_of, refuse_units
 
 
 def read_column(name: str, value: Any) -> Operand | None:
@@ -34,6 +34,16 @@ def split_table(value: Any) -> tuple[int, list[tuple[Any, Any]]] | None:
     if is_from("pyarrow", value) and hasattr(type(value), "column_names"):
         return value.num_rows, list(zip(value.column_names, value.columns, strict=True))
     return None
+
+
+def named_columns(value: Any) -> list[Any] | None:
+    """Each column of a table, as a column of its library; None for anything else."""
+    if not is_table(value) or is_dataset(value):
+        return None
+    if library_of(value) == "pandas":
+        return [column for _, column in value.items()]
+    names = value.column_names if hasattr(type(value), "column_names") else value.columns
+    return [value[name] for name in names]
 
 
 def _with_nulls(values: Array, nulls: Any) -> Operand:

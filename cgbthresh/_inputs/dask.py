@@ -10,7 +10,7 @@ import numpy as np
 from .._types import Array
 from .arrays import as_elements, as_masked, as_operand
 from .labels import is_dask_table
-from .libraries import as_one_array, is_from, is_lazy, library_of, refuse_units
+from .libraries import as_one_array, is_from, is_lazy, is_sparse, library_of, refuse_units
 
 
 def as_array(name: str, value: Any, *, sized: bool = False) -> Any:
@@ -37,6 +37,9 @@ def as_dask_array(name: str, value: Any, *, sized: bool = True, numbers: bool = 
             "with dask.array.from_delayed"
         )
     refuse_units(name, value)
+    if is_sparse(value._meta):  # one chunk at a time
+        dense = np.empty((0,) * value.ndim, value.dtype)
+        value = value.map_blocks(operator.methodcaller("toarray"), meta=dense)
     return value.copy().compute_chunk_sizes() if sized and math.isnan(value.size) else value
 
 

@@ -20,27 +20,36 @@ def _is_missing(label: Any) -> bool:
     return is_null(label) or bool(label != label)
 
 
-def _factorise(y: Any) -> tuple[list[Any], Array]:
+def _factorise(y: Any, name: str) -> tuple[list[Any], Array]:
     """Distinct labels in any order, perhaps with missing or unused ones, and an index into them."""
     if found := factorise(y):
         return found
-    values, mask = as_elements("y", exact_labels(y))
+    values, mask = as_elements(name, exact_labels(y))
     if isinstance(y, list | tuple) and values.dtype.kind in "SU":
         values = np.array(y, object)  # or NaN among strings would become the label "nan"
-    distinct, indices = _factorise_array(values)
+    distinct, indices = _factorise_array(values, name)
     if mask is None:
         return distinct, indices
     return [*distinct, None], np.where(mask, len(distinct), indices.astype(np.intp))
 
 
-def _factorise_array(values: Array) -> tuple[list[Any], Array]:
+def _factorise_objects(items: list[Any], name: str) -> tuple[list[Any], Array]:
+    try:
+        distinct = list(dict.fromkeys(items))
+    except TypeError as error:
+        if not any(item is not None and is_null(item) for item in items):
+            raise TypeError(f"{name} must hold labels: {error}") from None
+        return _factorise_objects([None if is_null(item) else item for item in items], name)
+    positions = {label: position for position, label in enumerate(distinct)}
+    return distinct, np.fromiter(map(positions.__getitem__, items), np.intp, len(items))
+
+
+def _factorise_array(values: Array, name: str) -> tuple[list[Any], Array]:
     if values.dtype.kind in "OT":
-        seen: dict[Any, int] = {}
-        found = (seen.setdefault(None if _is_missing(v) else v, len(seen)) for v in values.flat)
-        indices = np.fromiter(found, np.intp, values.size).reshape(values.shape)
-        return list(seen), indices
+        found, indices = _factorise_objects(values.ravel().tolist(), name)
+        return found, indices.reshape(values.shape)
     if values.dtype.kind == "c":
-        raise TypeError("y must hold labels, not complex numbers")
+        raise TypeError(f"{name} must hold labels, not complex numbers")
     if values.dtype.kind == "b":
         return [False, True], values.astype(np.uint8)
     if values.dtype.kind in "iu" and values.size:
@@ -48,7 +57,7 @@ def _factorise_array(values: Array) -> tuple[list[Any], Array]:
         if high - low < min(values.size, _MOST_FOR_A_TABLE):
             return list(range(low, high + 1)), values.astype(np.uint16) - np.uint16(low % 65536)
     distinct = np.unique(values)
-    if len(distinct) > _MOST_FOR_A_TABLE:
+    if len(distinct) > _MOST_FOR_A_TABLE and name == "y":  # groups may be any number
         raise ValueError(_too_many(len(distinct), values.size))
     return list(distinct), np.asarray(np.searchsorted(distinct, values))
 
@@ -73,15 +82,15 @@ def check_labels(labels: Array, counts: Array) -> None:
         raise ValueError(_too_many(len(labels), int(counts.sum())) + hint)
 
 
-def encode(y: Any) -> tuple[Array, Array, Array]:
+def encode(y: Any, name: str = "y") -> tuple[Array, Array, Array]:
     """The sorted labels, how often each occurs, and codes in the shape of y, -1 where missing."""
-    distinct, indices = _factorise(y)
+    distinct, indices = _factorise(y, name)
     counts = np.bincount(indices.ravel(), minlength=len(distinct))
     used = [i for i in np.flatnonzero(counts).tolist() if not _is_missing(distinct[i])]
     try:
         used.sort(key=distinct.__getitem__)
     except TypeError as error:
-        raise TypeError(f"the labels in y cannot be sorted: {error}") from None
+        raise TypeError(f"the labels in {name} cannot be sorted: {error}") from None
     codes = np.full(len(distinct), -1, np.int32)
     codes[used] = np.arange(len(used))
     return label_array(distinct[i] for i in used), counts[used], np.asarray(codes[indices])

@@ -58,6 +58,20 @@ def with_rows_of(table: Any, values: Array, columns: Array) -> Any:
     return labelled(values, [table.index, _pandas().Index(columns.tolist())])
 
 
+def key_index(keys: Sequence[Array], titles: Sequence[str | None]) -> Any:
+    """An index with a level for each title. The first array holds tuples if it has several."""
+    levels = [each.tolist() for each in keys]
+    if (n_parts := len(titles) - len(keys) + 1) > 1:
+        levels[:1] = [[key[part] for key in levels[0]] for part in range(n_parts)]
+    if len(levels) > 1:
+        return _pandas().MultiIndex.from_arrays(levels, names=titles)
+    return _pandas().Index(levels[0], name=titles[0], tupleize_cols=False)
+
+
+def table(columns: Mapping[str, Array], index: Any) -> Any:
+    return _pandas().DataFrame(columns, index)
+
+
 def frame(columns: Mapping[str, Array], levels: Sequence[Sequence[Any]]) -> Any:
     """A DataFrame with a row for each combination of the labels in `levels`."""
     pandas, index = _pandas(), None

@@ -42,6 +42,11 @@ def is_dask_table(value: Any) -> bool:
     return is_from("dask", value) and hasattr(type(value), "to_dask_array")
 
 
+def is_pandas_like(value: Any) -> bool:
+    """Whether it is a DataFrame or Series, of pandas or Dask."""
+    return library_of(value) == "pandas" or is_dask_table(value)
+
+
 def is_series(value: Any) -> bool:
     return library_of(value) == "pandas" and value.ndim == 1
 
@@ -90,11 +95,21 @@ def _has_python_twin(item: object) -> bool:
     return isinstance(item, np.number | np.bool_ | np.character) and item.dtype.kind != "m"
 
 
+def plain_time(label: Any) -> Any:
+    """Python's object for one of NumPy's times, if there is one that holds it exactly."""
+    if not isinstance(label, np.datetime64 | np.timedelta64):
+        return label
+    for time in (label, label.astype(f"{label.dtype.kind}8[us]")):
+        if time == label and isinstance(item := time.item(), datetime.date | datetime.timedelta):
+            return item
+    return label
+
+
 def is_name(key: Any) -> bool:
     """Whether it could be a label and could not be a position."""
     if isinstance(key, tuple):
         return any(map(is_name, key))
-    return isinstance(key, str | float | datetime.date)
+    return isinstance(key, str | bytes | float | datetime.date | datetime.timedelta)
 
 
 def are_positions(keys: Any) -> bool:

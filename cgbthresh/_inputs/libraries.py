@@ -48,6 +48,10 @@ def is_dataset(value: object) -> bool:
     return is_from("xarray", value) and hasattr(type(value), "data_vars")
 
 
+def is_sparse(value: object) -> bool:
+    return is_from("scipy", value) and hasattr(type(value), "tocsr")
+
+
 def is_table(value: object) -> bool:
     """Whether it holds named columns."""
     if is_from("dask", value):  # whose Series and scalars have `columns` too
@@ -80,7 +84,7 @@ def as_one_array(name: str, value: Any) -> Any:
     if type(value).__name__.endswith(("GroupBy", "Resampler", "Resample")):
         raise TypeError(
             f"{name} is a {type(value).__name__}, which is not an array: pass the column itself, "
-            "one group at a time"
+            "and its keys as by="
         )
     if is_from("dask", value) and type(value).__name__ == "Scalar":
         return value.compute()

@@ -1,5 +1,7 @@
 """Samples, their labels and their weights, paired by label where their libraries allow it."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from .._types import Axis
@@ -7,6 +9,7 @@ from .._warnings import warn
 from .align import permutation, take, transposed
 from .axes import numbered, sample_axes
 from .dask import rows_agree
+from .keys import keys_of
 from .labels import AxisLabels, axis_labels, is_dask_table
 from .libraries import as_one_array, is_table, library_of
 
@@ -18,15 +21,17 @@ class Paired(NamedTuple):
     axis: Axis  # as numbers
     labels: tuple[AxisLabels, ...] = ()  # of the labelled argument with the most axes
     is_table: bool = False  # whether the samples are named columns
+    keys: Mapping[str, Any] = MappingProxyType({})  # those that `by` holds
 
     def replace(self, **arguments: Any) -> "Paired":
         return self._replace(arguments=self.arguments | arguments)
 
 
-def paired(axis: Axis, **given: Any) -> Paired:
+def paired(axis: Axis, by: Any = None, **given: Any) -> Paired:
     """The arguments, each in the order of the first that has labels of its kind."""
     (name, samples), *_ = given.items()
     arguments = {n: as_one_array(n, v) for n, v in given.items() if v is not None or n == name}
+    arguments |= (keys := keys_of(by))
     firsts: dict[bool, str] = {}  # xarray's labels cannot be compared with those of tables
     labelled = [n for n, value in arguments.items() if axis_labels(value)]
     fullest = max(labelled, key=lambda n: len(axis_labels(arguments[n])), default=name)
@@ -34,7 +39,8 @@ def paired(axis: Axis, **given: Any) -> Paired:
     for other in labelled:
         first = firsts.setdefault(library_of(arguments[other]) == "xarray", other)
         if first != other:
-            arguments[other] = _like(arguments[first], arguments[other], axis)
+            like = _key_like if other in keys else _like
+            arguments[other] = like(arguments[first], arguments[other], axis)
             if arguments[other] is None:
                 raise ValueError(
                     f"{other} and {first} are labelled differently; to pair them by position, "
@@ -46,7 +52,19 @@ def paired(axis: Axis, **given: Any) -> Paired:
             f"{name} is a table and axis is None, so its columns are pooled into one problem. Pass "
             "axis=0 for a result for each column, or axis=(0, 1) to pool them."
         )
-    return Paired(arguments, axis, labels, is_table(samples))
+    keys = {key: arguments.pop(key) for key in keys}
+    return Paired(arguments, axis, labels, is_table(samples), keys)
+
+
+def _key_like(model: Any, key: Any, axis: Axis) -> Any:
+    """As `_like`. Where samples have several axes, one key may be the same along some of them."""
+    dims = [labels.dim for labels in axis_labels(model)]
+    if len(axis_labels(key)) > 1 or len(dims) < 2 or len(sample_axes(axis, len(dims))) < 2:
+        return _like(model, key, axis)
+    if library_of(model) != "xarray":
+        return _like(model, key, 0)
+    key = _like(model, key, axis)
+    return None if key is None else transposed(key, [0 if d in key.dims else None for d in dims])
 
 
 def _facing_axes(model: Any, value: Any, axis: Axis) -> dict[int, int] | None:

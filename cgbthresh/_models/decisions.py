@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._inputs.arrays import as_operand
+from .._inputs import sparse
+from .._inputs.arrays import as_operand, broadcast_shape
 from .._inputs.dask import as_dask_array, map_chunks
-from .._inputs.libraries import is_lazy
+from .._inputs.libraries import is_lazy, is_sparse
 from .._types import Array, Axis, Operand, Shape
 from .beside import batch_beside
 
@@ -17,20 +18,54 @@ from .beside import batch_beside
 Decision: TypeAlias = Callable[[Operand, Array, Shape], Array]
 
 
-def decide(decision: Decision, x: Any, rows: Array, axis: Axis) -> Any:
-    """`rows` numbers the models, in the batch shape."""
-    if not is_lazy(x):
-        samples = as_operand("x", x)
-        batch, shape = batch_beside(samples.values.shape, rows.shape, axis)
-        return decision(samples, rows.reshape(batch), shape)
-    x = as_dask_array("x", x, sized=False)
-    known = tuple(1 if math.isnan(length) else length for length in x.shape)
-    rows = rows.reshape(batch_beside(known, rows.shape, axis)[0])
-    nothing = decision(as_operand("x", np.empty(0, x.dtype)), np.empty(0, np.intp), (0,))
-    like = np.empty(nothing.shape[1:], nothing.dtype)
-    return map_chunks(partial(_decide_chunk, decision), [x, rows], [like], "decide")[0]
+def decide(decision: Decision, x: Any, rows: Array, axis: Axis, groups: Any = None) -> Any:
+    """`rows` numbers the models, in the batch shape.
+
+    `groups` has each sample's position along the first axis of the batch, or -1. Only the other
+    axes then meet those of x.
+    """
+    n_models, others = rows.size, []
+    task: Callable[..., Array] = partial(_alone, decision)
+    if groups is not None:
+        rows, others = rows[0, ...], [groups]
+        task = partial(_in_groups, decision, rows.size)
+    if is_lazy(x, groups):
+        x = as_dask_array("x", x, sized=False)
+        known = tuple(1 if math.isnan(length) else length for length in x.shape)
+        arrays = [x, rows.reshape(batch_beside(known, rows.shape, axis)[0]), *others]
+        on_chunk = partial(_on_chunk, task, len(arrays))
+        return map_chunks(on_chunk, arrays, [_like(decision, x.dtype)], "decide")[0]
+    x = x if is_sparse(x) else as_operand("x", x)
+    batch, shape = batch_beside(x.shape if is_sparse(x) else x.values.shape, rows.shape, axis)
+    arrays = [rows.reshape(batch), *others]
+    if not is_sparse(x):
+        return task(x, *arrays)
+    if shape != x.shape or _like(decision, x.dtype).ndim:
+        return task(x.toarray(), *arrays)  # the result is dense too, and larger
+    at_zero = _alone(decision, 0, np.arange(n_models))
+    if at_zero.any() or any((array < 0).any() for array in others):
+        return sparse.map_dense_blocks(task, x, arrays)
+    return sparse.map_entries(task, x, arrays)
 
 
-def _decide_chunk(decision: Decision, x: Array, rows: Array, *starts: Array) -> tuple[Array]:
+def _like(decision: Decision, dtype: np.dtype[Any]) -> Array:
+    """The result for one sample."""
+    nothing = _alone(decision, np.empty(0, dtype), np.empty(0, np.intp))
+    return np.empty(nothing.shape[1:], nothing.dtype)
+
+
+def _alone(decision: Decision, x: Any, rows: Array) -> Array:
     samples = as_operand("x", x)
-    return (decision(samples, rows, np.broadcast_shapes(samples.values.shape, rows.shape)),)
+    return decision(samples, rows, broadcast_shape({"x": samples.values.shape, "rows": rows.shape}))
+
+
+def _in_groups(decision: Decision, stride: int, x: Any, rows: Array, groups: Array) -> Array:
+    """A sample of no group is missing."""
+    values, mask = as_operand("x", x)
+    if (unknown := groups < 0).any():
+        mask = np.broadcast_to(unknown, values.shape) if mask is None else mask | unknown
+    return _alone(decision, Operand(values, mask), np.maximum(groups, 0) * stride + rows)
+
+
+def _on_chunk(task: Callable[..., Array], count: int, *arrays: Array) -> tuple[Array]:
+    return (task(*arrays[:count]),)

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 
 from .._inputs.align import ABSENT, locate, with_values
-from .._inputs.arrays import as_operand
 from .._inputs.axes import sample_axes
 from .._inputs.dask import as_dask_array, summed
 from .._inputs.encoding import encode
 from .._inputs.labels import axis_labels, is_dask_table
-from .._inputs.libraries import is_lazy
+from .._inputs.libraries import is_lazy, is_sparse
 from .._inputs.options import brief
-from .._inputs.pairing import paired
+from .._inputs.pairing import Paired
 from .._math.binomial import tail_bound, wilson
-from .._types import Array, Axis, Evaluation, Shape
+from .._types import Array, Evaluation, Shape
 from .names import Names
-from .samples import samples_like
+from .samples import samples_like, shape_of, sized
 
 
 def _codes(labels: Array, y: Any) -> Array:
@@ -43,34 +42,27 @@ def true_classes(y: Any, labels: Array) -> Any:
 
 
 def labelled_samples(
-    x: Any, y: Any, axis: Axis, labels: Array, names: Sequence[Names], batch: Shape
+    x: Any, given: Paired, labels: Array, names: Sequence[Names], batch: Shape
 ) -> tuple[Any, Any, tuple[int, ...]]:
     """The samples in the batch's order, their true classes with as many axes, and their axes."""
-    if y is None:
+    if "y" not in given.arguments:
         raise TypeError("y must hold the label of each sample, not None")
-    given = paired(axis, x=x, y=y)
+    if is_sparse(x):
+        raise TypeError("x is sparse, and must be dense here: pass some columns of it as toarray()")
     truth, labelled = true_classes(given.arguments["y"], labels), given.arguments["x"]
     ndim = len(axis_labels(labelled))
-    x = x if ndim else _sized(x)  # a table's other columns may hold anything, so it waits
-    axes = sample_axes(given.axis, ndim or len(_shape_of(x)))
+    x = x if ndim else sized(x)  # a table's other columns may hold anything, so it waits
+    axes = sample_axes(given.axis, ndim or len(shape_of(x)))
     if truth.ndim > 1 and names and ndim:  # what moves the samples must move these too
         if is_dask_table(x):
             raise TypeError("y must be one column beside a Dask table")
         shape = labelled.shape
         truth = with_values(x, np.broadcast_to(_beside(truth, shape, axes), shape))
-        truth = _sized(samples_like(truth, axes, names, batch)[0])
+        truth = sized(samples_like(truth, axes, names, batch)[0])
         truth = truth if is_lazy(truth) else truth.values
     x, found = samples_like(x, axes, names, batch)
-    x, axes = _sized(x), (0,) if found is None else axes  # a table's rows
-    return x, _beside(truth, _shape_of(x), axes), axes
-
-
-def _sized(x: Any) -> Any:
-    return as_dask_array("x", x) if is_lazy(x) else as_operand("x", x)
-
-
-def _shape_of(sized: Any) -> Shape:
-    return tuple(sized.shape if is_lazy(sized) else sized.values.shape)
+    x, axes = sized(x), (0,) if found is None else axes  # a table's rows
+    return x, _beside(truth, shape_of(x), axes), axes
 
 
 def _beside(truth: Any, shape: Shape, axes: tuple[int, ...]) -> Any:
@@ -87,10 +79,15 @@ def _beside(truth: Any, shape: Shape, axes: tuple[int, ...]) -> Any:
     return truth
 
 
-def problems_of(shape: Shape, axes: Sequence[int]) -> tuple[Array, Shape]:
+def problems_of(shape: Shape, axes: Sequence[int]) -> tuple[Any, Shape]:
     """The number of each decision's problem, and the problems' shape. `axes` count from the end."""
     batch = tuple(length for a, length in enumerate(shape, -len(shape)) if a not in axes)
     return np.expand_dims(np.arange(math.prod(batch)).reshape(batch), tuple(axes)), batch
+
+
+def in_groups(problems: Array, batch: Shape, codes: Any, n_groups: int) -> tuple[Any, Shape]:
+    """The same with the groups as a new first axis. A sample of none has no decision to count."""
+    return np.maximum(codes, 0) * problems.size + problems, (n_groups, *batch)
 
 
 def counted(truth: Any, decided: Any, problems: Any, batch: Shape, n_classes: int) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.align import positions, shares_labels
-from .._inputs.labels import as_list, axis_labels, is_name, label_array
+from .._inputs.labels import as_list, axis_labels, is_name, label_array, plain_time
 from .._inputs.libraries import library_of
 from .._inputs.options import brief
 from .names import Names, gathered, goes_by_label
@@ -25,6 +25,8 @@ def batch_index(
         index = np.asarray(index)
     several = is_vector or isinstance(index, list)
     keys = index if several else [index]
+    if not several or getattr(getattr(keys, "dtype", None), "kind", "O") in "OMm":
+        keys = [plain_time(key) for key in keys]
     if table is None:
         if len(keys) and all(isinstance(key, str) for key in keys):
             raise KeyError(f"{brief(index)}: this {owner} is not a batch of named columns")
@@ -32,7 +34,8 @@ def batch_index(
     if not len(keys) or not all(map(is_name, keys)):
         return index
     try:
-        found = positions(f"this {owner}", table, label_array(as_list(keys)), "column")
+        noun = "group" if any(each.by and each.axis == 0 for each in names) else "column"
+        found = positions(f"this {owner}", table, label_array(as_list(keys)), noun)
     except ValueError as error:
         raise KeyError(str(error)) from None
     return found if several else found[0]
@@ -42,7 +45,7 @@ def _mask_by_name(mask: Any, names: Sequence[Names]) -> Any:
     keys = next((labels.keys for labels in axis_labels(mask)), None)
     for each in names:
         if each.axis == 0 and keys is not None and (wanted := each.labels) is not None:
-            must = each.of_columns and shares_labels(keys, wanted.ravel())
+            must = (each.of_columns or each.by) and shares_labels(keys, wanted.ravel())
             if must or goes_by_label("the mask", keys, wanted):
                 return gathered("the mask", mask, 0, wanted.ravel(), "row") == 1
     return mask

@@ -40,7 +40,9 @@ def _in_batch_order(
     axes, indices = axis_labels(value), {}
     for a, each in facing(axes, names, usual).items():
         from_pandas = len(names) == 1 and each.dim is None
-        must = library_of(value) == "pandas" and (each.of_columns or (strict and from_pandas))
+        must = library_of(value) == "pandas" and (
+            each.of_columns or bool(each.by) or (strict and from_pandas)
+        )
         labels = each.labels
         if labels is not None and (must or goes_by_label(name, axes[a].keys, labels)):
             value, indices[a] = selected(name, value, a, labels, "row")

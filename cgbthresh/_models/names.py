@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.align import permutation, positions, shares_labels, take
+from .._inputs.align import ABSENT, locate, permutation, positions, shares_labels, take
 from .._inputs.dask import as_array
 from .._inputs.labels import AxisLabels, are_positions, axis_labels, label_array
 from .._types import Array, Shape
@@ -20,6 +20,7 @@ class Names(NamedTuple):
     codes: Array  # each model's position along it; they broadcast against the batch
     axis: int | None  # the one axis of the batch along which they run now, if there is one
     of_columns: bool = False  # whether the models were fitted to a table's columns
+    by: tuple[str | None, ...] = ()  # if they were fitted to groups: what each key called itself
 
     @property
     def labels(self) -> Array | None:
@@ -62,6 +63,14 @@ def names_of(
     return tuple(names)
 
 
+def with_groups(
+    keys: Array, titles: tuple[str | None, ...], names: Sequence[Names], batch: Shape
+) -> tuple[Names, ...]:
+    """For a batch whose first axis, which `names` do not count yet, holds these groups."""
+    codes = np.arange(len(keys)).reshape(batch[:1] + (1,) * (len(batch) - 1))
+    return Names(None, keys, codes, 0, by=titles), *(each.broadcast(batch) for each in names)
+
+
 def facing(
     axes: Sequence[AxisLabels], names: Sequence[Names], usual: Sequence[int]
 ) -> dict[int, Names]:
@@ -72,6 +81,8 @@ def facing(
     """
     names = [each for each in names if each.axis is not None or each.of_columns]
     found = {a: each for each in names for a, own in enumerate(axes) if each.is_namesake(own)}
+    if not found and len(names) > len(usual) == 1 and any(each.by for each in names):
+        return {usual[0]: _best_known(axes[usual[0]].keys, names)}  # the groups, or their columns
     if found or len(names) > len(usual):
         return found
     places = [each.codes.ndim - (each.axis or 0) for each in names]  # from the end of the batch
@@ -79,6 +90,17 @@ def facing(
         return {}
     pairs = dict(zip(usual[len(usual) - len(names) :], names, strict=True))
     return pairs if all(None in (axes[a].given_dim, pairs[a].dim) for a in pairs) else {}
+
+
+def _best_known(keys: Any, names: Sequence[Names]) -> Names:
+    """Those of which the keys have the largest share; of equals, the last."""
+
+    def share(each: Names) -> float:
+        if keys is None or each.labels is None or not each.labels.size:
+            return 0
+        return float(np.mean(locate(keys, each.labels.ravel()) != ABSENT))
+
+    return max(reversed(names), key=share)
 
 
 def goes_by_label(name: str, keys: Any, wanted: Array | None, *, quiet: bool = False) -> bool:

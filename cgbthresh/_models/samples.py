@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._inputs.align import permutation, shares_labels, transposed
+from .._inputs.arrays import as_operand
 from .._inputs.axes import numbered, sample_axes
-from .._inputs.dask import as_array
+from .._inputs.dask import as_array, as_dask_array
 from .._inputs.labels import axis_labels, is_series
-from .._inputs.libraries import as_one_array, is_table
-from .._types import Axis, Shape
+from .._inputs.libraries import as_one_array, is_lazy, is_sparse, is_table
+from .._types import Axis, Operand, Shape
 from .names import Names, facing, gathered, goes_by_label, selected
 
 
@@ -70,6 +71,18 @@ def _by_dimension(
                 "has it: name the axes of samples with axis=, or broadcast x against the batch"
             )
     return transposed(x, order), axis, {order.index(a): each for a, each in pairs.items()}
+
+
+def sized(x: Any) -> Any:
+    """As an array whose shape is known. Lazy and sparse ones stay so."""
+    if is_sparse(x):
+        return x
+    return as_dask_array("x", x) if is_lazy(x) else as_operand("x", x)
+
+
+def shape_of(x: Any) -> Shape:
+    x = sized(x)
+    return tuple(x.values.shape if isinstance(x, Operand) else x.shape)
 
 
 def own_samples(data: Any, names: Sequence[Names]) -> Any:

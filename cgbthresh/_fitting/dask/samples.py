@@ -14,7 +14,7 @@ from ..._inputs.faults import Fault
 from ..._inputs.pairing import Paired
 from ..._inputs.validity import fault
 from ..._types import Array, Axis, Shape
-from ..data.samples import Batch, Combine, Layout, Rows, Samples, Task
+from ..data.samples import Batch, Combine, Layout, Rows, Samples, Task, gathered
 
 _FAN_IN = 8
 _MOST_TO_RECHUNK = 1 << 16  # samples in a problem
@@ -22,14 +22,6 @@ _MOST_TO_RECHUNK = 1 << 16  # samples in a problem
 
 def added(parts: list[Rows]) -> Rows:
     return [sum(fields[1:], fields[0]) for fields in zip(*parts, strict=True)]
-
-
-def _joined(parts: Rows) -> Array:
-    """Tables that are narrower than the widest are padded with 0, as a Histogram's rows are."""
-    if parts[0].ndim == 2:
-        width = max(part.shape[1] for part in parts)
-        parts = [np.pad(part, [(0, 0), (0, width - part.shape[1])]) for part in parts]
-    return np.concatenate(parts)
 
 
 def tree(pieces: list[Any], combine: Callable[[list[Any]], Any]) -> Any:
@@ -49,7 +41,7 @@ def _on_chunk(task: Task, axes: Axis, given: dict[str, Any], rows: Rows) -> Any:
     return task(problems, *rows), problems.invalid, problems.complaint
 
 
-def _combine_chunks(combine: Combine, parts: list[Any]) -> Any:
+def combine_chunks(combine: Combine, parts: list[Any]) -> Any:
     results, invalid, complaints = zip(*parts, strict=True)
     return (
         combine(list(results)),
@@ -69,14 +61,14 @@ def _first_bad_weight(chunk: Any, corner: Shape) -> Fault | None:
 
 
 class DaskSamples(Batch):
+    is_lazy = True
+
     def __init__(self, given: Paired, refuse: bool) -> None:
         arrays = {name: as_dask_array(name, value) for name, value in given.arguments.items()}
         layout = Layout({n: array.shape for n, array in arrays.items()}, given.axis)
-        super().__init__(given, layout, refuse)
-        self.dtype, axes = arrays[self.name].dtype, tuple(range(len(layout.shape)))
+        super().__init__(given, layout, refuse, arrays)
+        axes = tuple(range(len(layout.shape)))
         self._weights = arrays.get("weights")  # in its own shape, for the index in an error
-        self.weighted = self._weights is not None
-        self.may_have_fractions = self.weighted and arrays["weights"].dtype.kind not in "biu"
         shaped = (broadcastable(a).reshape(layout.shapes[n]) for n, a in arrays.items())
         pairs = [item for array in shaped for item in (array, axes)]
         self._chunks, unified = da.unify_chunks(*pairs)
@@ -109,10 +101,6 @@ class DaskSamples(Batch):
             batch_place = [place[a] for a in self.layout.order[: len(self.batch)]]
             raise self.error(int(np.ravel_multi_index(batch_place, self.batch)), found)
 
-    def threads_for_task(self, threads: int | None) -> int | None:
-        """Dask's workers already fill the cores."""
-        return threads or 1
-
     def reduce(self, task: Task, combine: Combine | None = None, rows: Rows = ()) -> list[Array]:
         """One pass. `task` gets a chunk's Samples and its share of `rows`; `combine` gets the
         results of chunks that hold the same problems, and is not needed if they are whole."""
@@ -132,15 +120,11 @@ class DaskSamples(Batch):
                     n: b[tuple(np.minimum(index, np.array(b.shape) - 1))] for n, b in blocks.items()
                 }
                 pieces.append(dask.delayed(_on_chunk)(task, layout.axes, given, share))
-            pending.append(tree(pieces, partial(_combine_chunks, combine)))  # type: ignore[arg-type]
+            pending.append(tree(pieces, partial(combine_chunks, combine)))  # type: ignore[arg-type]
 
         done = dask.compute(*pending)
         if self.refuse and self._weights is not None and any(part[2] for part in done):
             self._refuse_bad_weights(self._weights)
         for own, (_, invalid, complaint) in zip(owners, done, strict=True):
-            if complaint:
-                first = np.arange(len(self.invalid)) == own[complaint[0]]
-                self.reject(first, lambda _, reason=complaint[1]: reason)  # type: ignore[misc]
-                self.invalid[own] |= invalid
-        order = np.argsort(np.concatenate(owners))
-        return [_joined(parts)[order] for parts in zip(*(d[0] for d in done), strict=True)]
+            self.adopt(own, invalid, complaint)
+        return gathered(owners, [part[0] for part in done])

@@ -16,9 +16,8 @@ from ..._math.transforms import Scale, forward, inverse
 from ..._types import Array, Histogram
 from ..data.histogram import condensed, least_weights, smallest_steps, sorted_histogram, within
 from ..data.observed import are_whole
-from ..data.samples import Samples
+from ..data.samples import Batch, Samples
 from ..data.shares import Profile, Sizes, profile_of, sizes_of
-from .samples import DaskSamples
 
 # A sketch has room for this many times its number of steps: an equal number of exact values at the
 # ends, of heavy ones, and two points for each step of weight and each step of value.
@@ -121,7 +120,7 @@ def _merged(size: int, scale: Scale, parts: list[Sketch]) -> Sketch:
 
 
 def sketch_of(
-    problems: DaskSamples,
+    problems: Batch,
     size: int,
     threads: int | None,
     instrument: Instrument | None = None,

@@ -11,11 +11,14 @@ from ..._blocks import boxes, piece
 from ..._inputs.arrays import as_operand, broadcast_shape
 from ..._inputs.axes import sample_axes
 from ..._inputs.faults import Fault
+from ..._inputs.keys import titles_of
 from ..._inputs.labels import AxisLabels
 from ..._inputs.pairing import Paired
 from ..._inputs.validity import breaks, fault
-from ..._models.names import names_of
+from ..._models.names import names_of, with_groups
 from ..._types import Array, Axis, Operand, Shape
+
+BAD_WEIGHT = "a weight is negative or infinite"
 
 # Arrays with a row for each problem.
 Rows = Sequence[Array]
@@ -23,6 +26,19 @@ Rows = Sequence[Array]
 Task = Callable[..., Rows]
 # From the results of parts that hold the same problems, to theirs.
 Combine = Callable[[list[Any]], Rows]
+
+
+def _joined(parts: Rows) -> Array:
+    """Tables that are narrower than the widest are padded with 0, as a Histogram's rows are."""
+    if parts[0].ndim == 2 and len(widths := {part.shape[1] for part in parts}) > 1:
+        parts = [np.pad(part, [(0, 0), (0, max(widths) - part.shape[1])]) for part in parts]
+    return np.concatenate(parts)
+
+
+def gathered(owners: Sequence[Array], results: Sequence[Rows]) -> list[Array]:
+    """In the order of the batch, from the results for the problems with each of these numbers."""
+    order = np.argsort(np.concatenate(owners))
+    return [_joined(parts)[order] for parts in zip(*results, strict=True)]
 
 
 class Layout:
@@ -49,6 +65,15 @@ class Layout:
         self.shape = broadcast_shape(self.shapes)
         self.batch = tuple(self.shape[a] for a in self.order[: ndim - len(self.axes)])
         self.samples = tuple(self.shape[a] for a in self.axes)
+        self.along = tuple(n if a in self.axes else 1 for a, n in enumerate(self.shape))
+
+    def as_table(self, name: str, array: Any) -> Any:
+        """With a row of samples for each problem, or one that all share; lazy for a lazy array."""
+        own = self.shapes[name]
+        is_shared = all(own[a] == 1 for a in self.order[: len(self.batch)])
+        array = np.broadcast_to(array.reshape(own), self.along if is_shared else self.shape)
+        shape = 1 if is_shared else math.prod(self.batch), math.prod(self.samples)
+        return array.transpose(self.order).reshape(shape)
 
     def arrange(self, name: str, array: Array) -> Array:
         """A view with the shape batch + samples."""
@@ -58,21 +83,38 @@ class Layout:
 class Batch:
     """The problems of one call, in C order, and which of them are invalid."""
 
-    dtype: np.dtype[Any]  # of the samples
-    may_have_fractions: bool  # whether the type of the weights allows them
+    is_lazy = False
 
-    def __init__(self, given: Paired, layout: Layout, refuse: bool) -> None:
+    def __init__(
+        self,
+        given: Paired,
+        layout: Layout,
+        refuse: bool,
+        arrays: Mapping[str, Any],
+        groups: Array | None = None,
+    ) -> None:
+        """`arrays` have the dtypes of the arguments. Any `groups` are a new first axis."""
         self.name, self.layout, self.refuse = next(iter(given.arguments)), layout, refuse
+        self.dtype: np.dtype[Any] = arrays[self.name].dtype
+        weights = [array for name, array in arrays.items() if name not in (self.name, "y")]
+        self.weighted = bool(weights)
+        self.may_have_fractions = any(array.dtype.kind not in "biu" for array in weights)
         self.batch, self.n_samples = layout.batch, math.prod(layout.samples)
         self.sizes: int | Array = self.n_samples  # of each problem
-        self.invalid = np.zeros(math.prod(self.batch), bool)
-        self.complaint: tuple[int, str] | None = None  # the first problem rejected, and why
         labels = given.labels if len(given.labels) == len(layout.shape) else ()
         self.names = names_of(
             [labels[a] if labels else AxisLabels() for a in layout.order[: len(self.batch)]],
             self.batch,
             of_columns=given.is_table and layout.axes == (0,) and len(self.batch) == 1,
         )
+        self.groups, self.columns = groups, next((n.keys for n in self.names if n.of_columns), None)
+        if groups is not None:
+            if not len(groups):
+                raise ValueError("by has no groups: it is empty, or each sample lacks a key")
+            self.batch = len(groups), *self.batch
+            self.names = with_groups(groups, titles_of(given.keys), self.names, self.batch)
+        self.invalid = np.zeros(math.prod(self.batch), bool)
+        self.complaint: tuple[int, str] | None = None  # the first problem rejected, and why
 
     def reduce(self, task: Task, combine: Combine | None = None, rows: Rows = ()) -> list[Array]:
         """One pass over the samples. `combine` is not needed if the problems are whole."""
@@ -83,16 +125,23 @@ class Batch:
         return True
 
     def threads_for_task(self, threads: int | None) -> int | None:
-        return threads
+        """Dask's workers already fill the cores."""
+        return threads or (1 if self.is_lazy else None)
 
     def describe(self, problem: int) -> str:
-        if self.names and self.names[0].of_columns and (keys := self.names[0].keys) is not None:
-            return f"column {keys.tolist()[problem]!r} of {self.name}"
-        if not self.batch:
+        if self.groups is None:
+            return self._describe_samples(problem)
+        group, problem = divmod(problem, math.prod(self.layout.batch))
+        return f"group {self.groups.tolist()[group]!r} of {self._describe_samples(problem)}"
+
+    def _describe_samples(self, problem: int) -> str:
+        if self.columns is not None:
+            return f"column {self.columns.tolist()[problem]!r} of {self.name}"
+        if not self.layout.batch:
             return self.name
-        if self.layout.axes == (0,) and len(self.batch) == 1:
+        if self.layout.axes == (0,) and len(self.layout.batch) == 1:
             return f"column {problem} of {self.name}"
-        index = iter(np.unravel_index(problem, self.batch))
+        index = iter(np.unravel_index(problem, self.layout.batch))
         ndim = len(self.layout.shape)
         place = [":" if a in self.layout.axes else str(next(index)) for a in range(ndim)]
         return f"{self.name}[{', '.join(place)}]"
@@ -112,6 +161,13 @@ class Batch:
             self.complaint = rows.start + first, str(reason(first))
         self.invalid[rows] |= bad
 
+    def adopt(self, own: Array, invalid: Array, complaint: tuple[int, str] | None) -> None:
+        """Reject what a part has, whose problems have the numbers `own` here."""
+        if complaint:
+            first = int(own[complaint[0]])
+            self.reject(np.ones(1, bool), lambda _: complaint[1], slice(first, first + 1))
+            self.invalid[own] |= invalid
+
 
 class Samples(Batch):
     """Samples in memory, as views of shape batch + samples."""
@@ -120,13 +176,11 @@ class Samples(Batch):
         """The arguments are the samples, perhaps the codes `y`, and perhaps weights."""
         operands = {name: as_operand(name, value) for name, value in given.arguments.items()}
         layout = Layout({name: o.values.shape for name, o in operands.items()}, given.axis)
-        super().__init__(given, layout, refuse)
+        super().__init__(given, layout, refuse, {name: o.values for name, o in operands.items()})
         arranged = {name: o.map(partial(layout.arrange, name)) for name, o in operands.items()}
         self.x = arranged.pop(self.name)
-        self.dtype = self.x.values.dtype
         self.codes = arranged.pop("y").values if "y" in arranged else None
         self.weights = next(iter(arranged.values()), None)
-        self.may_have_fractions = bool(self.weights and self.weights.values.dtype.kind == "f")
         for name in arranged:
             self._check_weights(name, operands[name])
 
@@ -135,7 +189,7 @@ class Samples(Batch):
             bad = breaks("weight", weights)
             if self.refuse:  # name the problem that holds the weight that is named
                 bad.flat[bad.argmax() + 1 :] = False
-            reason = found if self.refuse else "a weight is negative or infinite"
+            reason = found if self.refuse else BAD_WEIGHT
             over_samples = tuple(range(len(self.batch), len(self.layout.shape)))
             self.reject(self.layout.arrange(name, bad).any(over_samples).ravel(), lambda _: reason)
 

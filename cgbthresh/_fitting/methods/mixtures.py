@@ -44,8 +44,6 @@ def histograms(
     problems: Samples, instrument: Instrument | None, settings: Settings, bar: Any = None
 ) -> Iterator[Block]:
     """`bar` is tqdm's."""
-    if bar is not None:
-        bar.reset(len(problems.invalid))
     threads = settings.threads
     most = _BLOCK_ELEMENTS // max(problems.n_samples, 64 * settings.n_classes**2)
     for rows, samples, counts in problems.blocks(most):

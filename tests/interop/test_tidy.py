@@ -1,0 +1,172 @@
+"""Groups from the columns of pandas, Polars, Arrow, xarray and Dask."""
+
+import datetime
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from cgbthresh import Classes, find_threshold, fit, fit_mixture
+
+pd, pl, pa, xr, da, dd = map(
+    pytest.importorskip, ["pandas", "polars", "pyarrow", "xarray", "dask.array", "dask.dataframe"]
+)
+
+
+@pytest.fixture(scope="module")
+def df():
+    rng = np.random.default_rng(0)
+    codes, ill = rng.integers(0, 3, 1200), rng.random(1200) < 0.4
+    od, igg = rng.normal(6 * ill + 10, 1, (2, 1200)) * (1 + codes)
+    day = pd.to_datetime("2024-03-01") + pd.to_timedelta(codes, "D")
+    columns = {"od": od, "igg": igg + 50, "ill": ill, "number": codes + 1, "day": day}
+    return pd.DataFrame(columns | {"plate": [f"plate {c + 1}" for c in codes]})
+
+
+KEYS = {
+    "strings": lambda df: df.plate,
+    "shuffled": lambda df: df.plate.sample(frac=1, random_state=0),
+    "categorical": lambda df: df.plate.astype(
+        pd.CategoricalDtype(["x", *df.plate.dropna().unique()])
+    ),
+    "nullable": lambda df: df.number.astype("Int8"),
+    "dates": lambda df: df.day,
+    "zoned": lambda df: df.day.dt.tz_localize("UTC"),
+    "periods": lambda df: df.day.dt.to_period("D"),
+    "intervals": lambda df: pd.cut(df.number, 3),
+    "index": lambda df: pd.Index(df.plate),
+    "table": lambda df: df[["plate", "day"]],
+    "levels": lambda df: pd.MultiIndex.from_frame(df[["plate", "number"]]),
+    "polars": lambda df: pl.from_pandas(df.plate),
+    "polars categorical": lambda df: pl.from_pandas(df.plate).cast(pl.Categorical),
+    "polars dates": lambda df: pl.from_pandas(df.day).dt.date(),
+    "polars table": lambda df: pl.from_pandas(df[["number", "plate"]]),
+    "arrow": lambda df: pa.array(df.plate).dictionary_encode(),
+    "arrow table": lambda df: pa.table({"plate": df.plate, "day": df.day}),
+    "dask": lambda df: dd.from_pandas(df, 3).plate,
+    "dask table": lambda df: dd.from_pandas(df, 3)[["day", "plate"]],
+}
+
+
+@pytest.mark.parametrize("key", KEYS.values(), ids=KEYS)
+@pytest.mark.parametrize("gaps", [False, True])
+def test_keys(df, key, gaps):
+    kept = (df.index % 7 > 0) | (not gaps)
+    by = key(df[["plate", "number", "day"]][kept].reindex(df.index))
+    model, alone = (
+        fit(df.od, df.ill, by=by),
+        [fit(g.od, g.ill) for _, g in df[kept].groupby("plate")],
+    )
+    assert_allclose(model.mu, [each.mu for each in alone])
+    expected = np.where(kept, df.od > model.threshold[df.number - 1], -1)
+    assert_array_equal(model.classify(df.od, by=by, at=model.threshold), expected)
+    assert len(model.to_frame().index.unique()) == 3
+
+
+def test_dates_of_one_library_meet_those_of_another(df):
+    model = fit(df.od, df.ill, by=df.day)
+    expected = model.classify(df.od, by=df.day)
+    days = pl.from_pandas(df.day).dt.date()
+    for by in (days, days.to_list(), df.day.to_numpy("M8[ns]")):
+        assert_array_equal(model.classify(df.od, by=by), expected)
+        assert_array_equal(fit(df.od, df.ill, by=by).classify(df.od, by=df.day), expected)
+    assert_array_equal(model[datetime.datetime(2024, 3, 2)].mu, model.mu[1])
+
+
+def test_groups_of_columns(df):
+    model = fit(df[["od", "igg"]], df.ill, by=[df.plate, df.number])
+    own = df[df.plate == "plate 2"]
+    assert_allclose(model["plate 2", 2]["igg"].mu, fit(own.igg, own.ill).mu)
+    frame = model.to_frame()
+    assert frame.index.names == ["plate", "number", None]
+    assert frame.threshold["plate 2", 2, "igg"] == model.threshold[1, 1]
+    assert model[:, 1].to_frame().equals(frame.iloc[1::2])
+    assert model[model.threshold > 60].to_frame().equals(frame[frame.threshold > 60])
+    classes = model.classify(df[::-1], by=[df.plate, df.number])
+    assert list(classes) == ["od", "igg"]
+    assert (classes.igg[own.index] == model[1, 1].classify(own.igg)).all()
+    counts = model.evaluate(df[["igg", "od"]], df.ill[::-1], by=df[["plate", "number"]]).counts
+    assert_array_equal(counts[1, 1], model[1, 1].evaluate(own.igg, own.ill).counts)
+    with pytest.raises(ValueError, match="group 'plate 1' of column 'number' of x: it has no spr"):
+        fit_mixture(df[["od", "number"]], axis=0, by=df.plate)
+    with pytest.raises(KeyError, match="lacks the group"):
+        model["plate 2", 1]
+
+
+def test_values_for_groups_go_by_name(df):
+    lows, own = pd.Series({3: 29, 1: 9, 2: 19}), df[df.number == 3]
+    expected = fit(own.od, own.ill, limits=(29, None)).mu
+    assert_allclose(fit(df.od, df.ill, by=df.number, limits=(lows, None)).mu[2], expected)
+    table = df[["od", "igg"]].assign(other=df.od)
+    assert_allclose(fit(table, df.ill, by=df.number, limits=(lows, None)).mu[2, 0], expected)
+    of_columns = pd.Series({"other": 0, "igg": 0, "od": 29})
+    model = fit(table, df.ill, by=df.number, limits=(of_columns, None), invalid="nan")
+    assert_allclose(model.mu[2, 0], expected)
+    for x in (df.od, table):
+        with pytest.raises(ValueError, match="lacks the row 3"):
+            fit(x, df.ill, by=df.number, limits=(pd.Series([9, 19, 29]), None))
+
+
+def test_find_threshold_labels_its_groups(df):
+    threshold, separated, model = find_threshold(df.od, by=df.plate)
+    assert (threshold.index.name, next(separated.items())) == ("plate", ("plate 1", True))
+    assert_array_equal(model.classify(df.od, by=df.plate), df.od > df.plate.map(threshold))
+    table = find_threshold(df[["od", "igg"]], by=df.plate).threshold
+    assert_allclose(table.od, threshold)
+    assert list(table.index) == list(threshold.index)
+
+
+def test_parameters_in_a_table_are_groups():
+    model = Classes(pd.DataFrame([[0, 2], [10, 12]], index=["q1", "q0"]), 1)
+    assert model.classify([5, 5, 5], by=["q0", "q1", "q2"]).tolist() == [0, 1, -1]
+
+
+def test_xarray(df):
+    cube = xr.DataArray(
+        df[["od", "igg"]].T,
+        {"marker": ["od", "igg"], "row": df.index, "plate": ("row", df.plate.tolist())},
+        ["marker", "row"],
+    )
+    model = fit_mixture(cube, axis="row", by=cube.plate[::-1])
+    assert_allclose(model.mu, fit_mixture(df[["od", "igg"]], axis=0, by=df.plate).mu)
+    assert model.to_frame().index.names == ["plate", "marker"]
+    expected = model.classify(df[["od", "igg"]].to_numpy(), by=df.plate)
+    assert_array_equal(model.classify(cube[::-1], by=cube.plate), expected.T)
+    assert_allclose(fit_mixture(cube, by=cube.marker)["od"].mu, fit_mixture(df.od).mu)
+
+
+@pytest.mark.parametrize("elements", [1 << 22, 900, 300], ids=["one task", "shuffled", "sketched"])
+def test_dask(df, elements, monkeypatch):
+    from cgbthresh._fitting.dask import groups
+
+    monkeypatch.setattr(groups, "_SHUFFLED_ELEMENTS", elements)
+    monkeypatch.setattr(groups, "_SKETCHED_ELEMENTS", 1 if elements == 300 else 1 << 15)
+    df = df.assign(plate=df.plate.where(df.index % 50 > 0), w=df.index % 3)
+    lazy, both = dd.from_pandas(df, 5), ["od", "igg"]
+    for call in (
+        lambda t: fit(t[both], t.ill, by=t.plate, weights=t.w, transform="log", limits=(9, None)),
+        lambda t: fit_mixture(t[both], axis=0, by=t.plate, weights=t.w),
+        lambda t: find_threshold(t[both], by=df.plate).model,
+    ):
+        model, expected = call(lazy), call(df)
+        pd.testing.assert_frame_equal(model.to_frame(), expected.to_frame(), rtol=1e-6)
+    classes = model.classify(lazy, by=lazy.plate)
+    assert isinstance(classes, da.Array)
+    assert_array_equal(classes, model.classify(df, by=df.plate))
+    assert_allclose(model.posterior(lazy, by=df.plate), model.posterior(df, by=df.plate))
+    counts = (model.evaluate(t[both], t.ill, by=t.plate).counts for t in (lazy, df))
+    assert_array_equal(*counts)
+    with pytest.raises(ValueError, match="group 'plate 2' of x: it has no samples"):
+        fit_mixture(lazy.od.where(lazy.number != 2), by=lazy.plate)
+
+
+@pytest.mark.slow
+def test_dask_on_a_cluster(df, cluster):
+    image, regions = df[["od", "igg"]].to_numpy().reshape(30, 40, 2), df.number.to_numpy()
+    expected = fit_mixture(image, axis=(0, 1), by=regions, limits=(9, None))
+    with pytest.importorskip("dask").config.set(scheduler=cluster):
+        lazy = da.from_array(image, (7, 25, 1)), da.from_array(regions.reshape(30, 40), 11)
+        model = fit_mixture(lazy[0], axis=(0, 1), by=lazy[1], limits=(9, None))
+        classes = model.classify(lazy[0], by=lazy[1]).compute()
+    assert_allclose(model.mu, expected.mu)
+    assert_array_equal(classes, expected.classify(image, axis=(0, 1), by=regions))
