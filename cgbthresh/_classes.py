@@ -345,25 +345,29 @@ class Classes(ModelBatch):
         model = self._broadcast(tables["mu"].shape[:-1])
         return model._with(arrays=model._arrays | tables)
 
-    def plot(self, data: Numbers | None = None, ax: Any = None) -> Any:
-        """Draw one model's weighted densities, boundaries and errors. Needs matplotlib.
+    def plot(self, data: Numbers | Mapping[Any, Numbers] | None = None, ax: Any = None) -> Any:
+        """Draw the weighted densities, boundaries and errors. Needs matplotlib.
+
+        A batch of up to 100 models gets a titled panel for each, which marks the fits that are
+        not separated.
 
         Parameters
         ----------
-        data : array_like, optional
-            Samples, drawn as a histogram behind the model. A fit of one column of a table
-            takes that column from a table.
+        data : array_like or mapping, optional
+            Samples, drawn as a histogram behind the model. Each model takes its own from a table
+            or a mapping by name, or from an array that has the batch's axes first or last.
         ax : matplotlib.axes.Axes, optional
-            Where to draw; by default, in a new figure.
+            Where to draw, or for a batch an array of axes; by default, in a new figure.
 
         Returns
         -------
-        matplotlib.axes.Axes
+        matplotlib.axes.Axes, or an array of them in the batch shape
         """
+        from ._models.grid import plot_grid
         from ._models.plot import plot
 
         if self._batch:
-            raise ValueError(f"plot draws one model, not a batch of shape {self._batch}: index it")
+            return plot_grid(self, data, ax)
         return plot(self, own_samples(data, self._names), ax)
 
     @staticmethod

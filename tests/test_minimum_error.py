@@ -119,3 +119,29 @@ def test_counts_and_centres_are_paired_by_label():
     centres, counts = np.unique(picture(2000).round(), return_counts=True)
     hist = pd.Series(counts).sort_values(), pd.Series(centres)
     assert threshold_minimum_error(hist=hist) == brute_force(centres, counts)
+
+
+def marginal_images():
+    rng = np.random.default_rng(0)
+    plain = rng.normal(100, 10, (200, 200)).round().astype(np.uint8)
+    border, hot = picture((200, 200)).clip(1).astype(np.uint8), plain.copy()
+    border[:100], hot[0, :3] = 0, [250, 253, 255]
+    return {"border": border, "ceiling": 255 - border, "hot pixels": hot, "one class": plain}
+
+
+@pytest.mark.parametrize("case", marginal_images())
+def test_a_marginal_cut_keeps_its_value_and_warns_once(case):
+    image = marginal_images()[case]
+    for given in ({"image": image}, {"hist": np.bincount(image.ravel())}):
+        with pytest.warns(UserWarning, match="only sets apart an end value") as caught:
+            found = threshold_minimum_error(**given)
+        assert (found, len(caught)) == (brute_force(*np.unique(image, return_counts=True)), 1)
+
+
+@pytest.mark.parametrize("chunks", [None, (1, 200, 200), (2, 70, 200)])
+def test_the_warning_counts_the_tiles(chunks):
+    tiles = np.array([picture((200, 200)), *marginal_images().values()], np.uint8)
+    tiles = pytest.importorskip("dask.array").from_array(tiles, chunks) if chunks else tiles
+    with pytest.warns(UserWarning, match=r"4 of 5 thresholds, first \[1\]") as caught:
+        threshold_minimum_error(tiles, axis=(1, 2))
+    assert len(caught) == 1

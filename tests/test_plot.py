@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from cgbthresh import Classes, fit
+from cgbthresh import Classes, find_threshold, fit, fit_mixture
 
 
 @pytest.fixture
@@ -40,10 +40,93 @@ def test_a_fitted_column_draws_only_its_own_data(ax):
 
 
 def test_what_cannot_be_drawn(monkeypatch):
-    with pytest.raises(ValueError, match="one model"):
-        Classes([[0, 1]], 1).plot()
+    with pytest.raises(ValueError, match="from one model to 100"):
+        Classes([[0, 1]] * 101, 1).plot()
     with pytest.raises(ValueError, match="NaN"):
         Classes([0, np.nan], 1).plot()
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ImportError, match=r"cgbthresh\[plot\]"):
         Classes([0, 1], 1).plot()
+
+
+@pytest.fixture
+def pyplot():
+    pytest.importorskip("matplotlib").use("agg")
+    module = pytest.importorskip("matplotlib.pyplot")
+    yield module
+    module.close("all")
+
+
+def tags():
+    rng = np.random.default_rng(0)
+    return np.r_[rng.poisson(1, 4000), rng.lognormal(4, 0.7, 1000).round()]
+
+
+@pytest.mark.parametrize("transform", ["log", "log1p", "sqrt", "logit", ("asinh", 5)], ids=str)
+def test_a_transform_is_drawn_in_the_datas_units(ax, transform):
+    model = Classes([1, 4], 0.5, transform=transform)
+    model.plot(ax=ax)
+    assert vertical_lines(ax) == [model.threshold]
+    assert float(ax.texts[0].get_text()) == pytest.approx(model.threshold, 0.01)
+    # On a fitting axis, the cut between two like classes is halfway between their peaks.
+    peaks = [line.get_xdata()[np.nanargmax(line.get_ydata())] for line in ax.lines[:2]]
+    left, right, cut = ax.xaxis.get_transform().transform(np.array([*peaks, model.threshold]))
+    assert (cut - left) / (right - left) == pytest.approx(0.5, abs=0.01)
+    ticks = [float(label.get_text()) for label in ax.get_xticklabels()]
+    assert len(ticks) >= 3
+    assert_allclose(ticks, ax.get_xticks())
+    ax.figure.draw_without_rendering()
+
+
+@pytest.mark.parametrize("transform", ["log", "log1p", "sqrt", "by hand"])
+def test_each_low_count_has_its_own_bar(ax, transform):
+    x, transform = (np.log1p(tags()), None) if transform == "by hand" else (tags(), transform)
+    fit_mixture(x, transform=transform).plot(x, ax)
+    heights, edges, _ = ax.patches[0].get_data()
+    levels, counts = np.unique(x, return_counts=True)
+    bars = np.searchsorted(edges[1:], levels[:5])
+    assert np.diff(bars).tolist() == [1] * 4
+    areas = (heights * np.diff(ax.xaxis.get_transform().transform(edges)))[bars]
+    assert_allclose(areas / areas.sum(), counts[:5] / counts[:5].sum())
+
+
+def test_censored_samples_lie_beyond_their_limit_and_fill_values_out_of_sight(ax):
+    x = np.r_[np.random.default_rng(0).normal([0, 6], 1, (200, 2)).ravel(), [1e36] * 3]
+    fit_mixture(x, limits=(0, None)).plot(np.where(x < 0, -5, x), ax)
+    (height,), (start, stop), _ = ax.patches[1].get_data()
+    assert (height * (stop - start), stop) == (pytest.approx(np.mean(x <= 0)), 0)
+    assert -5 < ax.get_xlim()[0] < ax.get_xlim()[1] < 11
+
+
+def test_a_title_does_not_overprint_the_label_of_the_cut(ax):
+    Classes([0, 4], 1).plot(ax=ax).set_title("a title")
+    ax.figure.draw_without_rendering()
+    assert not ax.title.get_window_extent().overlaps(ax.texts[0].get_window_extent())
+
+
+@pytest.mark.usefixtures("pyplot")
+def test_a_batch_is_a_titled_grid():
+    noise = np.random.default_rng(0).normal(0, 1, 5000)
+    table = pytest.importorskip("pandas").DataFrame({"tags": tags(), "noise": noise, "blank": 7})
+    with pytest.warns(UserWarning, match="not separated"):
+        model = find_threshold(table).model
+    forms = table.iloc[:, ::-1], dict(table.items()), table.to_numpy(), table.to_numpy().T
+    for data in forms:
+        axes = model.plot(data)
+        names, notes = zip(*(ax.get_title().split("\n") for ax in axes), strict=True)
+        assert (names, notes[0][:6]) == (("tags", "noise", "blank"), "errors")
+        assert notes[1:] == ("not separated",) * 2
+        heights, edges, _ = axes[1].patches[0].get_data()
+        assert np.average(edges[1:], weights=heights) == pytest.approx(0, abs=0.3)
+    axes[0].figure.draw_without_rendering()
+    with pytest.raises(ValueError, match="which samples go with each model"):
+        model.plot(noise)
+
+
+def test_a_grid_in_the_callers_axes(pyplot):
+    model, given = Classes([[[0, 3]], [[0, np.nan]]], 1), pyplot.subplots(3)[1]
+    assert model.plot([0, 1, 2], given).tolist() == [[given[0]], [given[1]]]
+    assert given[0].get_title() == "[0, 0]\nerrors 6.68%"
+    assert given[1].texts[0].get_text() == "the model holds NaN"
+    with pytest.raises(ValueError, match="ax holds 1 axes, but there are 2"):
+        model.plot(ax=given[0])

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._inputs.arrays import as_operand
 from .._inputs.axes import numbered, sample_axes
+from .._inputs.faults import subscript
 from .._inputs.labels import axis_labels, is_series
 from .._inputs.libraries import is_lazy
 from .._inputs.options import check_options, whole_number
@@ -13,7 +14,7 @@ from .._inputs.pairing import Paired, paired
 from .._types import Array, Axis, Invalid, Numbers
 from .._warnings import warn
 from .data.samples import Samples
-from .methods.splits import MAX_BINS, best_splits
+from .methods.splits import LEAST_SIDE, MAX_BINS, best_splits
 
 
 def threshold_minimum_error(
@@ -46,6 +47,11 @@ def threshold_minimum_error(
         The centre of the last occupied bin of the lower class, as in scikit-image. The upper class
         is ``image > t``: exactly for integers, and to within half a bin for floats.
 
+    Warns
+    -----
+    UserWarning
+        Once, if some thresholds only set apart an end value or under 0.1% of the pixels.
+
     Examples
     --------
     >>> float(cgbthresh.threshold_minimum_error([[10, 11, 12, 11], [60, 90, 120, 80]]))
@@ -59,9 +65,25 @@ def threshold_minimum_error(
     if is_lazy(image):
         from .dask import images
 
-        return images.split_images(given, refuse, nbins, threads)[()]
-    problems = Samples(given, refuse)
-    return best_splits(problems, nbins, threads).reshape(problems.batch)[()]
+        found = images.split_images(given, refuse, nbins, threads)
+    else:
+        problems = Samples(given, refuse)
+        found = best_splits(problems, nbins, threads).shaped(problems.batch)
+    _warn_of_marginal(found.is_marginal)
+    return found.cuts[()]
+
+
+def _warn_of_marginal(marginal: Array) -> None:
+    if marginal.any():
+        which = "the threshold only sets"
+        if marginal.ndim:
+            first = subscript(tuple(map(int, np.argwhere(marginal)[0])))
+            which = f"{marginal.sum()} of {marginal.size} thresholds, first {first}, only set"
+        warn(
+            f"{which} apart an end value or under {LEAST_SIDE:.1%} of the pixels. The usual causes "
+            "are a blank border, saturated or hot pixels, and classes that overlap or are one. "
+            "Mask such pixels, or use find_threshold."
+        )
 
 
 def _histogram(hist: Any, axis: Axis) -> Paired:

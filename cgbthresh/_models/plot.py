@@ -8,106 +8,202 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._inputs.arrays import as_operand
+from .._math.transforms import LINEAR, LOG, LOGIT, SQRT, Scale, is_outside
 from .._types import Array
+from . import bars, ruler
+from .ruler import place, value
 
 if TYPE_CHECKING:
     from .._classes import Classes
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999933"
-_MOST_NAMED = 16  # with more classes, a legend and the values of the edges would hide the picture
+MOST_NAMED = 16  # with more classes, a legend and the values of the edges would hide the picture
+_REACH = 3.6  # of a class, in sigmas
+_FARTHEST_SAMPLE = 10  # in widths of the model; a fill value would shrink the model to a line
+_TALLEST_BAR = 3  # in heights of the model; a pile would flatten it
+_FAINTEST_PEAK = 1 / 50  # of the tallest; a rarer class would lie flat on a linear axis
+_FARTHEST_PLACE = 700  # on a logarithmic scale; values beyond it overflow
+_FARTHEST_LOGIT = 30  # beyond it, shares round to 1
+_LEAST_EXTENT, _TINY = 1e-14, 1e-280  # of an axis that matplotlib can draw: relative, absolute
+_TICKS, _PANEL_TICKS = 11, 6
 
 
-def _new_axes() -> Any:
+def pyplot() -> Any:
     try:
         from matplotlib import pyplot
     except ImportError as error:
         raise ImportError('plot needs matplotlib: pip install "cgbthresh[plot]"') from error
-    return pyplot.subplots(figsize=(6.8, 3.6), layout="constrained")[1]
+    return pyplot
 
 
-def _view(model: Classes, edges: Array, samples: Array) -> tuple[float, float]:
-    """All classes and most samples, and those edges that are not far out in a tail."""
-    ends = [*(model.mu - 3.6 * model.sigma), *(model.mu + 3.6 * model.sigma)]
-    ends += list(np.quantile(samples, [0.001, 0.999])) if samples.size else []
-    low, high = min(ends), max(ends)
+def _view(model: Classes, scale: Scale, edges: Array, samples: Array) -> tuple[float, float]:
+    """On the scale: all classes and most samples, and the edges that are not far out in a tail."""
+    low = float((model.mu - _REACH * model.sigma).min())
+    high = float((model.mu + _REACH * model.sigma).max())
+    places = place(scale, samples)
+    places = places[abs(places - (low / 2 + high / 2)) < _FARTHEST_SAMPLE * (high - low)]
+    if places.size:
+        first, last = np.quantile(places, [0.001, 0.999])
+        margin = (max(high, last) - min(low, first)) / 100
+        low, high = min(low, first - margin), max(high, last + margin)
+    edges = place(scale, edges[np.isfinite(edges)])
     near = edges[(edges > low - (high - low) / 10) & (edges < high + (high - low) / 10)]
     margin = (high - low) / 25
-    return min([low, *(near - margin)]), max([high, *(near + margin)])
+    low, high = min([low, *(near - margin)]), max([high, *(near + margin)])
+    if scale.kind == SQRT:
+        return max(low, 0), max(high, margin)
+    most = {LINEAR: np.inf, LOGIT: _FARTHEST_LOGIT}.get(scale.kind, _FARTHEST_PLACE)
+    return max(low, -most), min(high, most)
 
 
-def _draw_histogram(ax: Any, samples: Array, low: float, high: float) -> float:
-    width = (high - low) / np.clip(2 * math.sqrt(samples.size), 20, 120)
-    levels = np.unique(samples)
-    # Bins of quantised data hold a whole number of levels, or the histogram turns into a comb.
-    step = np.diff(levels).min() if len(levels) > 1 else width
-    if step > width / 20:
-        width = step * max(1, round(width / step))
-        low = levels[0] - step / 2 + width * math.floor((low - levels[0]) / width)
-    counts, bins = np.histogram(samples, np.arange(low, high + width, width))
-    density = counts / (samples.size * width)
-    ax.stairs(density, bins, fill=True, color="0.87", label="data", zorder=0)
-    return float(density.max())
+def _draw_data(
+    ax: Any, scale: Scale, samples: Array, limits: Array, view: tuple[float, float]
+) -> float:
+    """Returns the height of the tallest bar. Censored samples fill the view beyond their limit."""
+    piles = np.array([np.sum(samples <= limits[0]), np.sum(samples >= limits[1])])
+    within = samples[(limits[0] < samples) & (samples < limits[1])]
+    if scale.kind == LOG and (within % 1 == 0).all():
+        within = np.where(within == 0, 2 * ruler.LOG_ZERO_START, within)
+        edges = bars.bar_edges(scale, within[within >= 1], view)
+    else:
+        edges = bars.bar_edges(scale, within, view)
+    edges = np.unique(np.clip(edges, *limits))
+    heights = bars.densities(scale, within, edges) / samples.size
+    ax.stairs(heights, edges, fill=True, color="0.87", label="data", zorder=0)
+    for side in np.flatnonzero(piles):
+        width = abs(view[side] - place(scale, limits[side]))
+        ax.stairs(
+            [piles[side] / samples.size / width],
+            sorted([value(scale, view[side]), limits[side]]),
+            fill=True,
+            facecolor="0.95",
+            edgecolor="0.75",
+            hatch="///",
+            label="censored" if side == piles.nonzero()[0][0] else None,
+            zorder=0,
+        )
+    return float(heights.max(initial=0))
 
 
-def plot(model: Classes, data: Any, ax: Any) -> Any:
+def _draw_classes(ax: Any, model: Classes, scale: Scale, view: tuple[float, float]) -> Array:
+    """Returns their peaks. The curves enclose an area of 1, like the histogram."""
     edges, winners = model.regions()
-    if winners[0] < 0:
-        raise ValueError("the model holds NaN, so there is nothing to draw")
-    samples = np.empty(0) if data is None else as_operand("data", data).floats().ravel()
-    samples = samples[np.isfinite(samples)]
-    ax = _new_axes() if ax is None else ax
-    low, high = _view(model, edges, samples)
-    shown = edges[(low < edges) & (edges < high)]
-    tallest = _draw_histogram(ax, samples, low, high) if samples.size else 0
-
-    # Scaled so that the curves enclose an area of 1, like the histogram.
     weights = model.prior * model.cost / np.sum(model.prior * model.cost)
     names = [f"class {c}" for c in range(len(weights))] if model.labels is None else model.labels
     peaks = weights / (model.sigma * math.sqrt(2 * math.pi))
+    first, last = value(scale, view)
     for c, (mu, sigma) in enumerate(zip(model.mu, model.sigma, strict=True)):
-        x = np.concatenate([np.linspace(low, high, 400), mu + sigma * np.linspace(-6, 6, 300)])
-        x = np.union1d(x[(low <= x) & (x <= high)], shown)
+        t = np.concatenate([np.linspace(*view, 400), mu + sigma * np.linspace(-6, 6, 300)])
+        x = np.union1d(value(scale, t), edges)
+        x = x[(first <= x) & (x <= last)]
         with np.errstate(under="ignore", over="ignore"):
-            y = peaks[c] * np.exp(-0.5 * ((x - mu) / sigma) ** 2)
+            y = peaks[c] * np.exp(-0.5 * ((place(scale, x) - mu) / sigma) ** 2)
         colour = _COLOURS[c % len(_COLOURS)]
         visible = np.where(y > peaks[peaks > 0].min() / 1000, y, np.nan)  # or it tints the axis
         ax.plot(x, visible, color=colour, linewidth=1.5, label=str(names[c]))
         # A point on an edge belongs to both sides, so that the shading reaches it.
         lost = np.any([winners[np.searchsorted(edges, x, s)] != c for s in ("left", "right")], 0)
         ax.fill_between(x, y, where=lost, color=colour, alpha=0.35, linewidth=0)
-    for edge in shown:
-        ax.axvline(edge, color="0.25", linewidth=0.8, linestyle=(0, (4, 3)))
-
-    tallest = max(tallest, peaks.max())
-    faintest = peaks[peaks > 0].min()
-    if faintest < tallest / 50:  # a rare class would lie flat on a linear axis
-        ax.set(yscale="log", ylim=(faintest / 300, tallest * 2))
-    else:
-        ax.set_ylim(0, tallest * 1.06)
-    ax.set(xlim=(low, high), xlabel="x")
-    ax.set_ylabel("density" if np.ptp(model.cost) == 0 else "density, weighted by cost")
-    ax.spines[["top", "right"]].set_visible(False)
-    if len(weights) <= _MOST_NAMED:
-        _annotate(ax, model, shown, high - low)
-    return ax
+    return np.asarray(peaks)
 
 
-def _annotate(ax: Any, model: Classes, edges: Array, span: float) -> None:
-    decimals = 3 - math.floor(math.log10(span))
-    crowded = len(edges) > 1 and np.diff(edges).min() < span / 10
-    for edge in np.unique(edges.round(decimals)) + 0.0:
+def _label_edges(ax: Any, scale: Scale, edges: Array, span: float, crowded: bool) -> None:
+    """Inside the axes, which leaves the top free for a title."""
+    places = place(scale, edges)
+    spans = abs(value(scale, places + span / 1000) - edges) * 1000  # at each edge's own slope
+    rounded = {
+        round(edge, 3 - math.floor(math.log10(own or 1))): edge
+        for edge, own in zip(edges.tolist(), spans.tolist(), strict=True)
+    }
+    for number, edge in rounded.items():
         ax.annotate(
-            f"{edge:.12g}".replace("-", "\N{MINUS SIGN}"),
+            ruler.text(number),
             (edge, 1),
-            (0, 3),
+            (0, -2),
             xycoords=ax.get_xaxis_transform(),
             textcoords="offset points",
             ha="center",
-            va="bottom",
+            va="top",
             fontsize="small",
             rotation=90 if crowded else 0,
+            bbox={"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 2},
         )
-    error = f"{100 * float(model._error_rate()):.3g}%"
-    ax.plot([], [], linestyle="none", label=f"errors\n{error}")
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+
+
+def _set_heights(ax: Any, peaks: Array, tallest_bar: float, headroom: float) -> None:
+    """`headroom` is the share of the height that is kept for the edges' labels."""
+    tallest = np.clip(tallest_bar, peaks.max(), _TALLEST_BAR * peaks.max())
+    faintest = peaks[peaks > 0].min()
+    if faintest < tallest * _FAINTEST_PEAK:
+        bottom = faintest / 300
+        ax.set(yscale="log", ylim=(bottom, bottom * (tallest / bottom) ** (1 / (1 - headroom))))
+    else:
+        ax.set_ylim(0, tallest / (1 - headroom))
+
+
+def _room_for_piles(
+    scale: Scale, samples: Array, limits: Array, view: tuple[float, float]
+) -> tuple[float, float]:
+    """The view with a stretch beyond each limit that samples reach."""
+    (low, high), room = view, (view[1] - view[0]) / 10
+    if (samples <= limits[0]).any():
+        low = min(low, float(place(scale, limits[0])) - room)
+    if (samples >= limits[1]).any():
+        high = max(high, float(place(scale, limits[1])) + room)
+    return low, high
+
+
+def draw(model: Classes, data: Any, ax: Any, is_panel: bool = False) -> None:
+    """All but the legend, of a model without NaN."""
+    scale = Scale(*(array.item() for array in model._scale or ()))
+    samples = np.empty(0) if data is None else as_operand("data", data).floats().ravel()
+    samples, edges = samples[np.isfinite(samples)], model.regions().edges.astype(np.float64)
+    limits = model._arrays.get("limits", np.array([-np.inf, np.inf]))
+    limits = np.where(is_outside(scale, limits), [-np.inf, np.inf], limits)
+    view = _view(model, scale, edges, np.clip(samples, *limits))
+    view = _room_for_piles(scale, samples, limits, view)
+    whole = scale.kind not in (LINEAR, LOGIT) and samples.size > 0 and (samples % 1 == 0).all()
+    if whole and samples.min() == 0 > limits[0]:  # 0 stands for all that is below it
+        view = bars.zero_start(scale), max(view[1], float(place(scale, 1.5)))
+    first, last = value(scale, view)
+    shown = edges[(first < edges) & (edges < last)]
+
+    tallest_bar = _draw_data(ax, scale, samples, limits, view) if samples.size else 0
+    peaks = _draw_classes(ax, model, scale, view)
+    for edge in shown:
+        ax.axvline(edge, color="0.25", linewidth=0.8, linestyle=(0, (4, 3)))
+    most, span = _PANEL_TICKS if is_panel else _TICKS, view[1] - view[0]
+    crowded = len(shown) > 1 and np.diff(place(scale, shown)).min() < span / most
+    ruler.set_axis(ax, scale, view, most, bool(whole))
+    _set_heights(ax, peaks, tallest_bar, 0.08 * (1 + is_panel) * (1 + crowded))
+    ax.set_ylabel("density" if np.ptp(model.cost) == 0 else "density, weighted by cost")
+    ax.spines[["top", "right"]].set_visible(False)
+    if len(peaks) <= MOST_NAMED:
+        _label_edges(ax, scale, shown, span, crowded)
+
+
+def error_text(model: Classes) -> str:
+    return f"{100 * float(model._error_rate()):.3g}%"
+
+
+def obstacle(model: Classes) -> str | None:
+    """Why there is nothing to draw. `find_threshold` gives constant data a model with no spread."""
+    if model._tables.incomplete().any():
+        return "holds NaN"
+    with np.errstate(over="ignore"):
+        extent = np.ptp(model.mu) + model.sigma.max()
+    return (
+        "has no spread" if extent < _LEAST_EXTENT * max(float(abs(model.mu).max()), _TINY) else None
+    )
+
+
+def plot(model: Classes, data: Any, ax: Any) -> Any:
+    if reason := obstacle(model):
+        raise ValueError(f"the model {reason}, so there is nothing to draw")
+    ax = pyplot().subplots(figsize=(6.8, 3.6), layout="constrained")[1] if ax is None else ax
+    draw(model, data, ax)
+    if model._n_classes <= MOST_NAMED:
+        ax.plot([], [], linestyle="none", label=f"errors\n{error_text(model)}")
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+    return ax

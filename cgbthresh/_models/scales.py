@@ -9,7 +9,7 @@ import numpy as np
 
 from .._inputs.options import as_scale
 from .._math import transforms
-from .._math.transforms import ASINH, LINEAR, LOGIT, NAMES, SQRT, Scale
+from .._math.transforms import LINEAR, LOG, LOG1P, LOGIT, NAMES, SQRT, Scale
 from .._types import FLOAT64, Array, Shape, Transform
 
 
@@ -81,7 +81,8 @@ def cuts_on_scale(scale: Scale | None, cuts: Array) -> Array:
 
 def between_counts(scale: Scale, cuts: Array) -> Array:
     """Each cut, in the data's units, moved to where rounding parts the counts on its two sides."""
-    is_below_all = (cuts < 0) & (scale.kind != ASINH)[:, None]  # 0 stands for all below 0.5
+    # On these scales no count is negative, and 0 stands for all below 0.5.
+    is_below_all = (cuts < 0) & np.isin(scale.kind, (LOG, LOG1P, SQRT))[:, None]
     return np.where(is_below_all, -np.inf, np.floor(cuts) + 0.5)
 
 

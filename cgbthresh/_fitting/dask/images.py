@@ -15,7 +15,7 @@ from .sketch import sketch_of
 
 
 def _split_whole(nbins: int, threads: int, problems: Samples) -> Rows:
-    return [splits.best_splits(problems, nbins, threads)]
+    return splits.best_splits(problems, nbins, threads)
 
 
 def _extents(threads: int, problems: Samples) -> Rows:
@@ -33,19 +33,21 @@ def _count(n_bins: int, threads: int, problems: Samples, lows: Array, widths: Ar
     ]
 
 
-def split_images(given: Paired, refuse: bool, nbins: int, threads: int | None) -> Array:
+def split_images(given: Paired, refuse: bool, nbins: int, threads: int | None) -> splits.Splits:
     problems, threads = DaskSamples(given, refuse), threads or 1
     if problems.make_whole():
-        return problems.reduce(partial(_split_whole, nbins, threads))[0].reshape(problems.batch)
+        found = problems.reduce(partial(_split_whole, nbins, threads))
+        return splits.Splits(*found).shaped(problems.batch)
     lows, highs = problems.reduce(partial(_extents, threads), _widest)
     bins = splits.Bins(lows, highs, problems.dtype.kind != "f", nbins)
     if np.isinf(bins.widths).any():  # the extent overflows, but that of half the image does not
         half = as_dask_array("image", given.arguments["image"]) / 2
-        return 2 * split_images(given.replace(image=half), refuse, nbins, threads)
+        cuts, is_marginal = split_images(given.replace(image=half), refuse, nbins, threads)
+        return splits.Splits(np.asarray(2 * cuts), is_marginal)
     if bins.count > splits.MAX_BINS:
         size = min(splits.MAX_BINS, problems.n_samples)
         data = sketch_of(problems, size, threads).data
     else:
         task = partial(_count, bins.count, threads)
         data = bins.data(problems.reduce(task, added, (bins.lows, bins.widths))[0], threads)
-    return splits.best_split(problems, slice(0, None), data, threads).reshape(problems.batch)
+    return splits.best_split(problems, slice(0, None), data, threads).shaped(problems.batch)

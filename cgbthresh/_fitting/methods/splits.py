@@ -1,16 +1,28 @@
 """Histograms of images, and their minimum-error splits."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ... import _backend
-from ..._types import Array, Histogram, Operand
+from ..._types import Array, Histogram, Operand, Shape
 from ..data.histogram import condensed, sorted_histogram, standardise
 from ..data.samples import Batch, Samples
 
 MAX_BINS = 1 << 20
 _BLOCK_ELEMENTS = 1 << 20
+LEAST_SIDE = 0.001  # a smaller share of the pixels is hardly a class
+_ONE_VALUE = 0.95  # a side holds at least two levels, so it is never quite one value
+_FEWEST_LEVELS = 4  # with fewer, some side has to be one value
+
+
+class Splits(NamedTuple):
+    cuts: Array
+    is_marginal: Array  # whether the cut only sets apart an end value, or very few pixels
+
+    def shaped(self, batch: Shape) -> "Splits":
+        return Splits(*(array.reshape(batch) for array in self))
 
 
 class Bins:
@@ -56,26 +68,39 @@ def integer_histogram(x: Operand, n_batch: int, threads: int | None) -> Histogra
     return _histogram(x, n_batch, 0, threads)
 
 
-def best_split(problems: Batch, rows: slice, data: Histogram, threads: int | None) -> Array:
+def _is_marginal(data: Histogram, starts: Array) -> Array:
+    """`starts` is a column, with the first bin of each upper class."""
+    count, width = data.weights.shape
+    firsts = np.arange(count)[:, None] * width
+    with np.errstate(over="ignore", invalid="ignore"):
+        cuts = firsts + np.hstack([0 * starts, starts.clip(0, width - 1)])
+        sides = np.add.reduceat(data.weights.ravel(), cuts.ravel()).reshape(count, 2)
+        ends = np.take_along_axis(data.weights, np.outer(data.lengths - 1, [0, 1]), 1)
+        slight = (ends >= _ONE_VALUE * sides) | (sides < LEAST_SIDE * sides.sum(1, keepdims=True))
+    return np.asarray(slight.any(axis=1) & (data.lengths >= _FEWEST_LEVELS))
+
+
+def best_split(problems: Batch, rows: slice, data: Histogram, threads: int | None) -> Splits:
     problems.reject(data.lengths == 0, lambda _: "it has no samples", rows)
     problems.reject(data.lengths == 1, lambda _: "it has no spread: it is constant", rows)
     centres = data.values.copy()
     step = standardise(data, threads).step
     # A side needs two occupied bins to have a variance. With fewer than four in all, each bin
     # counts as spread evenly over the smallest step.
-    least_variances = np.where(data.lengths < 4, step**2 / 12, 0)
+    least_variances = np.where(data.lengths < _FEWEST_LEVELS, step**2 / 12, 0)
     starts = _backend.active.partition(data, None, 2, least_variances, threads)
     found = np.take_along_axis(centres, np.maximum(starts - 1, 0), 1)[:, 0]
-    return np.where(problems.invalid[rows], np.nan, found)
+    invalid = problems.invalid[rows]
+    return Splits(np.where(invalid, np.nan, found), _is_marginal(data, starts) & ~invalid)
 
 
-def best_splits(problems: Samples, nbins: int, threads: int | None) -> Array:
+def best_splits(problems: Samples, nbins: int, threads: int | None) -> Splits:
     """Of images or, where the problems have weights, of histograms."""
-    result = np.empty(len(problems.invalid))
+    cuts, is_marginal = np.empty(len(problems.invalid)), np.empty(len(problems.invalid), bool)
     for rows, x, counts in problems.blocks(_BLOCK_ELEMENTS // max(problems.n_samples, nbins)):
         if counts is None:
             data = _histogram(x, x.values.ndim - len(problems.layout.samples), nbins, threads)
         else:
             data = sorted_histogram(x, counts, rows.stop - rows.start, threads)
-        result[rows] = best_split(problems, rows, data, threads)
-    return result
+        cuts[rows], is_marginal[rows] = best_split(problems, rows, data, threads)
+    return Splits(cuts, is_marginal)

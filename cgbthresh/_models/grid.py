@@ -1,0 +1,115 @@
+"""The picture of a batch: a titled panel for each model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._inputs.arrays import as_operand
+from .._inputs.faults import subscript
+from .._inputs.labels import axis_labels
+from .._inputs.libraries import as_one_array
+from .._types import Array
+from .plot import MOST_NAMED, draw, error_text, obstacle, pyplot
+from .samples import own_samples
+
+if TYPE_CHECKING:
+    from .._classes import Classes
+
+_MOST_PANELS = 100  # a plate has 96 wells
+_PANEL_INCHES = 3.0, 2.0
+_WARNING_COLOUR = "#B2182B"
+
+
+def _name(model: Classes) -> Any:
+    """Of one model: a label, a tuple of them, or None."""
+    labels = [each.labels.tolist() for each in model._names if each.labels is not None]
+    return tuple(labels) if len(labels) > 1 else next(iter(labels), None)
+
+
+def _samples_of_each(batch: Classes, models: list[Classes], data: Any) -> list[Any]:
+    if data is None:
+        return [None] * len(models)
+    if isinstance(data, Mapping) and not axis_labels(data):
+        if missing := [_name(model) for model in models if _name(model) not in data]:
+            raise ValueError(f"data lacks the model {missing[0]!r}")
+        return [data[_name(model)] for model in models]
+    shape = batch._batch
+    if batch._names and (axes := axis_labels(as_one_array("data", data))):
+        parts = [own_samples(data, model._names) for model in models]
+        pairs = zip(axis_labels(parts[0]), axes, strict=True)
+        if any(own.keys is not None and len(own.keys) < len(all_.keys) for own, all_ in pairs):
+            return parts
+    values = as_operand("data", data).floats()
+    if values.ndim == 1 and (batch._kind is None or len(models) == 1):
+        return [values] * len(models)  # they are rival models of the same samples
+    comes_first, comes_last = (
+        values.shape[: len(shape)] == shape,
+        values.shape[-len(shape) :] == shape,
+    )
+    if comes_first == comes_last or values.ndim == len(shape):
+        raise ValueError(
+            f"data has shape {values.shape}, which does not say which samples go with each model "
+            f"of a batch of shape {shape}. Pass them with the batch's axes first or last, as a "
+            "table, or as a mapping from each model's name"
+        )
+    return list(
+        values.reshape(len(models), -1) if comes_first else values.reshape(-1, len(models)).T
+    )
+
+
+def _new_grid(batch: tuple[int, ...]) -> Array:
+    count = math.prod(batch)
+    is_table = len(batch) == 2 and count > 1 and max(batch) <= 12  # such as the wells of a plate
+    n_columns = batch[1] if is_table else count if count <= 3 else math.ceil(math.sqrt(count))
+    n_rows = math.ceil(count / n_columns)
+    size = n_columns * _PANEL_INCHES[0], n_rows * _PANEL_INCHES[1] + 0.4
+    figure = pyplot().figure(figsize=size, layout="constrained")
+    return np.array([figure.add_subplot(n_rows, n_columns, i + 1) for i in range(count)])
+
+
+def _draw_panel(model: Classes, data: Any, ax: Any, title: str) -> None:
+    reason = obstacle(model)
+    is_sound = bool(getattr(model, "separated", not reason))
+    note = f"errors {error_text(model)}" if is_sound else "not separated"
+    if reason:
+        ax.set(xticks=[], yticks=[], frame_on=False)
+        ax.text(0.5, 0.5, f"the model {reason}", ha="center", transform=ax.transAxes, color="0.4")
+    else:
+        draw(model, data, ax, is_panel=True)
+        ax.set_ylabel("")
+        ax.set_xlabel("" if model.transform is None else ax.get_xlabel(), fontsize="small")
+        ax.tick_params(labelsize="small")
+    colour = {} if is_sound else {"color": _WARNING_COLOUR, "fontweight": "bold"}
+    ax.set_title(f"{title}\n{note}", fontsize="medium", **colour)
+
+
+def plot_grid(batch: Classes, data: Any, given: Any) -> Array:
+    """Returns the axes, in the batch shape."""
+    count = batch._rows.size
+    if not 1 <= count <= _MOST_PANELS:
+        raise ValueError(
+            f"plot draws from one model to {_MOST_PANELS}, not a batch of shape {batch._batch}: "
+            "index it"
+        )
+    if given is not None and np.size(given) < count:
+        raise ValueError(f"ax holds {np.size(given)} axes, but there are {count} models to draw")
+    models = [batch._take(row) for row in range(count)]
+    samples = _samples_of_each(batch, models, data)
+    axes = _new_grid(batch._batch) if given is None else np.ravel(given)[:count]
+    for index, model, own, ax in zip(np.ndindex(batch._batch), models, samples, axes, strict=True):
+        name = _name(model)
+        parts = name if isinstance(name, tuple) else (subscript(index) if name is None else name,)
+        _draw_panel(model, own, ax, ", ".join(map(str, parts)).replace("$", r"\$"))
+    if given is None and batch._n_classes <= MOST_NAMED:
+        entries = {
+            label: handle
+            for ax in axes
+            for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
+        }
+        style = {"loc": "outside lower center", "ncols": 2 * len(axes), "frameon": False}
+        axes[0].figure.legend(entries.values(), entries.keys(), **style)
+    return axes.reshape(batch._batch)
