@@ -106,3 +106,17 @@ def test_what_is_not_ours_or_is_later():
         Classes.from_dict({"mu": [0, 1]})
     with pytest.raises(TypeError, match=r"json\.loads"):
         Classes.from_dict(json.dumps(data))
+
+
+@pytest.mark.parametrize("keys", ["plate", "day", "band", ["plate", "day"]], ids=str)
+def test_groups_come_back(keys):
+    pd = pytest.importorskip("pandas")
+    table = pd.DataFrame({"x": np.arange(24) ** 2, "y": [0, 1] * 12, "plate": list("aabb") * 6})
+    table["day"] = pd.date_range("2024-01-01", periods=2).repeat(12)
+    table["band"] = pd.cut(np.arange(24), 2)
+    by = [table[key] for key in keys] if isinstance(keys, list) else table[keys]
+    model = fit(table.x, table.y, by=by)
+    back = through_json(model)
+    pd.testing.assert_frame_equal(back.to_frame(), model.to_frame())
+    assert_array_equal(back.posterior(table.x, by=by), model.posterior(table.x, by=by))
+    assert back.evaluate(table.x, table.y, by=by).counts.sum() == 24

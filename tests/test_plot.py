@@ -130,3 +130,17 @@ def test_a_grid_in_the_callers_axes(pyplot):
     assert given[1].texts[0].get_text() == "the model holds NaN"
     with pytest.raises(ValueError, match="ax holds 1 axes, but there are 2"):
         model.plot(ax=given[0])
+
+
+@pytest.mark.usefixtures("pyplot")
+def test_groups_take_their_samples_from_a_mapping():
+    x = np.random.default_rng(0).normal([0, 6, 100, 106], 1, (50, 4)).ravel()
+    table = pytest.importorskip("pandas").DataFrame({"a": x, "b": -x})
+    plate = np.tile(["p", "p", "q", "q"], 50)
+    model = fit_mixture(table, axis=0, by=plate)
+    ax = model.plot(dict(list(table.groupby(plate))))[1, 1]
+    heights, edges, _ = ax.patches[0].get_data()
+    assert ax.get_title().startswith("q, b\n")
+    assert np.sum(heights * np.diff(edges)) == pytest.approx(1)
+    with pytest.raises(ValueError, match="a mapping from each group"):
+        model.plot(table)

@@ -30,13 +30,25 @@ def _name(model: Classes) -> Any:
     return tuple(labels) if len(labels) > 1 else next(iter(labels), None)
 
 
+def _from_mapping(model: Classes, data: Mapping[Any, Any]) -> Any:
+    """By the model's whole name, or by its group and then its column."""
+    groups = [each.labels.tolist() for each in model._names if each.by and each.labels is not None]
+    for name in (_name(model), *groups):
+        if name in data:
+            return own_samples(data[name], model._names)
+    raise ValueError(f"data lacks the model {_name(model)!r}")
+
+
 def _samples_of_each(batch: Classes, models: list[Classes], data: Any) -> list[Any]:
     if data is None:
         return [None] * len(models)
     if isinstance(data, Mapping) and not axis_labels(data):
-        if missing := [_name(model) for model in models if _name(model) not in data]:
-            raise ValueError(f"data lacks the model {missing[0]!r}")
-        return [data[_name(model)] for model in models]
+        return [_from_mapping(model, data) for model in models]
+    if len(models) > 1 and any(each.by and each.codes.size > 1 for each in batch._names):
+        raise ValueError(
+            "data must be a mapping from each group to its samples, such as "
+            "dict(list(x.groupby(keys)))"
+        )
     shape = batch._batch
     if batch._names and (axes := axis_labels(as_one_array("data", data))):
         parts = [own_samples(data, model._names) for model in models]
