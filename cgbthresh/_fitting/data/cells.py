@@ -17,7 +17,7 @@ LEAST_CLASS = 5  # samples; fewer are strays
 _STEPS = 20  # even steps of rank, of x and of the most curved scale: an edge at each
 # The irrational offset keeps a mark off the values of a grid, where rounding would decide.
 _MARKS = (np.arange(_STEPS) + math.sqrt(0.2)) / _STEPS
-_ROUNDING = 0.25  # of a gap: less room than this is only the unevenness of a grid
+_LEAST_ROOM = 0.25  # of a gap: less room than this is only the unevenness of a grid
 _PILE_RATIO = 3  # of a pile's weight to that of both its neighbours
 
 
@@ -86,8 +86,9 @@ class Ranked(NamedTuple):
         back = np.where(above > 1, low - before, gap)
         ahead = np.where(above < last, after - high, gap)
         back, ahead = np.where(above > 1, back, ahead), np.where(above < last, ahead, back)
-        start = low + np.minimum(gap, back) / 2
-        return start, np.maximum(high - np.minimum(gap, ahead) / 2, start)
+        start, stop = low + np.minimum(gap, back) / 2, high - np.minimum(gap, ahead) / 2
+        is_grid, middle = stop - start < _LEAST_ROOM * gap, low / 2 + high / 2
+        return np.where(is_grid, middle, start), np.where(is_grid, middle, stop)
 
 
 def ranked(data: Histogram, unit: Array, instrument: Instrument | None) -> Ranked:
@@ -144,7 +145,7 @@ class Cells(NamedTuple):
 def _scales(low: Array, high: Array) -> Scale:
     """Linear, root and log, or their like for edges that are not all positive.
 
-    No cofactor is below the reach of the shorter side of 0: a smaller one would split a class there.
+    No cofactor is below the reach of the shorter side of 0: that would split a class there.
     """
     near, far = np.sort(abs(np.hstack([low, high])), axis=1).T
     near = np.where(near > 0, near, far / _STEPS)
@@ -182,7 +183,7 @@ def pooled(data: Ranked, tail: Array) -> Cells:
     above = np.clip(data.n_values(marks), ends[:, :1], ends[:, 1:])
     edges = np.clip(np.clip(marks, *data.room(above)), low, high)
     counts = np.diff(data.before(above), axis=1, prepend=0, append=data.total)
-    detached = stop - start > _ROUNDING * (data.value(ends) - data.value(ends - 1))
-    outer, neighbours = counts[:, [0, -1]], abs(data.before(ends + [1, -1]) - within)
+    detached = stop > start
+    outer, neighbours = counts[:, [0, -1]], abs(data.before(ends + np.array([1, -1])) - within)
     piles = ~pools & (outer >= LEAST_CLASS) & (detached | (outer > _PILE_RATIO * neighbours))
     return Cells(edges, counts, ends, scales, pools, piles, piles & detached)

@@ -1,7 +1,4 @@
-"""Six models of two classes fitted to the counts of cells, and the one that deserves the cut.
-
-They are equal and free sigmas on each of three scales. docs/mathematics.md gives the reasons.
-"""
+"""Which of the trials deserves the cut. docs/mathematics.md gives the reasons."""
 
 import math
 from typing import NamedTuple
@@ -11,29 +8,26 @@ import numpy as np
 from ... import _backend
 from ..._elementwise.apply import apply
 from ..._math.criteria import n_parameters
-from ..._math.newton import Constraints
 from ..._math.plain import erfc
-from ..._math.transforms import Scale, forward
 from ..._operations import Operation
-from ..._types import Array, Histogram, Ranges
+from ..._types import Array
 from ..data.cells import Cells
+from .trials import EQUAL_SIGMA, Standard, fitted_trials, standardised
 
-LEAST_CELLS = 6  # that are occupied; with fewer, the counts do not determine five parameters
-_MOST_STEPS = 40
-_ROUNDING = 1e-12  # of the log-likelihood: a mass is a difference, with fewer digits than a density
+WHOLLY = 0.9  # a class with this share in an open cell may be a pile there
+_LEAST_CELLS = 6  # that are occupied; with fewer, the counts do not determine five parameters
+_LEAST_SPAN = 1e-3  # of the edges over their size: a curve over less is straight, but loses digits
 _FIT_SCORE = 3  # standard deviations of chi-square within which a model fits
+
+# Where some model fits
+_CURVE_PRICE = 2  # in deviance: the scale is one more parameter, so the linear one wins a draw
+_WITH_PILE = 3  # parameters, since a pile has only a weight
+_GAP_WORTH = 0.75  # parameters: its open cell hides the gap beside a pile, which speaks for it
+
+# Where none does
 _LEAST_DOUBT = 0.01  # a wrong model's error rate says nothing below this
 _NEAR = 0.03  # of the distance between the means: samples so near the cut are in doubt too
 _FREE_SIGMA_PRICE = 2  # times the misfit; a spare sigma would rather mend a tail than find a class
-_CURVE_PRICE = 2  # in deviance: the scale is one more parameter, so the linear one wins a draw
-_LEAST_SPAN = 1e-3  # of the edges over their size: a curve over less is straight, but loses digits
-_GAP_WORTH = 0.75  # parameters: the open cell hides the gap, which speaks for a pile
-_ONE_CLASS_MISFIT = 2  # times that of two classes, or one class explains the cells as well
-_PILE_DEPTH = 10  # sigmas within an open cell, from which a class no longer feels the other cells
-WHOLLY = 0.9  # a class with this share in an open cell may be a pile there
-
-# The first axis of the arrays, before those of the problems and the scales.
-_EQUAL = np.array([True, False, False])[:, None, None]  # the last is a pile beside one class
 
 
 class Winner(NamedTuple):
@@ -45,7 +39,7 @@ class Winner(NamedTuple):
     equal_sigma: Array
     models: Array  # priors, means and sigmas on the scale, in the shape (problems, 3, 2)
     piled: Array  # which of the two classes the cells cannot tell from a pile at their end
-    log_masses: Array  # the log-likelihood of the counts
+    log_likelihood: Array  # of the counts
     converged: Array
     information: Array
     fits: Array  # whether some model passes the test of fit
@@ -70,151 +64,81 @@ def _beyond(models: Array, points: Array) -> Array:
     return erfc(scores * math.sqrt(0.5)) / 2
 
 
-def _share_near(edges: Array, shares: Array, cuts: Array, reach: Array) -> Array:
-    """Of the samples, within `reach` of each cut, if they lie evenly in their cells."""
-    low, high, widths = (cuts - reach)[..., None], (cuts + reach)[..., None], np.diff(edges)
-    lengths = np.minimum(edges[..., 1:], high) - np.maximum(edges[..., :-1], low)
-    densities = np.where(widths > 0, shares[..., 1:-1] / widths, 0)
-    return np.asarray((np.maximum(lengths, 0) * densities).sum(axis=-1))
+def _doubt(standard: Standard, models: Array, cuts: Array) -> Array:
+    """The share that each model says it misplaces, and that of the samples near its cut."""
+    edges, cuts = standard.edges, cuts[..., None]
+    reach, widths = _NEAR * np.diff(models[..., 1, :]), np.diff(edges)
+    lengths = np.minimum(edges[..., 1:], cuts + reach) - np.maximum(edges[..., :-1], cuts - reach)
+    densities = np.where(widths > 0, standard.shares[..., 1:-1] / widths, 0)
+    near = (np.maximum(lengths, 0) * densities).sum(axis=-1)
+    return np.asarray((models[..., 0, :] * _beyond(models, cuts)).sum(axis=-1) + near)
 
 
-def _standardised(edges: Array, shares: Array) -> tuple[Array, Array, Array, Array]:
-    """The edges and the centres of the cells at mean 0 and variance 1, the shift and the scale."""
-    low, span = edges[..., :1], edges[..., -1:] - edges[..., :1]
-    edges = (edges - low) / span
-    centres = np.concatenate([edges[..., :1], edges, edges[..., -1:]], axis=-1)
-    centres = (centres[..., 1:] + centres[..., :-1]) / 2
-    mean = (shares * centres).sum(axis=-1, keepdims=True)
-    centres -= mean
-    deviation = np.sqrt((shares * centres * centres).sum(axis=-1, keepdims=True))
-    return (edges - mean) / deviation, centres / deviation, low + span * mean, span * deviation
-
-
-def _split_starts(centres: Array, shares: Array, floor: Array, rare: bool) -> Array:
-    """The two sides of Otsu's split or, to find a `rare` class, of the likeliest one."""
-    below, moment = shares.cumsum(axis=-1)[..., :-1], (shares * centres).cumsum(axis=-1)[..., :-1]
-    above = shares[..., :0:-1].cumsum(axis=-1)[..., ::-1]
-    between = moment * moment / (below * above)
-    if rare:
-        within = np.maximum(1 - between, floor[..., None] ** 2)
-        between = below * np.log(below) + above * np.log(above) - np.log(within) / 2
-    best = between.argmax(axis=-1)[..., None]
-    prior = np.concatenate([np.take_along_axis(side, best, -1) for side in (below, above)], -1)
-    mu = np.take_along_axis(moment, best, -1) / prior * [1, -1]
-    variance = 1 - (prior * mu * mu).sum(axis=-1, keepdims=True)
-    sigma = np.sqrt(np.maximum(variance, floor[..., None] ** 2)).repeat(2, axis=-1)
-    return np.stack([prior, mu, sigma], axis=-2)
-
-
-def _pile_starts(edges: Array, centres: Array, shares: Array, piles: Array) -> Array:
-    """One class deep within the open cell of the heavier pile, and one on all the other cells."""
-    is_high = (shares[..., [0, -1]] * piles[:, None]).argmax(axis=-1)[..., None] == 1
-    rest = shares * (np.arange(shares.shape[-1]) != is_high * (shares.shape[-1] - 1))
-    prior = rest.sum(axis=-1, keepdims=True)
-    mu = (rest * centres).sum(axis=-1, keepdims=True) / prior
-    sigma = np.sqrt((rest * (centres - mu) ** 2).sum(axis=-1, keepdims=True) / prior)
-    depth = np.where(is_high, edges[..., -1:] + _PILE_DEPTH, edges[..., :1] - _PILE_DEPTH)
-    starts = np.concatenate(np.broadcast_arrays(1 - prior, prior, depth, mu, 1, sigma), axis=-1)
-    starts = starts.reshape(*edges.shape[:2], 3, 2)
-    return np.where(is_high[..., None], starts[..., ::-1], starts)
-
-
-def _ranges(edges: Array, counts: Array) -> Ranges:
-    """With a row for each scale of each problem."""
-    count, width = edges.shape[0] * edges.shape[1], counts.shape[1]
-    lower, upper = np.full((count, width), -np.inf), np.full((count, width), np.inf)
-    lower[:, 1:] = upper[:, :-1] = edges.reshape(count, -1)
-    return Ranges(lower, upper, counts.repeat(edges.shape[1], 0), np.full(count, width, np.intp))
-
-
-def _maximised(
-    ranges: Ranges, starts: Array, floor: Array, equal_sigma: bool, threads: int | None
-) -> list[Array]:
-    """The models, their log-likelihoods, convergence and information, in the shape of `floor`."""
-    count = floor.size
-    no_points = Histogram(np.zeros((count, 1)), np.zeros((count, 1)), np.zeros(count, np.intp))
-    models = starts.reshape(count, 3, -1).copy()
-    limits = Constraints(floor.ravel(), np.full(count, 0.5), equal_sigma, _MOST_STEPS, _ROUNDING)
-    found = _backend.active.maximise(no_points, ranges, np.arange(count), models, limits, threads)
-    return [each.reshape(floor.shape + each.shape[1:]) for each in (models, *found)]
+def _screened(cells: Cells, ends: Array, models: Array, cuts: Array) -> tuple[Array, Array]:
+    """Which models give a cut among the samples, and which of their classes are piles."""
+    outside, inwards = cuts[..., None] * [1, -1] < ends * [1, -1], _beyond(models, ends)
+    sizes = models[..., 0, :] * cells.counts.sum(axis=1)[:, None, None]
+    negligible = np.where(cells.detached[:, None], np.sqrt(sizes), 1)
+    piled = (inwards < 1 - WHOLLY) & (outside | (inwards * sizes < negligible))
+    # A pile is most of its cell, and no mere last step of a grid.
+    may_be = (2 * sizes >= cells.counts[:, None, [0, -1]]) & (cells.piles | cells.pools)[:, None]
+    usable = np.where(piled, may_be, ~outside).all(axis=-1)
+    usable &= (models[..., 1, 0] < models[..., 1, 1]) & np.isfinite(cuts)
+    usable[..., 1:] &= np.diff(cells.edges[:, [0, -1]]) > _LEAST_SPAN * abs(cells.edges[:, :1])
+    usable &= (cells.counts > 0).sum(axis=1, keepdims=True) >= _LEAST_CELLS
+    return usable, piled
 
 
 def contest(cells: Cells, rare: bool, threads: int | None) -> tuple[Winner, Winner]:
     """The best of all the models, and the best of those with equal sigmas."""
-    counts, count = cells.counts, len(cells.counts)
-    total = counts.sum(axis=1, keepdims=True)
-    shares = (counts / total)[:, None]
-    on_scales = forward(Scale(*(each[..., None] for each in cells.scales)), cells.edges[:, None])
-    edges, centres, shift, scale = _standardised(on_scales, shares)
-    widths = np.diff(edges)
-    floor = widths.min(axis=-1, where=widths > 0, initial=1) / 4
-    ranges, starts = _ranges(edges, counts), _split_starts(centres, shares, floor, rare)
-    found = [_maximised(ranges, starts, floor, equal, threads) for equal in (True, False)]
-    found.append([each.copy() for each in found[-1]])
-    if (rows := np.flatnonzero(cells.piles.any(axis=1))).size:
-        starts = _pile_starts(edges[rows], centres[rows], shares[rows], cells.piles[rows])
-        of_piles = _maximised(
-            _ranges(edges[rows], counts[rows]), starts, floor[rows], False, threads
-        )
-        for whole, part in zip(found[-1], of_piles, strict=True):
-            whole[rows] = part
-    models, log_masses, converged, information = map(np.array, zip(*found, strict=True))
-    standard = np.broadcast_to([[1.0], [0.0], [1.0]], (*floor.shape, 3, 1))
-    of_one_class = _maximised(ranges, standard, floor, True, threads)[1]
+    counts, total = cells.counts, cells.counts.sum(axis=1, keepdims=True)
+    standard = standardised(cells)
+    trials = fitted_trials(cells, standard, rare, threads)
+    cuts, ends = cuts_of(trials.models), standard.edges[..., [0, -1]]
+    usable, piled = _screened(cells, ends, trials.models, cuts)
+    usable &= np.isfinite(trials.log_likelihood)
+    across_gap = piled & cells.detached[:, None]
 
-    cuts, ends = cuts_of(models), edges[..., [0, -1]]
-    outside, inwards = cuts[..., None] * [1, -1] < ends * [1, -1], _beyond(models, ends)
-    sizes = models[..., 0, :] * total[..., None]
-    piled = outside | (inwards * sizes < np.where(cells.detached[:, None], np.sqrt(sizes), 1))
-    piled &= inwards < 1 - WHOLLY
-    if rows.size:  # across a gap, the other class has no share in a pile
-        is_heavier = (starts[..., 1, :] * [1, -1] < ends[rows] * [1, -1]) & cells.detached[
-            rows, None
-        ]
-        alone = (piled[:, rows] == is_heavier).all(axis=-1) & is_heavier.any(axis=-1)
-        models[:, rows] = np.where(alone[..., None, None], starts, models[:, rows])
-    usable = (models[..., 1, 0] < models[..., 1, 1]) & np.isfinite(cuts + log_masses)
-    usable &= ~(outside & ~piled).any(axis=-1)
-    usable &= ~(piled & (2 * sizes < counts[:, None, [0, -1]])).any(axis=-1)
-    usable &= ~(piled & ~(cells.piles | cells.pools)[:, None]).any(axis=-1)
-    usable[..., 1:] &= np.diff(cells.edges[:, [0, -1]]) > _LEAST_SPAN * abs(cells.edges[:, :1])
-    usable &= (counts > 0).sum(axis=1, keepdims=True) >= LEAST_CELLS
-
-    constant = total * math.log(2 * math.pi) / 2  # the primitive leaves it out
-    saturated = (counts * np.log(shares[:, 0])).sum(axis=1, where=counts > 0, keepdims=True)
-    deviance = np.where(usable, np.maximum(2 * (saturated + constant - log_masses), 0), np.inf)
-    n_free = np.where(piled.any(axis=-1), 3, n_parameters(2, _EQUAL))  # a pile has only a weight
-    freedom = np.maximum((widths[:, :1] > 0).sum(axis=-1) + 1 - n_free, 1)
+    saturated = (counts * np.log(counts / total)).sum(axis=1, where=counts > 0, keepdims=True)
+    deviance = np.where(usable, np.maximum(2 * (saturated - trials.log_likelihood), 0), np.inf)
+    n_free = np.where(piled.any(axis=-1), _WITH_PILE, n_parameters(2, EQUAL_SIGMA))
+    freedom = np.maximum((np.diff(cells.edges) > 0).sum(axis=1, keepdims=True) + 1 - n_free, 1)
     fits = (deviance < freedom + _FIT_SCORE * np.sqrt(2 * freedom)).any(axis=(0, 2))
-    least, rival = deviance.min(axis=(0, 2)), np.fmax.reduce(of_one_class, axis=1)
-    gain = 2 * ((saturated + constant)[:, 0] - rival) - least
-    halves_misfit = fits | (gain > (_ONE_CLASS_MISFIT - 1) * least)
+    least = deviance.min(axis=(0, 2))
+    gain = 2 * (saturated[:, 0] - trials.of_one_class) - least
+
     deviance[..., 1:] += _CURVE_PRICE
-    doubt = (models[..., 0, :] * _beyond(models, cuts[..., None])).sum(axis=-1)
-    doubt += _share_near(edges, shares, cuts, _NEAR * np.diff(models[..., 1, :])[..., 0])
-    misfit = deviance * np.sqrt(doubt + _LEAST_DOUBT) * np.where(_EQUAL, 1, _FREE_SIGMA_PRICE)
-    prices = n_free - (piled & cells.detached[:, None]).any(axis=-1) * _GAP_WORTH
+    prices = n_free - _GAP_WORTH * across_gap.any(axis=-1)
+    misfit = deviance * np.sqrt(_doubt(standard, trials.models, cuts) + _LEAST_DOUBT)
+    misfit *= np.where(EQUAL_SIGMA, 1, _FREE_SIGMA_PRICE)
     losses = np.where(fits[:, None], deviance + prices * np.log(total), misfit)
     losses = np.where(usable, losses, np.inf).swapaxes(0, 1)
 
     def winner(losses: Array) -> Winner:
-        sigmas, scales = np.divmod(losses.reshape(count, -1).argmin(axis=1), losses.shape[2])
-        best = sigmas, np.arange(count), scales
-        chosen = models[best]
-        chosen[:, 1:] *= scale[best[1:]][..., None]
-        chosen[:, 1] += shift[best[1:]]
+        kinds, scales = np.divmod(losses.reshape(len(fits), -1).argmin(axis=1), losses.shape[2])
+        on_scale = np.arange(len(fits)), scales
+        best, apart = (kinds, *on_scale), trials.beside_pile[on_scale]
+        # Across a gap, the other class has no share in a pile.
+        is_pile = apart[:, 1] * [1, -1] < ends[on_scale] * [1, -1]
+        alone = is_pile.any(axis=1) & (
+            (across_gap[best] == is_pile) & (piled[best] == is_pile)
+        ).all(1)
+        models = np.where(alone[:, None, None], apart, trials.models[best])
+        models[:, 1:] *= standard.scale[on_scale][..., None]
+        models[:, 1] += standard.shift[on_scale]
         return Winner(
-            usable[best],
-            *(each[best[1:]] for each in cells.scales),
-            sigmas == 0,
-            chosen,
-            piled[best],
-            log_masses[best] - constant[:, 0],
-            converged[best],
-            information[best],
-            fits,
-            gain > (prices[best] - 2) * np.log(total[:, 0]),
-            halves_misfit,
+            found=usable[best],
+            kind=cells.scales.kind[on_scale],
+            cofactor=cells.scales.cofactor[on_scale],
+            equal_sigma=EQUAL_SIGMA.ravel()[kinds],
+            models=models,
+            piled=piled[best],
+            log_likelihood=trials.log_likelihood[best],
+            converged=trials.converged[best],
+            information=trials.information[best],
+            fits=fits,
+            beats_one_class=gain > (prices[best] - n_parameters(1, True)) * np.log(total[:, 0]),
+            halves_misfit=fits | (gain > least),
         )
 
     return winner(losses), winner(losses[:, :1])

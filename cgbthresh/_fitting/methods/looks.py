@@ -118,18 +118,21 @@ def _judged(data: Ranked, cells: Cells, winner: Winner, threads: int | None) -> 
     sound &= winner.found & winner.beats_one_class
     apart = separation(mu, sigma, step) > LEAST_SEPARATION
     return Answer(
-        *winner[:4],
-        prior * data.total,
-        mu,
-        sigma,
-        step,
-        winner.log_masses - _log_widths(data, cells),
-        winner.converged,
-        winner.information,
-        sound & shown & apart & winner.converged,
-        sound & dips,
-        winner.fits,
-        winner.fits & ~winner.beats_one_class,
+        found=winner.found,
+        kind=winner.kind,
+        cofactor=winner.cofactor,
+        equal_sigma=winner.equal_sigma,
+        n=prior * data.total,
+        mu=mu,
+        sigma=sigma,
+        step=step,
+        log_likelihood=winner.log_likelihood - _log_widths(data, cells),
+        converged=winner.converged,
+        information=winner.information,
+        separated=sound & shown & apart & winner.converged,
+        dips=sound & dips,
+        fits=winner.fits,
+        is_one_class=winner.fits & ~winner.beats_one_class,
     )
 
 
