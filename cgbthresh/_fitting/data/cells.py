@@ -18,6 +18,7 @@ _STEPS = 20  # even steps of rank, of x and of the most curved scale: an edge at
 # The irrational offset keeps a mark off the values of a grid, where rounding would decide.
 _MARKS = (np.arange(_STEPS) + math.sqrt(0.2)) / _STEPS
 _LEAST_ROOM = 0.25  # of a gap: less room than this is only the unevenness of a grid
+_LONG_ROW = 8  # values for each rank that is looked up, from which that beats a pass over them
 _PILE_RATIO = 3  # of a pile's weight to that of both its neighbours
 
 
@@ -25,7 +26,7 @@ def _at(table: Array, index: Array) -> Array:
     """Each row's own columns. It is three times as fast as `take_along_axis`."""
     if len(table) == 1:
         return np.asarray(table[0][index])
-    return np.take(table, index + table.shape[1] * np.arange(len(table))[:, None])
+    return np.asarray(np.take(table, index + table.shape[1] * np.arange(len(table))[:, None]))
 
 
 def _count_up_to(table: Array, lengths: Array, marks: Array) -> Array:
@@ -108,19 +109,28 @@ def levelled(data: Ranked, least_share: float) -> tuple[Array, Ranked]:
 
     A pile at a limit is no stray, and stays.
     """
-    weights = np.diff(data.up_to, axis=1, prepend=0)
-    row, column = np.nonzero(weights > np.maximum(least_share * data.total, 2 * _PILE_RATIO))
-    last = data.lengths[row] - 1
-    beside = np.maximum(
-        weights[row, column - 1] * (column > 0),
-        weights[row, np.minimum(column + 1, last)] * (column < last),
-    )
-    is_pile = weights[row, column] > _PILE_RATIO * (beside + 1)
+    least, (count, width) = np.maximum(least_share * data.total, 2 * _PILE_RATIO), data.up_to.shape
+    if width > _LONG_ROW / least_share:  # a value with this share holds one of these ranks
+        columns = np.minimum(data.holding(data.total * np.arange(0, 1, least_share)), width - 1)
+        weights = data.before(columns + 1) - data.before(columns)
+    else:
+        columns = np.broadcast_to(np.arange(width), (count, width))
+        weights = np.diff(data.up_to, axis=1, prepend=0)
+    row, place = np.nonzero(weights > least)
+    column, weight, last = columns[row, place], weights[row, place], data.lengths[row] - 1
+    around = column[:, None] + np.arange(-2, 2)
+    totals = data.up_to[row[:, None], np.clip(around, 0, width - 1)] * (around >= 0)
+    beside = np.maximum(totals[:, 1] - totals[:, 0], totals[:, 3] - totals[:, 2])
+    is_pile = weight > _PILE_RATIO * (beside + 1)
     is_pile &= ~(data.censored[row] & np.stack([column == 0, column == last], axis=1)).any(axis=1)
     if not is_pile.any():
         return row[is_pile], data
-    weights[row[is_pile], column[is_pile]] = beside[is_pile]
-    return np.unique(row[is_pile]), data._replace(up_to=np.cumsum(weights, axis=1, out=weights))
+    up_to = np.zeros_like(data.up_to)
+    up_to[row[is_pile], column[is_pile]] = (beside - weight)[is_pile]
+    np.cumsum(up_to, axis=1, out=up_to)
+    up_to += data.up_to
+    np.maximum.accumulate(up_to, axis=1, out=up_to)  # rounding must not make it fall
+    return np.unique(row[is_pile]), data._replace(up_to=up_to)
 
 
 class Cells(NamedTuple):
@@ -132,14 +142,14 @@ class Cells(NamedTuple):
     edges: Array
     counts: Array
     inner: Array  # the number of the first value beyond the low open cell, and in the high one
-    scales: Scale  # three for each problem, from the linear one to the most curved
     pools: Array  # whether each open cell holds several values
     piles: Array  # whether it holds one that stands out, by its weight or by a gap
     detached: Array  # whether by a gap
+    scales: Scale  # three for each problem, from the linear one to the most curved
 
     def rows(self, index: Array) -> "Cells":
         scales = Scale(*(each[index] for each in self.scales))
-        return Cells(*(scales if each is self.scales else each[index] for each in self))
+        return Cells._make([*(array[index] for array in self[:-1]), scales])
 
 
 def _scales(low: Array, high: Array) -> Scale:
@@ -186,4 +196,4 @@ def pooled(data: Ranked, tail: Array) -> Cells:
     detached = stop > start
     outer, neighbours = counts[:, [0, -1]], abs(data.before(ends + np.array([1, -1])) - within)
     piles = ~pools & (outer >= LEAST_CLASS) & (detached | (outer > _PILE_RATIO * neighbours))
-    return Cells(edges, counts, ends, scales, pools, piles, piles & detached)
+    return Cells(edges, counts, ends, pools, piles, piles & detached, scales)

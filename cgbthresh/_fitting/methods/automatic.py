@@ -93,7 +93,7 @@ def find_thresholds(
 ) -> dict[str, Array]:
     """The arrays of a Fit, and the `kind`, `cofactor` and `equal_sigma` of each problem."""
     count, may_be_counts = len(problems.invalid), problems.dtype.kind != "b"
-    arrays = empty_results(count, 2) | {
+    arrays: dict[str, Array] = empty_results(count, 2) | {
         "kind": np.zeros(count, np.int8),
         "cofactor": np.ones(count),
         "equal_sigma": np.zeros(count, bool),

@@ -14,6 +14,7 @@ from .contest import Winner, contest, cuts_of
 STRAYS = 0.02  # the most at each end that may be strays, not a class
 _PILE_SIGMAS = 8  # from a pile to the edge of its cell; the cut then falls in the gap between them
 _FARTHEST_PILE = 1e6  # spans of the cells; a fill value of 1e308 would overflow
+_DISPUTE = 0.1  # of the smaller class, by which a cut may miss an empty valley
 _DIP = 0.95  # the most that a dip holds, as a share of its lower rim; less deep ones are ripples
 
 
@@ -32,7 +33,7 @@ class Answer(NamedTuple):
     converged: Array
     information: Array
     separated: Array
-    dips: Array  # whether the samples are thinner between the means than on both sides
+    depth: Array  # of the samples' deepest dip between the means; 1 if they have none
     fits: Array
     is_one_class: Array  # one Gaussian fits as well as any two
 
@@ -49,6 +50,10 @@ class Answer(NamedTuple):
     def scale(self) -> Scale:
         """As columns."""
         return Scale(self.kind[:, None], self.cofactor[:, None])
+
+    @property
+    def dips(self) -> Array:
+        return np.asarray(self.depth < _DIP)
 
     def cuts(self) -> Array:
         """As a column, in the data's units."""
@@ -107,12 +112,13 @@ def _judged(data: Ranked, cells: Cells, winner: Winner, threads: int | None) -> 
     view = valleys.View(data, cells, scale, edges, places, means)
 
     depth = valleys.depth(view)
-    dips, shown = depth < _DIP, depth < valleys.VALLEY
+    shown = depth < valleys.VALLEY
     if not shown.all():  # a shoulder will do, unless a heavy tail could have made it
-        may_be_tail = ~dips & ~winner.fits & (prior.min(axis=1) <= STRAYS)
+        may_be_tail = (depth >= _DIP) & ~winner.fits & (prior.min(axis=1) <= STRAYS)
         shown |= valleys.shows_classes(view, threads) & ~may_be_tail
     if (rows := np.flatnonzero(winner.piled.any(axis=1))).size:
-        shown[rows] = dips[rows] = valleys.stand_apart(data.rows(rows), winner.piled[rows])
+        shown[rows] = valleys.stand_apart(data.rows(rows), winner.piled[rows])
+        depth[rows] = ~shown[rows]
     # An open cell of several values is of our own making, and a single value may be clipping.
     sound = ~(is_beyond & (cells.pools | ~winner.halves_misfit[:, None])).any(axis=1)
     sound &= winner.found & winner.beats_one_class
@@ -130,7 +136,7 @@ def _judged(data: Ranked, cells: Cells, winner: Winner, threads: int | None) -> 
         converged=winner.converged,
         information=winner.information,
         separated=sound & shown & apart & winner.converged,
-        dips=sound & dips,
+        depth=np.where(sound, depth, 1),
         fits=winner.fits,
         is_one_class=winner.fits & ~winner.beats_one_class,
     )
@@ -143,12 +149,18 @@ def look(data: Ranked, tail: Array, threads: int | None, rare: bool = False) -> 
     answer = _judged(data, cells, best, threads)
 
     # A free sigma may follow a tail, and leave its mean far from the peak. Equal ones find peaks.
-    rows = np.flatnonzero(best_equal.found & ~best.equal_sigma & ~(answer.separated & answer.dips))
-    if rows.size:
-        own = answer.rows(rows)
-        other = _judged(data.rows(rows), cells.rows(rows), best_equal.rows(rows), threads)
-        agrees = own.parts(other) & own.converged
+    is_settled = answer.separated & answer.dips & answer.fits
+    if (rows := np.flatnonzero(best_equal.found & ~best.equal_sigma & ~is_settled)).size:
+        own, samples = answer.rows(rows), data.rows(rows)
+        other = _judged(samples, cells.rows(rows), best_equal.rows(rows), threads)
+        below = samples.before(samples.n_values(np.hstack([own.cuts(), other.cuts()])))
+        disputed = abs(np.diff(below)[:, 0]) / other.n.min(axis=1)
+        misses_valley = (
+            ~own.fits & (other.depth < valleys.VALLEY) & (disputed > other.depth + _DISPUTE)
+        )
+        agrees = own.parts(other) & own.converged & ~misses_valley
         answer.separated[rows] |= agrees & other.separated
-        answer.dips[rows] |= agrees & other.dips
-        answer.adopt(rows, other, ~agrees & other.separated & (other.dips | ~own.separated))
+        answer.depth[rows] = np.minimum(own.depth, np.where(agrees, other.depth, 1))
+        better = misses_valley | (other.dips & ~own.dips) | ~own.separated
+        answer.adopt(rows, other, ~agrees & other.separated & better)
     return answer

@@ -36,7 +36,7 @@ def _described(n: Array, mu: Array, sigma: Array, step: Array, parted: Array) ->
         converged=np.ones(count, bool),
         information=information,
         separated=parted & (separation(mu, sigmas, step) > LEAST_SEPARATION),
-        dips=parted,
+        depth=1.0 * ~parted,
         fits=np.zeros(count, bool),
         is_one_class=np.zeros(count, bool),
     )

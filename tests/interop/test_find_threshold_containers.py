@@ -1,0 +1,65 @@
+"""find_threshold on tables and on Dask."""
+
+import numpy as np
+import pytest
+
+from cgbthresh import find_threshold
+
+pd = pytest.importorskip("pandas")
+
+
+def titres(n):
+    rng = np.random.default_rng(0)
+    return rng.lognormal(5.0 * (rng.random(n) < 0.3), 0.8)
+
+
+@pytest.fixture
+def table():
+    return pd.DataFrame({"titre": titres(1000), "level": np.log(titres(1000))})
+
+
+def test_the_columns_of_a_table_are_the_problems(table):
+    threshold, separated, model = find_threshold(table)
+    assert threshold.to_dict() == {name: find_threshold(table[name]).threshold for name in table}
+    assert separated.to_dict() == {"titre": True, "level": True}
+    assert (model["titre"].transform, model["level"].transform) == ("log", None)
+    assert model.to_frame().loc["titre", "transform"] == "log"
+    assert (model.classify(table[["level", "titre"]]) == (table > threshold)).all(axis=None)
+
+
+def test_the_warning_names_a_column(table):
+    with pytest.warns(UserWarning, match="column 'blank'"):
+        find_threshold(table.assign(blank=0.0))
+
+
+@pytest.mark.parametrize("library", ["polars", "xarray", "dask.dataframe"])
+def test_other_tables(table, library):
+    module = pytest.importorskip(library)
+    if library == "xarray":
+        other = table.to_xarray()
+    else:
+        other = module.from_pandas(table, *[3] * (library != "polars"))
+    split, expected = find_threshold(other), find_threshold(table).threshold
+    np.testing.assert_array_equal(split.threshold, expected)
+    assert split.model["level"].threshold == expected["level"]
+
+
+def test_the_model_is_drawn_with_its_cut(table):
+    pytest.importorskip("matplotlib").use("agg")
+    threshold, _, model = find_threshold(table["titre"])
+    ax = model.plot(table["titre"])
+    assert ax.get_xlim()[0] < threshold < ax.get_xlim()[1]
+    pytest.importorskip("matplotlib.pyplot").close(ax.figure)
+
+
+@pytest.mark.parametrize("limits", [None, (0.5, 400)])
+def test_a_long_dask_problem_is_not_gathered(monkeypatch, limits):
+    da = pytest.importorskip("dask.array")
+    from cgbthresh._fitting.dask.samples import DaskSamples
+
+    x = titres(200_000)
+    x[::9], x[1::500] = 0, 1e30
+    monkeypatch.setattr(DaskSamples, "make_whole", lambda self: False)
+    found = find_threshold(da.from_array(x, 30_000), limits=limits)
+    assert found.separated
+    assert found.threshold == pytest.approx(find_threshold(x, limits=limits).threshold, rel=0.02)

@@ -1,0 +1,290 @@
+"""find_threshold, on generated data of the kinds that instruments give."""
+
+import json
+import pickle
+import warnings
+
+import numpy as np
+import pytest
+
+import cgbthresh
+from cgbthresh import find_threshold
+
+
+def counts(rng, mean, size, n):
+    return rng.negative_binomial(size, size / (size + mean), n)
+
+
+def two_gaussians(rng, n=2000):
+    return rng.normal(0, 1, n * 7 // 10), rng.normal(6, 1, n * 3 // 10)
+
+
+def grey_levels(rng):
+    return rng.normal(60, 10, 6000).round(), rng.normal(130, 15, 3000).round()
+
+
+def with_floor(x, floor, stored):
+    return np.where(x > floor, x, stored)
+
+
+# The lower class, the upper one, and perhaps samples of neither.
+SPLITS = {
+    "hashtags": lambda r: (r.poisson(r.lognormal(2.5, 0.5, 9000)), counts(r, 400, 2, 1000)),
+    "guides": lambda r: (counts(r, 0.1, 0.5, 9500), 1 + counts(r, 80, 3, 500)),
+    "titres": lambda r: (r.lognormal(1.5, 0.6, 400), r.lognormal(5, 0.7, 900)),
+    "half the limit": lambda r: (with_floor(r.lognormal(0, 0.6, 900), 1, 0.5), r.lognormal(4, 0.6, 600)),
+    "rain": lambda r: (r.normal(2e3, 100, 8000), r.normal(8e3, 300, 3000), r.uniform(2300, 7400, 600)),
+    "40 in heavy tails": lambda r: (1000 + 50 * r.standard_t(3, 11_000), r.normal(4000, 150, 40)),
+    "20 in 60,000": lambda r: (r.normal(1000, 50, 60_000), r.normal(2000, 100, 20)),
+    "losses": lambda r: (r.gamma(0.5, 0.1, 4000), r.normal(3, 0.5, 1000)),
+    "30 samples": lambda r: (r.normal(0, 1, 15), r.normal(12, 1, 15)),
+    "decibels": lambda r: (r.normal(-60, 2.5, 3000), -15 - r.gamma(4, 3, 2000)),
+    "cytometry": lambda r: (r.normal(30, 60, 7000), r.lognormal(8, 0.6, 3000)),
+    "photons": lambda r: (r.poisson(0.5, 2000), r.poisson(12, 2000)),
+    "decay": lambda r: (r.normal(-3, 1, 3000), r.normal(6 * r.exponential(20, 3000).clip(0, 1) - 3)),
+    "probabilities": lambda r: (r.beta(1, 20, 3000), r.beta(12, 1.5, 2000)),
+    "dark zeros": lambda r: (np.zeros(30), r.poisson(15, 30)),
+    "clipped": lambda r: tuple(x.clip(0.5, 6.5) for x in two_gaussians(r)),
+    "two piles": lambda r: (np.zeros(3000), np.full(2000, 255), r.integers(1, 255, 200)),
+    "border": lambda r: (*grey_levels(r), np.zeros(4000)),
+    "no data": lambda r: (*grey_levels(r), np.full(300, -9999), np.full(50, 1e308)),
+    "wild": lambda r: (*two_gaussians(r, 5000), r.uniform(-500, 500, 40)),
+    "a few wild": lambda r: (*two_gaussians(r, 100), [300, 410, 520]),
+}  # fmt: skip
+
+ONE_CLASS = {
+    "normal": lambda r, n: r.normal(3, 1, n),
+    "uniform": lambda r, n: r.random(n),
+    "Student": lambda r, n: r.standard_t(3, n),
+    "Cauchy": lambda r, n: r.standard_cauchy(n),
+    "log-normal": lambda r, n: r.lognormal(0, 1, n),
+    "exponential": lambda r, n: r.exponential(1, n),
+    "Poisson": lambda r, n: r.poisson(0.7, n),
+    "rare counts": lambda r, n: r.poisson(0.05, n),
+    "overdispersed": lambda r, n: counts(r, 8, 1, n),
+    "rounded": lambda r, n: r.normal(0, 2, n).round(),
+    "floored": lambda r, n: r.normal(0.5, 1, n).clip(0),
+    "floored skew": lambda r, n: (r.gamma(3, 1, n) - 2).clip(0),
+    "half the limit": lambda r, n: with_floor(r.lognormal(0, 0.7, n), 0.8, 0.4),
+}
+
+
+def quietly(*arguments, **options):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*not separated")
+        return find_threshold(*arguments, **options)
+
+
+def padded(problems):
+    table = np.full((len(problems), max(map(len, problems))), np.nan)
+    for row, x in zip(table, problems, strict=True):
+        row[: len(x)] = x
+    return table
+
+
+def share_of_best(lower, upper, cut):
+    """The Matthews correlation of `x > cut`, over the best that any cut reaches."""
+    cuts = np.r_[cut, np.unique(np.r_[lower, upper])]
+    a, b = (np.searchsorted(np.sort(x), cuts, "right") * 1.0 for x in (lower, upper))
+    spread = np.sqrt(len(lower) * len(upper) * (a + b) * (len(lower) + len(upper) - a - b))
+    correlation = (a * len(upper) - b * len(lower)) / np.maximum(spread, 1)
+    return correlation[0] / correlation.max()
+
+
+@pytest.fixture(scope="module")
+def every_split():
+    return padded([np.concatenate(draw(np.random.default_rng(0))) for draw in SPLITS.values()])
+
+
+@pytest.fixture
+def x():
+    return np.concatenate(two_gaussians(np.random.default_rng(0)))
+
+
+@pytest.mark.parametrize("kind", SPLITS)
+def test_the_cut_is_nearly_the_best(kind):
+    problems = [SPLITS[kind](np.random.default_rng(seed)) for seed in range(4)]
+    split = find_threshold(padded([np.concatenate(parts) for parts in problems]), axis=1)
+    assert split.separated.all()
+    for (lower, upper, *_), cut in zip(problems, split.threshold, strict=True):
+        assert share_of_best(lower, upper, cut) > 0.96
+
+
+@pytest.mark.parametrize("kind", ONE_CLASS)
+def test_one_class_is_not_separated(kind):
+    rng = np.random.default_rng(0)
+    table = padded([ONE_CLASS[kind](rng, n) for n in [60, 400, 3000] * 6 + [30_000] * 2])
+    with pytest.warns(UserWarning, match="of 20 problems are not separated") as caught:
+        split = find_threshold(table, axis=1)
+    assert (len(caught), split.separated.sum() <= 2) == (1, True)
+    assert (np.nanmin(table, axis=1) <= split.threshold).all()
+    assert (split.threshold <= np.nanmax(table, axis=1)).all()
+
+
+@pytest.mark.parametrize(
+    ("transform", "undo"), [(None, np.positive), ("sqrt", np.square), ("log", np.exp)]
+)
+@pytest.mark.parametrize(("sigma", "share"), [(1, 0.2), (2.5, 0.3), (0.3, 0.6)])
+def test_true_gaussians_get_their_own_model_and_the_bayes_cut(transform, undo, sigma, share):
+    rng, n = np.random.default_rng(0), 200_000
+    t = np.where(rng.random(n) < share, rng.normal(14, sigma, n), rng.normal(8, 1, n))
+    grid = np.linspace(8, 14, 60_001)
+    odds = np.log(share / sigma / (1 - share)) + ((grid - 8) ** 2 - ((grid - 14) / sigma) ** 2) / 2
+    bayes = grid[np.argmax(odds > 0)]
+    threshold, separated, model = find_threshold(undo(t))
+    assert separated
+    assert undo(bayes - 0.04) < threshold < undo(bayes + 0.04)
+    assert (model.transform, model.sigma[0] == model.sigma[1]) == (transform, sigma == 1)
+    np.testing.assert_allclose([model.mu, model.sigma], [[8, 14], [1, sigma]], atol=0.04)
+
+
+def test_the_interval_covers_the_bayes_cut():
+    rng = np.random.default_rng(0)
+    samples = rng.normal(4.0 * (rng.random((400, 1000)) < 0.3))
+    lower, upper = find_threshold(samples, axis=1).model.interval()
+    bayes = 2 + np.log(0.7 / 0.3) / 4
+    assert 0.9 < np.mean((lower < bayes) & (bayes < upper)) < 0.98
+
+
+def test_the_likelihood_is_in_the_datas_units(x):
+    model = find_threshold(np.exp(x)).model
+    z = (x[:, None] - model.mu) / model.sigma
+    densities = (model.prior * np.exp(-z * z / 2) / model.sigma).sum(axis=1) / np.sqrt(2 * np.pi)
+    assert model.log_likelihood == pytest.approx((np.log(densities) - x).sum(), abs=0.02 * len(x))
+    assert model.bic == pytest.approx(4 * np.log(len(x)) - 2 * model.log_likelihood)
+    assert model.n.sum() == pytest.approx(len(x))
+
+
+def test_the_model_is_that_of_the_split(every_split):
+    split = find_threshold(every_split, axis=1)
+    text = json.dumps(split.model.to_dict(), allow_nan=False)
+    copies = pickle.loads(pickle.dumps(split)).model, cgbthresh.Classes.from_dict(json.loads(text))
+    expected = np.where(np.isnan(every_split), -1, every_split > split.threshold[:, None])
+    for model in (split.model, *copies):
+        np.testing.assert_array_equal([model.threshold, model.separated], split[:2])
+        np.testing.assert_array_equal(model.classify(every_split, axis=1), expected)
+    assert isinstance(split, cgbthresh.Split)
+    assert "'log'" in repr(split.model[list(SPLITS).index("titres")])
+
+
+def test_a_problem_does_not_feel_its_neighbours_or_the_threads(every_split):
+    together = find_threshold(every_split, axis=1, threads=2).threshold
+    alone = [find_threshold(row[~np.isnan(row)][::-1], threads=1).threshold for row in every_split]
+    np.testing.assert_allclose(together, alone, rtol=1e-9)
+
+
+def test_the_backends_agree(every_split, backend):
+    found = find_threshold(every_split, axis=1)
+    cgbthresh._backend.select("numpy", None)
+    expected = find_threshold(every_split, axis=1)
+    np.testing.assert_allclose(found.threshold, expected.threshold, rtol=1e-5)
+
+
+@pytest.mark.parametrize("factor", [1e-200, 0.37, 3, 1e200])
+def test_scaling_scales_the_cut(every_split, factor):
+    table = np.where(every_split < 1e100, every_split, np.nan)
+    cuts = find_threshold(table, axis=1).threshold
+    np.testing.assert_allclose(
+        find_threshold(table * factor, axis=1).threshold / factor, cuts, 1e-4
+    )
+
+
+def test_an_offset_costs_no_digits(x):
+    expected = find_threshold(x).threshold
+    assert find_threshold(x + 1e13).threshold - 1e13 == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "int32", ">i2"])
+def test_counted_integers_give_the_cut_of_sorted_floats(dtype):
+    rng = np.random.default_rng(0)
+    tiles = rng.normal(30 + 50 * (rng.random((3, 40, 50)) < 0.3), 6).round().astype(dtype)
+    tiles = np.ma.masked_equal(tiles, 31)
+    expected = find_threshold(tiles.astype(float).filled(np.nan), axis=(1, 2)).threshold
+    np.testing.assert_allclose(find_threshold(tiles, axis=(1, 2)).threshold, expected, rtol=1e-12)
+
+
+def test_weights_are_frequencies_or_shares(x):
+    values, frequencies = np.unique(x.round(1), return_counts=True)
+    expected = find_threshold(x.round(1))
+    found = find_threshold(values, weights=frequencies)
+    assert (found[:2], found.model.bic) == (expected[:2], expected.model.bic)
+    for total in (1, 10):  # shares, and densities
+        with pytest.warns(UserWarning, match="shares or densities"):
+            found = find_threshold(values, weights=frequencies * total / len(x))
+        assert (found.threshold, found.separated) == (pytest.approx(expected.threshold, 1e-3), True)
+        assert np.isnan([found.model.bic, *found.model.interval()]).all()
+
+
+def test_what_is_stored_beyond_a_limit_changes_nothing(x):
+    stored = np.select([x <= 0.5, x >= 6.5], [-999, 1e30], x)
+    split = find_threshold(np.stack([x, stored]), axis=1, limits=(0.5, 6.5))
+    assert split.threshold[0] == split.threshold[1]
+    np.testing.assert_allclose(split.model.mu[0], [0, 6], atol=0.15)
+    np.testing.assert_allclose(split.model.n[0], [1400, 600], atol=5)
+
+
+@pytest.mark.usefixtures("backend")
+@pytest.mark.parametrize("value", [0, 3.3, -7, 1 - 2**-53, 5e-324, -np.finfo(float).max])
+def test_constant_data_give_their_value(value, x):
+    with pytest.warns(UserWarning, match=r"1 of 2 problems.*The first is x\[0, :\]"):
+        split = find_threshold(np.stack([np.full_like(x, value), x]), axis=1)
+    assert (split.threshold[0], split.separated.tolist()) == (value, [False, True])
+    with np.errstate(over="ignore"):
+        assert split.model[0].classify(value) == 0
+
+
+@pytest.mark.usefixtures("backend")
+@pytest.mark.parametrize(
+    ("samples", "between", "separated"),
+    [
+        (np.repeat(np.uint8([0, 255]), [9000, 40]), (0, 255), True),
+        (np.repeat([False, True], 50), (0, 1), True),
+        (np.repeat([0, 1], [900, 40]), (0, 1), False),  # as rare counts of one class are
+        (np.repeat([1, 2, 3, 4, 5], [100, 20, 2, 30, 90]), (2, 4), True),
+        (np.repeat([0, 1000], [9999, 1]), (0, 1000), False),
+        ([1.5, 2.5], (1.5, 2.5), False),
+        ([1, 2, 10, 11], (2, 10), False),
+    ],
+)
+def test_few_values(samples, between, separated):
+    split = quietly(samples)
+    assert (between[0] < split.threshold < between[1], split.separated) == (True, separated)
+
+
+@pytest.mark.parametrize("samples", [[], [np.nan, np.inf], np.ma.masked_all(4)])
+def test_no_samples(samples):
+    with pytest.raises(ValueError, match="no samples"):
+        find_threshold(samples)
+    split = find_threshold(samples, invalid="nan")
+    assert (np.isnan(split.threshold), split.separated) == (True, False)
+
+
+def test_an_invalid_problem_is_named_or_stops_no_other(x):
+    table = np.stack([x, np.full_like(x, np.nan)], axis=1)
+    with pytest.raises(ValueError, match="column 1 of x"):
+        find_threshold(table, axis=0)
+    split = find_threshold(table, axis=0, invalid="nan")
+    np.testing.assert_allclose(split.threshold, [find_threshold(x).threshold, np.nan])
+    assert find_threshold(np.zeros((0, 5)), axis=1).threshold.shape == (0,)
+
+
+def test_a_colour_image_passed_whole_warns(x):
+    image = np.stack([x, x, x], axis=1).reshape(40, 50, 3)
+    with pytest.warns(UserWarning, match="colour image"):
+        pooled = find_threshold(image).threshold
+    assert pooled == find_threshold(image, axis=(0, 1, 2)).threshold
+    assert find_threshold(image, axis=(0, 1)).threshold.shape == (3,)
+
+
+def test_progress(x, capsys):
+    pytest.importorskip("tqdm")
+    find_threshold(np.stack([x, x, x]), axis=1, progress=True)
+    assert "3/3" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["camera", "coins", "text", "cell"])
+def test_zero_fill_does_not_move_the_cut_of_a_picture(name):
+    image = getattr(pytest.importorskip("skimage.data"), name)()
+    rotate = pytest.importorskip("skimage.transform").rotate
+    rotated = rotate(image, 25, resize=True, order=0, preserve_range=True)
+    assert quietly(rotated).threshold == pytest.approx(quietly(image).threshold, abs=10)
