@@ -1,0 +1,121 @@
+"""The library as a scikit-learn transformer. `import cgbthresh` does not import this."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from ._fitting.automatic import find_threshold
+from ._fitting.labelled import fit
+from ._inputs.options import brief
+from ._types import Transform
+from ._warnings import warn
+
+try:
+    from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+    from sklearn.utils import ClassifierTags
+    from sklearn.utils.multiclass import type_of_target
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError(
+        'cgbthresh.sklearn needs scikit-learn 1.6 or later: pip install "cgbthresh[sklearn]"'
+    ) from error
+
+__all__ = ["ThresholdBinarizer"]
+
+_ACCEPTED = {"accept_sparse": ("csr", "csc"), "ensure_all_finite": "allow-nan"}
+
+
+class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Learn a cut for each column, and give 1 above it and 0 elsewhere.
+
+    NaN is left out of the fit, and stays NaN. Sparse matrices stay sparse.
+
+    Parameters
+    ----------
+    supervised : bool
+        Learn from a `y` of two classes, by `fit`. Otherwise `find_threshold` needs none.
+    scale : str or tuple, optional
+        The `transform` of a supervised fit, such as "log". `find_threshold` chooses its own.
+
+    Attributes
+    ----------
+    thresholds_ : ndarray, shape (n_features,)
+    separated_ : ndarray of bool, shape (n_features,)
+        Whether each column shows distinct classes.
+    model_ : Fit
+        A model for each column, under the column's name if it has one.
+
+    Examples
+    --------
+    >>> from cgbthresh.sklearn import ThresholdBinarizer
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.r_[rng.poisson(2, (900, 2)), rng.poisson([40, 400], (100, 2))]
+    >>> ThresholdBinarizer().fit_transform(X).sum(axis=0)
+    array([100, 100])
+    """
+
+    def __init__(self, supervised: bool = False, scale: Transform = None) -> None:
+        self.supervised = supervised
+        self.scale = scale
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the cuts. `y` is ignored unless `supervised`, and goes with the rows by position."""
+        if not isinstance(self.supervised, bool | np.bool_):
+            raise TypeError(f"supervised is {brief(self.supervised)} and must be True or False")
+        if self.supervised:
+            values, y = validate_data(self, X, y, ensure_min_samples=2, **_ACCEPTED)
+            _check_two_classes(y)
+        else:
+            values = validate_data(self, X, **_ACCEPTED)
+        samples = X if hasattr(self, "feature_names_in_") else values
+        if self.supervised:
+            self.model_ = fit(samples, y, transform=self.scale)
+        else:
+            if self.scale is not None:
+                warn("scale is ignored unless supervised=True: find_threshold chooses its own")
+            self.model_ = find_threshold(samples, axis=0).model
+        self.thresholds_ = np.array(self.model_.threshold)
+        self.separated_ = np.array(self.model_.separated)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """``X > thresholds_``, in the dtype of `X`. So 1 is the class with the larger mean."""
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, **_ACCEPTED)
+        if isinstance(X, np.ndarray):
+            return _above(X, self.thresholds_)
+        if (self.thresholds_ < 0).any():
+            name = self.get_feature_names_out()[np.argmax(self.thresholds_ < 0)]
+            raise ValueError(
+                f"the threshold of {name} is negative, so the zeros of a sparse X would all "
+                "become 1: pass a dense array"
+            )
+        result = X.tocsr(copy=True)
+        result.sum_duplicates()
+        result.data = _above(result.data, self.thresholds_[result.indices])
+        result.eliminate_zeros()
+        return result.asformat(X.format)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        if self.supervised:
+            tags.target_tags.required = True
+            tags.classifier_tags = ClassifierTags(multi_class=False)
+        return tags
+
+
+def _check_two_classes(y: Any) -> None:
+    kind = type_of_target(y, input_name="y", raise_unknown=True)
+    if kind != "binary":
+        raise ValueError(f"supervised=True needs a y of two classes, but this one is {kind}")
+    if len(np.unique(y)) < 2:
+        raise ValueError("supervised=True needs a y of two classes, but this one has 1 class")
+
+
+def _above(values: Any, thresholds: Any) -> Any:
+    result = (values > thresholds).astype(values.dtype)
+    if values.dtype.kind == "f":
+        result[np.isnan(values)] = np.nan
+    return result
