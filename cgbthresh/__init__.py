@@ -3,6 +3,7 @@
 from ._backend import info
 from ._classes import Classes
 from ._fitting.automatic import Split, find_threshold
+from ._fitting.choice import Choice, choose_classes
 from ._fitting.labelled import fit
 from ._fitting.minimum_error import threshold_minimum_error
 from ._fitting.mixture import fit_mixture
@@ -14,6 +15,7 @@ from ._version import __version__
 
 __all__ = [
     "Boundaries",
+    "Choice",
     "Classes",
     "ErrorRates",
     "Evaluation",
@@ -23,6 +25,7 @@ __all__ = [
     "Split",
     "__version__",
     "boundaries",
+    "choose_classes",
     "error_rates",
     "find_threshold",
     "fit",

@@ -4,8 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.labels import axis_labels
-from .._inputs.libraries import as_one_array, is_table
 from .._inputs.options import check_options
 from .._inputs.pairing import paired
 from .._math.transforms import Scale
@@ -16,7 +14,7 @@ from .data.shares import warn_of_shares
 from .methods.automatic import find_thresholds
 from .methods.candidates import Settings
 from .result import Fit, make_fit
-from .unlabelled import apply, labelled_like
+from .unlabelled import apply, by_column, labelled_like
 
 _COLOUR_CHANNELS = 3, 4
 
@@ -85,8 +83,7 @@ def find_threshold(
     (1000, True, 'log')
     """
     refuse = check_options(invalid, threads)
-    if axis is None and is_table(x):
-        axis = tuple(range(len(axis_labels(as_one_array("x", x))) - 1))
+    axis = by_column(x, axis)
     given, settings = paired(axis, by, x=x, weights=weights), Settings(2, False, False, threads)
     problems, instrument, arrays = apply(
         find_thresholds, given, Scale(), limits, settings, refuse, progress

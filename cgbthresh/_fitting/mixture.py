@@ -9,12 +9,10 @@ from .._inputs.pairing import paired
 from .._types import Axis, Invalid, Limits, Numbers, Transform
 from .._warnings import warn
 from .data.shares import warn_of_shares
-from .methods.candidates import Settings
+from .methods.candidates import MAX_MIXTURE_CLASSES, Settings
 from .methods.mixtures import fit_mixtures
 from .result import Fit, make_fit
 from .unlabelled import apply
-
-MAX_MIXTURE_CLASSES = 32
 
 
 def fit_mixture(

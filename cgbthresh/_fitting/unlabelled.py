@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._inputs.frames import key_index, labelled
-from .._inputs.labels import is_pandas_like
+from .._inputs.labels import axis_labels, is_pandas_like
+from .._inputs.libraries import as_one_array, is_table
 from .._inputs.pairing import Paired
 from .._math.instrument import Instrument
 from .._math.transforms import Scale
-from .._types import Array, Limits
+from .._types import Array, Axis, Limits
 from .data.limits import instrument_of
 from .data.samples import Batch, Rows, Samples
 from .methods.candidates import Settings
@@ -65,6 +66,13 @@ def _on_whole(
     instrument = Instrument(scale, *limits) if limits else None
     blocks = histograms(part, instrument, settings, bar)
     return list(method(part, blocks, instrument, settings).values())
+
+
+def by_column(x: Any, axis: Axis) -> Axis:
+    """The axis that makes each column of a table a problem, unless the caller gave one."""
+    if axis is None and is_table(x):
+        return tuple(range(len(axis_labels(as_one_array("x", x))) - 1))
+    return axis
 
 
 def labelled_like(given: Paired, problems: Batch, values: Any, name: str) -> Any:

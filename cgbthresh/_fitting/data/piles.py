@@ -79,6 +79,11 @@ def has_ties(data: Histogram, unit: Array) -> Array:
     return np.asarray(data.weights.max(axis=1) >= TIE * unit)
 
 
+def may_have_strays(data: Histogram, unit: Array) -> Array:
+    """Whether tied or alone."""
+    return np.asarray(has_ties(data, unit) | _n_detached(data).any(axis=1))
+
+
 def find_piles(data: Histogram, unit: Array, most_fill_values: int = _MOST_FILL_VALUES) -> Piles:
     weights, beyond = data.weights, np.minimum(_n_detached(data), most_fill_values)
     outer = _from_ends(data, weights, _MOST_FILL_VALUES + 2)

@@ -12,6 +12,8 @@ from ..data.observed import Observed
 from ..data.piles import Strays
 from .search import LEAST_WIDTH, Maxima, best_maxima, one_class
 
+MAX_MIXTURE_CLASSES = 32
+
 
 class Settings(NamedTuple):
     n_classes: int

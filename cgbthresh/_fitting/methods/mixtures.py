@@ -72,11 +72,15 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    problems: Batch, block: Block, instrument: Instrument | None, settings: Settings
+    problems: Batch,
+    block: Block,
+    instrument: Instrument | None,
+    settings: Settings,
+    is_suspect: Callable[[Histogram, Array], Array] = has_ties,
 ) -> Prepared:
     """Reject the problems that cannot be fitted."""
     rows, data, sizes, whole = block
-    suspect = has_ties(data, sizes.unit)
+    suspect = is_suspect(data, sizes.unit)
     merge_near_ties(data, suspect, settings.threads)
     k, lengths = settings.n_classes, data.lengths
 
