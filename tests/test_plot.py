@@ -111,6 +111,7 @@ def test_a_batch_is_a_titled_grid():
     with pytest.warns(UserWarning, match="not separated"):
         model = find_threshold(table).model
     forms = table.iloc[:, ::-1], dict(table.items()), table.to_numpy(), table.to_numpy().T
+    forms += (pytest.importorskip("dask.dataframe").from_pandas(table, npartitions=2),)
     for data in forms:
         axes = model.plot(data)
         names, notes = zip(*(ax.get_title().split("\n") for ax in axes), strict=True)
@@ -144,3 +145,12 @@ def test_groups_take_their_samples_from_a_mapping():
     assert np.sum(heights * np.diff(edges)) == pytest.approx(1)
     with pytest.raises(ValueError, match="a mapping from each group"):
         model.plot(table)
+
+
+@pytest.mark.usefixtures("pyplot")
+def test_a_dimension_without_labels_goes_by_position():
+    values = np.add.outer([1, 2, 7, 8], [[0, 100], [200, 300]])
+    cube = pytest.importorskip("xarray").DataArray(values, {"b": ["p", "q"]}, ["shot", "a", "b"])
+    ax = fit(cube, [0, 0, 1, 1]).plot(cube.T)[1, 0]
+    heights, edges, _ = ax.patches[0].get_data()
+    assert (ax.get_title().split("\n")[0], np.sum(heights * np.diff(edges))) == ("p, [1, 0]", 1)

@@ -28,6 +28,15 @@ def test_models_of_format_1():
         assert (bool(mixture.separated), float(mixture.bic)) == (True, pytest.approx(38.811932))
 
 
+def test_fits_of_format_1_have_all_that_later_members_need():
+    _, labelled_fit, mixture = load("format_1.pickle")
+    fresh = fit(X, Y), cgbthresh.fit_mixture(X[:6])
+    for old, new in zip((labelled_fit["age"], mixture), fresh, strict=True):
+        assert (old.transform, old.__getstate__()["version"]) == (None, 2)
+        converted = cgbthresh.Classes.from_dict(old.to_dict())
+        assert_allclose(converted.prior_interval(), new.prior_interval(), rtol=1e-5)
+
+
 def test_results_and_functions_of_format_1():
     results, functions, _ = load("format_1_results.pickle")
     kinds = cgbthresh.Boundaries, cgbthresh.ErrorRates, cgbthresh.Regions, cgbthresh.Interval

@@ -39,6 +39,11 @@ def _from_mapping(model: Classes, data: Mapping[Any, Any]) -> Any:
     raise ValueError(f"data lacks the model {_name(model)!r}")
 
 
+def _known_shape(labelled: Any) -> list[int]:
+    """A Dask table does not know its length."""
+    return [length for length in labelled.shape if isinstance(length, int)]
+
+
 def _samples_of_each(batch: Classes, models: list[Classes], data: Any) -> list[Any]:
     if data is None:
         return [None] * len(models)
@@ -50,10 +55,9 @@ def _samples_of_each(batch: Classes, models: list[Classes], data: Any) -> list[A
             "dict(list(x.groupby(keys)))"
         )
     shape = batch._batch
-    if batch._names and (axes := axis_labels(as_one_array("data", data))):
+    if batch._names and axis_labels(whole := as_one_array("data", data)):
         parts = [own_samples(data, model._names) for model in models]
-        pairs = zip(axis_labels(parts[0]), axes, strict=True)
-        if any(own.keys is not None and len(own.keys) < len(all_.keys) for own, all_ in pairs):
+        if _known_shape(parts[0]) != _known_shape(whole):
             return parts
     values = as_operand("data", data).floats()
     if values.ndim == 1 and (batch._kind is None or len(models) == 1):
@@ -81,6 +85,14 @@ def _new_grid(batch: tuple[int, ...]) -> Array:
     size = n_columns * _PANEL_INCHES[0], n_rows * _PANEL_INCHES[1] + 0.4
     figure = pyplot().figure(figsize=size, layout="constrained")
     return np.array([figure.add_subplot(n_rows, n_columns, i + 1) for i in range(count)])
+
+
+def _titles(models: list[Classes], batch: tuple[int, ...]) -> list[str]:
+    """Their names, and their positions unless the names tell them apart."""
+    names = [() if n is None else n if isinstance(n, tuple) else (n,) for n in map(_name, models)]
+    if len(set(names)) < len(names) or not names[0]:
+        names = [(*n, subscript(i)) for n, i in zip(names, np.ndindex(batch), strict=True)]
+    return [", ".join(map(str, name)).replace("$", r"\$") for name in names]
 
 
 def _draw_panel(model: Classes, data: Any, ax: Any, title: str) -> None:
@@ -112,10 +124,8 @@ def plot_grid(batch: Classes, data: Any, given: Any) -> Array:
     models = [batch._take(row) for row in range(count)]
     samples = _samples_of_each(batch, models, data)
     axes = _new_grid(batch._batch) if given is None else np.ravel(given)[:count]
-    for index, model, own, ax in zip(np.ndindex(batch._batch), models, samples, axes, strict=True):
-        name = _name(model)
-        parts = name if isinstance(name, tuple) else (subscript(index) if name is None else name,)
-        _draw_panel(model, own, ax, ", ".join(map(str, parts)).replace("$", r"\$"))
+    for panel in zip(models, samples, axes, _titles(models, batch._batch), strict=True):
+        _draw_panel(*panel)
     if given is None and batch._n_classes <= MOST_NAMED:
         entries = {
             label: handle

@@ -99,7 +99,9 @@ def posteriors(tables: Tables, dtype: Any, x: Operand, rows: Array, shape: Shape
     if n_classes > 2:
         _backend.active.posteriors(tuple(tables), x, rows, result)
         return result
-    if rows.size != len(tables.mu) or (rows.ravel() != np.arange(rows.size)).any():
+    # A chunk meets only some of the models, and samples with keys meet them in any order.
+    count = len(tables.mu)
+    if rows.size != count or (count > 1 and (rows.ravel() != np.arange(count)).any()):
         tables = tables.rows(rows.ravel())
     mu, sigma, prior = (
         [Operand(column.reshape(rows.shape)) for column in table.T] for table in tables[:3]

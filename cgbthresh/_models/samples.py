@@ -94,4 +94,6 @@ def own_samples(data: Any, names: Sequence[Names]) -> Any:
             own = each.labels if meets and labels.keys is not None else None
             if own is not None and shares_labels(labels.keys, own.ravel()):
                 data = selected("data", data, a, own.ravel(), "column")[0]
+            elif each.is_namesake(labels) and each.keys is None and data.shape[a] > 1:
+                data = data[(slice(None),) * a + (each.codes.ravel(),)]
     return data

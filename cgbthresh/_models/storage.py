@@ -118,7 +118,7 @@ class ModelBatch:
     def _n_classes(self) -> int:
         return int(self._arrays["mu"].shape[-1])
 
-    @property
+    @cached_property
     def _tables(self) -> Tables:
         return Tables(*(self._arrays[name].reshape(-1, self._n_classes) for name in Tables._fields))
 
@@ -129,7 +129,7 @@ class ModelBatch:
             return None
         return Scale(self._arrays["transform"].ravel(), self._arrays["cofactor"].ravel())
 
-    @property
+    @cached_property
     def _seen(self) -> Seen:
         flagged = self._rows_with("one_cut"), self._rows_with("counts")
         return Seen(self._tables, self._dtype, self._scale, *flagged)

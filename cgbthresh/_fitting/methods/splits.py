@@ -70,14 +70,16 @@ def integer_histogram(x: Operand, n_batch: int, threads: int | None) -> Histogra
 
 def _is_marginal(data: Histogram, starts: Array) -> Array:
     """`starts` is a column, with the first bin of each upper class."""
-    count, width = data.weights.shape
-    firsts = np.arange(count)[:, None] * width
-    with np.errstate(over="ignore", invalid="ignore"):
-        cuts = firsts + np.hstack([0 * starts, starts.clip(0, width - 1)])
-        sides = np.add.reduceat(data.weights.ravel(), cuts.ravel()).reshape(count, 2)
-        ends = np.take_along_axis(data.weights, np.outer(data.lengths - 1, [0, 1]), 1)
-        slight = (ends >= _ONE_VALUE * sides) | (sides < LEAST_SIDE * sides.sum(1, keepdims=True))
-    return np.asarray(slight.any(axis=1) & (data.lengths >= _FEWEST_LEVELS))
+    weights, lengths = data.weights.ravel(), data.lengths
+    places = np.arange(0, weights.size, data.weights.shape[1]).repeat(2)  # two for each problem
+    ends = places.copy()
+    ends[1::2] += lengths - 1
+    places[1::2] += np.maximum(np.minimum(starts[:, 0], lengths - 1), 0)
+    with np.errstate(over="ignore"):
+        sides = np.add.reduceat(weights, places)
+        totals = (sides[::2] + sides[1::2]).repeat(2)
+    slight = (weights[ends] >= _ONE_VALUE * sides) | (sides < LEAST_SIDE * totals)
+    return np.asarray((slight[::2] | slight[1::2]) & (lengths >= _FEWEST_LEVELS))
 
 
 def best_split(problems: Batch, rows: slice, data: Histogram, threads: int | None) -> Splits:
