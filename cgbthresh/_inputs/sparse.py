@@ -53,6 +53,8 @@ def _like(model: Any, matrix: Any) -> Any:
 
 def map_entries(task: Callable[..., Array], matrix: Any, arrays: Sequence[Array]) -> Any:
     """The sparse result of a task that takes 0 to 0. The arrays broadcast against the matrix."""
+    if matrix.format == "csc":  # its transpose is by row, at no cost
+        return map_entries(task, matrix.T, [np.broadcast_to(a, matrix.shape).T for a in arrays]).T
     values, columns, starts = entries_of("x", matrix, (matrix.ndim - 1,))
     index = (np.repeat(np.arange(len(starts) - 1), np.diff(starts)), columns)[-matrix.ndim :]
     found = task(values, *(np.broadcast_to(array, matrix.shape)[index] for array in arrays))

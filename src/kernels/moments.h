@@ -79,24 +79,55 @@ CGB_INLINE int n_fields(const cgb_labelled *data) { return N_MOMENTS + (data->lo
 
 typedef struct {
     buffer x, terms[N_TALLIES];
+    int limited, scaled; /* whether the first two terms can be other than 0, and whether the last can */
 } observed;
+
+/* For `count` problems from `first` on. */
+CGB_INLINE void prepare_to_observe(const cgb_labelled *data, int64_t first, int count, observed *seen)
+{
+    seen->limited = 0, seen->scaled = data->low && data->scale.kind != CGB_LINEAR;
+    for (int i = 0; data->low && i < count; i++)
+        seen->limited |= data->low[first + i] >= -DBL_MAX || data->high[first + i] <= DBL_MAX;
+}
+
+/* A constant `kind` leaves a loop without branches on it. */
+CGB_INLINE void move_to_scale(int kind, double cofactor, const double *x, int count, observed *seen)
+{
+    FOR_EACH_VECTOR(i, count) {
+        const lanes value = load(x + i);
+        prefetch(x + i, BLOCK);
+        const cgb_mask finite = cgb_lt(cgb_abs(value), cgb_infinity);
+        lanes log_slope;
+        const lanes t = transformed(kind, cofactor, cgb_select(finite, value, cgb_set(0.5)), &log_slope);
+        store(seen->x.at + i, cgb_select(finite, t, value));
+        store(seen->terms[LOG_SLOPE].at + i, cgb_select(finite, log_slope, cgb_set(0.0)));
+    }
+}
 
 /* The samples on their scale, or NaN where censored, and what each adds to the tallies for a weight
  * of 1. The limits are those of one problem or, if `across`, of one for each sample. */
 NOT_INLINE const double *observe(const cgb_labelled *data, int64_t problem, int across, const double *x, int count, observed *seen)
 {
     const lanes zero = cgb_set(0.0), one = cgb_set(1.0);
-    FOR_EACH_VECTOR(i, count) {
-        const lanes low = across ? load(data->low + problem + i) : cgb_set(data->low[problem]);
-        const lanes high = across ? load(data->high + problem + i) : cgb_set(data->high[problem]);
-        const lanes value = load(x + i);
-        const cgb_mask within = cgb_and(cgb_lt(low, value), cgb_lt(value, high));
-        lanes log_slope;
-        const lanes t = transformed(data->scale.kind, data->scale.cofactor, cgb_select(within, value, cgb_set(0.5)), &log_slope);
-        store(seen->x.at + i, cgb_select(within, t, cgb_set((double)NAN)));
-        store(seen->terms[BELOW].at + i, cgb_select(cgb_and(cgb_le(value, low), cgb_lt(cgb_neg(cgb_infinity), low)), one, zero));
-        store(seen->terms[ABOVE].at + i, cgb_select(cgb_and(cgb_le(high, value), cgb_lt(high, cgb_infinity)), one, zero));
-        store(seen->terms[LOG_SLOPE].at + i, cgb_select(within, log_slope, zero));
+    const double *lows = data->low + problem, *highs = data->high + problem, cofactor = data->scale.cofactor;
+    if (seen->limited) {
+        FOR_EACH_VECTOR(i, count) {
+            const lanes low = across ? load(lows + i) : cgb_set(*lows), high = across ? load(highs + i) : cgb_set(*highs);
+            const lanes value = load(x + i);
+            prefetch(x + i, BLOCK);
+            store(seen->x.at + i, cgb_select(cgb_and(cgb_lt(low, value), cgb_lt(value, high)), value, cgb_set((double)NAN)));
+            store(seen->terms[BELOW].at + i, cgb_select(cgb_and(cgb_le(value, low), cgb_lt(cgb_neg(cgb_infinity), low)), one, zero));
+            store(seen->terms[ABOVE].at + i, cgb_select(cgb_and(cgb_le(high, value), cgb_lt(high, cgb_infinity)), one, zero));
+        }
+        x = seen->x.at;
+    }
+    switch (data->scale.kind) {
+    case CGB_LOG: move_to_scale(CGB_LOG, cofactor, x, count, seen); break;
+    case CGB_LOG1P: move_to_scale(CGB_LOG1P, cofactor, x, count, seen); break;
+    case CGB_SQRT: move_to_scale(CGB_SQRT, cofactor, x, count, seen); break;
+    case CGB_LOGIT: move_to_scale(CGB_LOGIT, cofactor, x, count, seen); break;
+    case CGB_ASINH: move_to_scale(CGB_ASINH, cofactor, x, count, seen); break;
+    default: return x;
     }
     return seen->x.at;
 }
@@ -106,6 +137,8 @@ CGB_INLINE void tally(double *to, int64_t stride, const observed *seen, intptr_t
 {
     const cgb_mask counts = cgb_lt(cgb_set(0.0), weight);
     for (int p = 0; p < N_TALLIES; p++) {
+        if (!(p == LOG_SLOPE ? seen->scaled : seen->limited))
+            continue;
         const lanes sum = load(to + p * stride);
         store(to + p * stride, cgb_select(counts, cgb_fma(weight, load(seen->terms[p].at + i), sum), sum));
     }
@@ -124,6 +157,7 @@ static void moments_across_problems(const cgb_labelled *data, int64_t item)
     buffer spare[3], ones;
     observed seen;
     fill(ones.at, BLOCK, 1);
+    prepare_to_observe(data, first, width, &seen);
     for (int c = 0; c < data->n_classes; c++) {
         FOR_EACH_VECTOR(i, width) store_moments(result + c * fields * stride + i, stride, no_moments());
         for (int p = N_MOMENTS; p < fields; p++)
@@ -164,6 +198,7 @@ static int moments_along_samples(const cgb_labelled *data, int64_t item)
         return 1;
     char *present = (char *)(states + (K + 1) * size);
     fill(ones.at, BLOCK, 1);
+    prepare_to_observe(data, problem, 1, &seen);
     for (int c = 0; c <= K; c++)
         store_moments(states + c * size, CGB_WIDTH, no_moments());
     for (int64_t at = part_start(data, part); at < stop; at += BLOCK) {

@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import _backend
+from ..._blocks import row_blocks
 from ..._math.plain import mills_ratio
 from ..._types import Array
 
 _LOG_ROOT_TAU = math.log(2 * math.pi) / 2
 _FAR = 30  # beyond this score the normal tail comes near to underflow
+_SERIAL_MASSES = 1 << 13  # more at once would start threads, which the caller may have forbidden
 _MOST_STEPS = 200
 _LAST_STEP = 1e-6  # in sigmas; the error that is left after it is about its square
 _MOST_WIDENING = 0.9  # the share of 1 / sigma that one step may take, which keeps it positive
@@ -52,8 +54,10 @@ class Expansion(NamedTuple):
 
 def _tail(score: Array) -> tuple[Array, Array]:
     """The logarithm of the normal mass below each score, and that logarithm's slope."""
-    mass, infinite = np.empty(score.shape), np.broadcast_to(np.inf, score.shape)
-    _backend.active.normal_masses(-infinite, score, infinite, mass)
+    mass = np.empty(score.shape)
+    for rows in row_blocks(len(score), score.shape[1], _SERIAL_MASSES):
+        infinite = np.full(score[rows].shape, np.inf)
+        _backend.active.normal_masses(-infinite, score[rows], infinite, mass[rows])
     log_density, log_mass = -score * score / 2 - _LOG_ROOT_TAU, np.log(mass)
     slope = np.exp(log_density) / mass
     if (far := score < -_FAR).any():
