@@ -314,7 +314,12 @@ class Classes(ModelBatch):
             x, axis, codes = samples_in_groups(x, axis, by, grouping_of(self._names, self._batch))
             return decide(decision, x, self._rows, axis, codes)
         x, axis = samples_like(x, axis, self._names, self._batch)
-        return decide(decision, x, self._rows, axis)
+        try:
+            return decide(decision, x, self._rows, axis)
+        except ValueError as error:
+            if self._batch and any(each.by for each in self._names):
+                error.add_note("This is a fit of groups: by= gives each sample to its own group.")
+            raise
 
     def _beside_cuts(self, at: Any) -> tuple[Self, Array | None]:
         """The model and the cuts, broadcast to one batch; the cuts with a row for each model."""
@@ -410,6 +415,9 @@ class Classes(ModelBatch):
         else:
             names = ["mu", "sigma", "prior"] + ["cost"] * bool((self.cost != 1).any())
             fields = [f"{n}={_brief([f'{v:.6g}' for v in getattr(self, n)])}" for n in names]
+        for each in self._names:  # an integer that was meant as a key may have found another group
+            if each.by and not self._batch and each.labels is not None:
+                fields.append(f"group={each.labels.tolist()!r}")
         if self._labels is not None:
             fields.append(f"labels={_brief(list(map(repr, self._labels.tolist())))}")
         if isinstance(transform := self.transform, np.ndarray):  # how many models have each

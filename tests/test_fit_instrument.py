@@ -95,6 +95,12 @@ def test_limits_give_the_maximum(weights, equal_sigma):
     assert_allclose(model.log_likelihood, expected, rtol=1e-9)
 
 
+def test_a_class_that_is_all_but_wholly_censored_is_refused():
+    x, weights = [-1, 0.8, 2, 0.2, 0.4], [6e17, 1, 5e16, 1, 1]
+    with pytest.raises(ValueError, match="class 0 has too small a share of its samples between"):
+        fit(x, [0, 0, 0, 1, 1], weights=weights, limits=(0, 1))
+
+
 def test_limits_on_a_scale_in_any_unit():
     t, y = two_classes()
     plain = fit(t, y, limits=(-0.5, 5))

@@ -110,6 +110,13 @@ def test_kinds_of_keys_and_keeping_them(keys, name):
         assert_array_equal(each.classify(x, by=by), expected.classify(x, by=plate))
 
 
+def test_an_integer_is_a_position_and_a_boolean_a_key():
+    x, y, plate = long_table()
+    model = fit(x, y, by=np.searchsorted(PLATES, plate) + 1)
+    assert ["group=3" in repr(model[index]) for index in (2, 3.0, 3)] == [True, True, False]
+    assert_same(fit(x, y, by=plate == "b")[True], model[1])
+
+
 def test_several_keys():
     x, y, plate = long_table()
     half = np.ma.array(np.arange(len(x)) % 2, mask=np.arange(len(x)) < 10)
@@ -178,6 +185,8 @@ def test_bad_keys(by, error, message):
 def test_only_a_model_of_groups_takes_keys():
     x, y, plate = long_table((4,))
     model = fit(x, y, by=plate)
+    with pytest.raises(ValueError, match="by= gives each sample to its own group"):
+        model.classify(x)
     for other in (fit(x, y), model["a"], model[None], model[[0, 0]]):
         with pytest.raises(ValueError, match="by needs"):
             other.classify(x, by=plate)

@@ -38,6 +38,8 @@ def split_table(value: Any) -> tuple[int, list[tuple[Any, Any]]] | None:
 
 def named_columns(value: Any) -> list[Any] | None:
     """Each column of a table, as a column of its library; None for anything else."""
+    if is_from("polars", value) and hasattr(getattr(value, "dtype", None), "fields"):
+        value = value.struct.unnest()
     if not is_table(value) or is_dataset(value):
         return None
     if library_of(value) == "pandas":

@@ -16,6 +16,8 @@ def batch_index(
     index: Any, names: Sequence[Names], table: dict[Any, int] | None, owner: str
 ) -> Any:
     """`table` has the position of each name along the batch's first axis."""
+    if isinstance(index, bool | np.bool_) and table and isinstance(next(iter(table)), bool):
+        return table[bool(index)]
     if isinstance(index, int | np.integer | slice):
         return index
     is_vector = getattr(index, "ndim", 0) == 1

@@ -41,6 +41,7 @@ KEYS = {
     "polars categorical": lambda df: pl.from_pandas(df.plate).cast(pl.Categorical),
     "polars dates": lambda df: pl.from_pandas(df.day).dt.date(),
     "polars table": lambda df: pl.from_pandas(df[["number", "plate"]]),
+    "polars struct": lambda df: pl.from_pandas(df[["number", "plate"]]).to_struct(),
     "arrow": lambda df: pa.array(df.plate).dictionary_encode(),
     "arrow table": lambda df: pa.table({"plate": df.plate, "day": df.day}),
     "dask": lambda df: dd.from_pandas(df, 3).plate,
