@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from cgbthresh import Classes, find_threshold, fit, fit_mixture
+from cgbthresh import Classes, choose_classes, find_threshold, fit, fit_mixture
 
 SIZES = {"c": 700, "a": 60, "d": 150, "b": 90}
 PLATES = sorted(SIZES)
@@ -205,3 +205,11 @@ def test_memory_follows_the_samples():
     assert peak < 40 * x.nbytes  # a rectangle would take 1,400 times
     for model in models:
         assert_allclose(model.n.sum(axis=1), np.bincount(by + 1))
+
+
+def test_choose_classes():
+    x, y, plate = long_table()
+    x[(plate == "c") & y] -= 18  # so that this plate has one class
+    found = choose_classes(x, 3, by=plate)
+    assert found.n_classes.tolist() == [2, 2, 1, 2]
+    assert_allclose(found.bic, [choose_classes(x[plate == key], 3).bic for key in PLATES])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from cgbthresh import Classes, find_threshold, fit, fit_mixture
+from cgbthresh import Classes, choose_classes, find_threshold, fit, fit_mixture
 
 sparse = pytest.importorskip("scipy.sparse")
 
@@ -128,3 +128,10 @@ def test_memory_follows_the_stored_entries():
     assert peak < 40e6  # the dense matrix would take 800 MB
     assert_allclose(model.n.sum(axis=1), shape[0], atol=2)  # but for a stray
     assert classes.nnz == matrix.nnz
+
+
+def test_choose_classes():
+    x = counts()[:, :2]
+    found = (choose_classes(a, 3, axis=0, transform="sqrt") for a in (sparse.csr_array(x), x))
+    for pair in zip(*found, strict=True):
+        assert_allclose(*pair)

@@ -100,12 +100,17 @@ def quantisation_steps(
     return np.where(wanted & (steps < np.inf), steps, 0)
 
 
+def _are_whole(weights: Array) -> bool:
+    """A mask of 0 and 1 has the small total of shares, and this spares it the sort."""
+    return not (weights > np.floor(weights)).any()
+
+
 def _weight_facts(threads: int | None, part: Samples, wanted: Array) -> Rows:
     """How many values there are and how many have fractions; the least weight and step."""
     facts: Array = np.zeros((4, len(wanted)))
     facts[2:] = np.inf
     for rows, x, weights in part.blocks(ELEMENTS // max(1, part.n_samples)):
-        if wanted[rows].any():
+        if wanted[rows].any() and weights and not _are_whole(weights.values):
             data = sorted_histogram(x, weights, len(wanted[rows]), threads)
             facts[:, rows] = (
                 *profile_of(data.weights)[1:],
