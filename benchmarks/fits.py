@@ -39,6 +39,26 @@ def instruments():
     table("Time for fit with an instrument, as a multiple of that without", rows)
 
 
+def mixture_instruments():
+    rows = []
+    for shape in (1, 10**6), (2000, 1000):
+        t = two_classes(shape)[0]
+        x, log = np.exp(t), {"transform": "log"}
+        calls = {
+            None: (t, {}),
+            "log": (x, log),
+            "limits": (t, {"limits": (-0.5, 6)}),
+            "log and limits": (x, log | {"limits": (0.6, 400)}),
+            "log of counts": ((3 * x).round(), log),
+            "an undeclared floor": (np.maximum(t, -0.5), {}),
+        }
+        calls = {name: partial(fit_mixture, a, axis=1, **own) for name, (a, own) in calls.items()}
+        seconds = race(calls, 5)
+        plain, work = seconds.pop(None), " x ".join(f"{length:,}" for length in shape)
+        rows.append({"samples": work} | {name: taken / plain for name, taken in seconds.items()})
+    table("Time for fit_mixture with an instrument, as a multiple of that without", rows)
+
+
 def run():
     rows = []
     for work, batch in {
@@ -58,6 +78,7 @@ def run():
     table("Fits", rows)
 
     instruments()
+    mixture_instruments()
 
     growth = {}
     for name, prepare in {

@@ -23,6 +23,7 @@ SECTIONS = {
     "fits": ("fits", "run"),
     "tidy": ("tidy", "run"),
     "coverage": ("intervals", "run"),
+    "verdicts": ("verdicts", "run"),
     "dask": ("larger_than_memory", "run"),
 }
 

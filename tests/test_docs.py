@@ -13,7 +13,16 @@ ROOT = Path(__file__).parent.parent
 DOCUMENTED = {name: getattr(cgbthresh, name) for name in cgbthresh.__all__ if name[0] != "_"}
 for method in ("replace", "threshold_at", "evaluate", "to_dict"):
     DOCUMENTED[method] = getattr(cgbthresh.Classes, method)
-WITHOUT_EXAMPLES = "Boundaries", "ErrorRates", "Evaluation", "Fit", "Interval", "Regions", "Split"
+WITHOUT_EXAMPLES = (
+    "Boundaries",
+    "Choice",
+    "ErrorRates",
+    "Evaluation",
+    "Fit",
+    "Interval",
+    "Regions",
+    "Split",
+)
 NEEDS = {
     "README.md": [],
     "docs/reference.md": [],

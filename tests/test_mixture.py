@@ -101,7 +101,10 @@ def test_histograms_weights_and_missing_samples():
     expected = fit_mixture(x).threshold
     centres, counts = np.unique(x, return_counts=True)
     assert fit_mixture(centres, weights=counts).threshold == pytest.approx(expected, 1e-9)
-    assert fit_mixture(centres, weights=counts / 2000).threshold == pytest.approx(expected, 1e-9)
+    with pytest.warns(UserWarning, match="shares"):
+        assert fit_mixture(centres, weights=counts / 2000).threshold == pytest.approx(
+            expected, 1e-9
+        )
     both = fit_mixture(centres, weights=[counts, 4 * counts], axis=1)
     assert_allclose(
         np.diff(both.interval(), axis=0)[0] * [1, 2], np.diff(both[0].interval())[0], 0.02

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from cgbthresh import fit, fit_mixture, threshold_minimum_error
+from cgbthresh import choose_classes, fit, fit_mixture, threshold_minimum_error
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -61,6 +61,33 @@ def test_long_mixtures(options, decimals):
     x[77, 2] = 1e9 if options else np.nan
     lazy = da.from_array(x, (7000, 2))
     assert_same_fit(*(fit_mixture(a, axis=0, invalid="nan", **options) for a in (lazy, x)))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "options"),
+    [
+        (lambda x: x.clip(None, 11.75), {"n_classes": 3}),
+        (lambda x: np.where(np.arange(len(x)) % 9999, x, 9.969e36), {"n_classes": 3}),
+        (lambda x: np.where(np.arange(len(x)) % 4, x, 3), {"n_classes": 3}),
+        (lambda x: np.exp(x), {"n_classes": 3, "transform": "log", "limits": (1, 1e5)}),
+        (lambda x: np.exp(x).round(), {"n_classes": 3, "transform": "log"}),
+        (lambda x: x, {"weights": np.arange(100_000) % 3}),
+    ],
+)
+def test_long_mixtures_with_piles_and_instruments(spoil, options):
+    r = np.random.default_rng(0)
+    x = spoil(r.normal(6 * r.integers(0, 3, 100_000)))
+    lazy, eager = (fit_mixture(a, **options) for a in (da.from_array(x, 30_000), x))
+    for name in ("mu", "sigma", "n", "log_likelihood", "separated"):
+        assert_allclose(getattr(lazy, name), getattr(eager, name), rtol=1e-7, atol=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(80_000, 2), (300, 2)])
+def test_choose_classes(shape):
+    x = two_classes(shape)[0]
+    lazy, eager = (choose_classes(a, 2, axis=0) for a in (da.from_array(x, (9000, 1)), x))
+    assert_array_equal(lazy.n_classes, 2)
+    assert_allclose(lazy.bic, eager.bic, atol=0.01)
 
 
 def test_many_short_mixtures():

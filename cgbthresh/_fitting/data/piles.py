@@ -84,12 +84,27 @@ def may_have_strays(data: Histogram, unit: Array) -> Array:
     return np.asarray(has_ties(data, unit) | _n_detached(data).any(axis=1))
 
 
-def find_piles(data: Histogram, unit: Array, most_fill_values: int = _MOST_FILL_VALUES) -> Piles:
-    weights, beyond = data.weights, np.minimum(_n_detached(data), most_fill_values)
-    outer = _from_ends(data, weights, _MOST_FILL_VALUES + 2)
+def _stands_out(data: Histogram, unit: Array, beyond: Array) -> Array:
+    """Whether the value at each end is a pile, once so many `beyond` it are passed over."""
+    outer = _from_ends(data, data.weights, _MOST_FILL_VALUES + 2)
     own, inner = (np.take_along_axis(outer, beyond[..., None] + i, 2)[..., 0] for i in (0, 1))
-    stands_out = (own >= LEAST_PILE * unit[:, None]) & (own / _PILE_RATIO > inner)
-    stands_out &= (data.lengths - beyond.sum(axis=1) > 2)[:, None]
+    is_heavy = (own >= LEAST_PILE * unit[:, None]) & (own / _PILE_RATIO > inner)
+    return np.asarray(is_heavy & (data.lengths - beyond.sum(axis=1) > 2)[:, None])
+
+
+def outermost_piles(data: Histogram, unit: Array) -> Piles:
+    """Only the first and the last value may be piles."""
+    depth = np.zeros((len(unit), 2), np.intp)
+    piles = Piles(
+        depth, _stands_out(data, unit, depth), depth > 0, np.zeros(data.values.shape, bool)
+    )
+    piles.marked[end_piles(data, piles)] = piles.at_end
+    return piles
+
+
+def find_piles(data: Histogram, unit: Array) -> Piles:
+    weights, beyond = data.weights, _n_detached(data)
+    stands_out = _stands_out(data, unit, beyond)
     detached = ~stands_out & (beyond > 0)
     depth, at_end = beyond - detached, stands_out | detached
 

@@ -9,10 +9,11 @@ from ..._math.criteria import LEAST_SEPARATION, bic, n_parameters, normal_log_li
 from ..._types import Array
 from ..data.histogram import Summary
 from ..data.observed import Observed
-from ..data.piles import Strays
+from ..data.piles import TIE, Strays
 from .search import LEAST_WIDTH, Maxima, best_maxima, one_class
 
 MAX_MIXTURE_CLASSES = 32
+WRAPPED = 0.8  # a class rests on a value that holds this share of it
 
 
 class Settings(NamedTuple):
@@ -61,6 +62,11 @@ class Reading(NamedTuple):
             shares = np.where(parts > 0, parts / parts.sum(axis=1, keepdims=True), 1)
             result += (parts * np.log(shares)).sum(axis=1)
         return result
+
+    def widths(self) -> Array:
+        """Of the values' ranges, and 0 for those that the likelihood takes as points."""
+        lower, upper = self.observed.ends()
+        return np.where(upper - lower > LEAST_WIDTH, upper - lower, 0)
 
     def to_masses(self, width: Array | float) -> Array:
         """What a log-likelihood gains if it is of masses: of ranges, and of `width` about points.
@@ -147,3 +153,18 @@ def shares_held(candidate: Candidate, places: tuple[Array, Array], threads: int 
     with np.errstate(all="ignore"):
         weight = models[:, 0] * candidate.reading.summary.total[places[0], None]
         return np.asarray(np.array([held.T, (held + excess).T]) / weight)
+
+
+def wraps(
+    candidate: Candidate, eligible: Array, threads: int | None, share: float = WRAPPED
+) -> Array:
+    """Whether one of the eligible values holds this share of each class: shape (problems, K)."""
+    reading, prior = candidate.reading, candidate.maxima.models[:, 0]
+    least = np.maximum(
+        share * reading.summary.total * prior.min(axis=1), TIE * reading.summary.unit
+    )
+    row, column = np.nonzero(eligible & (reading.observed.data.weights >= least[:, None]))
+    found = np.zeros(prior.shape, bool)
+    if row.size:
+        np.logical_or.at(found, row, shares_held(candidate, (row, column), threads)[0] > share)
+    return found

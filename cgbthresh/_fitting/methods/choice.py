@@ -13,13 +13,14 @@ from ..data.observed import Observed, are_whole
 from ..data.piles import TIE, find_piles, may_have_strays
 from ..data.pooling import pooled
 from ..data.samples import Batch
-from .candidates import Candidate, Reading, Settings, fitted, shares_held
+from .candidates import Candidate, Reading, Settings, fitted, wraps
 from .mixtures import Block, Prepared, prepare
-from .ties import WRAPPED, cost, readings
+from .ties import cost, readings
 
 _MOST_POINTS = 3 << 8  # pooling to so many moves no BIC by a digit that could matter
 _LEAST_HELD = 4.5  # a class wraps a few samples if it has fewer,
 _LEAST_NARROW_HELD, _NARROW = 15, 0.1  # or so many, with this share of the sigma of one around it
+_WRAPPED_RANGE = 0.95  # a class gains nothing by narrowing on a range, so it may hold more
 
 
 def _wraps_a_few(candidate: Candidate) -> Array:
@@ -32,13 +33,10 @@ def _wraps_a_few(candidate: Candidate) -> Array:
 
 def _wraps_a_value(candidate: Candidate, threads: int | None) -> Array:
     """A range that is open holds many values, and may hold most of a class."""
-    observed, summary = candidate.reading.observed, candidate.reading.summary
-    lower, upper = observed.ends()
-    least = WRAPPED * summary.total * candidate.maxima.models[:, 0].min(axis=1)
-    row, column = np.nonzero((observed.data.weights >= least[:, None]) & (upper - lower < np.inf))
-    if row.size:
-        row = row[(shares_held(candidate, (row, column), threads)[0] > WRAPPED).any(axis=1)]
-    return np.bincount(row, minlength=len(least)) > 0
+    widths = candidate.reading.widths()
+    on_points = wraps(candidate, widths == 0, threads)
+    on_ranges = wraps(candidate, widths < np.inf, threads, _WRAPPED_RANGE)
+    return np.asarray((on_points | on_ranges).any(axis=1))
 
 
 def _criteria(reading: Reading, samples: Observed | None, settings: Settings) -> Array:

@@ -13,12 +13,19 @@ from ..._math.criteria import n_parameters
 from ..._types import Array
 from ..data.histogram import quartile_spread
 from ..data.observed import Observed
-from ..data.piles import LEAST_PILE, TIE, Piles, end_piles, find_piles, without_strays
-from .candidates import Candidate, Reading, Settings, fitted, shares_held
+from ..data.piles import (
+    LEAST_PILE,
+    TIE,
+    Piles,
+    end_piles,
+    find_piles,
+    outermost_piles,
+    without_strays,
+)
+from .candidates import WRAPPED, Candidate, Reading, Settings, fitted, shares_held, wraps
 from .search import sigma_floor
 
-WRAPPED = 0.8  # a class rests on a value that holds this share of it
-_BENT = 0.2  # and is bent by a pile that holds this share of its weight or of its variance
+_BENT = 0.2  # a class is bent by a pile that holds this share of its weight or of its variance
 _FAR_SQUARE = 9  # the mean squared score of censored samples that their class does not explain
 _LEAST_PULL, _STRAY_SQUARE = 0.005, 25  # of variance, and that score, for a small pile far out
 # No model fits exactly, so in a large sample BIC alone would take any pile for strays. Leaving it
@@ -64,12 +71,10 @@ def read_again(
 
 
 def _as_levels(samples: Observed, piles: Piles) -> tuple[Array, Piles]:
-    """What looks like several fill values may be the few levels of a class of counts.
-
-    Returns the rows that have such values, and their piles if none is a fill value.
-    """
-    some = np.flatnonzero(piles.depth.any(axis=1))
-    return some, find_piles(samples.data.rows(some), samples.unit[some], most_fill_values=0)
+    """What looks like several fill values, or a pile amidst the data, may be a narrow class that
+    rounding has put on a few levels. Returns such rows, with only their outermost piles."""
+    some = np.flatnonzero(piles.marked.sum(axis=1) > piles.at_end.sum(axis=1))
+    return some, outermost_piles(samples.data.rows(some), samples.unit[some])
 
 
 def readings(
@@ -113,7 +118,7 @@ def _beats_clipping(pile_model: Candidate, all_clipped: Reading, settings: Setti
 
 def _pile_as_class(
     original: Reading, samples: Observed, piles: Piles, settings: Settings
-) -> tuple[Array, Candidate]:
+) -> Iterator[tuple[Array, Candidate]]:
     """The heavier pile at an end is one class, and the rest are fitted with one fewer."""
     threads, fewer = settings.threads, settings._replace(n_classes=settings.n_classes - 1)
     at_ends = samples.data.weights[end_piles(samples.data, piles)] * piles.at_end
@@ -122,6 +127,8 @@ def _pile_as_class(
     clipped = piles.at_end & ~piles.detached & ~is_class
     reading = read_again(original, samples, piles, clipped, threads)
     some = np.flatnonzero(is_tie & reading.fits(fewer.n_classes))
+    if not some.size:
+        return
     rest = fitted(reading.part(some), fewer)
 
     samples, piles, side = samples.rows(some), piles.rows(some), side[some]
@@ -143,14 +150,14 @@ def _pile_as_class(
         parts = original.part(some[doubt]), samples.rows(doubt), piles.rows(doubt), kept[doubt]
         shown[doubt] = _beats_clipping(rest.part(doubt), read_again(*parts, threads), fewer)
     pile = np.column_stack([weight, mu, sigma])
-    return some, rest._replace(distinct=rest.beats_one_class & shown, pile=pile)
+    yield some, rest._replace(distinct=rest.beats_one_class & shown, pile=pile)
 
 
 def _choices(
-    found: list[tuple[Array, Candidate]], first: Candidate, samples: Observed, equal_sigma: bool
+    found: list[tuple[Array, Candidate]], first: Candidate, samples: Observed, settings: Settings
 ) -> Array:
     """For each problem, the index of its best candidate, or -1 to keep the first fit."""
-    shape = len(found), len(first.distinct)
+    shape, (_, equal_sigma, _, threads) = (len(found), len(first.distinct)), settings
     costs, (separated, keeps_all, keeps_most, is_pile) = (
         np.full(shape, np.inf),
         np.zeros((4, *shape), bool),
@@ -162,6 +169,7 @@ def _choices(
         kept = candidate.classes()[:, 0].sum(axis=1) / first.reading.summary.total[some]
         keeps_most[i, some] = kept > 1 - _MOST_LEFT_OUT
         usable = candidate.maxima.converged & (candidate.beats_one_class | keeps_all[i, some])
+        usable &= ~wraps(candidate, candidate.reading.widths() == 0, threads).any(axis=1)
         costs[i, some] = np.where(usable, cost(candidate, samples.rows(some), equal_sigma), np.inf)
 
     # Leaving samples out to show classes must also beat the fits that keep all and show none.
@@ -173,6 +181,9 @@ def _choices(
         otherwise = np.where(np.isinf(own).all(axis=0), otherwise, own.argmin(axis=0))
     best = np.where(separated[best, problems], best, otherwise)
     stays = np.isinf(costs[best, problems])
+    # Where the piles are all the classes, as in a bilevel image, nothing else is there to fit.
+    all_piles = wraps(first, first.reading.observed.data.weights > 0, threads).all(axis=1)
+    stays |= all_piles & first.maxima.converged & ~separated[best, problems]
     if equal_sigma:  # a class with the others' sigma was no spike to begin with
         stays |= is_pile[best, problems] & first.separated()
     return np.where(stays, -1, best)
@@ -190,13 +201,13 @@ def refits(first: Candidate, samples: Observed, settings: Settings) -> list[Cand
     for some, reading in readings(first.reading, samples, piles, settings.threads):
         if (enough := np.flatnonzero(reading.fits(settings.n_classes))).size:
             found.append((some[enough], fitted(reading.part(enough), settings)))
-    found.append(_pile_as_class(first.reading, samples, piles, settings))
+    found += _pile_as_class(first.reading, samples, piles, settings)
     some, levels = _as_levels(samples, piles)
     if some.size:
-        own, candidate = _pile_as_class(
-            first.reading.part(some), samples.rows(some), levels, settings
-        )
-        found.append((some[own], candidate))
-    choice = _choices(found, first, samples, settings.equal_sigma)
+        parts = first.reading.part(some), samples.rows(some), levels
+        found += [(some[own], candidate) for own, candidate in _pile_as_class(*parts, settings)]
+    if not found:
+        return []
+    choice = _choices(found, first, samples, settings)
     chosen = (each.part(np.flatnonzero(choice[some] == i)) for i, (some, each) in enumerate(found))
     return [each for each in chosen if each.reading.rows.size]
