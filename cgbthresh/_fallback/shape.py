@@ -29,9 +29,7 @@ class _Distribution:
         variance = np.cov(x[1:-1], aweights=counts[1:-1], ddof=0)
         deviation = math.sqrt(variance + gaps.min() ** 2 / 12)
         inner = counts[1:-1]
-        i, j = (
-            min(c.cumsum().searchsorted(_EDGE_SAMPLES), len(c) - 1) for c in (inner, inner[::-1])
-        )
+        i, j = ((c.cumsum()[:-1] < _EDGE_SAMPLES).sum() for c in (inner, inner[::-1]))
         ends = np.array([self.stops[1 + i], self.starts[-2 - j]])
         reach = np.minimum(_EDGE * deviation, abs(ends - self.edges))
         low, high = self.below(self.edges + reach * [1, -1])[0]
