@@ -59,7 +59,7 @@ class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.scale = scale
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the cuts. `y` is ignored unless `supervised`, and goes with the rows by position."""
+        """Learn the cuts. Only a supervised fit reads `y`, which goes by position."""
         if not isinstance(self.supervised, bool | np.bool_):
             raise TypeError(f"supervised is {brief(self.supervised)} and must be True or False")
         if self.supervised:

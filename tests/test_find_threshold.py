@@ -32,8 +32,8 @@ SPLITS = {
     "hashtags": lambda r: (r.poisson(r.lognormal(2.5, 0.5, 9000)), counts(r, 400, 2, 1000)),
     "guides": lambda r: (counts(r, 0.1, 0.5, 9500), 1 + counts(r, 80, 3, 500)),
     "titres": lambda r: (r.lognormal(1.5, 0.6, 400), r.lognormal(5, 0.7, 900)),
-    "half the limit": lambda r: (with_floor(r.lognormal(0, 0.6, 900), 1, 0.5), r.lognormal(4, 0.6, 600)),
-    "rain": lambda r: (r.normal(2e3, 100, 8000), r.normal(8e3, 300, 3000), r.uniform(2300, 7400, 600)),
+    "substituted": lambda r: (with_floor(r.lognormal(0, 1, 900), 1, 0.5), r.lognormal(7, 1, 600)),
+    "rain": lambda r: (r.normal(20, 1, 8000), r.normal(80, 3, 3000), r.uniform(23, 74, 600)),
     "40 in heavy tails": lambda r: (1000 + 50 * r.standard_t(3, 11_000), r.normal(4000, 150, 40)),
     "20 in 60,000": lambda r: (r.normal(1000, 50, 60_000), r.normal(2000, 100, 20)),
     "losses": lambda r: (r.gamma(0.5, 0.1, 4000), r.normal(3, 0.5, 1000)),
@@ -41,7 +41,7 @@ SPLITS = {
     "decibels": lambda r: (r.normal(-60, 2.5, 3000), -15 - r.gamma(4, 3, 2000)),
     "cytometry": lambda r: (r.normal(30, 60, 7000), r.lognormal(8, 0.6, 3000)),
     "photons": lambda r: (r.poisson(0.5, 2000), r.poisson(12, 2000)),
-    "decay": lambda r: (r.normal(-3, 1, 3000), r.normal(6 * r.exponential(20, 3000).clip(0, 1) - 3)),
+    "decay": lambda r: (r.normal(0, 1, 3000), r.normal(6 * r.exponential(20, 3000).clip(0, 1))),
     "probabilities": lambda r: (r.beta(1, 20, 3000), r.beta(12, 1.5, 2000)),
     "dark zeros": lambda r: (np.zeros(30), r.poisson(15, 30)),
     "clipped": lambda r: tuple(x.clip(0.5, 6.5) for x in two_gaussians(r)),
@@ -50,7 +50,7 @@ SPLITS = {
     "no data": lambda r: (*grey_levels(r), np.full(300, -9999), np.full(50, 1e308)),
     "wild": lambda r: (*two_gaussians(r, 5000), r.uniform(-500, 500, 40)),
     "a few wild": lambda r: (*two_gaussians(r, 100), [300, 410, 520]),
-}  # fmt: skip
+}
 
 ONE_CLASS = {
     "normal": lambda r, n: r.normal(3, 1, n),
@@ -64,6 +64,7 @@ ONE_CLASS = {
     "overdispersed": lambda r, n: counts(r, 8, 1, n),
     "rounded": lambda r, n: r.normal(0, 2, n).round(),
     "floored": lambda r, n: r.normal(0.5, 1, n).clip(0),
+    "saturated": lambda r, n: r.gamma(2, 1, n).clip(0, 4),
     "floored skew": lambda r, n: (r.gamma(3, 1, n) - 2).clip(0),
     "half the limit": lambda r, n: with_floor(r.lognormal(0, 0.7, n), 0.8, 0.4),
 }

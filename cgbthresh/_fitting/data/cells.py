@@ -19,7 +19,7 @@ _STEPS = 20  # even steps of rank, of x and of the most curved scale: an edge at
 _MARKS = (np.arange(_STEPS) + math.sqrt(0.2)) / _STEPS
 _LEAST_ROOM = 0.25  # of a gap: less room than this is only the unevenness of a grid
 _LONG_ROW = 8  # values for each rank that is looked up, from which that beats a pass over them
-_PILE_RATIO = 3  # of a pile's weight to that of both its neighbours
+_PILE_RATIO = 3  # of a pile's weight to its neighbours', and of a gap to the step beyond it
 
 
 def _at(table: Array, index: Array) -> Array:
@@ -107,7 +107,7 @@ def ranked(data: Histogram, unit: Array, instrument: Instrument | None) -> Ranke
 def levelled(data: Ranked, least_share: float) -> tuple[Array, Ranked]:
     """The rows that have piles, and all rows with each pile cut down to its heavier neighbour.
 
-    A pile at a limit is no stray, and stays.
+    A neighbour across a gap counts as one sample. A pile at a limit is no stray, and stays.
     """
     least, (count, width) = np.maximum(least_share * data.total, 2 * _PILE_RATIO), data.up_to.shape
     if width > _LONG_ROW / least_share:  # a value with this share holds one of these ranks
@@ -118,9 +118,13 @@ def levelled(data: Ranked, least_share: float) -> tuple[Array, Ranked]:
         weights = np.diff(data.up_to, axis=1, prepend=0)
     row, place = np.nonzero(weights > least)
     column, weight, last = columns[row, place], weights[row, place], data.lengths[row] - 1
-    around = column[:, None] + np.arange(-2, 2)
-    totals = data.up_to[row[:, None], np.clip(around, 0, width - 1)] * (around >= 0)
-    beside = np.maximum(totals[:, 1] - totals[:, 0], totals[:, 3] - totals[:, 2])
+    around = column[:, None] + np.arange(-2, 3)
+    index = row[:, None], np.clip(around, 0, last[:, None])
+    neighbours = np.diff(data.up_to[index] * (around >= 0))[:, [0, 2]]
+    steps = np.diff(data.values[index])
+    gaps, beyond = steps[:, 1:3], steps[:, [0, 3]]
+    is_far = (gaps > _PILE_RATIO * beyond) & (beyond > 0)
+    beside = np.where(is_far, np.minimum(neighbours, 1), neighbours).max(axis=1)
     is_pile = weight > _PILE_RATIO * (beside + 1)
     is_pile &= ~(data.censored[row] & np.stack([column == 0, column == last], axis=1)).any(axis=1)
     if not is_pile.any():

@@ -10,12 +10,12 @@ from ..._types import Array
 from ..data.cells import LEAST_CLASS, Ranked, levelled, ranked
 from ..data.samples import Batch
 from .candidates import Settings
-from .looks import STRAYS, Answer, look
+from .looks import DISPUTE, STRAYS, Answer, look
 from .mixtures import Block, empty_results
 from .sides import constant, two_sides
 
 _TAIL = 0.001  # the share of the samples at each end whose places have no say in the first look
-_MOST_STRAYS = 0.1  # at each end of a sample so small that STRAYS is under LEAST_CLASS
+_MOST_STRAYS = 0.1  # in a pile, or at each end of a sample in which STRAYS is under LEAST_CLASS
 _NO_SAMPLES = "it has no samples: it is empty, or all are NaN, infinite, masked or of no weight"
 
 
@@ -27,9 +27,13 @@ def _was_misled(own: Answer, other: Answer) -> Array:
 
 def _without_piles(answer: Answer, rest: Ranked, rows: Array, threads: int | None) -> Array:
     """A pile takes no class from samples that show classes without it. Returns which do."""
-    other = look(rest.rows(rows), _TAIL * rest.total[rows], threads)
+    own, rest = answer.rows(rows), rest.rows(rows)
+    other = look(rest, _TAIL * rest.total, threads)
     shows = other.separated | other.dips
-    answer.adopt(rows, other, shows & _was_misled(answer.rows(rows), other))
+    is_pulled = other.separated & ~own.fits & (own.disputed(other, rest) > DISPUTE)
+    is_guess = ~own.separated & other.found & ~other.is_one_class & ~own.parts(other)
+    is_guess &= other.n.sum(axis=1) > (1 - _MOST_STRAYS) * own.n.sum(axis=1)
+    answer.adopt(rows, other, is_pulled | is_guess | (shows & _was_misled(own, other)))
     return np.asarray(shows)
 
 
@@ -43,6 +47,7 @@ def _without_strays(answer: Answer, data: Ranked, may_be_pile: Array, threads: i
         own, other = answer.rows(rows), look(data.rows(rows), strays[rows], threads)
         is_guess = (is_small[rows] & ~own.separated) | (may_be_pile[rows] & ~own.parts(other))
         better = other.separated & ((other.dips & _was_misled(own, other)) | is_guess)
+        better |= other.found & ~own.separated & ~(own.n.min(axis=1) >= LEAST_CLASS)
         answer.adopt(rows, other._replace(separated=other.separated & other.dips), better)
 
 

@@ -22,11 +22,12 @@ _FIT_SCORE = 3  # standard deviations of chi-square within which a model fits
 # Where some model fits
 _CURVE_PRICE = 2  # in deviance: the scale is one more parameter, so the linear one wins a draw
 _WITH_PILE = 3  # parameters, since a pile has only a weight
-_GAP_WORTH = 0.75  # parameters: its open cell hides the gap beside a pile, which speaks for it
+# An open cell hides the gap beside a pile, and in a small sample that is most of the evidence.
+_GAP_PRICE = 0.02  # in deviance for each sample, where that is less than a parameter's
 
 # Where none does
-_LEAST_DOUBT = 0.01  # a wrong model's error rate says nothing below this
-_NEAR = 0.03  # of the distance between the means: samples so near the cut are in doubt too
+_LEAST_DOUBT = 0.005  # a wrong model's error rate says nothing below this
+_NEAR = 0.06  # of the distance between the means: samples so near the cut are in doubt too
 _FREE_SIGMA_PRICE = 2  # times the misfit; a spare sigma would rather mend a tail than find a class
 
 
@@ -108,10 +109,11 @@ def contest(cells: Cells, rare: bool, threads: int | None) -> tuple[Winner, Winn
     gain = 2 * (saturated[:, 0] - trials.of_one_class) - least
 
     deviance[..., 1:] += _CURVE_PRICE
-    prices = n_free - _GAP_WORTH * across_gap.any(axis=-1)
+    discount = np.maximum(np.log(total) - _GAP_PRICE * total, 0) * across_gap.any(axis=-1)
+    prices = (n_free - n_parameters(1, True)) * np.log(total) - discount  # beyond one class's
     misfit = deviance * np.sqrt(_doubt(standard, trials.models, cuts) + _LEAST_DOUBT)
     misfit *= np.where(EQUAL_SIGMA, 1, _FREE_SIGMA_PRICE)
-    losses = np.where(fits[:, None], deviance + prices * np.log(total), misfit)
+    losses = np.where(fits[:, None], deviance + prices, misfit)
     losses = np.where(usable, losses, np.inf).swapaxes(0, 1)
 
     def winner(losses: Array) -> Winner:
@@ -137,7 +139,7 @@ def contest(cells: Cells, rare: bool, threads: int | None) -> tuple[Winner, Winn
             converged=trials.converged[best],
             information=trials.information[best],
             fits=fits,
-            beats_one_class=gain > (prices[best] - n_parameters(1, True)) * np.log(total[:, 0]),
+            beats_one_class=gain > prices[best],
             halves_misfit=fits | (gain > least),
         )
 

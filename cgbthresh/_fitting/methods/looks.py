@@ -14,7 +14,7 @@ from .contest import Winner, contest, cuts_of
 STRAYS = 0.02  # the most at each end that may be strays, not a class
 _PILE_SIGMAS = 8  # from a pile to the edge of its cell; the cut then falls in the gap between them
 _FARTHEST_PILE = 1e6  # spans of the cells; a fill value of 1e308 would overflow
-_DISPUTE = 0.1  # of the smaller class, by which a cut may miss an empty valley
+DISPUTE = 0.1  # of the smaller class: two cuts with more samples between them differ
 _DIP = 0.95  # the most that a dip holds, as a share of its lower rim; less deep ones are ripples
 
 
@@ -58,6 +58,11 @@ class Answer(NamedTuple):
     def cuts(self) -> Array:
         """As a column, in the data's units."""
         return inverse(self.scale, cuts_of(np.stack([self.n, self.mu, self.sigma], 1))[:, None])
+
+    def disputed(self, other: "Answer", data: Ranked) -> Array:
+        """The samples between the two cuts, over those of the other's smaller class."""
+        below = data.before(data.n_values(np.hstack([self.cuts(), other.cuts()])))
+        return np.asarray(abs(np.diff(below)[:, 0]) / other.n.min(axis=1))
 
     def parts(self, other: "Answer") -> Array:
         """Whether the cut lies between the means of the other's classes."""
@@ -153,11 +158,8 @@ def look(data: Ranked, tail: Array, threads: int | None, rare: bool = False) -> 
     if (rows := np.flatnonzero(best_equal.found & ~best.equal_sigma & ~is_settled)).size:
         own, samples = answer.rows(rows), data.rows(rows)
         other = _judged(samples, cells.rows(rows), best_equal.rows(rows), threads)
-        below = samples.before(samples.n_values(np.hstack([own.cuts(), other.cuts()])))
-        disputed = abs(np.diff(below)[:, 0]) / other.n.min(axis=1)
-        misses_valley = (
-            ~own.fits & (other.depth < valleys.VALLEY) & (disputed > other.depth + _DISPUTE)
-        )
+        is_off = own.disputed(other, samples) > other.depth + DISPUTE
+        misses_valley = is_off & ~own.fits & (other.depth < valleys.VALLEY)
         agrees = own.parts(other) & own.converged & ~misses_valley
         answer.separated[rows] |= agrees & other.separated
         answer.depth[rows] = np.minimum(own.depth, np.where(agrees, other.depth, 1))

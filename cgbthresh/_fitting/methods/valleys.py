@@ -94,13 +94,15 @@ def stand_apart(data: Ranked, piled: Array) -> Array:
     index = (data.lengths[:, None] - 1) * [0, 1]
     ranks = data.before(index + np.array([1, 0]))  # at which the rest begins and ends
     rest = np.where(piled, ranks, data.total * [0, 1])
-    size, verdicts = np.diff(rest), ~piled
-    density = size / 2 / np.diff(data.value(data.holding(rest[:, :1] + size * [0.25, 0.75])))
+    size, piles, verdicts = np.diff(rest), abs(data.total * [0, 1] - ranks), ~piled
+    spread = np.diff(data.value(data.holding(rest[:, :1] + size * [0.25, 0.75])))
     for side, inwards in enumerate((1, -1)):
         rank, pile = ranks[:, side, None], data.value(index[:, side, None])
         reached = data.holding(rank + inwards * size * _NEAR_PILE)
         seen = abs(data.before(reached + side) - rank)
         step = abs(data.value(reached + inwards) - data.value(reached))  # a grid has no hollow
+        # Clipping leaves at its edge the density of the middle, or of a tail like the pile.
+        density = np.minimum(size, piles[:, side, None]) / 2 / spread
         expected = density * (abs(data.value(reached) - pile) - step)
         is_real = _stabilised(expected) - _stabilised(seen) > _LEAST_SCORE
         verdicts[:, side] |= (is_real & (seen < VALLEY * expected)).any(axis=1)
