@@ -39,6 +39,7 @@ def run():
         for name, call in {
             "fit": lambda: cgbthresh.fit(x, y).threshold,
             "fit_mixture": lambda: cgbthresh.fit_mixture(x).threshold,
+            "find_threshold": lambda: cgbthresh.find_threshold(x).threshold,
             "threshold_minimum_error": lambda: cgbthresh.threshold_minimum_error(x),
         }.items():
             start = time.perf_counter()

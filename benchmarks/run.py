@@ -21,6 +21,7 @@ SECTIONS = {
     "memory": ("thresholds", "memory"),
     "decisions": ("decisions", "run"),
     "fits": ("fits", "run"),
+    "automatic": ("automatic", "run"),
     "tidy": ("tidy", "run"),
     "coverage": ("intervals", "run"),
     "verdicts": ("verdicts", "run"),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..._blocks import row_blocks
 from ..._math.instrument import Instrument
 from ..._math.transforms import LINEAR
 from ..._types import Array
@@ -16,6 +17,7 @@ from .sides import constant, two_sides
 
 _TAIL = 0.001  # the share of the samples at each end whose places have no say in the first look
 _MOST_STRAYS = 0.1  # in a pile, or at each end of a sample in which STRAYS is under LEAST_CLASS
+_MOST_ROWS = 256  # at once, since the trials of each take 40 kB
 _NO_SAMPLES = "it has no samples: it is empty, or all are NaN, infinite, masked or of no weight"
 
 
@@ -115,7 +117,8 @@ def find_thresholds(
             if (some := np.flatnonzero(valid & (data.lengths == 1))).size:
                 answer = constant(data.values[some, 0], total[some])
                 _record(arrays, rows.start + some, answer, sizes.unit[some])
-            if (some := np.flatnonzero(valid & (data.lengths > 1))).size:
+            varied = np.flatnonzero(valid & (data.lengths > 1))
+            for some in (varied[part] for part in row_blocks(len(varied), 1, _MOST_ROWS)):
                 answer = _best_answers(data.rows(some), may_be_counts, settings.threads)
                 _record(arrays, rows.start + some, answer, sizes.unit[some])
         arrays["has_size"][rows] = sizes.has_size
