@@ -63,6 +63,12 @@ def test_the_readmes_example(capsys):
     assert "at 1.4183449881051271" in capsys.readouterr().out
 
 
+def test_the_picture_of_choices():
+    pytest.importorskip("matplotlib").use("agg")
+    figure = runpy.run_path(str(ROOT / "docs/draw_choices.py"))["draw"]()
+    assert ["not separated" in ax.get_title() for ax in figure.axes] == [False] * 5 + [True]
+
+
 def test_the_readmes_picture():
     pytest.importorskip("matplotlib").use("agg")
     figure = runpy.run_path(str(ROOT / "docs/draw_model.py"))["draw"]()

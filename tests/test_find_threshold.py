@@ -260,6 +260,10 @@ def test_no_samples(samples):
     assert (np.isnan(split.threshold), split.separated) == (True, False)
 
 
+def test_a_weight_that_the_total_loses():
+    assert 0 < quietly([0, 1], weights=[5, 1e-30]).threshold < 1
+
+
 def test_an_invalid_problem_is_named_or_stops_no_other(x):
     table = np.stack([x, np.full_like(x, np.nan)], axis=1)
     with pytest.raises(ValueError, match="column 1 of x"):

@@ -86,9 +86,9 @@ def _with_piles(winner: Winner, edges: Array, places: Array) -> Winner:
     models[:, 1] = np.where(piled, places, models[:, 1])
     models[:, 2] = np.where(piled, abs(edges - places) / _PILE_SIGMAS, models[:, 2])
     free = ~(piled[..., None] & [False, True, True]).reshape(-1, 6)
-    some = piled.any(axis=1)
+    some, cuts = piled.any(axis=1), cuts_of(models)
     return winner._replace(
-        found=winner.found & np.isfinite(cuts_of(models)),
+        found=winner.found & (places[:, 0] <= cuts) & (cuts < places[:, 1]),
         models=models,
         equal_sigma=winner.equal_sigma & ~some,
         converged=winner.converged | some,

@@ -54,11 +54,12 @@ def constant(values: Array, total: Array) -> Answer:
 
 def two_sides(data: Ranked, may_be_counts: bool, threads: int | None) -> Answer:
     """The sides of the least-squares split. They are classes if a gap or a valley parts them."""
-    weights = np.diff(data.up_to, axis=1, prepend=0)
+    columns = np.arange(data.values.shape[1])
+    least = np.spacing(data.total) * (columns < data.lengths[:, None])  # a sum loses lighter ones
+    weights = np.maximum(np.diff(data.up_to, axis=1, prepend=0), least)
     points = Histogram(data.values.copy(), weights, data.lengths)
     summary = standardise(points, threads)
     first = _backend.active.partition(points, None, 2, None, threads)
-    columns = np.arange(weights.shape[1])
     sides = weights[:, None] * np.stack([columns < first, columns >= first], axis=1)
     n, x = sides.sum(axis=2), points.values[:, None]
     mu = (sides * x).sum(axis=2) / n
