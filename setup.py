@@ -15,6 +15,8 @@ from setuptools.errors import CCompilerError, ExecError, PlatformError
 REQUIRED = "1" in (os.environ.get("CGBTHRESH_REQUIRE_COMPILED"), os.environ.get("CIBUILDWHEEL"))
 MODE = "debug" if os.environ.get("CGBTHRESH_DEBUG") == "1" else "release"
 BUILD_ERRORS = (CCompilerError, ExecError, PlatformError)
+MACOS = sysconfig.get_platform().startswith("macosx")
+ISAS = "scalar", "neon", "avx2", "avx512"  # the files of another architecture compile to nothing
 
 # No fast-math and no implicit fusing: an element must get the same bits wherever it lies.
 GNU_FLAGS = {
@@ -26,6 +28,7 @@ GNU_FLAGS = {
     "openmp": ["-fopenmp"],
     "openmp link": ["-fopenmp"],
     "avx2": ["-mavx2", "-mfma"],
+    "avx512": ["-mavx512f", "-mavx512dq", "-mavx512vl", "-mfma"],
 }
 MSVC_FLAGS = {
     # /GL- keeps the linker from inlining across files, and so across instruction sets.
@@ -37,16 +40,14 @@ MSVC_FLAGS = {
     "openmp": ["/openmp"],
     "openmp link": [],
     "avx2": ["/arch:AVX2"],
+    "avx512": ["/arch:AVX512"],
 }
 
 # The compiler knows its target better than the machine that runs it does.
-TARGET_TESTS = {
-    "avx2": "defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))",
-    "neon": "defined(__aarch64__) || defined(_M_ARM64)",
-}
-TARGET_PROBE = """
-#if !({test})
-#error Only a probe, and harmless: this target has no {isa}
+X86_PROBE = """
+#include "architecture.h"
+#ifndef CGB_X86_64
+#error Only a probe, and harmless: this target is not x86-64
 #endif
 int probe;
 """
@@ -60,7 +61,9 @@ class BuildCore(build_ext):
             probe = Path(folder, "probe.c")
             probe.write_text(source)
             try:
-                objects = self.compiler.compile([str(probe)], folder, extra_postargs=list(flags))
+                objects = self.compiler.compile(
+                    [str(probe)], folder, include_dirs=["src"], extra_postargs=list(flags)
+                )
                 if link_flags is not None:  # as a library, since only that link sees LDFLAGS
                     library = self.get_ext_filename("probe")
                     self.compiler.link_shared_object(
@@ -75,11 +78,17 @@ class BuildCore(build_ext):
         if choice:
             return choice != "0"
         # A second libomp in a macOS process crashes beside PyTorch's.
-        return not sysconfig.get_platform().startswith("macosx") and self.builds(
+        return not MACOS and self.builds(
             "#include <omp.h>\nint probe(void) { return omp_get_max_threads(); }\n",
             flags["openmp"],
             flags["openmp link"],
         )
+
+    def for_x86(self, flags):
+        """`flags`, in a form that no other architecture is given."""
+        if MACOS:  # where python.org's Python compiles for two at once
+            return ["-Qunused-arguments", *(x for flag in flags for x in ("-Xarch_x86_64", flag))]
+        return flags if flags and self.builds(X86_PROBE) else []
 
     def build_extension(self, extension):
         flags = MSVC_FLAGS if self.compiler.compiler_type == "msvc" else GNU_FLAGS
@@ -87,22 +96,16 @@ class BuildCore(build_ext):
         extension.extra_compile_args = list(common)
         extension.extra_link_args = list(flags[f"{MODE} link"])
         if extension.name == "cgbthresh._core":
-            vector = [
-                isa
-                for isa, test in TARGET_TESTS.items()
-                if self.builds(TARGET_PROBE.format(isa=isa, test=test))
-            ]
             extension.extra_objects = [
                 compiled
-                for isa in ["scalar", *vector]
+                for isa in ISAS
                 for compiled in self.compiler.compile(
                     sorted(glob(f"src/isa/{isa}_*.c")),
                     self.build_temp,
                     include_dirs=extension.include_dirs,
-                    extra_postargs=common + flags.get(isa, []),
+                    extra_postargs=common + self.for_x86(flags.get(isa, [])),
                 )
             ]
-            extension.define_macros += [(f"CGB_HAVE_{isa.upper()}", "1") for isa in vector]
             if self.uses_openmp(flags):
                 extension.extra_compile_args += flags["openmp"]
                 extension.extra_link_args += flags["openmp link"]

@@ -169,9 +169,10 @@ def info() -> Info:
     Returns
     -------
     dict
-        ``backend`` is "compiled" or "numpy". ``isa`` is "avx2", "neon" or "scalar", and None on
-        the NumPy backend. ``openmp`` says whether the core was built with OpenMP. ``threads`` is
-        how many threads a large call would use now. ``version`` is that of the package.
+        ``backend`` is "compiled" or "numpy". ``isa`` is "avx512", "avx2", "neon" or "scalar", and
+        None on the NumPy backend. ``openmp`` says whether the core was built with OpenMP.
+        ``threads`` is how many threads a large call would use now. ``version`` is that of the
+        package.
 
     Examples
     --------

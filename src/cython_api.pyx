@@ -18,7 +18,7 @@ ctypedef struct Results:
 
 
 cdef int solve_one(int operation, const double *arguments, double *results) noexcept nogil:
-    return isa[0].f64.solve_one(operation, arguments, results)
+    return isa[0].narrow.solve_one(operation, arguments, results)
 
 
 _SOLVE_ONE_ADDRESS = <size_t> &solve_one  # for Numba

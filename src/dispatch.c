@@ -1,12 +1,15 @@
 /* Which kernels this processor can run. Compiled for the baseline, like all code outside isa/. */
+#include "architecture.h"
 #include "kernels.h"
 
 extern const cgb_kernels cgb_scalar_f64, cgb_scalar_f32;
-static const cgb_isa scalar_isa = {"scalar", &cgb_scalar_f64, &cgb_scalar_f32};
+static const cgb_isa scalar_isa = {"scalar", &cgb_scalar_f64, &cgb_scalar_f32, &cgb_scalar_f64};
 
-#if defined(CGB_HAVE_AVX2)
-extern const cgb_kernels cgb_avx2_f64, cgb_avx2_f32;
-static const cgb_isa avx2_isa = {"avx2", &cgb_avx2_f64, &cgb_avx2_f32};
+#if defined(CGB_X86_64)
+extern const cgb_kernels cgb_avx2_f64, cgb_avx2_f32, cgb_avx512_f64, cgb_avx512_f32;
+static const cgb_isa avx2_isa = {"avx2", &cgb_avx2_f64, &cgb_avx2_f32, &cgb_avx2_f64};
+static const cgb_isa avx512_isa = {"avx512", &cgb_avx512_f64, &cgb_avx512_f32, &cgb_avx2_f64};
+static const cgb_isa *const ladder[] = {&scalar_isa, &avx2_isa, &avx512_isa};
 
 #ifdef _MSC_VER
 #include <intrin.h>
@@ -27,37 +30,43 @@ static unsigned saved_state(void)
 }
 #endif
 
-static const cgb_isa *vector_isa(void)
+static int has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
+
+static int highest_rung(void)
 {
     const unsigned fma_osxsave_avx = 1u << 12 | 1u << 27 | 1u << 28;
-    /* MSVC's /arch:AVX2 may also emit BMI1 and BMI2. */
+    /* Each has all that MSVC's /arch may emit, which is more than the kernels ask for. */
     const unsigned bmi1_avx2_bmi2 = 1u << 3 | 1u << 5 | 1u << 8;
-    const unsigned xmm_ymm = 6;
+    const unsigned avx512_f_dq_cd_bw_vl = 1u << 16 | 1u << 17 | 1u << 28 | 1u << 30 | 1u << 31;
+    /* The operating system, too, must save the registers. */
+    const unsigned xmm_ymm = 1u << 1 | 1u << 2, masks_and_zmm = 1u << 5 | 1u << 6 | 1u << 7;
     unsigned registers[4];
     identify(0, registers);
     if (registers[0] < 7)
-        return NULL;
+        return 0;
     identify(1, registers);
-    /* The operating system, too, must save the wide registers. */
-    if ((registers[2] & fma_osxsave_avx) != fma_osxsave_avx || (saved_state() & xmm_ymm) != xmm_ymm)
-        return NULL;
+    if (!has_all(registers[2], fma_osxsave_avx) || !has_all(saved_state(), xmm_ymm))
+        return 0;
     identify(7, registers);
-    return (registers[1] & bmi1_avx2_bmi2) == bmi1_avx2_bmi2 ? &avx2_isa : NULL;
+    if (!has_all(registers[1], bmi1_avx2_bmi2))
+        return 0;
+    return has_all(registers[1], avx512_f_dq_cd_bw_vl) && has_all(saved_state(), masks_and_zmm) ? 2 : 1;
 }
 
-#elif defined(CGB_HAVE_NEON)
+#elif defined(CGB_ARM64)
 extern const cgb_kernels cgb_neon_f64, cgb_neon_f32;
-static const cgb_isa neon_isa = {"neon", &cgb_neon_f64, &cgb_neon_f32};
-static const cgb_isa *vector_isa(void) { return &neon_isa; } /* every 64-bit Arm has it */
+static const cgb_isa neon_isa = {"neon", &cgb_neon_f64, &cgb_neon_f32, &cgb_neon_f64};
+static const cgb_isa *const ladder[] = {&scalar_isa, &neon_isa};
+static int highest_rung(void) { return 1; } /* every 64-bit Arm has it */
 
 #else
-static const cgb_isa *vector_isa(void) { return NULL; }
+static const cgb_isa *const ladder[] = {&scalar_isa};
+static int highest_rung(void) { return 0; }
 #endif
 
+/* A processor that runs one rung of the ladder runs all below it. */
 const cgb_isa *cgb_usable_isa(int rank)
 {
-    const cgb_isa *vector = vector_isa();
-    if (vector && rank == 0)
-        return vector;
-    return rank == (vector ? 1 : 0) ? &scalar_isa : NULL;
+    const int rung = highest_rung() - rank;
+    return rung >= 0 ? ladder[rung] : NULL;
 }

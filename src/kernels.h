@@ -59,6 +59,8 @@ typedef struct {
 typedef struct {
     const char *name;
     const cgb_kernels *f64, *f32;
+    /* For solve_one, which wider vectors only slow down: the narrowest with the same bits as f64. */
+    const cgb_kernels *narrow;
 } cgb_isa;
 
 /* The instruction sets that this build has and this processor runs, fastest first, then NULL. */

@@ -116,6 +116,7 @@ cdef extern from "kernels.h" nogil:
         const char *name
         const cgb_kernels *f64
         const cgb_kernels *f32
+        const cgb_kernels *narrow
 
     const cgb_isa *cgb_usable_isa(int rank)
     int cgb_result_count(int operation)

@@ -79,7 +79,7 @@ def test_long_runs_give_the_same_bits_at_any_alignment(name, scalars, dtype):
     full = [np.full_like(a, a[700]) if i in scalars else a for i, a in enumerate(arrays)]
     for function in (threshold, cg.boundaries, cg.error_rates):
         expected = np.array(function(*full[:4], **{name: full[4]}, cost1=np.ones(3000, dtype)))
-        for start in range(8):
+        for start in range(16):
             *classes, prior = (a[0] if i in scalars else a[start:] for i, a in enumerate(full))
             assert_same_bits(function(*classes, **{name: prior}), expected[..., start:])
 

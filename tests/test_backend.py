@@ -4,8 +4,10 @@ import os
 
 import pytest
 from processes import run_python
+from samples import assert_same_bits, hard_families
 
 import cgbthresh
+from cgbthresh import _backend
 
 REPORT = """
 import cgbthresh
@@ -39,6 +41,26 @@ def test_asking_for_the_fallback_is_quiet():
 def test_forcing_an_instruction_set():
     assert run_python(REPORT, CGBTHRESH_ISA="scalar").stdout.split()[:2] == ["compiled", "scalar"]
     assert "CGBTHRESH_ISA is 'mmx'" in run_python(REPORT, check=False, CGBTHRESH_ISA="mmx").stderr
+
+
+def test_wider_vectors_change_no_bit_of_the_two_class_functions(backend, dtype):
+    if backend != "avx512":
+        pytest.skip("compares AVX-512 with AVX2")
+
+    def results(arguments):
+        at_x = arguments[3], *arguments
+        return [
+            *cgbthresh.boundaries(*arguments),
+            *cgbthresh.error_rates(*arguments),
+            cgbthresh.threshold(*arguments),
+            cgbthresh.log_odds(*at_x),
+            cgbthresh.posterior(*at_x),
+        ]
+
+    families = hard_families(100, dtype).values()
+    wide = list(map(results, families))
+    _backend.select("compiled", "avx2")
+    assert_same_bits(wide, list(map(results, families)))
 
 
 @pytest.mark.parametrize(

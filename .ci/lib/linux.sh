@@ -2,7 +2,15 @@
 # Other compilers, switches and processors on x86-64 Linux.
 
 # Asks the kernel, so that the package's own detection is checked against something else.
-native_isa() { if grep -qw avx2 /proc/cpuinfo; then echo avx2; else echo scalar; fi; }
+native_isa() {
+    if grep -qw avx512vl /proc/cpuinfo; then
+        echo avx512
+    elif grep -qw avx2 /proc/cpuinfo; then
+        echo avx2
+    else
+        echo scalar
+    fi
+}
 
 target_clang() {
     debian_packages clang libomp-dev

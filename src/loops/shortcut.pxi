@@ -58,7 +58,7 @@ cdef inline bint read_numbers(tuple arguments, Numbers *numbers) except -1:
 
 cdef inline object on_numbers(int operation, Numbers *numbers, bint refuse):
     cdef double results[CGB_MAX_RESULTS]
-    if isa.f64.solve_one(operation, numbers.values, results) and refuse:
+    if isa.narrow.solve_one(operation, numbers.values, results) and refuse:
         return None
     if cgb_result_count(operation) == 1:
         return float64(results[0]) if numbers.from_numpy else <object> results[0]
