@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypedDict, cast
 
 import numpy as np
 
-from ._math.instrument import Instrument
+from ._math.instrument import Instrument, Pooling
 from ._math.newton import Constraints
 from ._math.transforms import Scale
 from ._operations import Operation
@@ -73,6 +73,10 @@ class Backend(Protocol):
         /,
     ) -> Array: ...
 
+    def pool(
+        self, x: Operand, plan: Pooling, threads: int | None, /
+    ) -> tuple[Array, Array, Array | None]: ...
+
     # Steps on histograms
     def condense(self, data: Histogram, weighted: bool, threads: int | None, /) -> None: ...
     def standardise(self, data: Histogram, threads: int | None, /) -> Array: ...
@@ -108,6 +112,9 @@ class Backend(Protocol):
         threads: int | None,
         /,
     ) -> Array: ...
+    def search_pairs(
+        self, data: Histogram, samples: Array, equal_sigma: bool, threads: int | None, /
+    ) -> tuple[Array, Array, Array, Array] | None: ...
     def maximise(
         self,
         data: Histogram,

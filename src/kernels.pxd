@@ -38,7 +38,7 @@ cdef extern from "kernels.h" nogil:
         intptr_t *winners
 
     enum:
-        CGB_MOMENTS_TILE, CGB_MIXTURE_SCRATCH
+        CGB_MOMENTS_TILE, CGB_MIXTURE_SCRATCH, CGB_BIN_FIELDS
 
     ctypedef struct cgb_scale:
         int kind
@@ -52,6 +52,19 @@ cdef extern from "kernels.h" nogil:
         cgb_scale scale
         const double *low
         const double *high
+
+    ctypedef void cgb_transform(cgb_scale, double *, double *, int64_t) noexcept
+
+    ctypedef struct cgb_pooling:
+        cgb_scale scale
+        double limits[2]
+        double piles[2]
+        double low, high, origin, width
+        int n_bins
+        int64_t most_in_tails
+
+    ctypedef struct cgb_sample:
+        pass
 
     ctypedef struct cgb_histogram:
         double *values
@@ -88,6 +101,15 @@ cdef extern from "kernels.h" nogil:
         cgb_mixture_sums *sums, cgb_histogram data, cgb_ranges ranges,
         const cgb_constraints *settings, double *model, double *outcome, double *information,
     )
+    int cgb_search_pair(
+        cgb_mixture_sums *sums, cgb_histogram data, const cgb_sample *sample, int equal_sigma,
+        double *model, double *outcome, double *information,
+    )
+    void cgb_pool(
+        cgb_transform *transform, const cgb_operand *x, int64_t start, int64_t stop,
+        const cgb_pooling *plan, double *bins, double *ends, double *tails,
+    )
+    void cgb_merge_bins(double *bins, int n_parts, int n_bins)
     void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent)
     void cgb_count(
         const cgb_operand *x, int64_t start, int64_t stop, double low, double width,
@@ -109,7 +131,7 @@ cdef extern from "kernels.h" nogil:
         ) noexcept nogil
         void (*moments_across_problems)(const cgb_labelled *, int64_t) noexcept nogil
         int (*moments_along_samples)(const cgb_labelled *, int64_t) noexcept nogil
-        void (*transform)(cgb_scale, double *, double *, int64_t) noexcept nogil
+        cgb_transform *transform
         cgb_mixture_sums *mixture_sums
 
     ctypedef struct cgb_isa:

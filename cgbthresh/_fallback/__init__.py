@@ -6,8 +6,8 @@ from typing import Any
 from .classes import classify, normal_masses, posteriors, regions
 from .elementwise import elementwise
 from .histograms import coarsen, condense, partition, standardise, transform
-from .mixtures import maximise, mixture_sums
-from .samples import bin_counts, class_moments, extents
+from .mixtures import maximise, mixture_sums, search_pairs
+from .samples import bin_counts, class_moments, extents, pool
 from .shape import shows_classes
 
 __all__ = [
@@ -25,8 +25,10 @@ __all__ = [
     "mixture_sums",
     "normal_masses",
     "partition",
+    "pool",
     "posteriors",
     "regions",
+    "search_pairs",
     "shortcut",
     "shows_classes",
     "standardise",

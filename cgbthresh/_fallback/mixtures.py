@@ -91,3 +91,10 @@ def maximise(
     return newton.maximise(
         lambda some, at: mixture_sums(data, ranges, rows[some], at, None), models, constraints
     )
+
+
+def search_pairs(
+    data: Histogram, samples: Array, equal_sigma: bool, threads: int | None
+) -> tuple[Array, Array, Array, Array] | None:
+    """The core's shortcut through the search for two classes. None asks for the general one."""
+    return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._blocks import ELEMENTS, boxes, piece
 from .._math import transforms
-from .._math.instrument import Instrument
+from .._math.instrument import Instrument, Pooling
 from .._math.moments import Moments, merge
 from .._types import Array, Operand
 
@@ -108,3 +108,25 @@ def bin_counts(
         flat = np.bincount(problems * n_bins + bins, minlength=len(block) * n_bins)
         counts[rows] += flat.reshape(-1, n_bins)
     return counts
+
+
+def pool(x: Operand, plan: Pooling, threads: int | None) -> tuple[Array, Array, Array | None]:
+    """Of one problem: six fields for each bin, the counts at the two piles, and the other samples
+    beyond the bins, or None if they are too many. src/fitting/fitting.h names the fields."""
+    bins, piles, tails = np.zeros((6, plan.n_bins)), np.zeros(2), []
+    bins[4], bins[5] = np.inf, -np.inf
+    for _, (block,) in _tiles([x], 0):
+        binned = (block >= plan.low) & (block <= plan.high)
+        values, rest = block[binned], block[~binned].clip(*plan.limits)
+        place = (transforms.forward(plan.scale, values) - plan.origin) / plan.width
+        index = np.minimum(place, plan.n_bins - 1).astype(np.intp)
+        for power in range(4):
+            bins[power] += np.bincount(index, (place - index) ** power, plan.n_bins)
+        np.minimum.at(bins[4], index, values)
+        np.maximum.at(bins[5], index, values)
+        at_piles = rest[:, None] == plan.piles
+        piles += at_piles.sum(axis=0)
+        tails.append(rest[np.isfinite(rest) & ~at_piles.any(axis=1)])
+        if sum(map(len, tails)) > plan.most_in_tails:
+            return bins, piles, None
+    return bins, piles, np.concatenate(tails)

@@ -13,3 +13,17 @@ class Instrument(NamedTuple):
 
     def rows(self, index: Any) -> "Instrument":
         return Instrument(self.scale, self.low[index], self.high[index])
+
+
+class Pooling(NamedTuple):
+    """How one pass pools a problem's samples, once they are clipped to the `limits`."""
+
+    scale: Scale
+    limits: tuple[float, float]
+    piles: tuple[float, float]  # two values beyond the bins that are only counted
+    low: float  # the ends of the bins, in the data's units
+    high: float
+    origin: float  # and on the scale, the first bin's start and each one's width
+    width: float
+    n_bins: int
+    most_in_tails: int

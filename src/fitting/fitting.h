@@ -15,6 +15,9 @@ typedef struct {
     double cofactor;
 } cgb_scale;
 
+/* Puts the values on the scale, in place. */
+typedef void cgb_transform(cgb_scale scale, double *values, double *log_slopes, int64_t length);
+
 /* ---- Labelled samples (kernels/moments.h) ---- */
 
 enum { CGB_MOMENTS_TILE = 256 }; /* problems */
@@ -39,6 +42,27 @@ void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *exten
 /* Adds to `counts`. Bin i starts at low + i width, and the last bin also takes all above it. */
 void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, double low, double width,
                int whole_numbers, int n_bins, double *counts);
+
+/* ---- Moments in even bins (pooling.c) ---- */
+
+/* A bin holds its count; the sums of the first three powers of its samples' offsets, in widths of a bin
+ * on the scale; and its least and greatest sample. */
+enum { CGB_BIN_FIELDS = 6 };
+
+typedef struct { /* as Pooling in cgbthresh/_math/instrument.py */
+    cgb_scale scale;
+    double limits[2], piles[2], low, high, origin, width;
+    int n_bins;
+    int64_t most_in_tails;
+} cgb_pooling;
+
+/* `ends` gets the counts at the two piles and that of the other samples beyond the bins, and `tails`
+ * gets as many of the latter as it has room for. */
+void cgb_pool(cgb_transform *transform, const cgb_operand *x, int64_t start, int64_t stop, const cgb_pooling *plan,
+              double *bins, double *ends, double *tails);
+
+/* Takes the bins of all parts into those of the first. */
+void cgb_merge_bins(double *bins, int n_parts, int n_bins);
 
 /* ---- Histograms: rising, distinct values with positive weights (histogram.c) ---- */
 
@@ -102,5 +126,14 @@ typedef struct {
  * memory ran out. */
 int cgb_maximise(cgb_mixture_sums *sums, cgb_histogram data, cgb_ranges ranges, const cgb_constraints *settings,
                  double *model, double *outcome, double *information);
+
+typedef struct {
+    double step, total, unit, skewness; /* of standardised points; `unit` is the weight of one sample */
+} cgb_sample;
+
+/* The best maximum for two classes from fixed starts (search.c), in order of mean. The results are as
+ * above, but a maximum that is degenerate counts as not converged. */
+int cgb_search_pair(cgb_mixture_sums *sums, cgb_histogram data, const cgb_sample *sample, int equal_sigma,
+                    double *model, double *outcome, double *information);
 
 #endif

@@ -2,7 +2,8 @@
 
 cimport cython
 from kernels cimport (
-    CGB_MIXTURE_SCRATCH, cgb_constraints, cgb_histogram, cgb_maximise, cgb_ranges,
+    CGB_MIXTURE_SCRATCH, cgb_constraints, cgb_histogram, cgb_maximise, cgb_ranges, cgb_sample,
+    cgb_search_pair,
 )
 from libc.stdint cimport int64_t, intptr_t
 from libc.stdlib cimport free, malloc
@@ -123,3 +124,30 @@ def maximise(data, ranges, rows, models, constraints, threads):
     job.outcomes, job.information = doubles(outcomes), doubles(information)
     execute(job, len(rows), 10 * pass_ns(n_classes, data, ranges), threads)
     return outcomes[:, 0], outcomes[:, 1] != 0, information
+
+
+@cython.auto_pickle(False)
+cdef class SearchPairs(OnHistogram):
+    cdef const cgb_sample *samples
+    cdef bint equal_sigma
+    cdef double *models
+    cdef double *outcomes
+    cdef double *information
+
+    cdef int run_item(self, int64_t i) noexcept nogil:
+        return cgb_search_pair(
+            isa.f64.mixture_sums, self.row(i), self.samples + i, self.equal_sigma,
+            self.models + 6 * i, self.outcomes + 2 * i, self.information + 36 * i,
+        )
+
+
+def search_pairs(data, samples, bint equal_sigma, threads):
+    count = len(samples)
+    models, information = numpy.empty((count, 3, 2)), numpy.empty((count, 6, 6))
+    outcomes = numpy.empty((count, 2))
+    cdef SearchPairs job = SearchPairs(data, samples, models, outcomes, information)
+    job.samples, job.equal_sigma = <const cgb_sample *> doubles(samples), equal_sigma
+    job.models, job.outcomes = doubles(models), doubles(outcomes)
+    job.information = doubles(information)
+    execute(job, count, 20_000 + 20.0 * job.width, threads)
+    return models, outcomes[:, 0], outcomes[:, 1] != 0, information

@@ -2,7 +2,10 @@
 # Large problems are cut into parts by their size alone, so threads cannot change a result.
 
 cimport cython
-from kernels cimport CGB_MOMENTS_TILE, cgb_count, cgb_extent, cgb_labelled, cgb_operand
+from kernels cimport (
+    CGB_BIN_FIELDS, CGB_MOMENTS_TILE, cgb_count, cgb_extent, cgb_labelled, cgb_merge_bins,
+    cgb_operand, cgb_pool, cgb_pooling,
+)
 from libc.stdint cimport int64_t
 
 import math
@@ -13,6 +16,7 @@ cdef enum:
     PART_ELEMENTS = 1 << 17
     MOST_PARTIAL_RESULTS = 1 << 18
     MOST_CODES_TO_CONVERT = 1 << 19
+    POOLED_PARTS = 8  # each has bins of its own
 
 
 cdef int64_t count_parts(int64_t elements, int64_t results_each) noexcept:
@@ -128,3 +132,46 @@ def bin_counts(x, int n_batch, lows, widths, int n_bins, threads):
     job.lows, job.widths = doubles(lows), doubles(widths)
     job.whole_numbers = x.values.dtype.kind != "f"
     return job.over(x, n_batch, n_bins, threads).sum(axis=1)
+
+
+@cython.auto_pickle(False)
+cdef class Pool(Job):
+    cdef cgb_operand x
+    cdef cgb_pooling plan
+    cdef int64_t n_samples
+    cdef double *bins
+    cdef double *ends
+    cdef double *tails
+
+    cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
+        cdef int64_t part, length = self.n_samples // POOLED_PARTS + 1
+        for part in range(start, stop):
+            cgb_pool(
+                isa.f64.transform, &self.x, part * length,
+                min((part + 1) * length, self.n_samples), &self.plan,
+                self.bins + part * self.plan.n_bins * CGB_BIN_FIELDS, self.ends + 3 * part,
+                self.tails + part * self.plan.most_in_tails,
+            )
+        return 0
+
+
+def pool(x, plan, threads):
+    cdef Pool job = Pool()
+    describe(&job.x, x, x.values.shape)
+    job.n_samples = x.values.size
+    job.plan.scale.kind, job.plan.scale.cofactor = plan.scale
+    job.plan.limits, job.plan.piles = plan.limits, plan.piles
+    job.plan.low, job.plan.high, job.plan.origin = plan.low, plan.high, plan.origin
+    job.plan.width, job.plan.n_bins = plan.width, plan.n_bins
+    job.plan.most_in_tails = min(plan.most_in_tails, job.n_samples // POOLED_PARTS + 1)
+    bins = numpy.empty((POOLED_PARTS, plan.n_bins, CGB_BIN_FIELDS))
+    ends = numpy.empty((POOLED_PARTS, 3))
+    tails = numpy.empty((POOLED_PARTS, job.plan.most_in_tails))
+    job.bins, job.ends, job.tails = doubles(bins), doubles(ends), doubles(tails)
+    job.arrays = x, bins, ends, tails
+    execute(job, POOLED_PARTS, 2.0 * job.n_samples / POOLED_PARTS, threads)
+    cgb_merge_bins(job.bins, POOLED_PARTS, job.plan.n_bins)
+    kept = None
+    if ends[:, 2].max() <= job.plan.most_in_tails:
+        kept = numpy.concatenate([tails[i, : int(ends[i, 2])] for i in range(POOLED_PARTS)])
+    return bins[0].T.copy(), ends[:, :2].sum(axis=0), kept

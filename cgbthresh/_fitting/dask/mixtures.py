@@ -3,18 +3,17 @@
 from ..._math.instrument import Instrument
 from ..._types import Array
 from ..data.observed import trimming_bounds
+from ..data.pooling import MOST_POINTS
 from ..data.samples import Batch
 from ..data.shares import sizes_in
 from ..methods.candidates import Settings
 from ..methods.mixtures import Block
 from .sketch import sketch_of
 
-_SKETCH_POINTS = 3 << 12
-
 
 def sketched(problems: Batch, instrument: Instrument | None, settings: Settings) -> Block:
     def block(*bounds: Array) -> Block:
-        sketch = sketch_of(problems, _SKETCH_POINTS, settings.threads, instrument, bounds)
+        sketch = sketch_of(problems, MOST_POINTS, settings.threads, instrument, bounds)
         sizes = sketch.sizes() if problems.weighted else sizes_in(sketch.data, weighted=False)
         return Block(slice(0, len(sketch.lengths)), sketch.data, sizes, sketch.whole)
 

@@ -132,7 +132,8 @@ def coarsened(
 
     A row whose direction is -1 is mirrored first.
     """
-    values, weights, squares = np.zeros((3, len(data.lengths), np.max(n_bins, initial=1)))
+    width = min(np.max(n_bins, initial=1), data.values.shape[1])
+    values, weights, squares = np.zeros((3, len(data.lengths), width))
     bins = Histogram(values, weights, np.zeros_like(data.lengths))
     n_bins, directions = (np.full_like(data.lengths, each) for each in (n_bins, directions))
     _backend.active.coarsen(data, n_bins, directions, bins, squares, threads)

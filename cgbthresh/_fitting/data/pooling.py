@@ -11,9 +11,18 @@ from ..._math.transforms import Scale, forward, inverse
 from ..._types import Array, Histogram
 from .histogram import condensed
 
+MOST_POINTS = 3 << 12  # a fit of so many agrees with that of the data to about eight digits
 # Each step of weight gives two points and each step of value two more. As many values as there are
 # steps may be heavy, and as many stay exact at the ends.
 _POINTS_PER_STEP = 6
+
+
+def two_points(mean: Array, variance: Array, third: Array) -> tuple[Array, Array]:
+    """The points that have these central moments, and their shares, on a new first axis."""
+    skew = np.nan_to_num(third / variance, posinf=0, neginf=0) / 2
+    root = np.sqrt(skew * skew + variance)
+    shares = np.clip(1 + np.nan_to_num(skew / root) * [[1], [-1]], 0, 2) / 2
+    return mean + skew + root * [[-1], [1]], shares
 
 
 def _quadrature(t: Array, weights: Array, n_steps: int) -> tuple[Array, Array]:
@@ -30,10 +39,8 @@ def _quadrature(t: Array, weights: Array, n_steps: int) -> tuple[Array, Array]:
     offsets -= np.repeat(mean, counts)
     squares = weights * offsets * offsets
     variance = np.add.reduceat(squares, starts) / total
-    skew = np.nan_to_num(np.add.reduceat(squares * offsets, starts) / total / variance) / 2
-    root = np.sqrt(skew * skew + variance)
-    nodes = np.clip(mean + skew + root * [[-1], [1]], 0, 1)
-    shares = np.clip(1 + np.nan_to_num(skew / root) * [[1], [-1]], 0, 2) / 2
+    nodes, shares = two_points(mean, variance, np.add.reduceat(squares * offsets, starts) / total)
+    nodes = nodes.clip(0, 1)
     return (first + nodes * half + nodes * half).ravel(), (total * shares).ravel()
 
 

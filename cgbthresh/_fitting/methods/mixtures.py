@@ -13,6 +13,7 @@ from ..data.observed import Observed, observe, trimming_bounds
 from ..data.piles import has_ties, merge_near_ties
 from ..data.samples import Batch, Samples
 from ..data.shares import Sizes, sizes_in
+from ..data.unsorted import LEAST_TO_POOL, unsorted_histogram
 from .candidates import Candidate, Reading, Settings, fitted
 from .search import Maxima, in_order_of_mean
 from .splits import integer_histogram
@@ -48,9 +49,12 @@ def histograms(
     most = _BLOCK_ELEMENTS // max(problems.n_samples, 64 * settings.n_classes**2)
     for rows, samples, counts in problems.blocks(most):
         own = instrument and instrument.rows(rows)
+        n_batch, whole = samples.values.ndim - len(problems.layout.samples), None
+        is_long = counts is None and problems.n_samples >= LEAST_TO_POOL and not settings.trim
         if counts is None and own is None and _is_worth_counting(samples, rows):
-            n_batch = samples.values.ndim - len(problems.layout.samples)
             data = integer_histogram(samples, n_batch, threads)
+        elif is_long and (found := unsorted_histogram(samples, n_batch, own, threads)):
+            data, whole = found
         else:
             data = sorted_histogram(samples, counts, rows.stop - rows.start, threads, own)
         if (width := data.lengths.max(initial=1)) < data.values.shape[1] // 2:  # few levels
@@ -60,7 +64,7 @@ def histograms(
         sizes = sizes_in(data, counts is not None)
         if settings.trim:
             data = within(data, *trimming_bounds(data, sizes.unit, own, threads), threads)
-        yield Block(rows, data, sizes)
+        yield Block(rows, data, sizes, whole)
         if bar is not None:
             bar.update(rows.stop - rows.start)
 

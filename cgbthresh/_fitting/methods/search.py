@@ -182,7 +182,9 @@ def _coarse_maxima(
     bins, squares = coarsened(observed.data, n_bins, threads, directions)
     # A class must not pass for narrow by sitting on one bin.
     floor = np.maximum(constraints.floor, np.sqrt(squares.sum(axis=1) / summary.total))
-    starts = starting_models(bins, squares, floor, n_classes, constraints.equal_sigma, threads)
+    starts = starting_models(
+        bins, squares, floor, summary.unit, n_classes, constraints.equal_sigma, threads
+    )
 
     points, ranges, constant = observed.evidence(_LEAST_COARSE_WIDTH)
     if ranges is not None:
@@ -217,7 +219,15 @@ def best_maxima(
 ) -> Maxima:
     """For standardised samples. Where no start gives a sound fit, the best is not `converged`."""
     n_problems = len(summary.total)
-    n_bins = np.clip(np.sqrt(observed.data.lengths).astype(np.intp), 32 * n_classes, 1024)
+    if (
+        n_classes == 2
+        and observed.lower is None
+        and observed.data.values.shape[1] <= _MOST_FOR_ONE_THREAD // 4
+    ):
+        samples = np.stack([summary.step, summary.total, summary.unit, summary.skewness], axis=1)
+        if results := _backend.active.search_pairs(observed.data, samples, equal_sigma, threads):
+            return Maxima(*results)
+    n_bins = np.sqrt(summary.total / summary.unit).clip(32 * n_classes, 1024).astype(np.intp)
     constraints = constraints_for(observed, summary, equal_sigma)
     coarse, promise = _coarse_maxima(observed, summary, n_classes, n_bins, constraints, threads)
     evidence = observed.evidence(LEAST_WIDTH)

@@ -11,6 +11,9 @@ _SCATTERED = 10
 _NARROWEST, _WIDEST = 0.4, 1.4  # sigmas of classes that start one inside the other
 # Two sides that keep less of the variance are plainly the classes. Those of a flat top keep 0.25.
 _MOST_WITHIN = 0.22
+# They need no other start at all if they keep a little more, and each has samples enough to show
+# that it is one class: neither skewed nor flat nor peaked.
+_MOST_WITHIN_NORMAL, _LEAST_SIDE, _MOST_SKEW, _MOST_EXCESS = 0.28, 100, 0.7, 0.7
 _DENSEST = 0.25  # the share of the samples at which a narrow class starts
 
 
@@ -42,10 +45,22 @@ def _densest(bins: Histogram, shares: Array) -> Array:
     return np.stack([prior, quantiles[rows, first + 1], widths[rows, first] / 2], axis=1)
 
 
+def _has_normal_sides(bins: Histogram, split: Array, model: Array, unit: Array) -> Array:
+    above = np.arange(bins.values.shape[1]) >= split
+    weights = np.stack([~above, above], axis=1) * bins.weights[:, None]
+    with np.errstate(all="ignore"):
+        z = (bins.values[:, None] - model[:, 1, :, None]) / model[:, 2, :, None]
+        held, cubes = weights.sum(axis=2), weights * z * z * z
+        skew, excess = cubes.sum(axis=2) / held, (cubes * z).sum(axis=2) / held - 3
+    is_normal = (abs(skew) < _MOST_SKEW) & (abs(excess) < _MOST_EXCESS)
+    return np.asarray((is_normal & (held >= _LEAST_SIDE * unit[:, None])).all(axis=1))
+
+
 def starting_models(
     bins: Histogram,
     squares: Array,
     floor: Array,
+    unit: Array,
     n_classes: int,
     equal_sigma: bool,
     threads: int | None,
@@ -68,6 +83,10 @@ def starting_models(
     for quantiles in quantile_sets:
         splits.append((shares[:, None] < quantiles[:, None] + 1e-9).sum(axis=2))
     models = _of_runs(bins, squares, np.stack(splits, axis=1))
+    within = (models[:, 1, 0] * models[:, 1, 2] ** 2).sum(axis=1)
+    is_plain = (within < _MOST_WITHIN_NORMAL) & (n_classes == 2)
+    if is_plain.any():
+        is_plain &= _has_normal_sides(bins, splits[1], models[:, 1], unit)
     if equal_sigma:
         variance = (models[:, :, 0] * models[:, :, 2] ** 2).sum(axis=2, keepdims=True)
         models[:, :, 2] = np.sqrt(variance)
@@ -77,11 +96,11 @@ def starting_models(
         nested[:, :, 2] = _NARROWEST * (_WIDEST / _NARROWEST) ** (
             np.arange(n_classes) / (n_classes - 1)
         )
-        within = (models[:, 1, 0] * models[:, 1, 2] ** 2).sum(axis=1)
         is_clear = (within < _MOST_WITHIN) & (n_classes == 2)
         if not is_clear.all():
             nested[:, 1, :, 0] = _densest(bins, shares)
         nested[is_clear, 1] = np.nan
         models = np.hstack([models, nested])
     models[:, :, 2] = np.maximum(models[:, :, 2], floor[:, None, None])
+    models[is_plain, 2:] = np.nan
     return np.ascontiguousarray(models)
