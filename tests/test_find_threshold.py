@@ -111,6 +111,12 @@ def test_the_cut_is_nearly_the_best(kind):
         assert share_of_best(lower, upper, cut) > 0.96
 
 
+def test_a_far_cluster_beside_classes_without_a_dip_takes_no_class():
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.normal(10, 1, 800), rng.normal(13.1, 1, 4000), rng.normal(200, 5, 30)]
+    assert 10 < quietly(x).threshold < 13
+
+
 @pytest.mark.parametrize("kind", ONE_CLASS)
 def test_one_class_is_not_separated(kind):
     rng = np.random.default_rng(0)

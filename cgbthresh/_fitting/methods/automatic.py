@@ -47,15 +47,16 @@ def _without_strays(answer: Answer, data: Ranked, may_be_pile: Array, threads: i
     is_settled = answer.is_one_class | (answer.separated & answer.fits & ~is_small)
     if (rows := np.flatnonzero(~is_settled)).size:
         own, other = answer.rows(rows), look(data.rows(rows), strays[rows], threads)
-        is_guess = (is_small[rows] & ~own.separated) | (may_be_pile[rows] & ~own.parts(other))
+        is_doubtful = ~own.separated | (other.fits & ~own.fits & ~own.parts(other))
+        is_guess = (is_small[rows] & is_doubtful) | (may_be_pile[rows] & ~own.parts(other))
         better = other.separated & ((other.dips & _was_misled(own, other)) | is_guess)
         better |= other.found & ~own.separated & ~(own.n.min(axis=1) >= LEAST_CLASS)
         answer.adopt(rows, other._replace(separated=other.separated & other.dips), better)
 
 
-def _into_the_tails(answer: Answer, data: Ranked, threads: int | None) -> None:
-    """Where no classes show, a rare one may be hidden in an open cell."""
-    if (rows := np.flatnonzero(~answer.separated & (_TAIL * data.total[:, 0] >= 2))).size:
+def _into_the_tails(answer: Answer, data: Ranked, wanted: Array, threads: int | None) -> None:
+    """Where no look has shown classes, a rare one may be hidden in an open cell."""
+    if (rows := np.flatnonzero(wanted & (_TAIL * data.total[:, 0] >= 2))).size:
         other = look(data.rows(rows), np.zeros((len(rows), 1)), threads, rare=True)
         is_rare = other.n.min(axis=1) < STRAYS * other.n.sum(axis=1)
         answer.adopt(rows, other, (other.separated & is_rare) | ~answer.found[rows])
@@ -63,6 +64,7 @@ def _into_the_tails(answer: Answer, data: Ranked, threads: int | None) -> None:
 
 def _best_answers(data: Ranked, may_be_counts: bool, threads: int | None) -> Answer:
     answer = look(data, _TAIL * data.total, threads)
+    was_separated = answer.separated.copy()
     # Two piles at the ends leave a model nothing to tell it where between them to cut.
     ends = np.hstack([data.up_to[:, :1], data.total - data.before(data.lengths[:, None] - 1)])
     ends /= data.total
@@ -74,7 +76,7 @@ def _best_answers(data: Ranked, may_be_counts: bool, threads: int | None) -> Ans
         may_be_pile[rows] = ~_without_piles(answer, rest, rows, threads)
         two_piles[rows] &= may_be_pile[rows]
     _without_strays(answer, rest, may_be_pile, threads)
-    _into_the_tails(answer, data, threads)
+    _into_the_tails(answer, data, ~(was_separated | answer.separated), threads)
 
     two_piles &= ~(answer.separated & answer.fits & answer.dips)
     if (rows := np.flatnonzero(~answer.found | two_piles)).size:

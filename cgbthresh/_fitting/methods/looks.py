@@ -163,6 +163,6 @@ def look(data: Ranked, tail: Array, threads: int | None, rare: bool = False) -> 
         agrees = own.parts(other) & own.converged & ~misses_valley
         answer.separated[rows] |= agrees & other.separated
         answer.depth[rows] = np.minimum(own.depth, np.where(agrees, other.depth, 1))
-        better = misses_valley | (other.dips & ~own.dips) | ~own.separated
+        better = misses_valley | (other.dips & ~own.dips) | ~(own.separated | own.fits)
         answer.adopt(rows, other, ~agrees & other.separated & better)
     return answer
