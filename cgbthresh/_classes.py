@@ -21,11 +21,22 @@ from ._models.decisions import Decision, decide
 from ._models.groups import grouping_of, samples_in_groups
 from ._models.matching import names_among, per_class, per_model
 from ._models.names import names_of
-from ._models.parameters import checked_tables, is_typed, refuse_lone_prior
+from ._models.parameters import checked_tables, is_typed, plain_tables, refuse_lone_prior
 from ._models.rules import Tables
 from ._models.samples import own_samples, samples_like, shape_of
 from ._models.storage import ModelBatch, frozen
-from ._types import Array, Axis, Evaluation, Floats, Interval, Numbers, PerClass, Regions, Transform
+from ._types import (
+    FLOAT64,
+    Array,
+    Axis,
+    Evaluation,
+    Floats,
+    Interval,
+    Numbers,
+    PerClass,
+    Regions,
+    Transform,
+)
 
 
 class Classes(ModelBatch):
@@ -70,6 +81,10 @@ class Classes(ModelBatch):
         labels: Iterable[Any] | None = None,
         transform: Transform | Array = None,
     ) -> None:
+        is_plain = cost is None and labels is None and transform is None
+        if is_plain and (arrays := plain_tables(mu, sigma, prior)):
+            self._assign_one(arrays)
+            return
         refuse_lone_prior(prior)
         weights = {"prior": 1 if prior is None else prior, "cost": 1 if cost is None else cost}
         given = {n: as_one_array(n, v) for n, v in ({"mu": mu, "sigma": sigma} | weights).items()}
@@ -132,6 +147,9 @@ class Classes(ModelBatch):
     @property
     def threshold(self) -> Any:
         """The threshold between two classes, in the batch shape."""
+        arrays = self._arrays
+        if arrays["mu"].shape == (2,) and self._dtype == FLOAT64 and "transform" not in arrays:
+            return rules.cut_of_pair(arrays)
         if self._n_classes != 2:
             raise ValueError(f"there are {self._n_classes} classes, not two: use .thresholds")
         return self.thresholds[..., 0][()]

@@ -10,11 +10,11 @@ from .._inputs.encoding import check_labels, encode
 from .._inputs.libraries import is_lazy
 from .._inputs.options import as_scale, brief, check_options
 from .._inputs.pairing import paired
-from .._math.criteria import bic, n_parameters
 from .._math.instrument import Instrument
 from .._math.moments import Tallies
 from .._math.transforms import Scale, is_outside
 from .._types import Array, Axis, Invalid, Limits, Numbers, Transform
+from . import shortcuts
 from .data.limits import instrument_of, outside_domain
 from .data.samples import Batch
 from .data.shares import warn_of_shares
@@ -23,8 +23,6 @@ from .methods.gaussians import pooled
 from .methods.moments import class_moments, class_sizes, quantisation_steps, sample_outside
 from .problems import batch_of
 from .result import Fit, make_fit
-
-_LEAST_VARIANCE = 1e-300  # below it, squares lose digits to underflow
 
 
 def fit(
@@ -92,6 +90,10 @@ def fit(
     refuse = check_options(invalid, threads)
     if not isinstance(ddof, numbers.Real) or not 0 <= ddof < math.inf:
         raise ValueError(f"ddof is {brief(ddof)} and must be a number that is not negative")
+    if shortcuts.may_serve(axis, weights, by, transform, limits):
+        model = shortcuts.labelled(x, y, bool(equal_sigma), float(ddof), threads)
+        if model is not None:
+            return model
     scale, given = as_scale(transform), paired(axis, by, x=x, y=y, weights=weights)
     if is_lazy(y := given.arguments.get("y")):
         from .dask import labelled
@@ -167,23 +169,20 @@ def _estimate(
     else:
         found = gaussians.of_moments(moments, freedom, equal_sigma)
     reject(
-        ~((found.variance > _LEAST_VARIANCE) & (found.variance < np.inf)),
+        ~((found.variance > gaussians.LEAST_VARIANCE) & (found.variance < np.inf)),
         "has a variance beyond the range of float64, so rescale the data",
     )
 
     # The step between successive samples is only an upper bound, and depends on their order. The
     # true one needs a sort, and matters only where it could exceed a sigma.
     coarse = (moments.step.min(axis=1) ** 2 > found.variance.min(axis=1)) & ~problems.invalid
-    total = n.sum(axis=1)
-    log_likelihood = (n * np.log(n / total[:, None])).sum(axis=1) + found.log_likelihood
-    # Under the rival the labels say nothing about x, but have the same shares.
-    n_more = n_parameters(len(labels), equal_sigma) - (len(labels) + 1)
+    log_likelihood, distinct = gaussians.with_labels(found, n, unit, equal_sigma)
     return arrays | {
         "mu": found.mu,
         "sigma": np.sqrt(found.variance),
         "n": n,
         "log_likelihood": log_likelihood + (tallies.log_slope.sum(axis=1) if tallies else 0),
-        "distinct": bic((found.log_likelihood - found.rival) / unit, n_more, total / unit) < 0,
+        "distinct": distinct,
         "has_size": has_size,
         "converged": np.ones(len(n), bool),
         "step": quantisation_steps(problems, coarse, instrument, threads),

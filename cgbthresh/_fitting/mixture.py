@@ -8,6 +8,7 @@ from .._inputs.options import as_scale, check_options, whole_number
 from .._inputs.pairing import paired
 from .._types import Axis, Invalid, Limits, Numbers, Transform
 from .._warnings import warn
+from . import shortcuts
 from .data.shares import warn_of_shares
 from .methods.candidates import MAX_MIXTURE_CLASSES, Settings
 from .methods.mixtures import fit_mixtures
@@ -83,6 +84,14 @@ def fit_mixture(
     """
     refuse = check_options(invalid, threads)
     n_classes = whole_number("n_classes", n_classes, 2, MAX_MIXTURE_CLASSES)
+    if (
+        n_classes == 2
+        and not (trim or progress)
+        and shortcuts.may_serve(axis, weights, by, transform, limits)
+    ):
+        model = shortcuts.two_classes(x, bool(equal_sigma), threads)
+        if model is not None:
+            return model
     settings = Settings(n_classes, bool(equal_sigma), bool(trim), threads)
     scale, given = as_scale(transform), paired(axis, by, x=x, weights=weights)
     problems, instrument, arrays = apply(
@@ -97,8 +106,9 @@ def fit_mixture(
             "than n_classes, and outliers, which trim=True leaves out.",
             RuntimeWarning,
         )
-    if not arrays["one_cut"].any():
-        del arrays["one_cut"]
+    for flag in ("one_cut", "counts"):
+        if not arrays[flag].any():
+            del arrays[flag]
     if instrument is not None and limits is not None:
         arrays["limits"] = np.stack([instrument.low, instrument.high], axis=1)
     return make_fit(problems, "mixture", None, settings.equal_sigma, scale, **arrays)

@@ -10,7 +10,7 @@ from .._types import Array
 LEAST_SEPARATION = 2  # two like classes that are closer make a single peak
 
 
-def normal_log_likelihood(total: Array, deviation: Array) -> Array:
+def normal_log_likelihood(total: Array | float, deviation: Array | float) -> Array:
     """Of the one Gaussian that fits samples of this total weight and standard deviation."""
     return np.asarray(-total * (np.log(deviation) + (1 + math.log(2 * math.pi)) / 2))
 
@@ -26,5 +26,5 @@ def separation(mu: Array, sigma: Array, step: Array) -> Array:
     return np.asarray(math.sqrt(2) * gaps.min(axis=1))
 
 
-def bic(log_likelihood: Array, count: Any, total: Array) -> Array:
+def bic(log_likelihood: Array | float, count: Any, total: Array | float) -> Array:
     return np.asarray(count * np.log(total) - 2 * log_likelihood)

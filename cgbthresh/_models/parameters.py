@@ -12,6 +12,26 @@ from .._inputs.validity import fault
 from .._types import MAX_CLASSES, Array, Operand
 from .._warnings import warn
 
+_SEQUENCES, _NUMBERS, _LARGEST = (list, tuple), (float, int), 1e308
+
+
+def plain_tables(mu: Any, sigma: Any, prior: Any) -> dict[str, Array] | None:
+    """Of one model that is typed out in Python numbers. Anything unusual or invalid gives None."""
+    if type(mu) not in _SEQUENCES or not 2 <= len(mu) <= MAX_CLASSES:
+        return None
+    ones = [1] * len(mu)
+    sigma = [sigma] * len(mu) if type(sigma) in _NUMBERS else sigma
+    rows = mu, sigma, ones if prior is None else prior
+    for row, least in zip(rows, (-_LARGEST, 0, 0), strict=True):
+        if type(row) not in _SEQUENCES or len(row) != len(mu):
+            return None
+        for value in row:
+            if type(value) not in _NUMBERS or not least < value < _LARGEST:
+                return None
+    table = np.array([*rows, ones], np.float64)
+    table.setflags(write=False)
+    return {"mu": table[0], "sigma": table[1], "prior": table[2], "cost": table[3]}
+
 
 def checked_tables(arguments: Mapping[str, Any]) -> tuple[dict[str, Array], np.dtype[Any]]:
     """Each argument as a float64 array of the full shape, and the dtype of results."""

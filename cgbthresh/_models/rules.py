@@ -114,6 +114,16 @@ def posteriors(tables: Tables, dtype: Any, x: Operand, rows: Array, shape: Shape
     return result
 
 
+def cut_of_pair(arrays: dict[str, Array]) -> Any:
+    """As `ordered_cuts` for one model of two classes, at a tenth of the cost."""
+    mu, sigma, prior, cost = (arrays[name].tolist() for name in Tables._fields)
+    i, j = (1, 0) if mu[1] < mu[0] else (0, 1)
+    arguments = mu[i], sigma[i], mu[j], sigma[j], prior[i], prior[j], cost[i], cost[j], 1
+    return np.float64(
+        _backend.active.shortcut(apply, Operation.THRESHOLD, arguments, None, "nan", None)
+    )
+
+
 def ordered_cuts(tables: Tables) -> tuple[Array, Array, Array]:
     """The K - 1 cuts, and the classes that meet at each from below and from above."""
     n_models, n_classes = tables.mu.shape

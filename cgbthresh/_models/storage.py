@@ -24,7 +24,7 @@ Kind: TypeAlias = Literal["labelled", "mixture"]
 
 
 def frozen(array: Array) -> Array:
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 
@@ -72,6 +72,13 @@ class ModelBatch:
             _names=tuple(names),
             _kind=kind,
         )
+
+    def _assign_one(
+        self, arrays: dict[str, Array], labels: Array | None = None, kind: Kind | None = None
+    ) -> None:
+        """One float64 model with no name, from arrays that are already contiguous and frozen."""
+        labels = None if labels is None else frozen(labels)
+        vars(self).update(_arrays=arrays, _labels=labels, _dtype=FLOAT64, _names=(), _kind=kind)
 
     def _state(self) -> dict[str, Any]:
         return {name: vars(self)[f"_{name}"] for name in _FIELDS}

@@ -1,9 +1,9 @@
 """The pooled histogram of a long problem, in one pass and with no sort.
 
 A scattered subsample finds the bulk of the data. Even bins over it gather the moments from which
-pooling.py makes its two points, and the few samples beyond it are kept as they are. A bin that holds
-only one value gives that value, so quantised data lose nothing. Where the bins turn out too coarse
-for the data, there is no result, and the caller sorts.
+pooling.py makes its two points, and the few samples beyond it are kept as they are. A bin that
+holds only one value gives that value, so quantised data lose nothing. Where the bins turn out too
+coarse for the data, there is no result, and the caller sorts.
 """
 
 import math

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._math import transforms
-from ..._math.criteria import normal_log_likelihood
+from ..._math.criteria import bic, n_parameters, normal_log_likelihood
 from ..._math.instrument import Instrument
 from ..._math.moments import Moments, Tallies, merge_all
 from ..._types import Array
 from . import censored
 
+LEAST_VARIANCE = 1e-300  # below it, squares lose digits to underflow
 _LEAST_KEPT = 1e-12  # of a sigma's information; none at all would mean that the sigma is fixed
 
 
@@ -37,12 +38,28 @@ def _together(moments: Moments) -> Moments:
 
 def of_moments(moments: Moments, freedom: Array, equal_sigma: bool) -> Gaussians:
     """`freedom` is the weight of each class less the caller's ddof."""
-    n, together = moments.weight, _together(moments)
+    n = moments.weight
     variance = pooled(moments.squares, equal_sigma) / pooled(freedom, equal_sigma)
     of_classes = -0.5 * (n * np.log(2 * np.pi * variance) + moments.squares / variance)
     total = n.sum(axis=1)
-    rival = normal_log_likelihood(total, np.sqrt(together.squares / total))
+    means = (moments.last - moments.last[:, :1]) + moments.mean
+    gaps = means - (n * means).sum(axis=1, keepdims=True) / total[:, None]
+    squares = (moments.squares + n * gaps * gaps).sum(axis=1)
+    rival = normal_log_likelihood(total, np.sqrt(squares / total))
     return Gaussians(moments.last + moments.mean, variance, of_classes.sum(axis=1), rival)
+
+
+def with_labels(
+    found: Gaussians, n: Array, unit: Array | int, equal_sigma: bool
+) -> tuple[Array, Array]:
+    """The log-likelihood of the samples and their labels, and whether its BIC beats the rival's.
+
+    Under the rival the labels say nothing about x, but have the same shares.
+    """
+    total, n_classes = n.sum(axis=1), n.shape[1]
+    n_more = n_parameters(n_classes, equal_sigma) - (n_classes + 1)
+    distinct = bic((found.log_likelihood - found.rival) / unit, n_more, total / unit) < 0
+    return (n * np.log(n / total[:, None])).sum(axis=1) + found.log_likelihood, distinct
 
 
 def _censored(moments: Moments, beyond: Array, limits: Array, width: int) -> censored.Censored:
