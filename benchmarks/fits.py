@@ -8,7 +8,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.naive_bayes import GaussianNB
 from timing import race, table, versus
 
-from cgbthresh import fit, fit_mixture, threshold_minimum_error
+from cgbthresh import Classes, fit, fit_mixture, threshold_minimum_error
 
 
 def two_classes(shape):
@@ -59,6 +59,35 @@ def mixture_instruments():
     table("Time for fit_mixture with an instrument, as a multiple of that without", rows)
 
 
+def small_calls():
+    batch, labels = two_classes((1000, 1000))
+    x, y = batch[0], labels[0]
+    seconds = race(
+        {
+            "mixture": partial(fit_mixture, x),
+            "batch": partial(fit_mixture, batch, axis=1, threads=1),
+            "GaussianMixture": partial(mixtures_with_scikit_learn, batch[:1]),
+            "fit": partial(fit, x, y),
+            "GaussianNB.fit": partial(GaussianNB().fit, x[:, None], y),
+            "model": lambda: Classes([0, 3], [1, 2]).threshold,
+            "np.roots": partial(np.roots, [3, 6, -9 - 8 * np.log(2)]),
+        }
+    )
+    seconds["its share of a batch on one thread"] = seconds["batch"] / len(batch)
+    pairs = [
+        ("fit_mixture of 1,000", "mixture", "GaussianMixture"),
+        ("fit_mixture of 1,000", "mixture", "its share of a batch on one thread"),
+        ("fit of 1,000", "fit", "GaussianNB.fit"),
+        ("Classes([0, 3], [1, 2]).threshold", "model", "np.roots"),
+    ]
+    rows = [
+        {"work": work, "µs": seconds[own] * 1e6, "peer": peer, "peer µs": seconds[peer] * 1e6}
+        | {"lead": seconds[peer] / seconds[own]}
+        for work, own, peer in pairs
+    ]
+    table("Small calls", rows)
+
+
 def run():
     rows = []
     for work, batch in {
@@ -77,6 +106,7 @@ def run():
     rows += versus("uint8 megapixel", partial(threshold_minimum_error, picture), peer, 15)
     table("Fits", rows)
 
+    small_calls()
     instruments()
     mixture_instruments()
 

@@ -94,7 +94,7 @@ def test_a_failed_allocation_is_a_memory_error():
         for call in (
             lambda: cg.boundaries(large, 1, 3, 2),
             lambda: cg.Classes([0, 1, 2], 1).posterior(large),
-            lambda: cg.fit_mixture(large),
+            lambda: cg.fit_mixture(large, trim=True),  # which must sort
             lambda: cg._backend.active.partition(points, None, 32, None, None),  # fails in C
         ):
             try:
