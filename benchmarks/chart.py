@@ -7,6 +7,7 @@ STYLES = {
     "numexpr": {"color": "#E69F00"},
     "JAX": {"color": "#009E73"},
     "Numba": {"color": "#D55E00"},
+    "C": {"color": "black", "label": "C with libmvec"},
     "cgbthresh": {"color": "#0072B2", "linewidth": 2.6},
     "adding": {"color": "0.45", "linestyle": ":", "label": "only adding\nthe inputs"},
 }

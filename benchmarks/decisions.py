@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import c_peer
 import numpy as np
 import peers
 from sklearn.naive_bayes import GaussianNB
@@ -30,6 +31,7 @@ def run():
         {
             "GaussianNB.predict_proba": partial(bayes.predict_proba, x[:, None]),
             "Numba": partial(peers.posteriors_with_numba, x, *parameters),
+            "C": c_peer.allocating("posteriors", [x, *parameters], [(len(x), 2)]),
         },
         9,
     )

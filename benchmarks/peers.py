@@ -65,13 +65,7 @@ def _loop(mu1, sigma1, mu2, sigma2, prior1, out):
     return out
 
 
-def _adding(mu1, sigma1, mu2, sigma2, prior1, out):
-    for i in numba.prange(len(out)):
-        out[i] = mu1[i] + sigma1[i] + mu2[i] + sigma2[i] + prior1[i]
-
-
 with_numba, with_serial_numba = _parallel(_loop), _serial(_loop)
-adding, serial_adding = _parallel(_adding), _serial(_adding)
 
 
 @_parallel

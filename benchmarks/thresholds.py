@@ -4,6 +4,7 @@ import multiprocessing
 import os
 from functools import partial
 
+import c_peer
 import chart
 import jax
 import numexpr
@@ -45,18 +46,18 @@ def worst_errors(arguments, results):
 def contestants(arguments, serial):
     out = np.zeros_like(arguments[0])
     numexpr.set_num_threads(1 if serial else os.cpu_count())
+    in_c = c_peer.bound("threshold", *arguments, out, serial=serial)
     calls = {
         OURS: lambda: cgbthresh.threshold(*arguments, out=out, threads=1 if serial else None),
         "NumPy": lambda: peers.with_numpy(*arguments),
         "numexpr": lambda: peers.with_numexpr(*arguments, out),
         "Numba": lambda: (peers.with_serial_numba if serial else peers.with_numba)(*arguments, out),
+        "C": lambda: in_c() or out,
     }
     if not serial:  # JAX has no switch for one thread
         on_device = jax.device_put(arguments)
         calls["JAX"] = lambda: peers.with_jax(*on_device).block_until_ready()
-    return calls | {
-        LIMIT: lambda: (peers.serial_adding if serial else peers.adding)(*arguments, out)
-    }
+    return calls | {LIMIT: c_peer.bound("adding", *arguments, out, serial=serial)}
 
 
 def scored(seconds, n):
@@ -100,9 +101,10 @@ def other_shapes(n):
     outer = mu1[:side, None].copy(), sigma1[:side, None].copy(), mu2[:side], sigma2[:side], 0.3
     numexpr.set_num_threads(os.cpu_count())
     rows = []
-    for work, arguments, target, loop in (
-        ("scalar sigmas and prior", scalars, out, peers.scalar_sigmas_with_numba),
-        ("outer broadcast", outer, out[: side**2].reshape(side, side), peers.outer_with_numba),
+    square = out[: side**2].reshape(side, side)
+    for work, arguments, target, loop, in_c in (
+        ("scalar sigmas and prior", scalars, out, peers.scalar_sigmas_with_numba, "scalar_sigmas"),
+        ("outer broadcast", outer, square, peers.outer_with_numba, "outer"),
     ):
         on_device = jax.device_put(arguments)
         calls = {
@@ -110,6 +112,7 @@ def other_shapes(n):
             "NumPy": partial(peers.with_numpy, *arguments),
             "numexpr": partial(peers.with_numexpr, *arguments, target),
             "Numba": partial(loop, *arguments, target),
+            "C": c_peer.bound(in_c, *map(np.asarray, arguments), target),
             "JAX": lambda a=on_device: peers.with_jax(*a).block_until_ready(),
         }
         rows.append({"work": work, "n": f"{n:.0e}"} | scored(race(calls), target.size))
@@ -118,6 +121,7 @@ def other_shapes(n):
         OURS: lambda: cgbthresh.boundaries(*five),
         "numexpr": lambda: [peers.with_numexpr(*five, None, sign) for sign in "-+"],
         "Numba": lambda: peers.both_with_numba(*five, np.empty(n), np.empty(n)),
+        "C": c_peer.allocating("boundaries", five, [n, n]),
         "JAX": lambda: jax.block_until_ready(peers.both_with_jax(*on_device)),
     }
     return [*rows, {"work": "boundaries", "n": f"{n:.0e}"} | scored(race(calls), n)]
