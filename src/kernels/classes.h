@@ -158,6 +158,9 @@ CGB_INLINE int rank(const double *edges, int count, double x)
     return below + (edges[below] < x);
 }
 
+/* An index that is only selected, never computed with, needs no conversion to a float and back. */
+CGB_INLINE lanes as_pattern(intptr_t index) { return cgb_set(cgb_from_pattern((uint64_t)index)); }
+
 static void classify(const cgb_regions *rule, const cgb_samples *samples, intptr_t *classes, int64_t start, int64_t stop)
 {
     const int n_edges = rule->n_edges, scan = cgb_is_uniform(&samples->model) && n_edges <= MOST_EDGES_TO_SCAN;
@@ -176,14 +179,18 @@ static void classify(const cgb_regions *rule, const cgb_samples *samples, intptr
         }
         const double *edges = rule->edges + (int64_t)found.at[0] * n_edges;
         const intptr_t *winners = rule->winners + (int64_t)found.at[0] * (n_edges + 1);
-        FOR_EACH_VECTOR(i, count)
-            store(found.at + i, cgb_select(cgb_eq(load(x + i), load(x + i)), cgb_set((double)winners[0]), cgb_set(-1.0)));
+        const lanes lowest = as_pattern(winners[0]);
+        FOR_EACH_VECTOR(i, count) {
+            prefetch(x + i, BLOCK);
+            PREFETCH((uintptr_t)(classes + at + i) + BLOCK * sizeof *classes);
+            store(found.at + i, cgb_select(cgb_eq(load(x + i), load(x + i)), lowest, as_pattern(-1)));
+        }
         for (int e = 0; e < n_edges && edges[e] < INFINITY; e++) {
-            const lanes edge = cgb_set(edges[e]), winner = cgb_set((double)winners[e + 1]);
+            const lanes edge = cgb_set(edges[e]), winner = as_pattern(winners[e + 1]);
             FOR_EACH_VECTOR(i, count) store(found.at + i, cgb_select(cgb_lt(edge, load(x + i)), winner, load(found.at + i)));
         }
         for (int i = 0; i < count; i++)
-            classes[at + i] = (int)found.at[i];
+            classes[at + i] = (intptr_t)cgb_pattern_of(found.at[i]);
     }
 }
 

@@ -37,6 +37,26 @@ CGB_INLINE void back_up(const cgb_call *call, const element *plain, int64_t star
         cgb_gather(&call->results[0], start, count, to, itemsize);
 }
 
+/* The table, if the two results are its only columns, the second before the first: so lie the
+ * posteriors of a model. */
+CGB_INLINE element *table_of_pairs(const cgb_call *call)
+{
+    const cgb_operand *results = call->results;
+    if (cgb_result_count(call->operation) != 2)
+        return NULL;
+    for (int r = 0; r < 2; r++)
+        if (!results[r].values.data || !cgb_is_native(&results[r], sizeof(element)) || results[r].values.ndim != 1 ||
+            results[r].values.strides[0] != 2 * sizeof(element))
+            return NULL;
+    return results[0].values.data == results[1].values.data + sizeof(element) ? (element *)results[1].values.data : NULL;
+}
+
+NOT_INLINE void write_pairs(element *__restrict to, int count, const element *left, const element *right)
+{
+    for (intptr_t i = 0; i < count; i++)
+        to[2 * i] = left[i], to[2 * i + 1] = right[i];
+}
+
 /* Which prior is the complement of the other, or 0. */
 CGB_INLINE int absent_prior(const cgb_operand *arguments)
 {
@@ -51,7 +71,7 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
     const int longest = stop - start < STRETCH ? whole_vectors((int)(stop - start)) : STRETCH;
     buffer spare[CGB_N_ARGUMENTS], staged[CGB_MAX_RESULTS], ones;
     const element *readable[CGB_N_ARGUMENTS];
-    element *writable[CGB_MAX_RESULTS] = {NULL};
+    element *writable[CGB_MAX_RESULTS] = {NULL}, *table = table_of_pairs(call);
     problems block;
     int varying[CGB_N_ARGUMENTS], n_varying = 0, invalid = 0;
 
@@ -94,6 +114,10 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
         if (call->backup && !block.backup)
             back_up(call, writable[0], at, count);
         invalid |= solve_block(call->operation, &block);
+        if (table) {
+            write_pairs(table + 2 * at, count, staged[1].at, staged[0].at);
+            continue;
+        }
         for (int r = 0; r < n_results; r++)
             if (block.results[r] == staged[r].at && call->results[r].values.data)
                 write_block(&call->results[r], at, count, &staged[r]);
@@ -102,13 +126,26 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
 }
 
 #if CGB_PRECISION == 64
-static int solve_one(int operation, const double *arguments, double *results)
+CGB_INLINE int solve_point(int operation, const double *arguments, double *results)
 {
     lanes result[CGB_MAX_RESULTS] = {cgb_set(0.0), cgb_set(0.0), cgb_set(0.0)};
     CGB(evaluate_point)(operation, arguments, result);
     for (int r = 0; r < CGB_MAX_RESULTS; r++)
         results[r] = first_lane(result[r]);
     return isnan(results[0]) ? solve_carefully(operation, arguments, results) : 0;
+}
+
+NOT_INLINE int solve_any_point(int operation, const double *arguments, double *results)
+{
+    return solve_point(operation, arguments, results);
+}
+
+/* The commonest operation is spared the registers that the longest must save. */
+static int solve_one(int operation, const double *arguments, double *results)
+{
+    if (operation == cgb_operation_threshold)
+        return solve_point(cgb_operation_threshold, arguments, results);
+    return solve_any_point(operation, arguments, results);
 }
 #endif
 

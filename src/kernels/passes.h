@@ -126,6 +126,36 @@ NOT_INLINE int find_roots(problems *block)
     return !cgb_bits(cgb_or(CGB(is_extreme)(extent[0], extent[1]), cgb_unordered(extent[0], extent[1])));
 }
 
+CGB_INLINE int is_posterior(int operation)
+{
+    return operation == cgb_operation_posterior || operation == cgb_operation_both_posteriors;
+}
+
+CGB_INLINE void odds_pass(problems *block, int has_one_shape)
+{
+    const element *a[CGB_N_ARGUMENTS];
+    CGB(problem) p;
+    memcpy(a, block->arguments, sizeof a);
+    load_shapes(&p, a, block, 0);
+    FOR_EACH_VECTOR_OF(v, block) {
+        if (!has_one_shape)
+            load_shapes(&p, a, block, v);
+        load_positions(&p, a, v);
+        prefetch_next_stretch(AT(a[CGB_X], v));
+        CGB(log_odds)(&p, &block->odds[v]);
+    }
+}
+
+/* What CGB(share_out) needs. */
+NOT_INLINE void find_odds(problems *block)
+{
+    if (block->has_one_shape)
+        odds_pass(block, 1);
+    else
+        odds_pass(block, 0);
+    FOR_EACH_VECTOR_OF(v, block) block->ratio[v] = CGB(exp_negative)(cgb_abs(block->odds[v]));
+}
+
 /* Returns whether a lane may have been flagged. */
 CGB_INLINE int formula_loop(int operation, int crosses_plainly, int has_one_shape, const problems *block)
 {
@@ -145,7 +175,10 @@ CGB_INLINE int formula_loop(int operation, int crosses_plainly, int has_one_shap
         }
         load_positions(&p, a, v);
         p.root = block->root[v], p.reach = block->reach[v];
-        CGB(evaluate)(operation, &p, result);
+        if (is_posterior(operation))
+            CGB(share_out)(block->odds[v], block->ratio[v], result);
+        else
+            CGB(evaluate)(operation, &p, result);
         sum = cgb_add(sum, crosses_plainly ? result[0] : cgb_abs(result[0]));
         prefetch_next_stretch(AT(results[0], v));
         if (cgb_result_count(operation) == 1 && backup) { /* here, where arithmetic hides the copy */
@@ -173,6 +206,8 @@ NOT_INLINE int solve_block(int operation, problems *block)
     if (!block->has_one_shape)
         (needs_crossings ? reduce_peak_ratios : find_peak_ratios)(block);
     const int crosses_plainly = needs_crossings && find_roots(block);
+    if (is_posterior(operation))
+        find_odds(block);
     int flagged = 0;
 #define FORMULA_PASS(name, n_results, crossings) \
     case cgb_operation_##name: flagged = formula_pass(cgb_operation_##name, crosses_plainly, block); break;

@@ -14,7 +14,9 @@ typedef struct {
     element *backup;     /* if set, receives what the only result held before */
     const element *arguments[CGB_N_ARGUMENTS];
     element *results[CGB_MAX_RESULTS]; /* distinct from the arguments */
-    lanes twice_k[MOST_VECTORS], share[MOST_VECTORS], root[MOST_VECTORS], reach[MOST_VECTORS];
+    lanes twice_k[MOST_VECTORS], share[MOST_VECTORS];
+    union { lanes root[MOST_VECTORS], odds[MOST_VECTORS]; }; /* no operation needs both */
+    union { lanes reach[MOST_VECTORS], ratio[MOST_VECTORS]; };
 } problems;
 
 /* Counted in vectors, so that one register indexes the arguments and the intermediates alike. */

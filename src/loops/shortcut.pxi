@@ -5,6 +5,8 @@ cimport cython
 cimport numpy as cnp
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.object cimport PyObject
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from kernels cimport (
     CGB_COST1, CGB_MAX_RESULTS, CGB_N_ARGUMENTS, CGB_PRIOR1, CGB_PRIOR2, cgb_call, cgb_operand_init,
     cgb_operation_boundaries, cgb_operation_threshold, cgb_result_count,
@@ -20,6 +22,7 @@ import numpy
 from cgbthresh._operations import PROTECTED_BYTES
 
 cdef object float64 = numpy.float64, ndarray = numpy.ndarray
+cdef object one = 1  # the default of the costs and of x
 cdef int64_t protected_bytes = PROTECTED_BYTES
 
 cdef struct Numbers:
@@ -28,24 +31,27 @@ cdef struct Numbers:
     bint from_numpy
 
 
-cdef inline bint read_numbers(tuple arguments, Numbers *numbers) except -1:
+cdef inline bint read_numbers(PyObject **arguments, Numbers *numbers) except -1:
     cdef int i, overflow = 0
+    cdef PyObject *value  # borrowed, since counting references would cost as much as the rest
     numbers.arrays = numbers.absent = numbers.from_numpy = 0
     for i in range(CGB_N_ARGUMENTS):
         value = arguments[i]
         numbers.values[i] = 1
-        if type(value) is float:
-            numbers.values[i] = PyFloat_AS_DOUBLE(value)
-        elif type(value) is int:
-            numbers.values[i] = <double> PyLong_AsLongLongAndOverflow(value, &overflow)
+        if type(<object> value) is float:
+            numbers.values[i] = PyFloat_AS_DOUBLE(<object> value)
+        elif value == <PyObject *> one:
+            pass
+        elif <object> value is None and (i == CGB_PRIOR1 or i == CGB_PRIOR2):
+            numbers.absent |= 1 << i
+        elif type(<object> value) is int:
+            numbers.values[i] = <double> PyLong_AsLongLongAndOverflow(<object> value, &overflow)
             if overflow:
                 return False
-        elif value is None and (i == CGB_PRIOR1 or i == CGB_PRIOR2):
-            numbers.absent |= 1 << i
-        elif type(value) is ndarray:
+        elif type(<object> value) is ndarray:
             numbers.arrays |= 1 << i
-        elif type(value) is float64:
-            numbers.values[i] = PyFloat_AS_DOUBLE(value)
+        elif type(<object> value) is float64:
+            numbers.values[i] = PyFloat_AS_DOUBLE(<object> value)
             numbers.from_numpy = True
         else:
             return False
@@ -70,7 +76,7 @@ cdef inline object on_numbers(int operation, Numbers *numbers, bint refuse):
 
 
 cdef inline bint describe_arguments(
-    Elementwise job, tuple arguments, Numbers *numbers, Result *result, out
+    Elementwise job, PyObject **arguments, Numbers *numbers, Result *result, out
 ) noexcept:
     """Whether the arrays are clear of `out`, and the numbers fit the dtype."""
     cdef int i
@@ -101,7 +107,9 @@ cdef inline object describe_result(cgb_call *call, int index, Result *result, ou
     return out
 
 
-cdef object on_arrays(int operation, tuple arguments, Numbers *numbers, out, bint refuse, threads):
+cdef object on_arrays(
+    int operation, PyObject **arguments, Numbers *numbers, out, bint refuse, threads
+):
     cdef int i
     cdef Result result
     result.ndim, result.count, result.single = 0, 1, not numbers.from_numpy
@@ -124,13 +132,13 @@ cdef object on_arrays(int operation, tuple arguments, Numbers *numbers, out, bin
             describe_result(job.call, i, &result, None) for i in range(cgb_result_count(operation))
         ])
     if result.count > FEW:  # other threads may take part
-        job.arrays = arguments, results
+        job.arrays = [<object> arguments[i] for i in range(CGB_N_ARGUMENTS)], results
     cdef bint undo = refuse and out is not None and bytes_of(&result) <= protected_bytes
     cdef bint invalid = job.execute(result.count, result.single, refuse, undo, threads)
     return None if invalid and refuse else results
 
 
-cdef inline object answer(int operation, tuple arguments, out, invalid, threads):
+cdef inline object answer(int operation, PyObject **arguments, out, invalid, threads):
     """The result, or None."""
     cdef Numbers numbers
     if type(invalid) is not str or not (threads is None or type(threads) is int and threads > 0):
@@ -145,7 +153,9 @@ cdef inline object answer(int operation, tuple arguments, out, invalid, threads)
 
 def shortcut(general, operation, tuple arguments, out, invalid, threads):
     """What `general(operation, arguments, out, invalid, threads)` returns."""
-    result = answer(operation, arguments, out, invalid, threads)
+    if len(arguments) != CGB_N_ARGUMENTS:
+        raise TypeError(f"an operation takes {CGB_N_ARGUMENTS} arguments")
+    result = answer(operation, PySequence_Fast_ITEMS(arguments), out, invalid, threads)
     return general(operation, arguments, out, invalid, threads) if result is None else result
 
 
@@ -161,11 +171,17 @@ def compiled_threshold(general, operation, dict backend):
         mu1, sigma1, mu2, sigma2, prior1=None, prior2=None, *, cost1=1, cost2=1, out=None,
         invalid="raise", threads=None,
     ):
-        arguments = mu1, sigma1, mu2, sigma2, prior1, prior2, cost1, cost2, 1
+        cdef PyObject *borrowed[CGB_N_ARGUMENTS]  # a tuple would take a tenth of the time
+        borrowed[:] = [
+            <PyObject *> mu1, <PyObject *> sigma1, <PyObject *> mu2, <PyObject *> sigma2,
+            <PyObject *> prior1, <PyObject *> prior2, <PyObject *> cost1, <PyObject *> cost2,
+            <PyObject *> one,
+        ]
         if backend["active"] is core:
-            result = answer(cgb_operation_threshold, arguments, out, invalid, threads)
+            result = answer(cgb_operation_threshold, borrowed, out, invalid, threads)
             if result is not None:
                 return result
+        arguments = mu1, sigma1, mu2, sigma2, prior1, prior2, cost1, cost2, one
         return general(operation, arguments, out, invalid, threads)
 
     return threshold

@@ -174,16 +174,21 @@ CGB_FORMULA void CGB(log_odds)(const CGB(problem) *p, cgb_real *result)
     result[0] = CGB(flag_if)(cgb_or(CGB(is_extreme_distance)(v.distance), cgb_eq(cgb_abs(odds), cgb_infinity)), odds);
 }
 
-/* P(2 | x), then P(1 | x). Neither is taken from 1, so the smaller keeps its digits. */
-CGB_FORMULA void CGB(both_posteriors)(const CGB(problem) *p, cgb_real *result)
+/* P(2 | x), then P(1 | x), from the log-odds and exp(-|log-odds|). Neither is taken from 1, so the
+ * smaller keeps its digits. */
+CGB_FORMULA void CGB(share_out)(cgb_real odds, cgb_real ratio, cgb_real *result)
 {
-    cgb_real odds;
-    CGB(log_odds)(p, &odds);
-    cgb_real ratio = CGB(exp_negative)(cgb_abs(odds));
     cgb_real larger = cgb_div(cgb_set(1.0), cgb_add(cgb_set(1.0), ratio)), smaller = cgb_mul(ratio, larger);
     cgb_mask first_likelier = cgb_lt(odds, cgb_set(0.0));
     result[0] = cgb_select(first_likelier, smaller, larger);
     result[1] = cgb_select(first_likelier, larger, smaller);
+}
+
+CGB_FORMULA void CGB(both_posteriors)(const CGB(problem) *p, cgb_real *result)
+{
+    cgb_real odds;
+    CGB(log_odds)(p, &odds);
+    CGB(share_out)(odds, CGB(exp_negative)(cgb_abs(odds)), result);
 }
 
 CGB_FORMULA void CGB(posterior)(const CGB(problem) *p, cgb_real *result)
