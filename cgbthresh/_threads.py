@@ -95,12 +95,11 @@ def limit(requested: int | None, openmp_threads: int) -> int:
     return int(min(requested or _default(openmp_threads), cores, cpu_quota(), _THREAD_LIMIT))
 
 
-def claim(requested: int | None, openmp_threads: int, shares: int) -> int:
-    """The team for work that is worth `shares` threads. Above 1, it holds `cores_in_use`.
+def claim(team: int) -> int:
+    """The team that a call gets if it asks for `team`. Above 1, it holds `cores_in_use`.
 
     One call at a time gets a team: callers on several threads are parallel already.
     """
-    team = min(limit(requested, openmp_threads), shares)
     return team if team > 1 and cores_in_use.acquire(blocking=False) else 1
 
 

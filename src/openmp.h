@@ -35,31 +35,42 @@ static void *cgb_wait_at(void *gate)
     return NULL;
 }
 
-/* OpenMP ends the process if it cannot start a thread, as under a cap on memory or on processes. So
- * a team that is larger than the calling thread has had before is tried out first, and cut to fit. */
-static int cgb_attainable_team(int team)
+/* How many of `count` more threads the system would start. */
+static int cgb_try_threads(int count)
 {
-    static __thread int largest = 1;
-    if (team > largest) {
-        pthread_t threads[1024];
-        pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
-        pthread_attr_t attributes;
-        int started = 0;
-        pthread_attr_init(&attributes);
-        pthread_attr_setstacksize(&attributes, cgb_openmp_stack_size()); /* too small a size changes nothing */
-        pthread_mutex_lock(&gate);
-        while (largest + started < team && started < 1024 && !pthread_create(&threads[started], &attributes, cgb_wait_at, &gate))
-            started++;
-        pthread_mutex_unlock(&gate);
-        pthread_attr_destroy(&attributes);
-        largest += started;
-        while (started)
-            pthread_join(threads[--started], NULL);
-    }
-    return team < largest ? team : largest;
+    enum { MOST_TO_TRY = 1024 };
+    pthread_t threads[MOST_TO_TRY];
+    pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+    pthread_attr_t attributes;
+    int started = 0;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, cgb_openmp_stack_size()); /* too small a size changes nothing */
+    pthread_mutex_lock(&gate);
+    while (started < count && started < MOST_TO_TRY && !pthread_create(&threads[started], &attributes, cgb_wait_at, &gate))
+        started++;
+    pthread_mutex_unlock(&gate);
+    pthread_attr_destroy(&attributes);
+    for (int i = 0; i < started; i++)
+        pthread_join(threads[i], NULL);
+    return started;
+}
+
+/* The team for work that is worth `wanted` threads, of the `most` that the caller allows.
+ *
+ * libgomp ends the threads that a smaller team leaves out, so less work keeps the last team. And it
+ * ends the process if it cannot start a thread, as under a cap on memory or on processes, so growth
+ * is tried out first. Each calling thread has a team of its own. */
+static int cgb_steady_team(int wanted, int most)
+{
+    static __thread int team = 1;
+    if (wanted > team)
+        team += cgb_try_threads(wanted - team);
+    else if (team > most)
+        team = most;
+    return team;
 }
 #else
-#define cgb_attainable_team(team) (team)
+#define cgb_steady_team(wanted, most) ((void)(most), (wanted))
 #endif
 
 #endif

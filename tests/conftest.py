@@ -3,7 +3,7 @@ import os
 import pytest
 
 import cgbthresh
-from cgbthresh import _backend
+from cgbthresh import _backend, _threads
 
 FORCED = os.environ.get("CGBTHRESH_BACKEND") or None, os.environ.get("CGBTHRESH_ISA") or None
 
@@ -34,6 +34,24 @@ def backend(request):
 def compiled():
     if FORCED[0] == "numpy":
         pytest.skip("the environment forces the fallback")
+
+
+@pytest.fixture
+def on_three_threads(monkeypatch):
+    """Makes a call with `threads=3` whatever the cores, and fails unless it shared out its work."""
+
+    def call(function, *arguments, **options):
+        if cgbthresh.info()["backend"] == "numpy":
+            pytest.skip("the fallback has no threads")
+        teams, claim = [], _threads.claim
+        with monkeypatch.context() as patch:
+            patch.setattr(_threads, "limit", lambda requested, _: requested or 1)
+            patch.setattr(_threads, "claim", lambda team: teams.append(claim(team)) or teams[-1])
+            result = function(*arguments, threads=3, **options)
+        assert max(teams, default=1) > 1, "the call is too small to be shared out"
+        return result
+
+    return call
 
 
 @pytest.fixture(params=["float64", "float32"])

@@ -98,9 +98,9 @@ def test_broadcast_operands_give_the_same_bits(function, dtype):
         assert_same_bits(np.broadcast_to(result, expanded.shape), expanded)
 
 
-def test_thread_count_changes_no_bit(function, dtype, backend):
-    arguments = [a.T for a in ordinary((7, 2003 if backend == "numpy" else 100_003), dtype)]
-    assert_same_bits(function(*arguments, threads=4), function(*arguments, threads=1))
+def test_thread_count_changes_no_bit(function, dtype, on_three_threads):
+    arguments = [a.T for a in ordinary((7, 100_003), dtype)]
+    assert_same_bits(on_three_threads(function, *arguments), function(*arguments, threads=1))
 
 
 def test_valid_input_never_gives_nan(function, dtype):

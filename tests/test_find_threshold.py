@@ -174,8 +174,8 @@ def test_the_model_is_that_of_the_split(every_split):
     assert "'log'" in repr(split.model[list(SPLITS).index("titres")])
 
 
-def test_a_problem_does_not_feel_its_neighbours_or_the_threads(every_split):
-    together = find_threshold(every_split, axis=1, threads=2).threshold
+def test_a_problem_does_not_feel_its_neighbours_or_the_threads(every_split, on_three_threads):
+    together = on_three_threads(find_threshold, every_split, axis=1).threshold
     alone = [find_threshold(row[~np.isnan(row)][::-1], threads=1).threshold for row in every_split]
     np.testing.assert_allclose(together, alone, rtol=1e-9)
 

@@ -66,10 +66,10 @@ def test_a_large_offset_costs_no_digits(n_columns):
     assert fit(x, y).sigma[0, 0] == pytest.approx(float(variance) ** 0.5, 1e-14)
 
 
-def test_thread_count_changes_no_bit():
+def test_thread_count_changes_no_bit(on_three_threads):
     for shape in ((600_000,), (30_000, 20)):
         x, y = labelled(shape)
-        assert_same_bits(fit(x, y, threads=1).sigma, fit(x, y, threads=3).sigma)
+        assert_same_bits(on_three_threads(fit, x, y).sigma, fit(x, y, threads=1).sigma)
 
 
 def test_axes_and_weights():

@@ -58,6 +58,7 @@ def test_a_call_goes_on_without_threads_that_cannot_start(python_threads, spare_
     code = f"""
         import concurrent.futures.thread, resource, numpy as np, cgbthresh as cg
         cg._threads.forked = {python_threads}
+        cg._threads.limit = lambda requested, _: requested  # even on one core
         mu, out = np.zeros((2, 10**6))
         with open("/proc/self/statm") as sizes:
             used = int(sizes.read().split()[0]) * resource.getpagesize()
@@ -65,6 +66,23 @@ def test_a_call_goes_on_without_threads_that_cannot_start(python_threads, spare_
         print(cg.threshold(mu, 1, 3, 1, out=out, threads=2).mean())
     """
     assert run_python(code, **environment).stdout.strip() == "1.5"
+
+
+@caps_memory
+def test_a_team_that_has_shrunk_grows_only_as_far_as_it_can():
+    done = run_python("""
+        import concurrent.futures.thread, resource, time, numpy as np, cgbthresh as cg
+        cg._threads.limit = lambda requested, _: requested  # as if there were cores for all
+        mu, out = np.zeros((2, 4 * 10**6))
+        for threads in (16, 2):
+            cg.threshold(mu, 1, 3, 1, out=out, threads=threads)
+        time.sleep(0.5)  # for spare threads to end, or the cap would leave room for new ones
+        with open("/proc/self/statm") as sizes:
+            used = int(sizes.read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 1_500_000,) * 2)
+        print(cg.threshold(mu, 1, 5, 1, out=out, threads=16).mean())
+    """)
+    assert done.stdout.strip() == "2.5"
 
 
 @caps_memory

@@ -61,9 +61,9 @@ def test_instruments_and_piles_are_fitted_as_after_a_sort(spoil, options):
         assert_allclose(getattr(pooled, name), getattr(exact, name), rtol=1e-7, atol=1e-8)
 
 
-def test_threads_change_no_bit():
+def test_threads_change_no_bit(on_three_threads):
     x = draw((2, N))
-    model = fit_mixture(x, axis=1, threads=3)
+    model = on_three_threads(fit_mixture, x, axis=1)
     assert_same_bits(model.mu, fit_mixture(x, axis=1, threads=1).mu)
     assert_allclose(model.mu[1], fit_mixture(x[1]).mu, rtol=1e-10)
 

@@ -86,14 +86,18 @@ def test_units_do_not_matter(scale, shift):
         assert moved.separation == pytest.approx(fit_mixture(x).separation, 1e-6)
 
 
-def test_order_layout_and_threads_change_no_bit():
+def test_order_and_layout_change_no_bit():
     x = draw((40, 300))
     expected = fit_mixture(x, axis=1, threads=1).threshold
     for layout in LAYOUTS.values():
         assert_same_bits(fit_mixture(layout(x.T[::-1]), axis=0).threshold, expected)
     assert_allclose(fit_mixture(x[7]).threshold, expected[7], rtol=1e-12)
-    x = draw(100_000)
-    assert_same_bits(fit_mixture(x, threads=1).sigma, fit_mixture(x, threads=3).sigma)
+
+
+def test_thread_count_changes_no_bit(on_three_threads):
+    for x in (draw((40, 300)), draw(100_000)):
+        shared = on_three_threads(fit_mixture, x, axis=-1)
+        assert_same_bits(shared.sigma, fit_mixture(x, axis=-1, threads=1).sigma)
 
 
 def test_histograms_weights_and_missing_samples():

@@ -46,11 +46,30 @@ def test_who_starts_threads():
     assert threads_started(large, OMP_PROC_BIND="true") >= 1
 
 
+@linux
+def test_calls_of_mixed_sizes_keep_their_threads():
+    if not cgbthresh.info()["openmp"]:
+        pytest.skip("a pool of Python threads grows at its own pace")
+    run_python("""
+        import os, numpy as np, cgbthresh
+        cgbthresh._threads.limit = lambda *_: 16
+        def threads_after(size):
+            cgbthresh.threshold(np.zeros(size), 1, 3, 2)
+            return set(os.listdir("/proc/self/task"))
+        alone, few, all_of_them = map(threads_after, (1, 100_000, 2_000_000))
+        assert len(alone) < len(few) < len(alone) + 15 <= len(all_of_them)
+        kept = set.intersection(*map(threads_after, (100_000, 2_000_000, 200_000, 2_000_000)))
+        assert len(kept & all_of_them) == len(alone) + 15
+    """)
+
+
+@several_cores
 def test_the_thread_limit_of_openmp():
     code = "import cgbthresh; print(cgbthresh.info()['threads'])"
     assert int(run_python(code, OMP_THREAD_LIMIT="1").stdout) == 1
 
 
+@several_cores
 def test_threadpoolctl():
     threadpoolctl = pytest.importorskip("threadpoolctl")
     if not cgbthresh.info()["openmp"]:
@@ -58,7 +77,7 @@ def test_threadpoolctl():
     with threadpoolctl.threadpool_limits(1, "openmp"):
         assert cgbthresh.info()["threads"] == 1
     with threadpoolctl.threadpool_limits(2, "openmp"):
-        assert cgbthresh.info()["threads"] == _threads.limit(2, 0)
+        assert cgbthresh.info()["threads"] == 2
 
 
 @pytest.mark.parametrize(
@@ -78,6 +97,7 @@ def test_cgroup_quotas(tmp_path, membership, files, cores):
     assert _threads.cpu_quota(str(tmp_path), str(tmp_path / "membership")) == cores
 
 
+@several_cores
 def test_a_quota_caps_even_an_explicit_request(monkeypatch):
     monkeypatch.setattr(_threads, "cpu_quota", lambda: 1)
     assert _threads.limit(8, 8) == 1
@@ -85,6 +105,7 @@ def test_a_quota_caps_even_an_explicit_request(monkeypatch):
 
 @pytest.mark.parametrize("python_threads", [False, True])
 def test_many_callers_at_once(monkeypatch, python_threads):
+    monkeypatch.setattr(_threads, "limit", lambda requested, _: requested)  # even on one core
     monkeypatch.setattr(_threads, "forked", python_threads)
     problems = [ordinary(size, seed=size) for size in (5, 1000, 400_000, 400_001)]
     expected = [threshold(*problem, threads=1) for problem in problems]
@@ -95,6 +116,7 @@ def test_many_callers_at_once(monkeypatch, python_threads):
 
 
 @forks
+@several_cores
 def test_a_child_forked_during_a_call_does_not_hang():
     run_python("""
         import os, signal, threading, numpy as np, cgbthresh
@@ -114,6 +136,7 @@ def test_a_child_forked_during_a_call_does_not_hang():
     """)
 
 
+@several_cores
 def test_workers_of_a_process_pool_are_serial():
     run_python("""
         import multiprocessing, cgbthresh
@@ -123,6 +146,7 @@ def test_workers_of_a_process_pool_are_serial():
     """)
 
 
+@several_cores
 def test_python_threads_work_while_the_interpreter_exits():
     done = run_python("""
         import atexit, numpy as np, cgbthresh

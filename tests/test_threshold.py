@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from oracle import Pair
 from samples import any_magnitude, hard_families, ordinary
 
-from cgbthresh import boundaries, error_rates, overlap, threshold
+from cgbthresh import boundaries, error_rates, overlap, posterior, threshold
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -24,10 +24,9 @@ def test_the_main_job():
 
 def test_the_circulating_formula_with_half_k_is_wrong():
     k = log(1 / 2)
-    wrong = (-3 + 2 * sqrt(9 + 0.5 * k * (1 - 4))) / 3
-    assert wrong == pytest.approx(1.11237, abs=1e-5)
-    assert 1 / (1 + np.exp(float(Pair(0, 1, 3, 2).log_odds(wrong)))) == pytest.approx(0.627, 1e-3)
-    assert abs(Pair(0, 1, 3, 2).log_odds(threshold(0, 1, 3, 2))) < 1e-15
+    wrong, right = ((-3 + 2 * sqrt(9 + factor * k * (1 - 4))) / 3 for factor in (0.5, 2))
+    assert threshold(0, 1, 3, 2) == pytest.approx(right, rel=1e-15)
+    assert 1 - posterior(np.array([wrong, right]), 0, 1, 3, 2) == pytest.approx([0.627, 0.5], 1e-3)
 
 
 @pytest.mark.parametrize("family", hard_families(1, "float64"))

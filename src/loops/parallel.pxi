@@ -12,7 +12,7 @@ from cgbthresh import _threads
 
 cdef extern from "openmp.h" nogil:
     int cgb_openmp_threads()
-    int cgb_attainable_team(int team)
+    int cgb_steady_team(int wanted, int most)
 
 cdef extern from "<fenv.h>" nogil:
     ctypedef struct fenv_t:
@@ -77,11 +77,11 @@ cdef inline int64_t task_start(
 
 
 cdef int run_with_openmp(
-    Job job, int64_t start, int64_t stop, int64_t least, int team
+    Job job, int64_t start, int64_t stop, int64_t least, int team, int most
 ) noexcept nogil:
     cdef int task, n_tasks = 4 * team, report = 0
     cdef int64_t first, last
-    team = cgb_attainable_team(team)
+    team = cgb_steady_team(team, most)
     for task in prange(n_tasks, num_threads=team, schedule="dynamic"):
         first = task_start(start, stop, least, task, n_tasks)
         last = task_start(start, stop, least, task + 1, n_tasks)
@@ -93,7 +93,7 @@ cdef int run_with_openmp(
 cdef int execute(Job job, int64_t count, double item_ns, threads) except -1:
     """Run `count` items of about `item_ns` each, and return what they report."""
     cdef bint use_openmp = False
-    cdef int team = 1, report = 0
+    cdef int team = 1, most = 1, report = 0
     cdef double shares = count * item_ns / OPENMP_SHARE, round_ns = FIRST_ROUND, began = 0
     cdef int64_t start = 0, stop, least = 1
     if shares >= 2:
@@ -101,7 +101,8 @@ cdef int execute(Job job, int64_t count, double item_ns, threads) except -1:
         if not use_openmp:
             shares = count * item_ns / PYTHON_SHARE
         fegetenv(&job.callers_mode)
-        team = _threads.claim(threads, cgb_openmp_threads(), min(<int64_t> shares, count))
+        most = _threads.limit(threads, cgb_openmp_threads())
+        team = _threads.claim(min(most, <int64_t> shares, count))
     while 2 * least * item_ns <= TASK:  # a power of two, so that tasks hold whole blocks
         least *= 2
     try:
@@ -114,7 +115,7 @@ cdef int execute(Job job, int64_t count, double item_ns, threads) except -1:
             else:
                 with nogil:
                     if team > 1:
-                        report |= run_with_openmp(job, start, stop, least, team)
+                        report |= run_with_openmp(job, start, stop, least, team, most)
                     else:
                         report |= job.run(start, stop)
             if stop < count:  # extreme input can take a hundred times the estimate
