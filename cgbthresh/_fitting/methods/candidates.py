@@ -115,12 +115,16 @@ class Candidate(NamedTuple):
     def step(self) -> Array:
         return np.asarray(self.reading.summary.scale * self.reading.summary.step)
 
-    def separated(self) -> Array:
+    def apart(self) -> Array:
+        """Whether the model has distinct classes, whatever the shape of the data says."""
         _, mu, sigma = self.classes().swapaxes(0, 1)
         order = mu.argsort(axis=1)
         mu, sigma = (np.take_along_axis(array, order, 1) for array in (mu, sigma))
         apart = separation(mu, sigma, self.step()) > LEAST_SEPARATION
-        return np.asarray(self.maxima.converged & self.distinct & apart)
+        return np.asarray(self.maxima.converged & self.beats_one_class & apart)
+
+    def separated(self) -> Array:
+        return np.asarray(self.apart() & self.distinct)
 
 
 def fitted(reading: Reading, settings: Settings) -> Candidate:

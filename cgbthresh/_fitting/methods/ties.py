@@ -56,7 +56,7 @@ def _needs_refit(first: Candidate, piles: Piles, threads: int | None) -> Array:
     is_pile, rests = piles.marked[places], (of_weight > WRAPPED).any(axis=1)
     harms = np.where(
         np.isinf(upper[places] - lower[places]),
-        is_pile & (unexplained | ~first.separated()[row]),
+        is_pile & (unexplained | ~first.apart()[row]),
         rests | (is_pile & (bends | ~first.maxima.converged[row])),
     )
     return np.bincount(row[harms], minlength=len(tie)) > 0
