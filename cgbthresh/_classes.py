@@ -17,6 +17,7 @@ from ._inputs.pairing import paired
 from ._math.binomial import normal_quantile
 from ._models import evaluation, plain, rules, scales, worth
 from ._models.beside import as_cuts
+from ._models.counts import Labelled, counted
 from ._models.decisions import Decision, decide
 from ._models.groups import grouping_of, samples_in_groups
 from ._models.matching import names_among, per_class, per_model
@@ -106,16 +107,20 @@ class Classes(ModelBatch):
     @property
     def mu(self) -> Floats:
         """The means, on the scale of `transform`."""
-        return frozen(self._in_dtype(self._arrays["mu"]))
+        return self._shown(self._arrays["mu"])
 
     @property
     def sigma(self) -> Floats:
         """The standard deviations, on the scale of `transform`."""
-        return frozen(self._in_dtype(self._arrays["sigma"]))
+        return self._shown(self._arrays["sigma"])
 
-    @cached_property
+    @property
     def prior(self) -> Floats:
         """The priors, which sum to 1."""
+        return self._prior.view()
+
+    @cached_property
+    def _prior(self) -> Floats:
         weights = self._arrays["prior"]
         with np.errstate(under="ignore"):  # scaling by a power of two keeps the sum finite
             scaled = np.ldexp(weights, -np.frexp(weights.max(axis=-1, keepdims=True))[1])
@@ -124,24 +129,28 @@ class Classes(ModelBatch):
     @property
     def cost(self) -> Floats:
         """The cost of misclassifying a member of each class."""
-        return frozen(self._in_dtype(self._arrays["cost"]))
+        return self._shown(self._arrays["cost"])
 
     @property
     def labels(self) -> Array | None:
         """The names of the classes, if they have any."""
-        return self._labels
+        return None if self._labels is None else self._labels.view()
 
     @property
     def transform(self) -> Any:
         """The scale on which the classes are Gaussian; an array of them if the models differ."""
         return scales.name_of(self._scale, self._batch)
 
-    @cached_property
+    @property
     def thresholds(self) -> Floats:
         """K - 1 non-decreasing cuts between neighbours in order of mean.
 
         A class that its neighbours squeeze out gets an empty interval where they cross.
         """
+        return self._thresholds.view()
+
+    @cached_property
+    def _thresholds(self) -> Floats:
         return frozen(self._per_model(self._seen.thresholds()))
 
     @property
@@ -273,6 +282,7 @@ class Classes(ModelBatch):
         ----------
         x : array_like
             Samples along `axis`; the other axes meet the batch. NaN and masked ones are left out.
+            In a sparse matrix, an absent entry is 0.
         y : array_like
             The true class of each: one of `labels` or, without those, its index. If 1-D, it runs
             along `axis`. Samples with a missing label are left out.
@@ -308,14 +318,14 @@ class Classes(ModelBatch):
             (grouping.names, grouping.batch) if grouping else (model._names, model._batch)
         )
         x, truth, axes = evaluation.labelled_samples(x, given, model._class_labels, names, batch)
-        codes = grouping.codes(given.keys, shape_of(x), axes) if grouping else None
-        decided = decide(partial(rules.classify, seen.rule(cuts)), x, model._rows, axes, codes)
-        problems = evaluation.problems_of(decided.shape, [a - truth.ndim for a in axes])
+        groups = grouping.codes(given.keys, shape_of(x), axes) if grouping else None
+        if not grouping:
+            evaluation.warn_if_groups_share(names, batch, len(shape_of(x)) - len(axes))
+        decision, rows = partial(rules.classify, seen.rule(cuts)), model._rows
+        counts = counted(decision, Labelled(x, truth, groups, axes), rows, model._n_classes)
         expected = model._per_model(seen.confusion(cuts))
-        if grouping:
-            expected = np.expand_dims(expected, tuple(range(1, 1 + len(problems[1]) - len(batch))))
-            problems = evaluation.in_groups(*problems, codes, len(expected))
-        counts = evaluation.counted(truth, decided, *problems, model._n_classes)
+        if grouping:  # the groups stay first, before any axes that only x has
+            expected = np.expand_dims(expected, tuple(range(1, 1 + counts.ndim - expected.ndim)))
         return evaluation.evaluation(counts, expected, level)
 
     def _require_two(self, member: str) -> None:
@@ -323,9 +333,8 @@ class Classes(ModelBatch):
             raise ValueError(f"{member} is for two classes, but there are {self._n_classes}")
 
     def _error_rate(self) -> Any:
-        """The share misclassified; 1 less the diagonal would lose a small one."""
-        wrong = self.confusion().sum(axis=-1, where=~np.eye(self._n_classes, dtype=bool))
-        return (self.prior * wrong).sum(axis=-1)
+        """The share misclassified, without the K x K table of `confusion`."""
+        return (self.prior * self._per_model(self._seen.missed())).sum(axis=-1)
 
     def _decide(self, decision: Decision, x: Any, axis: Axis, by: Any) -> Any:
         if by is not None:
@@ -335,7 +344,7 @@ class Classes(ModelBatch):
         try:
             return decide(decision, x, self._rows, axis)
         except ValueError as error:
-            if self._batch and any(each.by for each in self._names):
+            if self._has_groups:
                 error.add_note("This is a fit of groups: by= gives each sample to its own group.")
             raise
 
@@ -344,7 +353,8 @@ class Classes(ModelBatch):
         if at is None:
             return self, None
         n_cuts = self._n_classes - 1
-        cuts = as_cuts(per_model("at", at, self._names, n_cuts=n_cuts), self._batch, n_cuts)
+        at = per_model("at", at, self._names, n_cuts=n_cuts)
+        cuts = as_cuts(at, self._batch, n_cuts, self._has_groups)
         return self._broadcast(cuts.shape[:-1]), cuts.reshape(-1, cuts.shape[-1])
 
     def replace(self, *, prior: PerClass | None = None, cost: PerClass | None = None) -> Self:
@@ -433,7 +443,7 @@ class Classes(ModelBatch):
         else:
             names = ["mu", "sigma", "prior"] + ["cost"] * bool((self.cost != 1).any())
             fields = [f"{n}={_brief([f'{v:.6g}' for v in getattr(self, n)])}" for n in names]
-        for each in self._names:  # an integer that was meant as a key may have found another group
+        for each in self._names:
             if each.by and not self._batch and each.labels is not None:
                 fields.append(f"group={each.labels.tolist()!r}")
         if self._labels is not None:

@@ -14,6 +14,7 @@ Axis: TypeAlias = int | str | tuple[Hashable, ...] | None
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 MAX_CLASSES = 4096
+EXACT_INTEGERS = 2**53  # up to which float64 holds them all
 
 
 class _HasArray(Protocol):

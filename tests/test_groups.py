@@ -1,9 +1,12 @@
 """by=: each group gets the result of fitting it alone, and each sample the model of its group."""
 
 import datetime
+import decimal
+import enum
 import json
 import pickle
 import tracemalloc
+import uuid
 import warnings
 
 import numpy as np
@@ -110,11 +113,77 @@ def test_kinds_of_keys_and_keeping_them(keys, name):
         assert_array_equal(each.classify(x, by=by), expected.classify(x, by=plate))
 
 
-def test_an_integer_is_a_position_and_a_boolean_a_key():
+@pytest.mark.parametrize("kind", [int, float, np.uint8])
+def test_an_integer_is_a_key_where_the_keys_are_numbers(kind):
+    x, y, plate = long_table((2,))
+    number = (np.searchsorted(PLATES, plate) + 1).astype(kind)
+    model, expected = fit(x, y, by=number), fit(x, y, by=plate)
+    for key in (3, 3.0, np.int64(3), np.array(3), (3,), (3, ...)):
+        assert_same(model[key], expected["c"])
+    for keys in ([3, 1], np.array([3, 1]), range(3, 0, -2)):
+        assert_same(model[keys], expected[["c", "a"]])
+    for one in (
+        model[3, 1],
+        model[None][0, 3, 1],
+        model[:, 1][..., 3],
+        model[[[3, 1], [3, 1]], 1][0, 3],
+    ):
+        assert_same(one, expected["c", 1])
+    assert_same(model[1:3], expected[["b", "c"]])
+    assert_same(model[[True, False, False, True]], expected[["a", "d"]])
+    assert_array_equal([each.mu for each in model], expected.mu)
+    for absent in (0, -1, [1, 0], (0, 1)):
+        with pytest.raises(KeyError, match="lacks the group"):
+            model[absent]
+
+
+def test_integers_are_the_parts_of_a_key_and_so_is_a_boolean():
+    x, y, plate = long_table((2,))
+    row, column = np.divmod(np.searchsorted(PLATES, plate), 2)
+    model, expected = fit(x, y, by=[row + 1, column]), fit(x, y, by=plate)
+    assert_same(model[2, 0], expected["c"])
+    assert_same(model[2, 0, 1], expected["c", 1])
+    assert_same(model[[(2, 0), (1, 1)], 1], expected[["c", "b"], 1])
+    with pytest.raises(KeyError, match="lacks the group 2"):
+        model[2]
+    assert_same(fit(x, y, by=plate == "b")[True], expected["b"])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        [1, 2**63 + 1, 2**63 + 2, 2**63 + 3],
+        [datetime.time(hour) for hour in range(4)],
+        [decimal.Decimal(tenths) / 10 for tenths in range(4)],
+        [uuid.UUID(int=number) for number in range(4)],
+        list(enum.IntEnum("Plate", PLATES)),
+        list(np.float32([0.1, 0.2, 0.3, 0.4])),
+    ],
+)
+def test_any_key_finds_its_group(keys):
     x, y, plate = long_table()
-    model = fit(x, y, by=np.searchsorted(PLATES, plate) + 1)
-    assert ["group=3" in repr(model[index]) for index in (2, 3.0, 3)] == [True, True, False]
-    assert_same(fit(x, y, by=plate == "b")[True], model[1])
+    model = fit(x, y, by=[keys[i] for i in np.searchsorted(PLATES, plate)])
+    assert keys[2] in model
+    assert_same(model[keys[2]], fit(x[plate == "c"], y[plate == "c"]))
+
+
+def test_a_batch_of_one_group_still_takes_keys():
+    x, y, plate = long_table((2,))
+    model = fit(x, y, by=plate)
+    expected = np.where(plate == "c", model["c", 1].classify(x[:, 1]), -1)
+    for one in (model[["c"]][:, 1], model[["c"], 1]):
+        assert_array_equal(one.classify(x[:, 1], by=plate), expected)
+
+
+def test_a_column_of_cuts_is_never_read_as_a_row():
+    x, y, plate = long_table((4,))
+    cuts = np.array([13.0, 26, 39, 52])
+    expected = x > cuts[np.searchsorted(PLATES, plate), None]
+    narrow, square = fit(x[:, :2], y, by=plate), fit(x, y, by=plate)
+    assert_array_equal(narrow.classify(x[:, :2], by=plate, at=cuts[:, None]), expected[:, :2])
+    assert_array_equal(square.classify(x, by=plate, at=cuts[:, None, None]), expected)
+    with pytest.raises(ValueError, match="two ways"):
+        square.classify(x, by=plate, at=cuts[:, None])
 
 
 def test_several_keys():
@@ -213,3 +282,12 @@ def test_choose_classes():
     found = choose_classes(x, 3, by=plate)
     assert found.n_classes.tolist() == [2, 2, 1, 2]
     assert_allclose(found.bic, [choose_classes(x[plate == key], 3).bic for key in PLATES])
+
+
+def test_evaluate_warns_where_by_was_forgotten():
+    x, y, plate = long_table()
+    model = fit(x, y, by=plate)
+    with pytest.warns(UserWarning, match="by is None"):
+        found = model.evaluate(x, y)
+    assert_array_equal(found.counts, model.evaluate(x[:, None], y).counts)
+    assert_array_equal(found.counts[1], model["b"].evaluate(x, y).counts)

@@ -1,6 +1,7 @@
 """What was stored with a release opens, whole."""
 
 import pickle
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -54,3 +55,16 @@ def test_columns_of_format_1_keep_their_names_however_they_were_indexed():
     assert reversed_.to_frame().index.tolist() == ["b", "a"]
     assert_allclose(reversed_["a"].mu, fit(X, Y).mu)
     assert_array_equal(nested.classify(table), [[[1, 0]], [[0, 1]]])
+
+
+def test_no_returned_array_is_the_models_own():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    model = cgbthresh.fit(rng.normal(5 * y, 1, (3, 60)), y, axis=1)
+    before, names = model.to_dict(), [name for name in dir(model) if name[0] != "_"]
+    shapes = {n: a.shape for n in names if isinstance(a := getattr(model, n), np.ndarray)}
+    assert {"mu", "prior", "labels", "thresholds", "n", "converged"} < set(shapes)
+    for name in shapes:
+        with warnings.catch_warnings(action="ignore"):  # NumPy 2.5 deprecates this
+            getattr(model, name).shape = 1, 1, -1
+    assert {name: getattr(model, name).shape for name in shapes} == shapes
+    assert model.to_dict() == before

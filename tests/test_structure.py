@@ -41,7 +41,7 @@ def test_looking_up_every_name_indexes_the_names_once(monkeypatch):
     model = cgbthresh.fit(table.add_prefix("c"), [0, 0, 1, 1])
     assert "c7" in model
     monkeypatch.setattr(align, "position_table", None)
-    monkeypatch.setattr(cgbthresh._models.storage, "position_table", None)
+    monkeypatch.setattr(cgbthresh._models.indexing, "position_table", None)
     assert [model[f"c{i}"].mu[0] for i in range(50)] == model.mu[:, 0].tolist()
 
 

@@ -162,8 +162,8 @@ def _estimate(
         found = gaussians.of_censored(moments, tallies, instrument, freedom, equal_sigma)
         lost = np.isnan(found.variance) & np.isfinite(pooled(moments.squares, equal_sigma))
         reject(lost, "has too small a share of its samples between the limits to be fitted")
-        assert found.information is not None
-        arrays["information"] = found.information
+        assert found.curvatures is not None
+        arrays["curvatures"] = found.curvatures
         if (one_cut := gaussians.needs_one_cut(found, tallies)).any() and not equal_sigma:
             arrays["one_cut"] = one_cut
     else:

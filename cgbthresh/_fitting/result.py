@@ -71,7 +71,7 @@ class Fit(Classes):
     @property
     def n(self) -> Array:
         """The samples in each class: their total weight, or for a mixture the expected one."""
-        return self._arrays["n"]
+        return self._shown(self._arrays["n"])
 
     @property
     def log_likelihood(self) -> Any:

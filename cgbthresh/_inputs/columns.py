@@ -3,6 +3,7 @@
 Integers stay integers beside a null, which goes into the mask.
 """
 
+import datetime
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,17 @@ import numpy as np
 
 from .._types import FLOAT32, FLOAT64, Array, Operand
 from .libraries import is_dataset, is_from, is_table, library_of, refuse_units
+
+# How Polars and Arrow print those of their types.
+_TEXT_TYPES = (
+    "string",
+    "large_string",
+    "binary",
+    "large_binary",
+    "categorical",
+    "enum",
+    "dictionary",
+)
 
 
 def read_column(name: str, value: Any) -> Operand | None:
@@ -107,6 +119,23 @@ def _from_arrow(value: Any) -> Operand | None:
     return Operand(value.to_numpy(zero_copy_only=False))
 
 
+def as_flat_text(value: Any) -> Any:
+    """An array or column of text or objects, with one axis that slices by position; else None."""
+    if is_from("xarray", value):
+        value = value.data
+    if isinstance(value, np.ndarray):
+        return value.ravel() if value.dtype.kind in "OSUT" else None
+    if is_from("pandas", value) and value.ndim == 1:
+        is_coded = hasattr(value.dtype, "categories") or hasattr(type(value), "levels")
+        return (
+            getattr(value, "array", value) if value.dtype.kind in "OSU" and not is_coded else None
+        )
+    if library_of(value) != "columns":
+        return None
+    kind = str(value.dtype if is_from("polars", value) else value.type).lower()
+    return value if kind.startswith(_TEXT_TYPES) else None
+
+
 def factorise(value: Any) -> tuple[list[Any], Array] | None:
     """The distinct elements of a pandas column and an index into them, by pandas' own hashing."""
     if not is_from("pandas", value) or value.ndim != 1:
@@ -125,6 +154,21 @@ def exact_labels(value: Any) -> Any:
         return np.array(value.to_list(), object) if exact else value
     exact = value.null_count and sys.modules["pyarrow"].types.is_temporal(value.type)
     return np.array(value.to_pylist(), object) if exact else value
+
+
+def in_own_zone(column: Any, labels: list[Any]) -> list[Any]:
+    """NumPy reads the zoned times of Polars and Arrow as UTC, and drops the zone."""
+    if library_of(column) != "columns" or not len(column):
+        return labels
+    first = column[0] if is_from("polars", column) else column[0].as_py()
+    if not isinstance(first, datetime.datetime) or first.tzinfo is None:
+        return labels
+
+    def zoned(time: Any) -> Any:
+        is_naive = isinstance(time, datetime.datetime) and time.tzinfo is None
+        return time.replace(tzinfo=datetime.UTC).astimezone(first.tzinfo) if is_naive else time
+
+    return list(map(zoned, labels))
 
 
 def columns_like(model: Any, arrays: Sequence[Array]) -> list[Any]:

@@ -64,9 +64,10 @@ def rows_agree(*tables: Any) -> bool:
     """
     if not all(is_dask_table(table) or library_of(table) == "pandas" for table in tables):
         return True
+    indexes = (getattr(table, "index", table) for table in tables)  # Dask's Index has none
     one, two = (
-        table.index.to_dask_array(lengths=True) if is_dask_table(table) else table.index.to_numpy()
-        for table in tables
+        as_dask_array("index", index, numbers=False) if is_dask_table(index) else index.to_numpy()
+        for index in indexes
     )
     return len(one) != len(two) or bool((one == two).all())
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .._types import MAX_CLASSES, Array
+from .._blocks import ELEMENTS, row_blocks
+from .._types import EXACT_INTEGERS, MAX_CLASSES, Array
 from .align import positions
 from .arrays import as_elements
-from .columns import exact_labels, factorise
+from .columns import as_flat_text, exact_labels, factorise
 from .labels import label_array
 from .libraries import is_null
 
@@ -20,13 +21,45 @@ def _is_missing(label: Any) -> bool:
     return is_null(label) or bool(label != label)
 
 
+def _may_have_changed(values: Array) -> bool:
+    """From a list, NumPy makes "nan" of a NaN among strings, and floats of some long integers."""
+    if values.dtype.kind == "f":
+        return bool((np.isfinite(values) & (abs(values) > EXACT_INTEGERS)).any())
+    return values.dtype.kind in "SU"
+
+
 def _factorise(y: Any, name: str) -> tuple[list[Any], Array]:
-    """Distinct labels in any order, perhaps with missing or unused ones, and an index into them."""
+    """Distinct labels in any order, perhaps with missing or unused ones, and an index into them.
+
+    Text is slow to hash or sort, and Ctrl-C is heard only between calls, so it goes in blocks.
+    """
+    if (flat := _as_long_text(y)) is None:
+        return _factorise_block(y, name)
+    table: dict[Any, int] = {}
+    indices = np.empty(len(flat), np.intp)
+    for rows in row_blocks(len(flat), 1):
+        distinct, own = _factorise_block(flat[rows], name)
+        found = [table.setdefault(label, len(table)) for label in distinct]
+        indices[rows] = np.array(found, np.intp)[own]
+    _refuse_continuous(name, len(table), len(indices))
+    return list(table), indices.reshape(getattr(y, "shape", -1))
+
+
+def _as_long_text(y: Any) -> Any:
+    """Text or objects of more than one block, as something that slices by position; else None."""
+    if isinstance(y, list | tuple):
+        is_text = len(y) > ELEMENTS and any(isinstance(item, str | bytes) for item in y[:ELEMENTS])
+        return y if is_text else None
+    flat = as_flat_text(y)
+    return flat if flat is not None and len(flat) > ELEMENTS else None
+
+
+def _factorise_block(y: Any, name: str) -> tuple[list[Any], Array]:
     if found := factorise(y):
         return found
     values, mask = as_elements(name, exact_labels(y))
-    if isinstance(y, list | tuple) and values.dtype.kind in "SU":
-        values = np.array(y, object)  # or NaN among strings would become the label "nan"
+    if isinstance(y, list | tuple) and _may_have_changed(values):
+        values = np.array(y, object)
     distinct, indices = _factorise_array(values, name)
     if mask is None:
         return distinct, indices
@@ -57,9 +90,14 @@ def _factorise_array(values: Array, name: str) -> tuple[list[Any], Array]:
         if high - low < min(values.size, _MOST_FOR_A_TABLE):
             return list(range(low, high + 1)), values.astype(np.uint16) - np.uint16(low % 65536)
     distinct = np.unique(values)
-    if len(distinct) > _MOST_FOR_A_TABLE and name == "y":  # groups may be any number
-        raise ValueError(_too_many(len(distinct), values.size))
+    _refuse_continuous(name, len(distinct), values.size)
     return list(distinct), np.asarray(np.searchsorted(distinct, values))
+
+
+def _refuse_continuous(name: str, n_labels: int, n_samples: int) -> None:
+    """Before they are sorted as Python's objects. Groups may be any number."""
+    if name == "y" and n_labels > _MOST_FOR_A_TABLE:
+        raise ValueError(_too_many(n_labels, n_samples))
 
 
 def _too_many(n_labels: int, n_samples: int) -> str:

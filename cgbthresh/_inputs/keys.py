@@ -2,13 +2,15 @@
 
 import datetime
 import math
-from collections.abc import Mapping
+import numbers
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._types import Array, Shape
-from .columns import named_columns
+from .align import position_table
+from .columns import in_own_zone, named_columns
 from .encoding import encode
 from .labels import label_array, plain_time
 from .libraries import is_from
@@ -31,7 +33,7 @@ def keys_of(by: Any) -> dict[str, Any]:
 
 
 def _is_array(value: Any) -> bool:
-    is_sized = hasattr(type(value), "__len__") and getattr(value, "ndim", 1) > 0
+    is_sized = isinstance(value, Sized) and getattr(value, "ndim", 1) > 0
     return is_sized and not isinstance(value, str | bytes | Mapping)
 
 
@@ -52,6 +54,14 @@ def titles_of(keys: Mapping[str, Any]) -> tuple[str | None, ...]:
         for key in keys.values()
     )
     return tuple(name if isinstance(name, str) and name else None for name in names)
+
+
+def order_of_parts(titles: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
+    """Where each part of a group's key is among the given ones: by title, if those are the same."""
+    own = list(titles)
+    if None not in own and len(set(own)) == len(own) == len(wanted) and set(own) == set(wanted):
+        return [own.index(title) for title in wanted]
+    return list(range(len(own)))
 
 
 def key_shape(name: str, own: Shape, shape: Shape, axes: Shape, leads: bool) -> Shape:
@@ -86,7 +96,9 @@ class Groups(NamedTuple):
 def encoded(name: str, key: Any) -> Groups:
     """Those of one key."""
     keys, _, codes = encode(key, name)
-    return Groups(label_array(map(plain_time, keys)) if keys.dtype == object else keys, codes)
+    if keys.dtype == object:
+        keys = label_array(in_own_zone(key, list(map(plain_time, keys))))
+    return Groups(keys, codes)
 
 
 def crossed(each: list[Groups]) -> Groups:
@@ -116,20 +128,34 @@ def groups_of(keys: Mapping[str, Any], shape: Shape, axes: Shape, leads: bool) -
     return crossed(each)
 
 
-def _comparable(key: Any) -> Any:
-    """A date is its midnight, since libraries differ in which of the two they hold."""
+def comparable(key: Any) -> Any:
+    """One form for each time, since libraries differ in which they hold. A date is its midnight."""
+    if isinstance(key, str | int | float):
+        return key
     if isinstance(key, tuple):
-        return tuple(map(_comparable, key))
+        return tuple(map(comparable, key))
+    has_nanoseconds = getattr(key, "nanosecond", 0) or getattr(key, "nanoseconds", 0)
+    if has_nanoseconds and is_from("pandas", key) and getattr(key, "tz", None) is None:
+        return key.to_numpy()
+    key = plain_time(key)
     return datetime.datetime.combine(key, datetime.time()) if type(key) is datetime.date else key
 
 
 def key_table(keys: Array) -> dict[Any, int]:
-    return {_comparable(key): position for position, key in enumerate(keys.tolist())}
+    """A `position_table` to search for `comparable` keys."""
+    return position_table(map(comparable, keys.tolist()))
+
+
+def is_numbered(keys: Array) -> bool:
+    """Whether an integer could be one of the keys, or its first part."""
+    first = next(iter(keys.ravel()[:1].tolist()), None)
+    first = first[0] if isinstance(first, tuple) and first else first
+    return isinstance(first, numbers.Number) and not isinstance(first, bool)
 
 
 def codes_in(table: Mapping[Any, int], groups: Groups) -> Array:
     """Each sample's position in a `key_table`, or -1 if its key is missing or unknown."""
-    found = [table.get(_comparable(key), -1) for key in groups.keys.tolist()]
+    found = [table.get(comparable(key), -1) for key in groups.keys.tolist()]
     return np.asarray(np.array([*found, -1], np.intp)[groups.codes])
 
 

@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from .._types import EXACT_INTEGERS
 from .libraries import is_from
 from .options import brief
-
-_EXACT_INTEGERS = 2**53  # other languages read JSON's numbers as doubles
 
 
 def _tagged(kind: str, *parts: Any) -> dict[str, Any]:
@@ -28,8 +27,8 @@ def to_plain(value: Any) -> Any:
         return _tagged("scalar", np.asarray(value))
     if value is None or type(value) in (bool, str):
         return value
-    if type(value) is int:
-        return value if abs(value) <= _EXACT_INTEGERS else _tagged("int", str(value))
+    if type(value) is int:  # other languages read JSON's numbers as doubles
+        return value if abs(value) <= EXACT_INTEGERS else _tagged("int", str(value))
     if isinstance(value, list):
         return [to_plain(item) for item in value]
     if isinstance(value, dict):

@@ -1,5 +1,6 @@
 """How samples and cuts broadcast against a batch of models."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -26,10 +27,30 @@ def batch_beside(shape: Shape, batch: Shape, axis: Axis) -> tuple[Shape, Shape]:
         raise ValueError(f"{error}; axis= says which axis of x holds samples") from None
 
 
-def as_cuts(at: Any, batch: Shape, n_cuts: int) -> Array:
+def _is_column_of_groups(shape: Shape, batch: Shape) -> bool:
+    """Whether a last axis of 1 is the batch's, as in ``cuts[:, None]``, and not the cuts'."""
+
+    def fits(own: Shape) -> bool:
+        return all(n in (1, wanted) for n, wanted in zip(own[::-1], batch[::-1], strict=False))
+
+    if len(shape) != len(batch) or not fits(shape) or math.prod(shape) == 1:
+        return False
+    if fits(shape[:-1]):
+        raise ValueError(
+            f"at has shape {shape}, which a batch of shape {batch} can read in two ways: pass "
+            f"the shape {(*shape, 1)} for a cut for each group, or else {shape[:-1]}"
+        )
+    return True
+
+
+def as_cuts(at: Any, batch: Shape, n_cuts: int, has_groups: bool) -> Array:
     """A new array of checked cuts on the last axis, broadcast against the batch."""
     cuts = as_operand("at", at).floats()
-    if n_cuts == 1 and (cuts.shape[-1:] != (1,) or cuts.shape == batch):
+    if n_cuts == 1 and (
+        cuts.shape[-1:] != (1,)
+        or cuts.shape == batch
+        or (has_groups and _is_column_of_groups(cuts.shape, batch))
+    ):
         cuts = cuts[..., None]  # in the batch shape, like .threshold
     if cuts.shape[-1:] != (n_cuts,):
         raise ValueError(f"at has shape {cuts.shape}, but its last axis must hold {n_cuts} cuts")

@@ -1,4 +1,4 @@
-"""A model's decisions on labelled samples, counted, and held against its own figures."""
+"""Labelled samples beside a model, and their counts held against its own figures."""
 
 import math
 from collections.abc import Sequence
@@ -9,14 +9,15 @@ import numpy as np
 
 from .._inputs.align import ABSENT, locate, with_values
 from .._inputs.axes import sample_axes
-from .._inputs.dask import as_dask_array, summed
+from .._inputs.dask import as_dask_array
 from .._inputs.encoding import encode
 from .._inputs.labels import axis_labels, is_dask_table
-from .._inputs.libraries import is_lazy, is_sparse
+from .._inputs.libraries import is_lazy
 from .._inputs.options import brief
 from .._inputs.pairing import Paired
 from .._math.binomial import tail_bound, wilson
 from .._types import Array, Evaluation, Shape
+from .._warnings import warn
 from .names import Names
 from .samples import samples_like, shape_of, sized
 
@@ -47,8 +48,6 @@ def labelled_samples(
     """The samples in the batch's order, their true classes with as many axes, and their axes."""
     if "y" not in given.arguments:
         raise TypeError("y must hold the label of each sample, not None")
-    if is_sparse(x):
-        raise TypeError("x is sparse, and must be dense here: pass some columns of it as toarray()")
     truth, labelled = true_classes(given.arguments["y"], labels), given.arguments["x"]
     ndim = len(axis_labels(labelled))
     x = x if ndim else sized(x)  # a table's other columns may hold anything, so it waits
@@ -79,28 +78,16 @@ def _beside(truth: Any, shape: Shape, axes: tuple[int, ...]) -> Any:
     return truth
 
 
-def problems_of(shape: Shape, axes: Sequence[int]) -> tuple[Any, Shape]:
-    """The number of each decision's problem, and the problems' shape. `axes` count from the end."""
-    batch = tuple(length for a, length in enumerate(shape, -len(shape)) if a not in axes)
-    return np.expand_dims(np.arange(math.prod(batch)).reshape(batch), tuple(axes)), batch
-
-
-def in_groups(problems: Array, batch: Shape, codes: Any, n_groups: int) -> tuple[Any, Shape]:
-    """The same with the groups as a new first axis. A sample of none has no decision to count."""
-    return np.maximum(codes, 0) * problems.size + problems, (n_groups, *batch)
-
-
-def counted(truth: Any, decided: Any, problems: Any, batch: Shape, n_classes: int) -> Array:
-    """At ``[..., true class, decision]``. The arrays broadcast, and a -1 in any is left out."""
-    shape = tuple(length + 1 for length in (math.prod(batch), n_classes, n_classes))
-    cells = ((problems + 1) * shape[1] + (truth + 1)) * shape[2] + (decided + 1)
-    count = partial(_count, math.prod(shape))
-    counts = summed(count, cells) if is_lazy(cells) else count(cells)
-    return counts.reshape(shape)[1:, 1:, 1:].reshape(*batch, n_classes, n_classes).copy()
-
-
-def _count(n_cells: int, cells: Array) -> Array:
-    return np.bincount(np.ravel(cells, "K"), minlength=n_cells)
+def warn_if_groups_share(names: Sequence[Names], batch: Shape, n_problem_axes: int) -> None:
+    """Without `by` the result has the shape that it has with it, so nothing else would tell."""
+    for each in names:
+        axis = each.axis if each.by else None
+        if axis is not None and batch[axis] > 1 and len(batch) - axis > n_problem_axes:
+            warn(
+                "this is a fit of groups and by is None, so the model of each group is held "
+                "against all the samples. Pass by= to give each its own, or give x an axis of "
+                "length 1 for the groups if that is what you mean."
+            )
 
 
 def evaluation(counts: Array, expected: Array, level: float) -> Evaluation:

@@ -8,7 +8,15 @@ import numpy as np
 
 from .._inputs.axes import sample_axes
 from .._inputs.dask import as_dask_array, map_chunks
-from .._inputs.keys import codes_in, groups_in_chunk, groups_of, key_shape, key_table
+from .._inputs.keys import (
+    codes_in,
+    groups_in_chunk,
+    groups_of,
+    key_shape,
+    key_table,
+    order_of_parts,
+    titles_of,
+)
 from .._inputs.labels import axis_labels
 from .._inputs.libraries import as_one_array, is_lazy
 from .._inputs.pairing import paired
@@ -22,6 +30,7 @@ class Grouping(NamedTuple):
 
     table: dict[Any, int]  # the position of each group
     n_keys: int | None  # that a sample needs, if that is known
+    titles: tuple[str | None, ...]  # what those keys called themselves in the fit
     names: list[Names]
     batch: Shape
 
@@ -35,6 +44,8 @@ class Grouping(NamedTuple):
             raise ValueError(
                 f"by must hold as many keys as each group has, {self.n_keys}, not {len(keys)}"
             )
+        items = list(keys.items())
+        keys = dict(items[part] for part in order_of_parts(titles_of(keys), self.titles))
         if not is_lazy(*keys.values()):
             return codes_in(self.table, groups_of(keys, shape, axes, leads))
         lazy = {name: as_dask_array(name, key, numbers=False) for name, key in keys.items()}
@@ -59,13 +70,13 @@ def grouping_of(names: Sequence[Names], batch: Shape) -> Grouping:
     if len(table) < batch[0]:
         raise ValueError("by needs each group once, but this batch has one more than once")
     inner = [
-        each._replace(codes=each.codes[0, ...], axis=each.axis and each.axis - 1)
+        each._replace(codes=each.codes[0, ...], axis=each.axis - 1 if each.axis else None)
         for each in names
-        if each.axis != 0 and len(each.codes) == 1
+        if each is not first and (each.codes == each.codes[:1]).all()
     ]
     is_compound = isinstance(next(iter(table)), tuple)  # one key may hold tuples too
     n_keys = len(first.by) if len(first.by) > 1 else None if is_compound else 1
-    return Grouping(table, n_keys, inner, batch[1:])
+    return Grouping(table, n_keys, first.by, inner, batch[1:])
 
 
 def samples_in_groups(x: Any, axis: Axis, by: Any, grouping: Grouping) -> tuple[Any, Axis, Any]:

@@ -12,7 +12,7 @@ from .._inputs.libraries import as_one_array, library_of
 from .._inputs.options import brief
 from .._types import FLOAT32, Array, Operand
 from .._warnings import warn
-from .names import Names, facing, goes_by_label, names_of, selected
+from .names import Names, as_group_keys, facing, goes_by_label, names_of, selected
 
 
 def names_among(parameters: Sequence[Any]) -> tuple[Names, ...]:
@@ -45,7 +45,8 @@ def _in_batch_order(
         )
         labels = each.labels
         if labels is not None and (must or goes_by_label(name, axes[a].keys, labels)):
-            value, indices[a] = selected(name, value, a, labels, "row")
+            keys = as_group_keys(name, axes[a].keys, each) if each.by else None
+            value, indices[a] = selected(name, value, a, labels, "row", keys)
         elif each.is_namesake(axes[a]):
             shape = [-1 if b == each.axis else 1 for b in range(each.codes.ndim)]
             indices[a] = np.arange(value.shape[a]).reshape(shape)
@@ -70,6 +71,8 @@ def per_model(
         return value
     usual = range(ndim - (n_cuts > 1)) if len(names) > 1 else [0]
     operand, others = _in_batch_order(name, value, names, usual, strict)
+    if n_cuts == 1 and not others:  # or a last axis of the batch could pass for that of the cuts
+        return operand.map(lambda array: array[..., None])
     if len(others) == ndim or library_of(value) != "xarray":
         return operand
     has_cuts = n_cuts > 1 or (n_cuts == 1 and ndim - 1 in others)

@@ -7,7 +7,8 @@ import numpy as np
 
 from .._inputs.align import ABSENT, locate, permutation, positions, shares_labels, take
 from .._inputs.dask import as_array
-from .._inputs.labels import AxisLabels, are_positions, axis_labels, label_array
+from .._inputs.keys import comparable, is_numbered, key_table, order_of_parts
+from .._inputs.labels import AxisLabels, are_positions, as_list, axis_labels, label_array
 from .._types import Array, Shape
 from .._warnings import warn
 
@@ -45,6 +46,8 @@ class Names(NamedTuple):
             varying = [self.axis]
         elif codes.ndim == 1 and self.of_columns:
             varying = [0]
+        elif not varying and self.by and self.axis == 0 and rows.shape[:1] == (1,):
+            varying = [] if rows.shape == batch[1:] else [0]  # a batch of one group
         codes = codes[(*(slice(None if a in varying else 1) for a in axes), ...)].copy()
         return self._replace(codes=codes, axis=varying[0] if len(varying) == 1 else None)
 
@@ -120,9 +123,34 @@ def goes_by_label(name: str, keys: Any, wanted: Array | None, *, quiet: bool = F
     return False
 
 
-def selected(name: str, value: Any, axis: int, wanted: Array, noun: str) -> tuple[Any, Array]:
-    """The container with only the wanted labels along an axis, and where each now is."""
-    found = positions(name, axis_labels(value)[axis].keys, wanted.ravel(), noun)
+def as_group_keys(name: str, labels: Any, groups: Names) -> list[Any]:
+    """A container's labels, with those that name groups written as the groups' own keys."""
+    assert groups.keys is not None
+    titles, items = getattr(labels, "names", [None]), as_list(labels)
+    order = order_of_parts(titles, groups.by)
+    if order != sorted(order):
+        items = [tuple(item[part] for part in order) for item in items]
+    table, keys = key_table(groups.keys), groups.keys.tolist()
+    found = [table.get(comparable(item), ABSENT) for item in items]
+    # The row numbers of a column of samples would pass for integer keys.
+    is_titled = None not in titles and set(titles) == set(groups.by)
+    if ABSENT in found and is_numbered(groups.keys) and len(groups.by) == 1 and not is_titled:
+        raise ValueError(
+            f"{name} has the label {items[found.index(ABSENT)]!r}, which is no group. It takes a "
+            "value for each group, not for each sample, as column.groupby(keys).first() gives"
+        )
+    return [item if i == ABSENT else keys[i] for item, i in zip(items, found, strict=True)]
+
+
+def selected(
+    name: str, value: Any, axis: int, wanted: Array, noun: str, keys: Any = None
+) -> tuple[Any, Array]:
+    """The container with only the wanted labels along an axis, and where each now is.
+
+    `keys` take the place of its own labels.
+    """
+    keys = axis_labels(value)[axis].keys if keys is None else keys
+    found = positions(name, keys, wanted.ravel(), noun)
     distinct, inverse = np.unique(found, return_inverse=True)
     if len(distinct) == len(found):
         distinct, inverse = found, np.arange(len(found))

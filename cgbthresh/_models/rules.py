@@ -168,33 +168,66 @@ def _anchored_edges(tables: Tables, rule: Regions) -> tuple[Array, Array]:
     return np.where(usable, anchors, 0), np.where(usable, offsets, rule.edges)
 
 
-def confusion(tables: Tables, given: Regions | None, floors: Array) -> Array:
-    """P(decide j | class i), with shape (models, i, j), under a given rule or the exact one.
+def _padded_edges(
+    tables: Tables, given: Regions | None, floors: Array
+) -> tuple[Array, Array, Array]:
+    """The anchors and offsets of a rule's edges, from -inf to inf, and the winners between.
 
     What lies below a model's floor is seen at the floor.
     """
+    if given is None:
+        rule = exact_regions(tables)
+        anchors, offsets = _anchored_edges(tables, rule)
+    else:
+        rule, anchors, offsets = given, np.zeros_like(given.edges), given.edges
+    offsets = np.where(rule.edges < floors, -np.inf, offsets)
+    anchors = np.pad(anchors, [(0, 0), (1, 1)])
+    offsets = np.pad(offsets, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
+    return anchors, offsets, rule.winners
+
+
+def confusion(tables: Tables, given: Regions | None, floors: Array) -> Array:
+    """P(decide j | class i), with shape (models, i, j), under a given rule or the exact one."""
     n_models, n_classes = tables.mu.shape
     result = np.zeros((n_models, n_classes, n_classes))
     for rows in row_blocks(n_models, n_classes**2):
         part = tables.rows(rows)
+        rule = given and Regions(given.edges[rows], given.winners[rows])
         with np.errstate(all="ignore"):
-            if given is None:
-                rule = exact_regions(part)
-                anchors, offsets = _anchored_edges(part, rule)
-            else:
-                rule = Regions(given.edges[rows], given.winners[rows])
-                anchors, offsets = np.zeros_like(rule.edges), rule.edges
-            offsets = np.where(rule.edges < floors[rows], -np.inf, offsets)
-            anchors = np.pad(anchors, [(0, 0), (1, 1)])[:, None]
-            offsets = np.pad(offsets, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))[:, None]
+            anchors, offsets, winners = _padded_edges(part, rule, floors[rows])
             for classes in row_blocks(n_classes, anchors.size):
                 mu, sigma = part.mu[:, classes, None], part.sigma[:, classes, None]
-                masses = _masses(anchors, offsets, mu, sigma)
+                masses = _masses(anchors[:, None], offsets[:, None], mu, sigma)
                 totals = result[rows, classes]
                 models, truths = np.indices((*totals.shape[:2], 1))[:2]
-                np.add.at(totals, (models, truths, rule.winners[:, None]), masses)
-        result[rows][rule.winners[:, 0] < 0] = np.nan
+                np.add.at(totals, (models, truths, winners[:, None]), masses)
+        result[rows][winners[:, 0] < 0] = np.nan
     return np.clip(result, 0, 1, out=result)
+
+
+def missed(tables: Tables, given: Regions | None, floors: Array) -> Array:
+    """P(decide another | class i), from the gaps between the intervals that class i wins.
+
+    1 less the diagonal of `confusion` would lose a small one, and takes time as K squared.
+    """
+    with np.errstate(all="ignore"):
+        anchors, offsets, winners = _padded_edges(tables, given, floors)
+        models, intervals = np.nonzero(winners >= 0)
+        owners = models * tables.mu.shape[1] + winners[models, intervals]  # in the flat tables
+        order = np.argsort(owners, kind="stable")
+        owners, lower = owners[order], (models * anchors.shape[1] + intervals)[order]
+        # Each class has a gap below each interval that it wins, and a last one up to inf.
+        every = np.arange(tables.mu.size)
+        first_edges = every // tables.mu.shape[1] * anchors.shape[1]
+        starts = np.insert(lower + 1, owners.searchsorted(every), first_edges)
+        last_edges = first_edges + anchors.shape[1] - 1
+        stops = np.insert(lower, owners.searchsorted(every, "right"), last_edges)
+        owners = np.insert(owners, owners.searchsorted(every), every)
+        gaps = np.stack([starts, stops], axis=1)
+        mu, sigma = (table.ravel()[owners, None] for table in tables[:2])
+        masses = _masses(anchors.ravel()[gaps], offsets.ravel()[gaps], mu, sigma)
+    result = np.bincount(owners, masses[:, 0], tables.mu.size).reshape(tables.mu.shape)
+    return np.where(winners[:, :1] < 0, np.nan, result.clip(0, 1))
 
 
 def _masses(anchors: Array, offsets: Array, mu: Array, sigma: Array) -> Array:

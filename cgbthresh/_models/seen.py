@@ -1,7 +1,8 @@
 """The rules of a batch of models as a caller sees them: in the data's units, and with one cut
 between neighbours for the models that ask for it."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from .._math.transforms import Scale
 from .._types import Array, Operand, Regions, Shape
 from . import rules, scales
 from .rules import Tables
+
+# From models, a rule or None for the exact one, and their floors, to shares of their classes.
+Measure: TypeAlias = Callable[[Tables, Regions | None, Array], Array]
 
 
 class Seen(NamedTuple):
@@ -43,13 +47,20 @@ class Seen(NamedTuple):
         return self.regions() if cuts is None else rules.regions_of_cuts(self.tables, cuts)
 
     def confusion(self, cuts: Array | None) -> Array:
+        return self._shares(rules.confusion, cuts)
+
+    def missed(self) -> Array:
+        """The share of each class that the default rule gives to others."""
+        return self._shares(rules.missed, None)
+
+    def _shares(self, measure: Measure, cuts: Array | None) -> Array:
         floors = scales.floors(self.scale, len(self.tables.mu))
 
         def under(rule: Regions, rows: Any) -> Array:
-            return rules.confusion(self.tables.rows(rows), rule, floors[rows])
+            return measure(self.tables.rows(rows), rule, floors[rows])
 
         if cuts is None:
-            result = rules.confusion(self.tables, None, floors)
+            result = measure(self.tables, None, floors)
             if (rows := self.one_cut) is not None:
                 result[rows] = under(rules.ordered_regions(self.tables.rows(rows)), rows)
         else:

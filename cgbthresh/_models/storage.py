@@ -7,12 +7,11 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from .._inputs.align import position_table
 from .._inputs.labels import label_array
 from .._math.criteria import bic, n_parameters
 from .._math.transforms import Scale
 from .._types import FLOAT64, Array, Shape
-from .indexing import batch_index
+from .indexing import Lookup, batch_index, lookup_of
 from .names import Names
 from .rules import Tables
 from .seen import Seen
@@ -113,13 +112,16 @@ class ModelBatch:
     def _batch(self) -> Shape:
         return tuple(self._arrays["mu"].shape[:-1])
 
+    @property
+    def _has_groups(self) -> bool:
+        """Whether they run along an axis of the batch."""
+        return any(each.by and each.axis is not None for each in self._names)
+
     @cached_property
-    def _positions(self) -> dict[Any, int] | None:
-        """Of the names along the first axis."""
-        for each in self._names:
-            if each.axis == 0 and (labels := each.labels) is not None:
-                return position_table(labels.ravel())
-        return None
+    def _lookups(self) -> dict[int, Lookup]:
+        """For each axis of the batch that has names. Groups come first, and hide any others."""
+        named = [each for each in reversed(self._names) if each.keys is not None]
+        return {each.axis: lookup_of(each) for each in named if each.axis is not None}
 
     @property
     def _n_classes(self) -> int:
@@ -155,6 +157,10 @@ class ModelBatch:
         with np.errstate(over="ignore", under="ignore"):
             return values.astype(self._dtype, copy=False)
 
+    def _shown(self, stored: Array) -> Array:
+        """A caller only ever gets a view, since even a read-only array lets its shape be set."""
+        return frozen(self._in_dtype(stored)).view()
+
     def _per_model(self, rows: Array) -> Any:
         """Results with a row for each model, in the batch shape."""
         rows = self._in_dtype(rows) if rows.dtype == FLOAT64 else rows
@@ -178,17 +184,20 @@ class ModelBatch:
         return self if batch == self._batch else self._take(np.broadcast_to(self._rows, batch))
 
     def __getitem__(self, index: Any) -> Self:
-        """Index the batch, by position or by its models' names. An integer is a position."""
-        index = batch_index(index, self._names, self._positions, type(self).__name__)
+        """Index the batch, by position or by its models' names.
+
+        An integer is a position, except among groups whose keys are numbers, where it is a key.
+        """
+        index = batch_index(index, self._lookups, len(self._batch), type(self).__name__)
         if not self._batch and not isinstance(index, tuple | None | type(...)):
             raise IndexError(f"this {type(self).__name__} is one model, with no batch to index")
         return self._take(self._rows[index])
 
     def __contains__(self, name: object) -> bool:
         """Whether a model along the first axis has this name."""
-        return isinstance(name, Hashable) and name in (self._positions or ())
+        return isinstance(name, Hashable) and 0 in self._lookups and self._lookups[0].has(name)
 
     def __iter__(self) -> Iterator[Self]:
         if not self._batch:
             raise TypeError(f"this {type(self).__name__} is one model, with no batch to go through")
-        return (self[i] for i in range(self._batch[0]))
+        return map(self._take, self._rows)

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from calls import CALLS, assert_exact, problems
@@ -144,3 +146,26 @@ def test_an_array_subclass_with_a_unit_is_refused_but_a_label_is_no_unit():
     with pytest.raises(TypeError, match=r"mu1 has units \(m\)"):
         cgbthresh.threshold(np.ones(2).view(Quantity), 1, 3, 1)
     assert cgbthresh.threshold(pd.Series({"units": 0}), 1, 4, 1)["units"] == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"transform": "sqrt"}, {"limits": (1, None)}])
+def test_the_error_in_a_table_is_that_of_the_confusion(options):
+    rng, y = np.random.default_rng(0), np.arange(400) % 5
+    mu, sigma = rng.uniform(3, 9, (30, 5)), rng.lognormal(-1, 1, (30, 5))
+    mu[0], sigma[0] = [9, 20, 30, 40, 50], 0.4  # errors that 1 less the diagonal would lose
+    x = abs(rng.normal(mu[:, y], sigma[:, y]))
+    x[1] = np.nan
+    model = cgbthresh.fit(x, y, axis=1, invalid="nan", **options)
+    expected = (model.confusion() * (1 - np.eye(5)) * model.prior[..., None]).sum(axis=(1, 2))
+    np.testing.assert_allclose(model.to_frame().error, expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize("limits", [None, (0, None)])
+def test_a_table_of_many_classes_takes_no_square_of_them(limits):
+    y = np.arange(12_000) % 2000
+    x = np.random.default_rng(0).normal(5 * y + 0.5)
+    tracemalloc.start()
+    cgbthresh.fit(x, y, limits=limits).to_frame()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 2000**2 / 2

@@ -107,6 +107,8 @@ def test_one_model_and_one_axis():
     for mu in ([0, 3], [3, 0]):
         model = Classes(mu, 1)
         assert_array_equal(model.classify(sparse.coo_array(x)).toarray(), model.classify(x))
+        found = (model.evaluate(a, [0, 1, 1, 0]).counts for a in (sparse.coo_array(x), x))
+        assert_array_equal(*found)
 
 
 def test_dask_chunks_may_be_sparse():
@@ -124,10 +126,13 @@ def test_memory_follows_the_stored_entries():
         model = fit_mixture(matrix, axis=0, transform="sqrt")
     classes = model.classify(matrix, at=5)
     peak = tracemalloc.get_traced_memory()[1]
+    found = model.evaluate(matrix, np.arange(shape[0]) % 2, at=5)
+    with_labels = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 40e6  # the dense matrix would take 800 MB
     assert_allclose(model.n.sum(axis=1), shape[0], atol=2)  # but for a stray
-    assert classes.nnz == matrix.nnz
+    assert with_labels < 80e6
+    assert classes.nnz == matrix.nnz == found.counts[..., 1].sum()
 
 
 def test_choose_classes():
@@ -135,3 +140,24 @@ def test_choose_classes():
     found = (choose_classes(a, 3, axis=0, transform="sqrt") for a in (sparse.csr_array(x), x))
     for pair in zip(*found, strict=True):
         assert_allclose(*pair)
+
+
+@pytest.mark.parametrize("kind", ["csr_array", "csc_matrix", "coo_array"])
+@pytest.mark.parametrize("by", [None, BY, np.ma.masked_equal(BY, 1)])
+def test_evaluate_counts_the_absent_entries(kind, by):
+    x, y = counts(), np.ma.array(~Y, mask=np.arange(N) < 3)
+    x[:, 4] = 0  # which gives a model of NaN
+    model = fit(x, y, by=by if by is None else BY, equal_sigma=True, invalid="nan")
+    matrix, first = getattr(sparse, kind), model[0] if by is None else model[:, 0]
+    cases = [
+        (model, x, y, {}),
+        (model, x, y, {"at": -0.5}),
+        (model, x.T, y, {"axis": 1}),
+        (model, x[:, :1], y, {}),
+        (model, x, np.repeat(Y[:, None], 5, 1), {}),
+        (first, x, y, {}),
+    ]
+    for each, samples, labels, options in cases:
+        found = (each.evaluate(a, labels, by=by, **options) for a in (matrix(samples), samples))
+        for pair in zip(*found, strict=True):
+            assert_array_equal(*pair, strict=True)

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from cgbthresh import Classes, find_threshold, fit, fit_mixture
+from cgbthresh._inputs import encoding
 
 pd, pl, pa, xr, da, dd = map(
     pytest.importorskip, ["pandas", "polars", "pyarrow", "xarray", "dask.array", "dask.dataframe"]
@@ -104,7 +105,7 @@ def test_values_for_groups_go_by_name(df):
     model = fit(table, df.ill, by=df.number, limits=(of_columns, None), invalid="nan")
     assert_allclose(model.mu[2, 0], expected)
     for x in (df.od, table):
-        with pytest.raises(ValueError, match="lacks the row 3"):
+        with pytest.raises(ValueError, match="the label 0, which is no group"):
             fit(x, df.ill, by=df.number, limits=(pd.Series([9, 19, 29]), None))
 
 
@@ -171,3 +172,94 @@ def test_dask_on_a_cluster(df, cluster):
         classes = model.classify(lazy[0], by=lazy[1]).compute()
     assert_allclose(model.mu, expected.mu)
     assert_array_equal(classes, expected.classify(image, axis=(0, 1), by=regions))
+
+
+def test_keys_and_levels_go_by_their_titles(df):
+    df = df.assign(row=df.number % 2, column=df.number // 2)  # (1, 0), (0, 1) and (1, 1)
+    model, expected = fit(df.od, df.ill, by=df[["row", "column"]]), df.ill.astype(int)
+    assert (model.classify(df.od, by=df[["column", "row"]]) == expected).mean() > 0.99
+    cuts = df.groupby(["column", "row"]).number.first() * 13
+    found = model.classify(df.od, by=[df.row, df.column], at=cuts)
+    assert_array_equal(found, df.od > 13 * df.number)
+
+
+def test_a_cut_for_each_group_holds_for_all_its_columns(df):
+    table = df[["od", "igg"]].assign(third=df.od + 1)  # as many columns as groups
+    cuts = df.groupby("plate").number.first()[::-1] * 13
+    for x in (table, table.to_numpy(), table[["od", "igg"]]):
+        found = fit(x, df.ill, by=df.plate).classify(x, by=df.plate, at=cuts)
+        assert_array_equal(found, np.asarray(x) > 13 * df[["number"]].to_numpy())
+
+
+def test_a_value_for_each_sample_does_not_pass_for_one_for_each_group(df):
+    model, cuts = fit(df.od, df.ill, by=df.number), 13 * df.number
+    with pytest.raises(ValueError, match="for each group, not for each sample"):
+        model.classify(df.od, by=df.number, at=cuts)
+    with pytest.raises(ValueError, match="for each group, not for each sample"):
+        fit_mixture(df.od, by=df.number, limits=(cuts / 2, None))
+    few = df[df.number < 3]
+    found = fit(few.od, few.ill, by=few.number).classify(
+        few.od, by=few.number, at=cuts.groupby(df.number).first()
+    )
+    assert_array_equal(found, few.od > 13 * few.number)
+
+
+def test_groups_and_columns_are_indexed_together(df):
+    model, alone = fit(df[["od", "igg"]], df.ill, by=df.number), fit(df.igg, df.ill, by=df.number)
+    assert_allclose(model[3, "igg"].mu, alone.mu[2])
+    assert_allclose(model[df.number.drop_duplicates().nlargest(2), "igg"].mu, alone.mu[:0:-1])
+    assert_allclose(model[pl.Series([3, 2]), 1].mu, alone.mu[:0:-1])
+    assert_allclose([model[row].threshold for row in model.to_frame().index], model.threshold.flat)
+    found = model[:, "igg"].classify(df, by=df.number)
+    pd.testing.assert_series_equal(
+        found, pd.Series(alone.classify(df.igg, by=df.number), name="igg")
+    )
+
+
+TIMES = {
+    "zoned": lambda day: day.dt.tz_localize("Europe/Paris"),
+    "nanoseconds": lambda day: day.dt.as_unit("ns") + pd.Timedelta(1, "ns"),
+}
+
+
+@pytest.mark.parametrize("times", TIMES.values(), ids=TIMES)
+@pytest.mark.parametrize("library", [pl.from_pandas, pa.array])
+def test_times_match_across_libraries(df, times, library):
+    keys = times(df.day)
+    model, expected = fit(df.od, df.ill, by=library(keys)), fit(df.od, df.ill, by=keys)
+    assert_array_equal(model.classify(df.od, by=keys), expected.classify(df.od, by=keys))
+    assert_allclose(model[keys[0]].mu, expected[keys[0]].mu)
+    cuts = df.number.groupby(keys).first()[::-1] * 13
+    assert_array_equal(model.classify(df.od, by=keys, at=cuts), df.od > 13 * df.number)
+
+
+def test_the_index_of_a_dask_table_is_a_key(df):
+    lazy = dd.from_pandas(df.set_index("plate").sort_index(), 2)
+    assert_allclose(fit_mixture(lazy.od, by=lazy.index).mu, fit_mixture(df.od, by=df.plate).mu)
+
+
+LONG_TEXT = {
+    "list": lambda text: text.tolist(),
+    "objects": lambda text: text,
+    "masked": lambda text: np.ma.masked_equal(text.astype(str), "None"),
+    "pandas": lambda text: pd.Series(text, index=np.arange(len(text))[::-1]),
+    "index": pd.Index,
+    "xarray": xr.DataArray,
+    "polars": lambda text: pl.Series(text.tolist()),
+    "polars categorical": lambda text: pl.Series(text.tolist(), dtype=pl.Categorical),
+    "arrow": lambda text: pa.chunked_array([text[:9], text[9:]], pa.string()),
+}
+
+
+@pytest.mark.parametrize("column", LONG_TEXT.values(), ids=LONG_TEXT)
+def test_long_text_is_read_in_blocks_between_which_ctrl_c_is_heard(column, monkeypatch):
+    codes = np.r_[np.arange(150_000) % 3 + 1, [0] * 9]  # the first label comes last
+    x, text = codes + np.sin(np.arange(len(codes))), np.array(["a", "b", None, "c"])[codes]
+    sizes, read = [], encoding._factorise_block
+    monkeypatch.setattr(
+        encoding, "_factorise_block", lambda y, n: sizes.append(len(y)) or read(y, n)
+    )
+    model = fit(x, column(text))
+    assert model.labels.tolist() == ["a", "b", "c"]
+    assert_allclose(model.mu, [x[codes == code].mean() for code in (0, 1, 3)])
+    assert max(sizes) < 100_000

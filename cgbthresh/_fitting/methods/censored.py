@@ -133,19 +133,8 @@ def maximise(data: Censored) -> tuple[Array, Array]:
     return mu, sigma
 
 
-def information(terms: Expansion, n: Array, kept: Array, equal_sigma: bool) -> Array:
-    """At a maximum, in a mixture's variables: each class's log weight, mean and log sigma.
-
-    The arrays have a row for each problem. The mean is in sigmas, and a shared sigma is in the
-    place of the first. Of what is known about each sigma, the share `kept` counts.
-    """
-    count, n_classes = n.shape
-    result = np.zeros((count, 3 * n_classes, 3 * n_classes))
-    weights, means, sigmas = np.arange(3 * n_classes).reshape(-1, 3).T
-    of_sigmas = terms.precision_precision * kept
-    if equal_sigma:
-        sigmas, of_sigmas = sigmas[:1], of_sigmas.sum(axis=1, keepdims=True)
-    result[:, weights, weights], result[:, means, means] = n, terms.mean_mean
-    result[:, sigmas, sigmas] = of_sigmas
-    result[:, means, sigmas] = result[:, sigmas, means] = -terms.mean_precision * np.sqrt(kept)
-    return result
+def curvatures(terms: Expansion, kept: Array) -> Array:
+    """Each class's information at a maximum, on a new last axis: of its mean in sigmas, of that
+    with its log sigma, and of its log sigma. Of what is known about a sigma, `kept` counts."""
+    mixed = -terms.mean_precision * np.sqrt(kept)
+    return np.stack([terms.mean_mean, mixed, terms.precision_precision * kept], axis=-1)

@@ -22,7 +22,7 @@ class Gaussians(NamedTuple):
     variance: Array
     log_likelihood: Array  # of the samples on their scale
     rival: Array  # the same under one Gaussian for all classes
-    information: Array | None = None
+    curvatures: Array | None = None  # of a censored fit
 
 
 def pooled(values: Array, equal_sigma: bool) -> Array:
@@ -94,7 +94,7 @@ def of_censored(
         (sigma * sigma * widening).reshape(shape),
         of_classes.reshape(shape).sum(axis=1),
         censored.expand(together, *censored.maximise(together)).log_likelihood[:, 0],
-        censored.information(terms, n, kept, equal_sigma),
+        censored.curvatures(terms, kept),
     )
 
 

@@ -13,6 +13,8 @@ from ..._models.rules import Tables, ordered_cuts
 from ..._models.storage import Kind
 from ..._types import Array
 
+_LEAST_INFORMATION = 1e-12  # as a share of that with all else fixed; less is only rounding
+
 
 def ends(level: float, tables: Tables, kind: Kind | None, fit: Mapping[str, Array]) -> Array:
     """In the shape (2, models, K - 1), from the arrays of a Fit that has one batch axis."""
@@ -27,22 +29,34 @@ def ends(level: float, tables: Tables, kind: Kind | None, fit: Mapping[str, Arra
         variables = (3 * classes[..., None] + np.arange(3)).reshape(-1, 6)
         covariance = whole[models[:, None, None], variables[..., None], variables[:, None]]
     else:
-        equal_sigma = fit["equal_sigma"][models]
-        pooled = fit["n"].sum(axis=1)[models, None] - tables.mu.shape[1]
-        of_sigmas = np.maximum(np.where(equal_sigma[:, None], pooled, n - 1), 0)
-        covariance = _labelled_covariance(n, of_sigmas, equal_sigma)
+        own = np.array(_labelled_information(fit))[:, models[:, None], classes]
+        covariance = _labelled_covariance(n, own, fit["equal_sigma"][models])
     known = fit["prior_is_known"][models]
     covariance[known, ::3] = covariance[known, :, ::3] = 0
     pair = tables.rows((models[:, None], classes))
     return np.reshape(_around(level, cuts.ravel(), pair, covariance, freedom), (2, *cuts.shape))
 
 
-def _labelled_covariance(n: Array, freedom: Array, equal_sigma: Array) -> Array:
+def _labelled_information(fit: Mapping[str, Array]) -> tuple[Array, Array, Array]:
+    """For each class: what is known of its mean at a fixed sigma, how that mean moves with the log
+    sigma, and what is known of the log sigma while the means are free."""
+    if "curvatures" in fit:
+        of_means, mixed, of_sigmas = np.moveaxis(fit["curvatures"], -1, 0)
+    else:
+        of_means, mixed, of_sigmas = fit["n"], 0 * fit["n"], 2 * (fit["n"] - 1)
+    drift = -mixed / of_means
+    left = of_sigmas + drift * mixed
+    left = np.where(fit["equal_sigma"][:, None], left.sum(axis=1, keepdims=True), left)
+    return of_means, drift, np.where(left > _LEAST_INFORMATION * of_sigmas, left.clip(0), 0)
+
+
+def _labelled_covariance(n: Array, information: Array, equal_sigma: Array) -> Array:
     """Of the log weight, the mean in sigmas and the log sigma of two classes, in that order."""
-    covariance = np.zeros((len(n), 6, 6))
-    variances = np.stack([1 / n, 1 / n, 1 / (2 * freedom)], axis=2).reshape(-1, 6)
-    covariance[:, range(6), range(6)] = variances
-    covariance[:, 2, 5] = covariance[:, 5, 2] = np.where(equal_sigma, variances[:, 2], 0)
+    of_means, drift, of_sigmas = information
+    moves = np.stack([0 * n, drift, np.ones_like(n)], axis=2)  # with the log sigma
+    covariance: Array = moves.reshape(-1, 6, 1) * (moves / of_sigmas[..., None]).reshape(-1, 1, 6)
+    covariance[~equal_sigma, :3, 3:] = covariance[~equal_sigma, 3:, :3] = 0
+    covariance[:, range(6), range(6)] += np.stack([1 / n, 1 / of_means, 0 * n], 2).reshape(-1, 6)
     return covariance
 
 
@@ -59,7 +73,7 @@ def covariance_of(information: Array, equal_sigma: Array) -> Array:
     # Of tied sigmas only one is free, and the rest move with it.
     vectors[equal_sigma, 2::3] = vectors[equal_sigma, 2::3].sum(axis=1, keepdims=True)
     covariance = (vectors / values[:, None]) @ vectors.swapaxes(1, 2)
-    return np.where((values[:, 0] > 1e-12)[:, None, None], covariance, np.inf)
+    return np.where((values[:, 0] > _LEAST_INFORMATION)[:, None, None], covariance, np.inf)
 
 
 def _products(a: Array, b: Array) -> Array:
