@@ -1,12 +1,16 @@
 """Side-by-side timing, and tables."""
 
+import ctypes
+import re
 import statistics
 import time
 import timeit
 import tracemalloc
+from pathlib import Path
 
 BATCH_SECONDS = 0.02
 SETTLE_SECONDS = 0.03  # for the previous contestant's threads to stop spinning
+RESET_HIGH_WATER_MARK = "5"
 
 
 def race(contestants, rounds=7):
@@ -35,12 +39,23 @@ def versus(work, ours, peers, rounds=5):
     ]
 
 
+def _status_bytes(field):
+    return 1024 * int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
 def peak_bytes(call):
+    """The larger of two measures. tracemalloc is exact, but blind to the core's malloc. The growth
+    of the resident set sees all that is touched, but only to some hundreds of kilobytes."""
+    ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed earlier would be reused unseen
+    Path("/proc/self/clear_refs").write_text(RESET_HIGH_WATER_MARK)
+    before = _status_bytes("VmRSS")
+    call()
+    resident = _status_bytes("VmHWM") - before
     tracemalloc.start()
     call()
-    peak = tracemalloc.get_traced_memory()[1]
+    traced = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return peak
+    return max(resident, traced)
 
 
 def figure(value):

@@ -160,3 +160,48 @@ def test_a_million_calls_leak_nothing():
             assert grown < 30_000, (count, grown)
             assert list(map(sys.getrefcount, (mu, out, samples))) == references
     """)
+
+
+@caps_memory
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="asks glibc what malloc has lent")
+def test_the_core_frees_what_it_takes_from_malloc():
+    # tracemalloc does not see that memory.
+    done = run_python("""
+        import ctypes, gc, numpy as np, cgbthresh as cg
+
+        class Mallinfo(ctypes.Structure):
+            names = "arena ordblks smblks hblks hblkhd usmblks fsmblks uordblks fordblks keepcost"
+            _fields_ = [(name, ctypes.c_int) for name in names.split()]
+
+        mallinfo = ctypes.CDLL(None).mallinfo
+        mallinfo.restype = Mallinfo
+
+        def lent_after(call):
+            for _ in range(COUNT):
+                call()
+            gc.collect()
+            info = mallinfo()
+            return info.uordblks + info.hblkhd
+
+        COUNT, SMALLEST_CHUNK = 20, 32
+        rng = np.random.default_rng(0)
+        long = rng.normal(6 * (rng.random(140_000) < 0.4))
+        x, model = long[:300], cg.Classes([0, 1, 2], 1)
+        calls = {
+            "threshold": lambda: cg.threshold(x, 1, 3, 2),
+            "classify": lambda: cg.Classes([0, 1, 2], 1).classify(x),
+            "posterior": lambda: model.posterior(x),
+            "fit": lambda: cg.fit(long, long > 3),
+            "two classes": lambda: cg.fit_mixture(x),
+            "three classes": lambda: cg.fit_mixture(x, 3),
+            "a long problem": lambda: cg.fit_mixture(long),
+            "a pile": lambda: cg.fit_mixture(x.clip(0)),
+            "find_threshold": lambda: cg.find_threshold(x),
+            "an image": lambda: cg.threshold_minimum_error(x),
+        }
+        for name, call in calls.items():
+            # Caches fill in some rounds, but a leak grows in all.
+            if np.diff([lent_after(call) for _ in range(5)]).min() >= COUNT * SMALLEST_CHUNK // 2:
+                print(name)
+    """)
+    assert done.stdout.splitlines() == []
