@@ -3,6 +3,7 @@
 import os
 import sysconfig
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from glob import glob
 from pathlib import Path
 
@@ -90,22 +91,25 @@ class BuildCore(build_ext):
             return ["-Qunused-arguments", *(x for flag in flags for x in ("-Xarch_x86_64", flag))]
         return flags if flags and self.builds(X86_PROBE) else []
 
+    def compile_kernels(self, include_dirs, common, flags):
+        switches = {isa: common + self.for_x86(flags.get(isa, [])) for isa in ISAS}
+
+        def compile_one(source):
+            own = switches[Path(source).stem.partition("_")[0]]
+            return self.compiler.compile(
+                [source], self.build_temp, include_dirs=include_dirs, extra_postargs=own
+            )[0]
+
+        with ThreadPoolExecutor() as pool:  # they are most of the build's time
+            return list(pool.map(compile_one, sorted(glob("src/isa/*.c"))))
+
     def build_extension(self, extension):
         flags = MSVC_FLAGS if self.compiler.compiler_type == "msvc" else GNU_FLAGS
         common = flags["common"] + flags[MODE]
         extension.extra_compile_args = list(common)
         extension.extra_link_args = list(flags[f"{MODE} link"])
         if extension.name == "cgbthresh._core":
-            extension.extra_objects = [
-                compiled
-                for isa in ISAS
-                for compiled in self.compiler.compile(
-                    sorted(glob(f"src/isa/{isa}_*.c")),
-                    self.build_temp,
-                    include_dirs=extension.include_dirs,
-                    extra_postargs=common + self.for_x86(flags.get(isa, [])),
-                )
-            ]
+            extension.extra_objects = self.compile_kernels(extension.include_dirs, common, flags)
             if self.uses_openmp(flags):
                 extension.extra_compile_args += flags["openmp"]
                 extension.extra_link_args += flags["openmp link"]

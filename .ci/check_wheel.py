@@ -8,7 +8,8 @@ from zipfile import ZipFile
 
 ROOT = Path(__file__).parent.parent
 MOST_BYTES = 1_000_000
-OPENMP_RUNTIME = re.compile(r"(^|/)(libg?omp|vcomp)[^/]*$")
+OPENMP_RUNTIME = re.compile(r"(?:^|/)(libg?omp|vcomp\d*)[^/]*$")
+RELATIVE_LINK = re.compile(r"\]\((?!https://).*?\)")
 BINARIES = ["cgbthresh/_core.*", "cgbthresh/cython_api.*"]
 METADATA = ["cgbthresh-*.dist-info/*", "cgbthresh.libs/.load-order-*"]
 
@@ -25,6 +26,8 @@ def sources():
 def check(wheel):
     with ZipFile(wheel) as archive:
         sizes = {f.filename: f.compress_size for f in archive.infolist() if not f.is_dir()}
+        (record,) = (name for name in sizes if name.endswith(".dist-info/METADATA"))
+        description = archive.read(record).decode()
     runtime = set(filter(OPENMP_RUNTIME.search, sizes))
     binaries = {name for name in sizes.keys() - runtime if name.endswith((".so", ".pyd"))}
     metadata = {name for name in sizes if any(fnmatch(name, glob) for glob in METADATA)}
@@ -36,6 +39,10 @@ def check(wheel):
     assert len(binaries) == len(BINARIES), binaries
     assert all(map(fnmatch, sorted(binaries), BINARIES)), binaries
     assert len(runtime) == (0 if "macosx" in wheel.name else 1), runtime
+    for name in runtime:
+        notice = f"*.dist-info/licenses/licenses/{OPENMP_RUNTIME.search(name)[1]}.txt"
+        assert any(fnmatch(each, notice) for each in metadata), f"{name} has no licence notice"
+    assert not RELATIVE_LINK.findall(description), "PyPI cannot follow a link into the repository"
     assert size < MOST_BYTES
 
 

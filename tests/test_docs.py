@@ -25,6 +25,7 @@ WITHOUT_EXAMPLES = (
 )
 NEEDS = {
     "README.md": [],
+    "docs/pypi.md": [],
     "docs/reference.md": [],
     "docs/guides.md": ["pandas", "scipy", "sklearn"],
     "docs/integration.md": ["array_api_compat", "dask", "jax", "numba", "polars", "xarray"],

@@ -26,7 +26,8 @@ target_no_openmp() {
     CC=clang LDSHARED="clang -shared" CGBTHRESH_OPENMP=0 compile
     export PYTHONPATH=$PWD/site
     check_install "$tools/python" --isa "$(native_isa)" --openmp no
-    run_compiled_tests "$tools/python"
+    # The other instruction sets would only repeat the target clang.
+    CGBTHRESH_ISA=$(native_isa) run_compiled_tests "$tools/python"
 }
 
 target_sanitizers() {
@@ -37,7 +38,7 @@ target_sanitizers() {
     grep -q __asan_report symbols || fail "the core was built without AddressSanitizer"
     grep -q __ubsan_handle symbols || fail "the core was built without UBSan"
     # The runtime must load first, and needs the C++ one for the exceptions of other extensions.
-    # CPython frees little at exit, so its leaks would drown any of ours.
+    # CPython frees little at exit, so its leaks would drown ours; test_hardening.py finds those.
     launcher python env PYTHONPATH="$PWD/site" PYTHONMALLOC=malloc \
         LD_PRELOAD="$(gcc -print-file-name=libasan.so) libstdc++.so.6" \
         ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \

@@ -31,6 +31,6 @@ target_musl() {
     CFLAGS=-Wframe-larger-than=65536 CGBTHRESH_OPENMP=0 \
         cross_compile musl-gcc .so "$root/include/python3.11" "$packages/numpy/_core/include"
     export PYTHONPATH=$PWD/site:$packages
-    check_install "$root/bin/python3" --openmp no
+    check_install "$root/bin/python3" --isa "$(native_isa)" --openmp no
     run_tests "$root/bin/python3" -m "not slow"
 }

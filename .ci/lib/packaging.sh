@@ -64,6 +64,19 @@ target_3_13() { test_conda_wheel 3.13 python=3.13; }
 target_3_14t() { test_conda_wheel 3.14t python-freethreading=3.14; }
 target_3_15() { test_conda_wheel 3.15 python=3.15; }
 
+# The oldest release that pyproject.toml allows of everything, for the build as for the tests.
+target_floors() {
+    local floors python=$cache/floors/bin/python
+    mapfile -t floors < <(requirements build array-api plot progress sklearn test-core test |
+        grep -v ^cgbthresh | sed 's/>=/==/' | sort -u)
+    once floors environment python3.11 "${floors[@]}"
+    CGBTHRESH_REQUIRE_COMPILED=1 quietly "$python" -m pip install --no-deps --no-build-isolation \
+        --no-cache-dir --target site "$sdist"
+    export PYTHONPATH=$PWD/site
+    check_install "$python" --isa "$(native_isa)" --openmp yes
+    CGBTHRESH_ISA=$(native_isa) "$python" -m pytest -q -p no:cacheprovider -n auto "$source/tests"
+}
+
 target_workflows() {
     once workflow-linters conda_environment actionlint shellcheck
     once workflow-tools environment python3 zizmor "$(grep -om1 'cibuildwheel==[0-9.]*' \

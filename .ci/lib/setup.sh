@@ -64,13 +64,13 @@ foreign_packages() {
         --python-version 3.11 --only-binary :all: "${@:3}"
 }
 
-# The requirements in an extra of pyproject.toml, or in its build system, one to a line.
+# The requirements in extras of pyproject.toml, or in its build system, one to a line.
 requirements() {
-    python3 - "$repository/pyproject.toml" "$1" <<'END'
+    python3 - "$repository/pyproject.toml" "$@" <<'END'
 import pathlib, sys, tomllib
 settings = tomllib.loads(pathlib.Path(sys.argv[1]).read_text())
 lists = settings["project"]["optional-dependencies"] | {"build": settings["build-system"]["requires"]}
-print(*lists[sys.argv[2]], sep="\n")
+print(*(line for name in sys.argv[2:] for line in lists[name]), sep="\n")
 END
 }
 

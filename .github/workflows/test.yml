@@ -62,4 +62,4 @@ jobs:
           python-version: "3.11"
       - run: python -m pip install ".[lint,test]"
       - run: bash .ci/lint
-      - run: bash .ci/targets wheel no-compiler sanitizers clang no-openmp no-avx2
+      - run: bash .ci/targets wheel no-compiler sanitizers clang no-openmp no-avx2 floors

@@ -82,7 +82,7 @@ def test_faults_are_raised_as_early_as_they_can_be():
 def test_dask_series_are_not_paired_by_position():
     pd, dd = pytest.importorskip("pandas"), pytest.importorskip("dask.dataframe")
     with pytest.raises(TypeError, match="mu1 is a Dask Series"):
-        cgbthresh.threshold(dd.from_pandas(pd.Series([0.0])), 1, 3, 1)
+        cgbthresh.threshold(dd.from_pandas(pd.Series([0.0]), npartitions=1), 1, 3, 1)
 
 
 @pytest.mark.parametrize(("asked", "used"), [(None, 1), (2, 2)])
