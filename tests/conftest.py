@@ -1,4 +1,5 @@
 import os
+import zlib
 
 import pytest
 
@@ -57,3 +58,9 @@ def on_three_threads(monkeypatch):
 @pytest.fixture(params=["float64", "float32"])
 def dtype(request):
     return request.param
+
+
+@pytest.fixture
+def seed(request):
+    """One for each test function, whatever its parameters."""
+    return zlib.crc32(request.function.__name__.encode())
