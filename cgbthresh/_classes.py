@@ -259,7 +259,8 @@ class Classes(ModelBatch):
     def grey_zone(self, certainty: float = 0.9) -> Interval:
         """The stretch between two classes in which neither's posterior reaches `certainty`.
 
-        An end is infinite if the class on that side is never so certain. Costs play no part.
+        An end is infinite if the class on that side is never so certain; the zone then includes
+        any far tail that the other, wider class wins back. Costs play no part.
         """
         self._require_two("grey_zone")
         if (certainty := probability("certainty", certainty)) < 0.5:

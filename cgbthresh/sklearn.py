@@ -6,6 +6,7 @@ import numpy as np
 
 from ._fitting.automatic import find_threshold
 from ._fitting.labelled import fit
+from ._inputs.faults import NAN_HINT
 from ._inputs.options import brief
 from ._types import Transform
 from ._warnings import warn
@@ -68,12 +69,16 @@ class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         else:
             values = validate_data(self, X, **_ACCEPTED)
         samples = X if hasattr(self, "feature_names_in_") else values
-        if self.supervised:
-            self.model_ = fit(samples, y, transform=self.scale)
-        else:
-            if self.scale is not None:
-                warn("scale is ignored unless supervised=True: find_threshold chooses its own")
-            self.model_ = find_threshold(samples, axis=0).model
+        if self.scale is not None and not self.supervised:
+            warn("scale is ignored unless supervised=True: find_threshold chooses its own")
+        try:
+            if self.supervised:
+                self.model_ = fit(samples, y, transform=self.scale)
+            else:
+                self.model_ = find_threshold(samples, axis=0).model
+        except ValueError as error:  # this class has no `invalid` to pass
+            error.args = (str(error).replace(NAN_HINT, "; leave that column out"),)
+            raise
         self.thresholds_ = np.array(self.model_.threshold)
         self.separated_ = np.array(self.model_.separated)
         return self

@@ -92,6 +92,9 @@ class Groups(NamedTuple):
     keys: Array  # sorted and distinct; tuples if there are several keys
     codes: Array  # each sample's position among them, or -1 if a key of it is missing
 
+    def sizes(self) -> Array:
+        return np.bincount(self.codes.ravel() + 1, minlength=len(self.keys) + 1)[1:]
+
 
 def encoded(name: str, key: Any) -> Groups:
     """Those of one key."""
@@ -162,3 +165,7 @@ def codes_in(table: Mapping[Any, int], groups: Groups) -> Array:
 def groups_in_chunk(*keys: Any) -> Groups:
     """Of pieces of keys that already broadcast together."""
     return crossed([encoded("by", key) for key in keys])
+
+
+def codes_in_chunk(table: Mapping[Any, int], *keys: Any) -> Array:
+    return codes_in(table, groups_in_chunk(*keys))

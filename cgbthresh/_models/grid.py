@@ -10,6 +10,7 @@ import numpy as np
 
 from .._inputs.arrays import as_operand
 from .._inputs.faults import subscript
+from .._inputs.keys import comparable
 from .._inputs.labels import axis_labels
 from .._inputs.libraries import as_one_array
 from .._types import Array
@@ -33,7 +34,8 @@ def _name(model: Classes) -> Any:
 def _from_mapping(model: Classes, data: Mapping[Any, Any]) -> Any:
     """By the model's whole name, or by its group and then its column."""
     groups = [each.labels.tolist() for each in model._names if each.by and each.labels is not None]
-    for name in (_name(model), *groups):
+    # A groupby of Polars, or of a list of one key, names its groups by tuples of one.
+    for name in map(comparable, (_name(model), *groups, tuple(groups))):
         if name in data:
             return own_samples(data[name], model._names)
     raise ValueError(f"data lacks the model {_name(model)!r}")
@@ -48,6 +50,7 @@ def _samples_of_each(batch: Classes, models: list[Classes], data: Any) -> list[A
     if data is None:
         return [None] * len(models)
     if isinstance(data, Mapping) and not axis_labels(data):
+        data = {comparable(name): samples for name, samples in data.items()}
         return [_from_mapping(model, data) for model in models]
     if len(models) > 1 and any(each.by and each.codes.size > 1 for each in batch._names):
         raise ValueError(

@@ -10,7 +10,7 @@ from .._inputs.axes import sample_axes
 from .._inputs.dask import as_dask_array, map_chunks
 from .._inputs.keys import (
     codes_in,
-    groups_in_chunk,
+    codes_in_chunk,
     groups_of,
     key_shape,
     key_table,
@@ -50,12 +50,12 @@ class Grouping(NamedTuple):
             return codes_in(self.table, groups_of(keys, shape, axes, leads))
         lazy = {name: as_dask_array(name, key, numbers=False) for name, key in keys.items()}
         arrays = [a.reshape(key_shape(n, a.shape, shape, axes, leads)) for n, a in lazy.items()]
-        task = partial(_codes_in_chunk, self.table, len(arrays))
+        task = partial(_on_chunk, self.table, len(arrays))
         return map_chunks(task, arrays, [np.empty((), np.intp)], "groups")[0]
 
 
-def _codes_in_chunk(table: dict[Any, int], count: int, *arrays: Array) -> tuple[Array]:
-    return (codes_in(table, groups_in_chunk(*arrays[:count])),)
+def _on_chunk(table: dict[Any, int], count: int, *arrays: Array) -> tuple[Array]:
+    return (codes_in_chunk(table, *arrays[:count]),)
 
 
 def grouping_of(names: Sequence[Names], batch: Shape) -> Grouping:

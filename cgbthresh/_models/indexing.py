@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._inputs.align import position_table, positions, shares_labels
+from .._inputs.arrays import as_operand
 from .._inputs.keys import comparable, is_numbered, key_table
 from .._inputs.labels import as_list, axis_labels, is_name, label_array, plain_time
 from .._inputs.libraries import library_of
 from .._inputs.options import brief
 from .._types import Array
+from .matching import per_model
 from .names import Names, gathered, goes_by_label
 
 
@@ -52,7 +54,10 @@ def lookup_of(names: Names) -> Lookup:
 
 def batch_index(index: Any, lookups: Mapping[int, Lookup], ndim: int, owner: str) -> Any:
     """Only a batch of groups takes names on all its axes: in others, a tuple may be one name."""
-    if not isinstance(index, tuple) or not any(each.names.by for each in lookups.values()):
+    has_groups = any(each.names.by for each in lookups.values())
+    if has_groups and len(axis_labels(index)) == ndim > 1 and _is_mask(index):
+        return _mask_in_order(index, [lookups[axis].names for axis in sorted(lookups)])
+    if not isinstance(index, tuple) or not has_groups:
         return _along(index, lookups.get(0), owner)
     items, found, axis = list(index), [], 0
     while items:
@@ -69,7 +74,9 @@ def batch_index(index: Any, lookups: Mapping[int, Lookup], ndim: int, owner: str
 def _is_mask(item: Any) -> bool:
     if isinstance(item, list):
         return bool(item) and all(isinstance(each, bool | np.bool_) for each in item)
-    return getattr(item, "ndim", 0) > 0 and getattr(item.dtype, "kind", None) == "b"
+    is_frame = library_of(item) == "pandas" and item.ndim == 2
+    dtypes = item.dtypes if is_frame else [getattr(item, "dtype", None)]
+    return getattr(item, "ndim", 0) > 0 and all(getattr(d, "kind", None) == "b" for d in dtypes)
 
 
 def _n_axes(item: Any) -> int:
@@ -127,11 +134,19 @@ def _is_nested(items: list[Any]) -> bool:
     return any(isinstance(item, list) for item in items)
 
 
+def _mask_in_order(mask: Any, names: list[Names]) -> Array:
+    return np.asarray(
+        as_operand("the mask", per_model("the mask", mask, names, n_cuts=0)).floats() == 1
+    )
+
+
 def _mask_by_name(mask: Any, lookup: Lookup) -> Any:
     keys, wanted = next((labels.keys for labels in axis_labels(mask)), None), lookup.labels
     if keys is None:
         return mask
     must = (lookup.names.of_columns or lookup.names.by) and shares_labels(keys, wanted)
+    if must and lookup.names.by:
+        return _mask_in_order(mask, [lookup.names]).ravel()
     if must or goes_by_label("the mask", keys, wanted):
         return gathered("the mask", mask, 0, wanted, "row") == 1
     return mask

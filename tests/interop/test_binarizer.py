@@ -73,6 +73,8 @@ def test_sparse_stays_sparse(table, y, container):
 def test_misuse(table, y):
     with pytest.raises(ValueError, match="two classes"):
         ThresholdBinarizer(supervised=True).fit(table, np.arange(len(y)) % 3)
+    with pytest.raises(ValueError, match=r"column 'flat' .* constant; leave that column out$"):
+        ThresholdBinarizer(supervised=True).fit(table.assign(flat=1), y)
     with pytest.raises(TypeError, match="True or False"):
         ThresholdBinarizer("log").fit(table)
     with pytest.warns(UserWarning, match="scale is ignored"):

@@ -216,6 +216,25 @@ def test_groups_and_columns_are_indexed_together(df):
     )
 
 
+def test_a_labelled_mask_picks_groups_by_name(df):
+    df = df.assign(row=df.number % 2, column=df.number // 2)
+    split = find_threshold(df[["od", "igg"]], by=df[["row", "column"]])
+    is_high, cuts = split.threshold > 30, split.model.threshold
+    turned = is_high.swaplevel().iloc[::-1, ::-1]
+    assert_array_equal(split.model[turned].threshold, cuts[cuts > 30])
+    is_low = (split.threshold.od < 20).swaplevel()
+    assert_array_equal(split.model[is_low].threshold, cuts[cuts[:, 0] < 20])
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_plot_takes_the_groups_as_their_library_names_them(df, library):
+    figure = pytest.importorskip("matplotlib.figure").Figure()
+    model, table = fit(df.od, df.ill, by=df.day.dt.date), df[["day", "od"]]
+    groups = table.groupby("day") if library == "pandas" else pl.from_pandas(table).group_by("day")
+    axes = model.plot({key: part["od"] for key, part in groups}, figure.subplots(3))
+    assert [ax.get_xlim()[1] > 40 for ax in axes[::2]] == [False, True]
+
+
 TIMES = {
     "zoned": lambda day: day.dt.tz_localize("Europe/Paris"),
     "nanoseconds": lambda day: day.dt.as_unit("ns") + pd.Timedelta(1, "ns"),

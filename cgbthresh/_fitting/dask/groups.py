@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._inputs.arrays import as_operand
 from ..._inputs.dask import as_dask_array, broadcastable
-from ..._inputs.keys import Groups, codes_in, groups_in_chunk, key_shape, key_table
+from ..._inputs.keys import Groups, codes_in_chunk, groups_in_chunk, key_shape, key_table
 from ..._inputs.labels import label_array
 from ..._inputs.libraries import is_lazy
 from ..._inputs.pairing import Paired
@@ -31,17 +31,12 @@ _CODES = "by"
 
 
 def _count(*keys: Any) -> Counter[Any]:
-    distinct, codes = groups_in_chunk(*keys)
-    counts = np.bincount(codes.ravel() + 1, minlength=len(distinct) + 1)[1:]
-    return Counter(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
+    groups = groups_in_chunk(*keys)
+    return Counter(dict(zip(groups.keys.tolist(), groups.sizes().tolist(), strict=True)))
 
 
 def _added(parts: list[Counter[Any]]) -> Counter[Any]:
     return sum(parts, Counter())
-
-
-def _codes(table: dict[Any, int], *keys: Any) -> Array:
-    return codes_in(table, groups_in_chunk(*keys))
 
 
 def _lazy_groups(given: Paired, layout: Layout) -> tuple[Array, Array, Any]:
@@ -58,7 +53,8 @@ def _lazy_groups(given: Paired, layout: Layout) -> tuple[Array, Array, Any]:
         distinct = label_array(sorted(counts))
     except TypeError as error:
         raise TypeError(f"the labels in by cannot be sorted: {error}") from None
-    codes = da.map_blocks(partial(_codes, key_table(distinct)), *keys, meta=np.empty(0, np.intp))
+    to_codes = partial(codes_in_chunk, key_table(distinct))
+    codes = da.map_blocks(to_codes, *keys, meta=np.empty(0, np.intp))
     return distinct, np.array([counts[key] for key in distinct.tolist()], np.intp), codes
 
 
@@ -96,9 +92,8 @@ class DaskGroups(Batch):
         if is_lazy(*given.keys.values()):
             keys, self._counts, codes = _lazy_groups(given, layout)
         else:
-            keys, codes = groups_along(given, layout)
-            self._counts = np.bincount(codes + 1, minlength=len(keys) + 1)[1:]
-            codes = da.from_array(codes)
+            groups = groups_along(given, layout)
+            keys, self._counts, codes = groups.keys, groups.sizes(), da.from_array(groups.codes)
         super().__init__(given, layout, refuse, arrays, keys)
         self._n_columns = math.prod(layout.batch)
         self.sizes = np.repeat(self._counts, self._n_columns)

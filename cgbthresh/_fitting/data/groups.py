@@ -33,13 +33,13 @@ class GroupedSamples(Ragged):
         """`groups` takes the place of the keys, and some of them may then be empty."""
         operands = {name: as_operand(name, value) for name, value in given.arguments.items()}
         layout = Layout({name: o.values.shape for name, o in operands.items()}, given.axis)
-        keys, codes = groups or groups_along(given, layout)
+        keys, codes = groups = groups or groups_along(given, layout)
         super().__init__(given, layout, refuse, {n: o.values for n, o in operands.items()}, keys)
         self._operands = {n: o.map(partial(layout.as_table, n)) for n, o in operands.items()}
-        counts = np.bincount(codes + 1, minlength=len(keys) + 1)
-        self._order, self._starts = stable_order(codes, len(keys)), counts.cumsum()
+        self._order, sizes = stable_order(codes, len(keys)), groups.sizes()
+        self._starts = len(codes) - sizes[::-1].cumsum()[::-1]  # those without a key come first
         self._n_columns = math.prod(layout.batch)
-        self.sizes = np.repeat(counts[1:], self._n_columns)
+        self.sizes = np.repeat(sizes, self._n_columns)
 
     def _tables(self, problems: Array) -> dict[str, Array]:
         (groups, columns), lengths = np.divmod(problems, self._n_columns), self.sizes[problems]
