@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._blocks import ELEMENTS, row_blocks
+from .._blocks import row_blocks
 from .._types import EXACT_INTEGERS, MAX_CLASSES, Array
 from .align import positions
 from .arrays import as_elements
@@ -15,6 +15,7 @@ from .labels import label_array
 from .libraries import is_null
 
 _MOST_FOR_A_TABLE = 1 << 16  # integer labels within this range are counted, not sorted
+_TEXT_AT_ONCE = 1 << 20  # labels, which take a fraction of a second
 
 
 def _is_missing(label: Any) -> bool:
@@ -37,7 +38,7 @@ def _factorise(y: Any, name: str) -> tuple[list[Any], Array]:
         return _factorise_block(y, name)
     table: dict[Any, int] = {}
     indices = np.empty(len(flat), np.intp)
-    for rows in row_blocks(len(flat), 1):
+    for rows in row_blocks(len(flat), 1, _TEXT_AT_ONCE):
         distinct, own = _factorise_block(flat[rows], name)
         found = [table.setdefault(label, len(table)) for label in distinct]
         indices[rows] = np.array(found, np.intp)[own]
@@ -48,10 +49,10 @@ def _factorise(y: Any, name: str) -> tuple[list[Any], Array]:
 def _as_long_text(y: Any) -> Any:
     """Text or objects of more than one block, as something that slices by position; else None."""
     if isinstance(y, list | tuple):
-        is_text = len(y) > ELEMENTS and any(isinstance(item, str | bytes) for item in y[:ELEMENTS])
-        return y if is_text else None
+        first_block = y[:_TEXT_AT_ONCE] if len(y) > _TEXT_AT_ONCE else ()
+        return y if any(isinstance(item, str | bytes) for item in first_block) else None
     flat = as_flat_text(y)
-    return flat if flat is not None and len(flat) > ELEMENTS else None
+    return flat if flat is not None and len(flat) > _TEXT_AT_ONCE else None
 
 
 def _factorise_block(y: Any, name: str) -> tuple[list[Any], Array]:
@@ -90,7 +91,8 @@ def _factorise_array(values: Array, name: str) -> tuple[list[Any], Array]:
         if high - low < min(values.size, _MOST_FOR_A_TABLE):
             return list(range(low, high + 1)), values.astype(np.uint16) - np.uint16(low % 65536)
     distinct = np.unique(values)
-    _refuse_continuous(name, len(distinct), values.size)
+    if values.dtype.kind not in "SU":  # which may be only one block
+        _refuse_continuous(name, len(distinct), values.size)
     return list(distinct), np.asarray(np.searchsorted(distinct, values))
 
 

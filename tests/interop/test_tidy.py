@@ -272,13 +272,14 @@ LONG_TEXT = {
 
 @pytest.mark.parametrize("column", LONG_TEXT.values(), ids=LONG_TEXT)
 def test_long_text_is_read_in_blocks_between_which_ctrl_c_is_heard(column, monkeypatch):
-    codes = np.r_[np.arange(150_000) % 3 + 1, [0] * 9]  # the first label comes last
+    codes = np.r_[np.arange(250) % 3 + 1, [0] * 9]  # the first label comes last
     x, text = codes + np.sin(np.arange(len(codes))), np.array(["a", "b", None, "c"])[codes]
     sizes, read = [], encoding._factorise_block
+    monkeypatch.setattr(encoding, "_TEXT_AT_ONCE", 100)
     monkeypatch.setattr(
         encoding, "_factorise_block", lambda y, n: sizes.append(len(y)) or read(y, n)
     )
     model = fit(x, column(text))
     assert model.labels.tolist() == ["a", "b", "c"]
     assert_allclose(model.mu, [x[codes == code].mean() for code in (0, 1, 3)])
-    assert max(sizes) < 100_000
+    assert max(sizes) == 100
