@@ -32,6 +32,16 @@ def test_one_gaussian_is_one_class(backend):
     assert np.mean(choose_classes(x, 4, axis=1).n_classes == 1) >= 0.95
 
 
+@pytest.mark.parametrize(("n", "n_bins"), [(10**7, 20_000), (10**8, 9000), (10**9, 20_000)])
+def test_pooling_a_huge_sample_makes_no_class(n, n_bins, backend):
+    if backend == "numpy":
+        pytest.skip("the fallback takes 20 s to fit five classes to one")
+    x = np.linspace(-7, 7, n_bins)
+    density = np.exp(-x * x / 2)
+    counts = np.random.default_rng(0).multinomial(n, density / density.sum())
+    assert choose_classes(x, 5, weights=counts).n_classes == 1
+
+
 @pytest.mark.parametrize(
     ("spoil", "options"),
     [

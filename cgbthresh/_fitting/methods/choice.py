@@ -39,6 +39,21 @@ def _wraps_a_value(candidate: Candidate, threads: int | None) -> Array:
     return np.asarray((on_points | on_ranges).any(axis=1))
 
 
+def _fits_a_ripple(candidate: Candidate) -> Array:
+    """Whether a class is lighter than a value within its sigma, and narrower than a gap beside it.
+
+    It then only fits the comb that pooling or rounding has made, which in a large sample pays.
+    """
+    reading, models = candidate.reading, candidate.maxima.models
+    prior, mu, sigma = models.swapaxes(0, 1)[..., None]
+    values, weights, _ = reading.observed.data
+    gaps = np.pad(np.where(weights[:, 1:] > 0, np.diff(values), 0), [(0, 0), (1, 1)])
+    gaps = np.where(reading.widths() < np.inf, np.maximum(gaps[:, :-1], gaps[:, 1:]), 0)
+    is_light = prior < (weights / reading.summary.total[:, None])[:, None]
+    is_narrow = (abs(values[:, None] - mu) < sigma) & (sigma < gaps[:, None])
+    return np.asarray((is_light & is_narrow).any(axis=(1, 2)))
+
+
 def _criteria(reading: Reading, samples: Observed | None, settings: Settings) -> Array:
     """The BIC of each mixture and, given the samples, its cost: shape (2, problems, most, 2)."""
     found = np.full((2, len(reading.rows), settings.n_classes, 2), np.nan)
@@ -50,7 +65,8 @@ def _criteria(reading: Reading, samples: Observed | None, settings: Settings) ->
         candidate = fitted(own, settings._replace(n_classes=k, equal_sigma=equal))
         sound = candidate.maxima.converged
         if k > 1:
-            sound = sound & ~_wraps_a_few(candidate) & ~_wraps_a_value(candidate, settings.threads)
+            sound = sound & ~_wraps_a_few(candidate) & ~_fits_a_ripple(candidate)
+            sound &= ~_wraps_a_value(candidate, settings.threads)
         bic = own.bic(candidate.maxima.log_likelihood, n_parameters(k, equal))
         costs = bic if samples is None else cost(candidate, samples.rows(rows), equal)
         found[:, rows[sound], k - 1, int(equal)] = bic[sound], costs[sound]
