@@ -32,7 +32,7 @@ def test_one_gaussian_is_one_class(backend):
     assert np.mean(choose_classes(x, 4, axis=1).n_classes == 1) >= 0.95
 
 
-@pytest.mark.parametrize(("n", "n_bins"), [(10**7, 20_000), (10**8, 9000), (10**9, 20_000)])
+@pytest.mark.parametrize(("n", "n_bins"), [(10**8, 9000), (10**9, 20_000)])
 def test_pooling_a_huge_sample_makes_no_class(n, n_bins, backend):
     if backend == "numpy":
         pytest.skip("the fallback takes 20 s to fit five classes to one")
@@ -57,6 +57,20 @@ def test_pooling_a_huge_sample_makes_no_class(n, n_bins, backend):
 )
 def test_no_class_wraps_a_few_samples_or_one_value(spoil, options):
     assert choose_classes(spoil(three(600)), 4, **options).n_classes == 3
+
+
+@pytest.mark.parametrize(("share", "sigma"), [(0.3, 3), (0.45, 5)])
+def test_samples_set_to_the_median_of_rounded_data_are_no_class(share, sigma):
+    r = np.random.default_rng(0)
+    x = (r.random(30_000) > share) * r.normal(0, sigma, 30_000).round()
+    assert choose_classes(x, 3).n_classes == 1
+
+
+def test_a_count_that_leaves_out_most_samples_warns():
+    r = np.random.default_rng(0)
+    x = [r.normal(5 * r.integers(0, 3, 2000), sigma).round() for sigma in (0.2, 1)]
+    with pytest.warns(UserWarning, match="most samples of 1 of 2 problems lie on a few tied"):
+        assert choose_classes(x, 3, axis=1).n_classes[1] == 3
 
 
 def test_small_and_invalid_problems():

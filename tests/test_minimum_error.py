@@ -138,6 +138,12 @@ def test_a_marginal_cut_keeps_its_value_and_warns_once(case):
         assert (found, len(caught)) == (brute_force(*np.unique(image, return_counts=True)), 1)
 
 
+@pytest.mark.parametrize("hot", [6e4, -1e30])
+def test_a_hot_pixel_warns_although_it_leaves_floats_few_bins(hot):
+    with pytest.warns(UserWarning, match="under 0.1% of the pixels"):
+        threshold_minimum_error([*picture(5000), hot])
+
+
 @pytest.mark.parametrize("chunks", [None, (1, 200, 200), (2, 70, 200)])
 def test_the_warning_counts_the_tiles(chunks):
     tiles = np.array([picture((200, 200)), *marginal_images().values()], np.uint8)

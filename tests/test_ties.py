@@ -53,6 +53,7 @@ PILES = {
     ),
     "dark counts": (lambda r: np.r_[np.zeros(3000), r.poisson(25, 2000)], 0, 5),
     "few dark counts": (lambda r: np.r_[np.zeros(60), r.poisson(25, 40)], 0, 5),
+    "dim counts": (lambda r: np.r_[np.zeros(15_000), r.poisson(4, 15_000)], 0, 2),
     "zeros and a normal": (lambda r: np.r_[np.zeros(300), r.normal(25, 4, 200)], 0, 5),
     "zeros and a skewed class": (lambda r: np.r_[np.zeros(3000), r.lognormal(3, 0.5, 2000)], 0, 3),
 }
@@ -79,6 +80,19 @@ def test_strays_leave_the_fit_of_the_rest(fill):
     assert model.log_likelihood == pytest.approx(clean.log_likelihood + of_shares)
 
 
+def test_a_level_keeps_its_own_samples_beneath_a_pile():
+    r = np.random.default_rng(0)
+    x = r.normal(40 + 12 * (r.random(30_000) < 0.4), 2).round()
+    model, clean = fit_mixture([*x, *[40] * 20_000]), fit_mixture(x)
+    assert_allclose([model.sigma, model.n], [clean.sigma, clean.n], rtol=0.02)
+
+
+def test_a_pile_is_the_other_class_of_a_small_sample():
+    x = np.c_[np.zeros((100, 3)), np.random.default_rng(0).poisson(50, (100, 60))]
+    is_right = (fit_mixture(x, axis=1).classify(x, axis=1) == (x > 0)).all(axis=1)
+    assert is_right.mean() >= 0.9  # the rest of some samples looks like two classes
+
+
 def test_a_floor_is_fitted_as_a_limit():
     x = np.maximum(two(np.random.default_rng(0)), 0)
     assert_allclose(fit_mixture(x).mu, fit_mixture(x, limits=(0, None)).mu, atol=0.02)
@@ -102,6 +116,8 @@ ONE_CLASS = {
     "uniform": (lambda r, shape: r.random(shape), {}),
     "clipped": (lambda r, shape: np.maximum(r.normal(size=shape), -0.5), {}),
     "half the limit": (lambda r, s: np.where((x := r.lognormal(size=s)) < 0.5, 0.25, x), {}),
+    "imputed": (lambda r, s: (r.random(s) < 0.7) * r.normal(0, 3, s).round(), {}),
+    "imputed on few levels": (lambda r, s: (r.random(s) < 0.7) * r.normal(0, 2, s).round(), {}),
     "heavy tails": (lambda r, shape: r.standard_t(3, shape), {"equal_sigma": True}),
     "skewed": (lambda r, shape: r.gamma(2, size=shape), {}),
     "counts": (lambda r, shape: r.poisson(3, shape), {"transform": "log"}),

@@ -11,7 +11,7 @@ _CELLS, _SLACK, _WIDTHS = 12, 2, (4, 6)
 _MARGIN = _SLACK + 3 * _WIDTHS[-1] // 2
 _LEAST_SCORE, _LEAST_BEND = 2.9, 1.2
 _EDGE, _EDGE_SAMPLES, _LONGEST_TAIL, _MOST_PILE = 0.5, 40, 2.5, 0.25
-_HEAVY_TAIL, _MOST_MISSING = 10, 5
+_HEAVY_TAIL, _MOST_MISSING, _LOW_EDGE = 10, 5, 0.2
 
 
 class _Distribution:
@@ -33,10 +33,16 @@ class _Distribution:
         ends = np.array([self.stops[1 + i], self.starts[-2 - j]])
         reach = np.minimum(_EDGE * deviation, abs(ends - self.edges))
         low, high = self.below(self.edges + reach * [1, -1])[0]
-        density = np.maximum(np.array([low, total - high]) - self.piles, 1) / reach
+        near = np.maximum(np.array([low, total - high]) - self.piles, 1)
+        density = near / reach
         attached = gaps[[0, -1]] * density < _MOST_MISSING
         tail = density * np.where(attached, _HEAVY_TAIL, _LONGEST_TAIL) * deviation
         is_tail = tail >= np.minimum(self.piles / total, _MOST_PILE) * rest
+        skew = inner @ (x[1:-1] - np.average(x[1:-1], weights=inner)) ** 3
+        has_fallen = (near + _LEAST_SCORE * np.sqrt(near)) / reach * deviation < _LOW_EDGE * rest
+        is_tail &= ~(
+            has_fallen & (self.piles > _MOST_PILE * total) & (skew * np.array([1, -1]) > 0)
+        )
         self.rates = np.where(is_tail, density / self.piles, 0)
 
     def below(self, t: Array) -> tuple[Array, Array]:

@@ -7,10 +7,13 @@ import numpy as np
 from .._inputs.options import as_scale, check_options, whole_number
 from .._inputs.pairing import paired
 from .._types import Array, Axis, Invalid, Limits, Numbers, Transform
+from .._warnings import warn
 from .data.shares import warn_of_shares
 from .methods.candidates import MAX_MIXTURE_CLASSES, Settings
 from .methods.choice import best_mixtures, compare_mixtures
 from .unlabelled import apply, by_column, labelled_like
+
+_LEAST_KEPT = 0.5  # of the samples, for a count of classes that speaks for the data
 
 
 class Choice(NamedTuple):
@@ -60,6 +63,11 @@ def choose_classes(
         ``bic[..., k - 1, e]`` is for k classes and ``equal_sigma=bool(e)``. It is NaN where no
         fit is sound: none converged, or a class wraps a few samples or one value.
 
+    Warns
+    -----
+    UserWarning
+        Once, if most samples of some problems lie on piles, which the count leaves out.
+
     Examples
     --------
     >>> rng = np.random.default_rng(0)
@@ -79,9 +87,19 @@ def choose_classes(
     best = best_mixtures(bic)
     n_classes = np.where(np.isnan(bic).all(axis=(1, 2)), -1, best // 2 + 1)
     warn_of_shares(shares)
+    _warn_of_piles((arrays["kept"] < _LEAST_KEPT) & ~problems.invalid)
     bic[shares] = np.nan
     return Choice(
         labelled_like(given, problems, n_classes.reshape(problems.batch)[()], "n_classes"),
         labelled_like(given, problems, (best % 2 == 1).reshape(problems.batch)[()], "equal_sigma"),
         bic.reshape(*problems.batch, most, 2),
     )
+
+
+def _warn_of_piles(piled: Array) -> None:
+    if piled.any():
+        which = "" if piled.all() else f" of {piled.sum()} of {piled.size} problems"
+        warn(
+            f"most samples{which} lie on a few tied values. Such a pile is no class here, so "
+            "n_classes counts only the classes of the rest; in fit_mixture it can be one."
+        )

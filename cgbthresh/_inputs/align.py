@@ -6,7 +6,7 @@ import numpy as np
 
 from .._types import Array, Operand
 from .labels import as_list, axis_labels
-from .libraries import as_one_array, is_dataset, is_from, library_of
+from .libraries import VARIABLES, as_one_array, is_dataset, is_from, library_of
 
 ABSENT, REPEATED = -1, -2
 
@@ -80,7 +80,7 @@ def with_values(container: Any, values: Any) -> Any:
     """Values of the container's shape, under its labels. It is not a Dask table."""
     library, kind = library_of(container), type(container)
     if is_dataset(container):
-        return as_one_array("", container).copy(data=values).to_dataset("variable")
+        return as_one_array("", container).copy(data=values).to_dataset(VARIABLES)
     if library == "xarray":
         return container.copy(data=values)
     if library == "pandas":

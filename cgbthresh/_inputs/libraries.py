@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 PLAIN_TYPES = frozenset({np.ndarray, float, int, np.float64, np.float32})
+VARIABLES = "variable"  # xarray's name for the dimension that a Dataset's variables become
 _TIMES = datetime.date, datetime.timedelta
 
 # "columns" are those of Polars and Arrow.
@@ -88,7 +89,7 @@ def as_one_array(name: str, value: Any) -> Any:
         )
     if is_from("dask", value) and type(value).__name__ == "Scalar":
         return value.compute()
-    return value.to_dataarray().transpose(..., "variable") if is_dataset(value) else value
+    return value.to_dataarray().transpose(..., VARIABLES) if is_dataset(value) else value
 
 
 def declares_units(kind: type) -> bool:

@@ -9,6 +9,7 @@ from .._inputs.align import ABSENT, locate, permutation, positions, shares_label
 from .._inputs.dask import as_array
 from .._inputs.keys import comparable, is_numbered, key_table, order_of_parts
 from .._inputs.labels import AxisLabels, are_positions, as_list, axis_labels, label_array
+from .._inputs.libraries import VARIABLES
 from .._types import Array, Shape
 from .._warnings import warn
 
@@ -92,7 +93,16 @@ def facing(
     if len(names) > 1 and places != list(range(len(names), 0, -1)):
         return {}
     pairs = dict(zip(usual[len(usual) - len(names) :], names, strict=True))
-    return pairs if all(None in (axes[a].given_dim, pairs[a].dim) for a in pairs) else {}
+    return pairs if all(_may_meet(axes[a], pairs[a]) for a in pairs) else {}
+
+
+def _may_meet(axis: AxisLabels, names: Names) -> bool:
+    """Dimensions with two names differ, unless one is a Dataset's or they have the same labels."""
+    if {axis.given_dim, names.dim} & {None, VARIABLES}:
+        return True
+    if axis.keys is None or names.keys is None or are_positions(names.keys):
+        return False
+    return permutation(axis.keys, names.keys) is not None
 
 
 def _best_known(keys: Any, names: Sequence[Names]) -> Names:

@@ -19,7 +19,8 @@ static const double EDGE_SAMPLES = 40; /* or over so many samples, if those lie 
 static const double LONGEST_TAIL = 2.5; /* that clipping may have cut off, in standard deviations */
 static const double HEAVY_TAIL = 10;    /* and if the samples run right up to the pile: */
 static const double MOST_MISSING = 5;   /* no more than so many would fill the gap */
-static const double MOST_PILE = 0.25;  /* a larger share is judged as this one */
+static const double MOST_PILE = 0.25;  /* a larger share is judged as this one, and is no tail */
+static const double LOW_EDGE = 0.2;    /* of a class that has fallen to this density, half a normal's peak */
 
 typedef struct {
     const double *x;
@@ -64,16 +65,18 @@ static void describe(distribution *d, const double *weights, double unit)
 {
     const double *x = d->x, per_weight = 1 / unit;
     const int64_t n = d->n;
-    double sum = 0, squares = 0, step = x[1] - x[0], running = weights[0] * per_weight, unused;
+    double sum = 0, squares = 0, cubes = 0, step = x[1] - x[0], running = weights[0] * per_weight, unused;
     d->before[0] = 0, d->before[1] = running;
     for (int64_t i = 1; i < n - 1; i++) {
         const double offset = x[i] - x[n / 2], weight = weights[i] * per_weight;
         d->before[i + 1] = running += weight;
-        sum += weight * offset, squares += weight * offset * offset, step = lesser(step, x[i + 1] - x[i]);
+        const double square = weight * offset * offset;
+        sum += weight * offset, squares += square, cubes += square * offset, step = lesser(step, x[i + 1] - x[i]);
     }
     d->pile[0] = d->before[1], d->pile[1] = weights[n - 1] * per_weight;
     const double all = d->before[n] = running + d->pile[1], rest = running - d->pile[0];
     const double deviation = sqrt(fmax(squares - sum * (sum / rest), 0) / rest + step * step / 12);
+    const double mean = sum / rest, skew = cubes - mean * (3 * squares - 2 * mean * sum);
     range_of(d, 1, &d->edge[0], &unused), range_of(d, n - 2, &unused, &d->edge[1]);
     d->rate[0] = d->rate[1] = 0;
     int64_t low = 1, high = n - 2;
@@ -86,7 +89,11 @@ static void describe(distribution *d, const double *weights, double unit)
     const double reach[2] = {lesser(EDGE * deviation, stop - d->edge[0]), lesser(EDGE * deviation, d->edge[1] - start)};
     const double inside[2] = {below(d, d->edge[0] + reach[0], &unused), all - below(d, d->edge[1] - reach[1], &unused)};
     for (int end = 0; end < 2; end++) {
-        const double density = fmax(inside[end] - d->pile[end], 1) / reach[end];
+        const double count = fmax(inside[end] - d->pile[end], 1), density = count / reach[end];
+        /* Only a class that is skewed towards this end can have fallen so far with so much to come. */
+        const int has_fallen = (count + LEAST_SCORE * sqrt(count)) / reach[end] * deviation < LOW_EDGE * rest;
+        if (has_fallen && d->pile[end] > MOST_PILE * all && (end ? skew < 0 : skew > 0))
+            continue;
         const double gap = end ? x[n - 1] - x[n - 2] : x[1] - x[0], tail = gap * density < MOST_MISSING ? HEAVY_TAIL : LONGEST_TAIL;
         if (density * tail * deviation >= lesser(d->pile[end] / all, MOST_PILE) * rest)
             d->rate[end] = density / d->pile[end];

@@ -254,6 +254,14 @@ def test_datasets_are_tables():
     assert_allclose(fit_mixture(dataset, axis="time").mu, fit_mixture(FRAME, axis="index").mu)
 
 
+@pytest.mark.parametrize("swap", [False, True])
+@pytest.mark.parametrize("other", [CUBE.to_dataset("band"), CUBE.rename(band="channel")])
+def test_the_same_labels_meet_whatever_their_dimension_is_called(other, swap):
+    source, x = (other, CUBE) if swap else (CUBE, other)
+    backwards = x[["b", "a"]] if isinstance(x, xr.Dataset) else x[:, ::-1]
+    assert_array_equal(fit(source, Y).classify(backwards), PLAIN.classify(FRAME.to_numpy()))
+
+
 def test_one_column_of_labels_or_weights_goes_with_any():
     y = pd.DataFrame({"y": Y})[::-1]
     assert_allclose(fit(FRAME[["a"]], y).mu, PLAIN.mu[:1])

@@ -13,6 +13,8 @@ LEAST_PILE = 5  # samples
 _PILE_RATIO = 4  # to the weights of the neighbouring values
 _CHANCE = 2  # samples that the neighbours of an inner value may lack by chance
 _LEAST_INNER_SHARE = 0.005  # a smaller pile amidst the data cannot move a class
+_UNEVEN = 1.5  # the largest ratio of steps within a grid, which a transform may have bent
+_LOG_INTERPOLATION = np.array([-1, 4, 0, 4, -1]) / 6  # the middle of five levels, if Gaussian
 _MOST_FILL_VALUES = 3  # at each end
 _GAP_RATIO = 3  # of the gap that detaches an end value, to the next gap
 # Among more distinct values than this, ties of a smaller share are too fine to matter.
@@ -102,19 +104,41 @@ def outermost_piles(data: Histogram, unit: Array) -> Piles:
     return piles
 
 
+def inner_piles(data: Histogram, unit: Array, ratio: float = _PILE_RATIO) -> Array:
+    """In the shape of the values: those that stand out from both their neighbours."""
+    weights = data.weights
+    least = np.maximum(LEAST_PILE * unit, _LEAST_INNER_SHARE * weights.sum(axis=1))
+    row, column = np.nonzero(weights[:, 1:-1] >= least[:, None])
+    around = np.maximum(weights[row, column], weights[row, column + 2])
+    marked = np.zeros(weights.shape, bool)
+    marked[row, column + 1] = weights[row, column + 1] / ratio > around + _CHANCE * unit[row]
+    return marked
+
+
+def weights_beneath(data: Histogram, unit: Array, marked: Array) -> Array:
+    """What each marked value would hold without its pile: 0, unless it is a level amidst others.
+
+    Missing samples that were set to the median of rounded data make such a pile.
+    """
+    row, column = np.nonzero(marked)
+    around = row[:, None], (column[:, None] + np.arange(-2, 3)).clip(0, marked.shape[1] - 1)
+    weights, steps = data.weights[around], np.diff(data.values[around] / 2)
+    is_level = (weights >= TIE * unit[row, None]).all(axis=1) & (marked[around].sum(axis=1) == 1)
+    is_level &= steps.max(axis=1) / _UNEVEN < steps.min(axis=1)
+    smooth = np.exp(np.log(weights[is_level]) @ _LOG_INTERPOLATION)
+    beneath = np.zeros(marked.shape)
+    beneath[row[is_level], column[is_level]] = np.minimum(smooth, weights[is_level, 2] / 2)
+    return beneath
+
+
 def find_piles(data: Histogram, unit: Array) -> Piles:
     weights, beyond = data.weights, _n_detached(data)
     stands_out = _stands_out(data, unit, beyond)
     detached = ~stands_out & (beyond > 0)
     depth, at_end = beyond - detached, stands_out | detached
 
-    least = np.maximum(LEAST_PILE * unit, _LEAST_INNER_SHARE * weights.sum(axis=1))
-    row, column = np.nonzero(weights[:, 1:-1] >= least[:, None])
-    around = np.maximum(weights[row, column], weights[row, column + 2])
-    columns = np.arange(weights.shape[1])
+    columns, marked = np.arange(weights.shape[1]), inner_piles(data, unit)
     first, stop = (depth + at_end)[:, :1], data.lengths[:, None] - (depth + at_end)[:, 1:]
-    marked = np.zeros(weights.shape, bool)
-    marked[row, column + 1] = weights[row, column + 1] / _PILE_RATIO > around + _CHANCE * unit[row]
     marked &= (columns > first - at_end[:, :1]) & (columns < stop - ~at_end[:, 1:])
     marked |= ((columns < first) | (columns >= stop)) & (weights > 0)
     return Piles(depth, at_end, detached, marked)
@@ -127,10 +151,11 @@ def end_piles(data: Histogram, piles: Piles) -> tuple[Array, Array]:
 
 
 class Strays(NamedTuple):
-    """The values that a fit leaves out."""
+    """The samples that a fit leaves out."""
 
     values: Array
     weights: Array
+    beneath: Array  # the weight that stays in the fit at each of these values
     lengths: Array
 
 
@@ -139,11 +164,14 @@ def without_strays(observed: Observed, piles: Piles, clipped: Array) -> tuple[Ob
     other piles are strays."""
     strays, index = piles.marked.copy(), end_piles(observed.data, piles)
     strays[index] &= ~clipped
-    rest, (_, weights, lengths) = observed.only(~strays), observed.data
+    values, weights, lengths = observed.data
+    beneath = weights_beneath(observed.data, observed.unit, strays)
+    kept = np.where(strays, beneath, weights)
+    rest = observed._replace(data=Histogram(values, kept, lengths)).only(kept > 0)
     least = np.where(lengths > MOST_LEVELS, weights.sum(axis=1) * _LEAST_LEVEL_SHARE, 0)
     return (
         _with_ties_as_ranges(rest, clipped | ~piles.at_end, least),
-        Strays(*compacted(strays, *observed.data[:2])),
+        Strays(*compacted(strays, values, weights - beneath, beneath)),
     )
 
 

@@ -61,6 +61,10 @@ class Reading(NamedTuple):
             parts = np.column_stack([total, self.strays.weights])
             shares = np.where(parts > 0, parts / parts.sum(axis=1, keepdims=True), 1)
             result += (parts * np.log(shares)).sum(axis=1)
+            # Which samples of a level are the strays is not known, so their chances add up.
+            pair = np.array([self.strays.weights, self.strays.beneath])
+            logs = np.log(np.divide(pair, pair.sum(axis=0), np.ones_like(pair), where=pair > 0))
+            result -= (pair * logs).sum(axis=(0, 2))
         return result
 
     def widths(self) -> Array:

@@ -15,6 +15,7 @@ from ..data.pooling import pooled
 from ..data.samples import Batch
 from .candidates import Candidate, Reading, Settings, fitted, wraps
 from .mixtures import Block, Prepared, prepare
+from .search import sigma_floor
 from .ties import cost, readings
 
 _MOST_POINTS = 3 << 8  # pooling to so many moves no BIC by a digit that could matter
@@ -23,11 +24,17 @@ _LEAST_NARROW_HELD, _NARROW = 15, 0.1  # or so many, with this share of the sigm
 _WRAPPED_RANGE = 0.95  # a class gains nothing by narrowing on a range, so it may hold more
 
 
-def _wraps_a_few(candidate: Candidate) -> Array:
-    summary, (prior, mu, sigma) = candidate.reading.summary, candidate.maxima.models.swapaxes(0, 1)
-    held = prior * (summary.total / summary.unit)[:, None]
+def _is_amidst_wider(candidate: Candidate, ratio: float) -> Array:
+    """Whether each class lies inside another, and has under this `ratio` of that one's sigma."""
+    _, mu, sigma = candidate.maxima.models.swapaxes(0, 1)
     amidst = abs(mu[..., None] - mu[:, None]) < 3 * sigma[:, None]
-    narrow = (amidst & (sigma[..., None] < _NARROW * sigma[:, None])).any(axis=2)
+    return np.asarray((amidst & (sigma[..., None] < ratio * sigma[:, None])).any(axis=2))
+
+
+def _wraps_a_few(candidate: Candidate) -> Array:
+    summary, prior = candidate.reading.summary, candidate.maxima.models[:, 0]
+    held = prior * (summary.total / summary.unit)[:, None]
+    narrow = _is_amidst_wider(candidate, _NARROW)
     return np.asarray((held < np.where(narrow, _LEAST_NARROW_HELD, _LEAST_HELD)).any(axis=1))
 
 
@@ -36,7 +43,10 @@ def _wraps_a_value(candidate: Candidate, threads: int | None) -> Array:
     widths = candidate.reading.widths()
     on_points = wraps(candidate, widths == 0, threads)
     on_ranges = wraps(candidate, widths < np.inf, threads, _WRAPPED_RANGE)
-    return np.asarray((on_points | on_ranges).any(axis=1))
+    # The floor keeps such a class from narrowing, so it seems to hold the next levels too.
+    on_floor = candidate.maxima.models[:, 2] <= sigma_floor(candidate.reading.summary.step)[:, None]
+    on_floor &= _is_amidst_wider(candidate, 1)
+    return np.asarray((on_points | on_ranges | on_floor).any(axis=1))
 
 
 def _fits_a_ripple(candidate: Candidate) -> Array:
@@ -74,8 +84,11 @@ def _criteria(reading: Reading, samples: Observed | None, settings: Settings) ->
     return found
 
 
-def _bics(prepared: Prepared, settings: Settings) -> Array:
-    """Where there are piles, all mixtures share the reading of them under which one fits best."""
+def _bics(prepared: Prepared, settings: Settings) -> tuple[Array, Array]:
+    """Where there are piles, all mixtures share the reading of them under which one fits best.
+
+    Also gives the share of the samples that this reading keeps.
+    """
     reading, suspects, samples = prepared
     piles = find_piles(samples.data, samples.unit)
     tied = samples.data.weights >= TIE * samples.unit[:, None]
@@ -83,15 +96,16 @@ def _bics(prepared: Prepared, settings: Settings) -> Array:
     rows, samples, piles = suspects[piled], samples.rows(piled), piles.rows(piled)
 
     bics = np.full((len(reading.rows), settings.n_classes, 2), np.nan)
-    least = np.full(len(reading.rows), np.inf)
+    least, kept = np.full(len(reading.rows), np.inf), reading.summary.total.copy()
     for some, other in readings(reading.part(rows), samples, piles, settings.threads):
         own, costs = _criteria(other, samples.rows(some), settings)
         own_cost = costs.reshape(len(some), -1)[np.arange(len(some)), best_mixtures(own)]
         wins = own_cost < least[rows[some]]
         bics[rows[some[wins]]], least[rows[some[wins]]] = own[wins], own_cost[wins]
+        kept[rows[some[wins]]] = other.summary.total[wins]
     plain = np.flatnonzero(np.isinf(least))
     bics[plain] = _criteria(reading.part(plain), None, settings)[0]
-    return bics
+    return bics, kept / reading.summary.total
 
 
 def best_mixtures(bics: Array) -> Array:
@@ -106,6 +120,7 @@ def compare_mixtures(
     """For up to `settings.n_classes`. Shares count as their nominal sample."""
     count = len(problems.invalid)
     bics, has_size = np.full((count, settings.n_classes, 2), np.nan), np.ones(count, bool)
+    kept = np.ones(count)
     for block in blocks:
         if block.data.lengths.max(initial=0) > _MOST_POINTS:
             whole = block.whole
@@ -117,5 +132,6 @@ def compare_mixtures(
             problems, block, instrument, settings._replace(n_classes=1), may_have_strays
         )
         rows = prepared.reading.rows
-        bics[rows], has_size[rows] = _bics(prepared, settings), prepared.reading.has_size
-    return {"bic": bics, "has_size": has_size}
+        bics[rows], kept[rows] = _bics(prepared, settings)
+        has_size[rows] = prepared.reading.has_size
+    return {"bic": bics, "has_size": has_size, "kept": kept}

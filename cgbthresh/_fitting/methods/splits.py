@@ -78,8 +78,9 @@ def _is_marginal(data: Histogram, starts: Array) -> Array:
     with np.errstate(over="ignore"):
         sides = np.add.reduceat(weights, places)
         totals = (sides[::2] + sides[1::2]).repeat(2)
-    slight = (weights[ends] >= _ONE_VALUE * sides) | (sides < LEAST_SIDE * totals)
-    return np.asarray((slight[::2] | slight[1::2]) & (lengths >= _FEWEST_LEVELS))
+    is_one_value = (weights[ends] >= _ONE_VALUE * sides) & (lengths >= _FEWEST_LEVELS).repeat(2)
+    slight = is_one_value | (sides < LEAST_SIDE * totals)
+    return np.asarray(slight[::2] | slight[1::2])
 
 
 def best_split(problems: Batch, rows: slice, data: Histogram, threads: int | None) -> Splits:

@@ -19,7 +19,9 @@ from ..data.piles import (
     Piles,
     end_piles,
     find_piles,
+    inner_piles,
     outermost_piles,
+    weights_beneath,
     without_strays,
 )
 from .candidates import WRAPPED, Candidate, Reading, Settings, fitted, shares_held, wraps
@@ -37,6 +39,8 @@ _LEAST_GAP, _LEAST_LOG_RATIO = (
     1.5,
     2,
 )  # it is a class if this many sigmas away, and so much likelier
+_REACH = 4  # sigmas from its mean, beyond which a class has no samples to speak of
+_SPIKE_RATIO = 2  # to the neighbours; too low for strays, but enough to feign a valley
 _GAP_IN_SIGMAS = 50  # a pile that is a class is at least so wide that this spans the gap beside it
 
 
@@ -153,15 +157,32 @@ def _pile_as_class(
     yield some, rest._replace(distinct=rest.beats_one_class & shown, pile=pile)
 
 
+def _judged_without_spikes(candidate: Candidate, threads: int | None) -> Candidate:
+    """The foot of a pile amidst other levels bends like a valley, so they must show the classes."""
+    data, unit = candidate.reading.observed[:2]
+    beneath = weights_beneath(data, unit, inner_piles(data, unit, _SPIKE_RATIO))
+    if not beneath.any():
+        return candidate
+    levelled = data._replace(weights=np.where(beneath > 0, beneath, data.weights))
+    means = np.ascontiguousarray(candidate.maxima.models[:, 1])
+    shown = _backend.active.shows_classes(levelled, unit, means, threads)
+    return candidate._replace(distinct=candidate.distinct & shown)
+
+
+def _has_far_pile(candidate: Candidate) -> Array | bool:
+    if candidate.pile is None:
+        return False
+    _, mu, sigma = candidate.classes().swapaxes(0, 1)
+    return np.asarray((abs(mu[:, -1:] / 2 - mu[:, :-1] / 2) > _REACH / 2 * sigma[:, :-1]).all(1))
+
+
 def _choices(
     found: list[tuple[Array, Candidate]], first: Candidate, samples: Observed, settings: Settings
 ) -> Array:
     """For each problem, the index of its best candidate, or -1 to keep the first fit."""
     shape, (_, equal_sigma, _, threads) = (len(found), len(first.distinct)), settings
-    costs, (separated, keeps_all, keeps_most, is_pile) = (
-        np.full(shape, np.inf),
-        np.zeros((4, *shape), bool),
-    )
+    costs = np.full(shape, np.inf)
+    separated, keeps_all, keeps_most, is_pile, is_far, splits_rest = np.zeros((6, *shape), bool)
     for i, (some, candidate) in enumerate(found):
         assert candidate.reading.strays is not None
         separated[i, some], is_pile[i] = candidate.separated(), candidate.pile is not None
@@ -170,13 +191,16 @@ def _choices(
         keeps_most[i, some] = kept > 1 - _MOST_LEFT_OUT
         usable = candidate.maxima.converged & (candidate.beats_one_class | keeps_all[i, some])
         usable &= ~wraps(candidate, candidate.reading.widths() == 0, threads).any(axis=1)
+        is_far[i, some] = _has_far_pile(candidate)
+        splits_rest[i, some] = usable & ~keeps_all[i, some] & ~is_pile[i, some]
         costs[i, some] = np.where(usable, cost(candidate, samples.rows(some), equal_sigma), np.inf)
 
     # Leaving samples out to show classes must also beat the fits that keep all and show none.
     problems = np.arange(shape[1])
     best = np.where(separated | keeps_all, costs, np.inf).argmin(axis=0)
     otherwise = costs.argmin(axis=0)
-    for preferred in (keeps_most, separated & is_pile):
+    # Where the rest is one class, a far pile is the other, even if clipping could explain it.
+    for preferred in (keeps_most, is_far & ~splits_rest.any(axis=0), separated & is_pile):
         own = np.where(preferred, costs, np.inf)
         otherwise = np.where(np.isinf(own).all(axis=0), otherwise, own.argmin(axis=0))
     best = np.where(separated[best, problems], best, otherwise)
@@ -200,7 +224,8 @@ def refits(first: Candidate, samples: Observed, settings: Settings) -> list[Cand
     found: list[tuple[Array, Candidate]] = []
     for some, reading in readings(first.reading, samples, piles, settings.threads):
         if (enough := np.flatnonzero(reading.fits(settings.n_classes))).size:
-            found.append((some[enough], fitted(reading.part(enough), settings)))
+            candidate = fitted(reading.part(enough), settings)
+            found.append((some[enough], _judged_without_spikes(candidate, settings.threads)))
     found += _pile_as_class(first.reading, samples, piles, settings)
     some, levels = _as_levels(samples, piles)
     if some.size:
