@@ -117,6 +117,31 @@ def test_a_far_cluster_beside_classes_without_a_dip_takes_no_class():
     assert 10 < quietly(x).threshold < 13
 
 
+def test_a_small_wild_cluster_yields_to_a_rare_class_as_a_guess():
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.normal(10, 1, 5000), rng.normal(18, 1, 75), rng.normal(200, 3, 15)]
+    split = quietly(x)
+    assert (13 < split.threshold < 16, split.separated) == (True, False)
+
+
+@pytest.mark.parametrize("fill", [0, -9999])
+def test_a_fill_value_takes_no_class_from_gaussians_that_overlap(fill):
+    rng = np.random.default_rng(0)
+    x = np.c_[rng.normal([10] * 3000 + [12.7] * 2000, size=(8, 5000)), np.full((8, 250), fill)]
+    bayes = 11.35 + np.log(3 / 2) / 2.7
+    np.testing.assert_allclose(quietly(x, axis=1).threshold, bayes, atol=0.3)
+
+
+def test_the_guess_lies_in_a_wide_gap_beside_a_pile():
+    x = np.c_[np.zeros((8, 300)), 8 + np.random.default_rng(0).gamma(2, 1, (8, 1000))]
+    np.testing.assert_array_equal(x > quietly(x, axis=1).threshold[:, None], x > 0)
+
+
+def test_two_piles_with_a_few_samples_between_are_separated():
+    table = [np.concatenate(SPLITS["two piles"](np.random.default_rng(s))) for s in range(20)]
+    assert find_threshold(table, axis=1).separated.all()
+
+
 @pytest.mark.parametrize("kind", ONE_CLASS)
 def test_one_class_is_not_separated(kind):
     rng = np.random.default_rng(0)
@@ -238,6 +263,10 @@ def test_constant_data_give_their_value(value, x):
     assert (split.threshold[0], split.separated.tolist()) == (value, [False, True])
     with np.errstate(over="ignore"):
         assert split.model[0].classify(value) == 0
+
+
+def test_the_classes_of_constant_data_cannot_be_told_apart():
+    assert quietly(np.full(50, 3.3)).model.auc == pytest.approx(0.5, abs=1e-5)
 
 
 @pytest.mark.usefixtures("backend")

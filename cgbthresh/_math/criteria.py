@@ -8,6 +8,7 @@ import numpy as np
 from .._types import Array
 
 LEAST_SEPARATION = 2  # two like classes that are closer make a single peak
+_LEAST_HALVED = 1e-323  # the least float whose half is not 0
 
 
 def normal_log_likelihood(total: Array | float, deviation: Array | float) -> Array:
@@ -21,7 +22,7 @@ def n_parameters(n_classes: int, equal_sigma: Any) -> Array:
 
 def separation(mu: Array, sigma: Array, step: Array) -> Array:
     """The smallest Ashman's D in rows of rising means, with sigmas of at least the row's step."""
-    sigma = np.maximum(sigma, step[:, None])
+    sigma = np.maximum(sigma, np.maximum(step[:, None], _LEAST_HALVED))
     gaps = np.diff(mu / 2, axis=1) / np.hypot(sigma[:, :-1] / 2, sigma[:, 1:] / 2)
     return np.asarray(math.sqrt(2) * gaps.min(axis=1))
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..._blocks import row_blocks
+from ..._math.criteria import separation
 from ..._math.instrument import Instrument
 from ..._math.transforms import LINEAR
 from ..._types import Array
-from ..data.cells import LEAST_CLASS, Ranked, levelled, ranked
+from ..data.cells import LEAST_CLASS, Ranked, levelled, pooled, ranked
 from ..data.samples import Batch
 from .candidates import Settings
 from .looks import DISPUTE, STRAYS, Answer, look
@@ -16,7 +17,11 @@ from .mixtures import Block, empty_results
 from .sides import constant, two_sides
 
 _TAIL = 0.001  # the share of the samples at each end whose places have no say in the first look
-_MOST_STRAYS = 0.1  # in a pile, or at each end of a sample in which STRAYS is under LEAST_CLASS
+_MOST_STRAYS = 0.1  # at each end of a sample in which STRAYS is under LEAST_CLASS
+_MARGIN = 1.2  # times a small class: the samples to set aside, since its size is an estimate
+_GUESS_SAMPLES = 200  # two Gaussians fit fewer than these from almost any one class
+_GUESS_SEPARATION = 2.5  # Ashman's D; two that are closer fit many a skewed class
+_WIDE_GAP = 0.25  # of the span of the other samples
 _MOST_ROWS = 256  # at once, since the trials of each take 40 kB
 _NO_SAMPLES = "it has no samples: it is empty, or all are NaN, infinite, masked or of no weight"
 
@@ -27,16 +32,40 @@ def _was_misled(own: Answer, other: Answer) -> Array:
     return np.asarray(improves | ~own.parts(other))
 
 
-def _without_piles(answer: Answer, rest: Ranked, rows: Array, threads: int | None) -> Array:
-    """A pile takes no class from samples that show classes without it. Returns which do."""
+def _without_piles(
+    answer: Answer, rest: Ranked, rows: Array, threads: int | None
+) -> tuple[Array, Array]:
+    """A pile takes no class from samples that have classes without it.
+
+    Returns which show such classes, and which only fit them.
+    """
     own, rest = answer.rows(rows), rest.rows(rows)
     other = look(rest, _TAIL * rest.total, threads)
     shows = other.separated | other.dips
     is_pulled = other.separated & ~own.fits & (own.disputed(other, rest) > DISPUTE)
-    is_guess = ~own.separated & other.found & ~other.is_one_class & ~own.parts(other)
-    is_guess &= other.n.sum(axis=1) > (1 - _MOST_STRAYS) * own.n.sum(axis=1)
+    # Two like Gaussians that fit give a guess, though they overlap too much to show.
+    overlap = other.found & other.fits & other.equal_sigma & ~(other.is_one_class | other.is_rare)
+    overlap &= separation(other.mu, other.sigma, other.step) > _GUESS_SEPARATION
+    overlap &= other.n.sum(axis=1) >= _GUESS_SAMPLES
+    is_guess = overlap & ~own.parts(other)
     answer.adopt(rows, other, is_pulled | is_guess | (shows & _was_misled(own, other)))
-    return np.asarray(shows)
+    return shows, overlap
+
+
+def _across_the_gap(answer: Answer, data: Ranked, wanted: Array, threads: int | None) -> None:
+    """An open cell hides the gap beside a pile, and a class that is not Gaussian may then claim the
+    pile as its tail. Where that shows no classes, a wide gap is the better guess."""
+    if not (rows := np.flatnonzero(wanted)).size:
+        return
+    some = data.rows(rows)
+    cells = pooled(some, _TAIL * some.total)
+    gaps = abs(some.value(cells.inner) - some.value(cells.inner - 1))
+    piled = cells.detached & (gaps > _WIDE_GAP * np.diff(cells.edges[:, [0, -1]]))
+    if (rows := rows[has_gap := piled.any(axis=1)]).size:
+        # A cell for samples at a limit ends at the limit, which leaves the gap in view.
+        some = data.rows(rows)._replace(censored=data.censored[rows] | piled[has_gap])
+        other = look(some, _TAIL * some.total, threads)
+        answer.adopt(rows, other._replace(separated=np.zeros_like(other.found)), other.separated)
 
 
 def _without_strays(answer: Answer, data: Ranked, may_be_pile: Array, threads: int | None) -> None:
@@ -54,12 +83,23 @@ def _without_strays(answer: Answer, data: Ranked, may_be_pile: Array, threads: i
         answer.adopt(rows, other._replace(separated=other.separated & other.dips), better)
 
 
+def _without_small_class(answer: Answer, data: Ranked, threads: int | None) -> None:
+    """A small class yields to a larger one that was set aside with the strays.
+
+    If that is small too, nothing says which of the two is wild, and the cut is a guess.
+    """
+    size = answer.n.min(axis=1, keepdims=True)
+    if (rows := np.flatnonzero(answer.found & answer.is_rare)).size:
+        own, other = answer.rows(rows), look(data.rows(rows), _MARGIN * size[rows] + 1, threads)
+        better = other.separated & other.dips & ~own.parts(other)
+        answer.adopt(rows, other._replace(separated=~other.is_rare), better)
+
+
 def _into_the_tails(answer: Answer, data: Ranked, wanted: Array, threads: int | None) -> None:
     """Where no look has shown classes, a rare one may be hidden in an open cell."""
     if (rows := np.flatnonzero(wanted & (_TAIL * data.total[:, 0] >= 2))).size:
         other = look(data.rows(rows), np.zeros((len(rows), 1)), threads, rare=True)
-        is_rare = other.n.min(axis=1) < STRAYS * other.n.sum(axis=1)
-        answer.adopt(rows, other, (other.separated & is_rare) | ~answer.found[rows])
+        answer.adopt(rows, other, (other.separated & other.is_rare) | ~answer.found[rows])
 
 
 def _best_answers(data: Ranked, may_be_counts: bool, threads: int | None) -> Answer:
@@ -73,10 +113,13 @@ def _best_answers(data: Ranked, may_be_counts: bool, threads: int | None) -> Ans
     rows, rest = levelled(data, _TAIL)
     may_be_pile = np.zeros_like(two_piles)
     if rows.size:
-        may_be_pile[rows] = ~_without_piles(answer, rest, rows, threads)
-        two_piles[rows] &= may_be_pile[rows]
+        shows, overlap = _without_piles(answer, rest, rows, threads)
+        may_be_pile[rows] = ~(shows | overlap)
+        two_piles[rows] &= ~shows
     _without_strays(answer, rest, may_be_pile, threads)
+    _across_the_gap(answer, data, may_be_pile & ~answer.separated, threads)
     _into_the_tails(answer, data, ~(was_separated | answer.separated), threads)
+    _without_small_class(answer, rest, threads)
 
     two_piles &= ~(answer.separated & answer.fits & answer.dips)
     if (rows := np.flatnonzero(~answer.found | two_piles)).size:

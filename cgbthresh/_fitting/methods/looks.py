@@ -55,6 +55,11 @@ class Answer(NamedTuple):
     def dips(self) -> Array:
         return np.asarray(self.depth < _DIP)
 
+    @property
+    def is_rare(self) -> Array:
+        """Whether a class is so small that it could be strays."""
+        return np.asarray(self.n.min(axis=1) < STRAYS * self.n.sum(axis=1))
+
     def cuts(self) -> Array:
         """As a column, in the data's units."""
         return inverse(self.scale, cuts_of(np.stack([self.n, self.mu, self.sigma], 1))[:, None])

@@ -14,11 +14,12 @@ from .contest import WHOLLY
 from .looks import Answer
 
 _GAP_SIGMAS = 16  # across the gap between two sides that have no spread
+_BLUR = 2.0**20  # sigma over a float's step, at which two classes on neighbouring floats are one
 _GAP_RATIO = 2  # of a gap that parts classes, to the widest step within them
 
 
 def _described(n: Array, mu: Array, sigma: Array, step: Array, parted: Array) -> Answer:
-    """With one sigma, and the likelihood and the information of labelled samples."""
+    """With one sigma, and the information of labelled samples."""
     count, total, sigmas = len(n), n.sum(axis=1), np.stack([sigma, sigma], axis=1)
     information = np.zeros((count, 6, 6))
     information[:, [0, 3], [0, 3]] = information[:, [1, 4], [1, 4]] = n
@@ -43,12 +44,13 @@ def _described(n: Array, mu: Array, sigma: Array, step: Array, parted: Array) ->
 
 
 def constant(values: Array, total: Array) -> Answer:
-    """Two like classes on the floats beside each value, so that the value is the cut."""
+    """Two classes that cannot be told apart, on the floats beside each value, which is the cut."""
     largest, tiny = np.finfo(float).max, np.finfo(float).tiny
-    half = np.maximum(np.spacing(np.minimum(abs(values), np.nextafter(largest, 0))), tiny)
-    mu, never = values[:, None] + half[:, None] * [-1, 1], np.zeros(len(values), bool)
-    answer = _described(np.outer(total, [0.5, 0.5]), mu.clip(-largest, largest), half, half, never)
-    answer.sigma[np.isinf(mu)] /= 1 << 20  # the last float has one neighbour, so draw the cut in
+    step = np.maximum(np.spacing(np.minimum(abs(values), np.nextafter(largest, 0))), tiny)
+    mu, never = values[:, None] + step[:, None] * [-1, 1], np.zeros(len(values), bool)
+    # The last float has one neighbour, so a prior moves the cut by over half a step towards it.
+    n = total[:, None] / 2 * (1 - 0.75 * np.isinf(mu) / _BLUR**2)
+    answer = _described(n, mu.clip(-largest, largest), _BLUR * step, step, never)
     return answer._replace(converged=never, information=0 * answer.information)
 
 
@@ -71,12 +73,15 @@ def two_sides(data: Ranked, may_be_counts: bool, threads: int | None) -> Answer:
     parted |= _backend.active.shows_classes(points, np.ones(len(n)), mu, threads)
     parted |= (sides.max(axis=2) >= WHOLLY * n).all(axis=1)
     sigma = np.maximum(np.sqrt(variance), gap / _GAP_SIGMAS)
+    # At either end of the floats, rounding could merge the means or take one beyond its side.
+    means = 2 * (summary.shift[:, None] / 2 + summary.scale[:, None] / 2 * mu)
+    bounds = np.hstack([0 * first, first, data.lengths[:, None]])
     # Counts of 0 and 1 are no evidence of two classes, and 0 and 255 are.
     are_counts = data.are_whole() & may_be_counts
     answer = _described(
         n,
-        summary.shift[:, None] + summary.scale[:, None] * mu,
-        summary.scale * sigma,
+        np.clip(means, data.value(bounds[:, :-1]), data.value(bounds[:, 1:] - 1)),
+        np.maximum(summary.scale * sigma, np.finfo(float).smallest_subnormal),
         are_counts * 1.0,
         parted & (n.min(axis=1) >= LEAST_CLASS),
     )
