@@ -161,6 +161,26 @@ CGB_INLINE int rank(const double *edges, int count, double x)
 /* An index that is only selected, never computed with, needs no conversion to a float and back. */
 CGB_INLINE lanes as_pattern(intptr_t index) { return cgb_set(cgb_from_pattern((uint64_t)index)); }
 
+/* In one pass, so that the loads and the stores wait for memory together. */
+CGB_INLINE void scan_edges(const double *edges, const intptr_t *winners, int n_edges, const double *x, int count, intptr_t *__restrict classes)
+{
+    FOR_EACH_VECTOR(i, count) {
+        const lanes samples = load(x + i);
+        lanes winner = cgb_select(cgb_eq(samples, samples), as_pattern(winners[0]), as_pattern(-1));
+        double found[CGB_WIDTH];
+        prefetch(x + i, BLOCK);
+        PREFETCH((uintptr_t)(classes + i) + BLOCK * sizeof *classes);
+        for (int e = 0; e < n_edges; e++)
+            winner = cgb_select(cgb_lt(cgb_set(edges[e]), samples), as_pattern(winners[e + 1]), winner);
+        store(found, winner);
+        if (sizeof *classes == sizeof *found && count - i >= CGB_WIDTH)
+            memcpy(classes + i, found, sizeof found);
+        else
+            for (int lane = 0; lane < CGB_WIDTH && lane < count - i; lane++)
+                classes[i + lane] = (intptr_t)cgb_pattern_of(found[lane]);
+    }
+}
+
 static void classify(const cgb_regions *rule, const cgb_samples *samples, intptr_t *classes, int64_t start, int64_t stop)
 {
     const int n_edges = rule->n_edges, scan = cgb_is_uniform(&samples->model) && n_edges <= MOST_EDGES_TO_SCAN;
@@ -179,18 +199,10 @@ static void classify(const cgb_regions *rule, const cgb_samples *samples, intptr
         }
         const double *edges = rule->edges + (int64_t)found.at[0] * n_edges;
         const intptr_t *winners = rule->winners + (int64_t)found.at[0] * (n_edges + 1);
-        const lanes lowest = as_pattern(winners[0]);
-        FOR_EACH_VECTOR(i, count) {
-            prefetch(x + i, BLOCK);
-            PREFETCH((uintptr_t)(classes + at + i) + BLOCK * sizeof *classes);
-            store(found.at + i, cgb_select(cgb_eq(load(x + i), load(x + i)), lowest, as_pattern(-1)));
-        }
-        for (int e = 0; e < n_edges && edges[e] < INFINITY; e++) {
-            const lanes edge = cgb_set(edges[e]), winner = as_pattern(winners[e + 1]);
-            FOR_EACH_VECTOR(i, count) store(found.at + i, cgb_select(cgb_lt(edge, load(x + i)), winner, load(found.at + i)));
-        }
-        for (int i = 0; i < count; i++)
-            classes[at + i] = (intptr_t)cgb_pattern_of(found.at[i]);
+        if (n_edges == 2) /* as a constant, which keeps the rule of two classes in registers */
+            scan_edges(edges, winners, 2, x, count, classes + at);
+        else
+            scan_edges(edges, winners, rank(edges, n_edges, INFINITY), x, count, classes + at);
     }
 }
 
