@@ -25,6 +25,17 @@ def test_info(backend):
     assert info["version"] == cgbthresh.__version__
 
 
+def test_the_fits_are_listed_at_import_and_loaded_on_use():
+    done = run_python(
+        "import sys, cgbthresh\n"
+        "assert set(cgbthresh.__all__) <= set(dir(cgbthresh)) and not hasattr(cgbthresh, 'fits')\n"
+        "print('cgbthresh._fitting.methods.mixtures' in sys.modules)\n"
+        "from cgbthresh import *\n"
+        "print('cgbthresh._fitting.methods.mixtures' in sys.modules, fit is cgbthresh.fit)"
+    )
+    assert done.stdout.split() == ["False", "True", "True"]
+
+
 def test_falling_back_unasked_warns_once_and_says_why():
     done = run_python(WITHOUT_CORE)
     assert done.stdout.split() == ["numpy", "None", "1.418344988105127"]

@@ -7,7 +7,7 @@ import numpy as np
 from .._inputs.options import as_scale, check_options, whole_number
 from .._inputs.pairing import paired
 from .._types import Array, Axis, Invalid, Limits, Numbers, Transform
-from .._warnings import warn
+from .._warnings import of_problems, warn
 from .data.shares import warn_of_shares
 from .methods.candidates import MAX_MIXTURE_CLASSES, Settings
 from .methods.choice import best_mixtures, compare_mixtures
@@ -98,7 +98,7 @@ def choose_classes(
 
 def _warn_of_piles(piled: Array) -> None:
     if piled.any():
-        which = "" if piled.all() else f" of {piled.sum()} of {piled.size} problems"
+        which = of_problems(piled)
         warn(
             f"most samples{which} lie on a few tied values. Such a pile is no class here, so "
             "n_classes counts only the classes of the rest; in fit_mixture it can be one."

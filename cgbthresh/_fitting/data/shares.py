@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._types import Array, Histogram
-from ..._warnings import warn
+from ..._warnings import of_problems, warn
 from .histogram import least_weights, smallest_steps
 
 _LEAST_MEAN = 0.25  # of frequencies; fractional ones, such as posteriors, average more
@@ -77,7 +77,7 @@ def sizes_in(data: Histogram, weighted: bool) -> Sizes:
 
 def warn_of_shares(shares: Array) -> None:
     if shares.any():
-        which = "" if shares.all() else f" of {shares.sum()} of {shares.size} problems"
+        which = of_problems(shares)
         warn(
             f"the weights{which} look like shares or densities, not frequencies, so the size of "
             "the sample is unknown: bic and the intervals are NaN, and separated goes by shape "
