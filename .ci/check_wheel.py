@@ -25,15 +25,15 @@ def sources():
 
 def check(wheel):
     with ZipFile(wheel) as archive:
-        sizes = {f.filename: f.compress_size for f in archive.infolist() if not f.is_dir()}
-        (record,) = (name for name in sizes if name.endswith(".dist-info/METADATA"))
+        names = {f.filename for f in archive.infolist() if not f.is_dir()}
+        (record,) = (name for name in names if name.endswith(".dist-info/METADATA"))
         description = archive.read(record).decode()
-    runtime = set(filter(OPENMP_RUNTIME.search, sizes))
-    binaries = {name for name in sizes.keys() - runtime if name.endswith((".so", ".pyd"))}
-    metadata = {name for name in sizes if any(fnmatch(name, glob) for glob in METADATA)}
-    rest, expected = sizes.keys() - runtime - binaries - metadata, set(sources())
-    size = wheel.stat().st_size - sum(sizes[name] for name in runtime)
-    print(f"{wheel.name}: {size:,} bytes, besides {sorted(runtime)}")
+    metadata = {name for name in names if any(fnmatch(name, glob) for glob in METADATA)}
+    runtime = set(filter(OPENMP_RUNTIME.search, names - metadata))
+    binaries = {name for name in names - runtime if name.endswith((".so", ".pyd"))}
+    rest, expected = names - runtime - binaries - metadata, set(sources())
+    size = wheel.stat().st_size
+    print(f"{wheel.name}: {size:,} bytes, with {sorted(runtime)}")
 
     assert rest == expected, f"missing: {expected - rest}, stray: {rest - expected}"
     assert len(binaries) == len(BINARIES), binaries

@@ -8,7 +8,7 @@ import pytest
 from cases import FITS, N_COLUMNS, N_GROUPS, N_SAMPLES, assert_agree, case, crossing
 from numpy.testing import assert_array_equal
 
-from cgbthresh import _backend, _fallback, threshold_minimum_error
+from cgbthresh import _backend, _fallback, info, threshold_minimum_error
 
 fits = pytest.mark.parametrize(("function", "transform"), crossing(), ids=str)
 models = pytest.mark.parametrize(("function", "transform"), crossing(FITS[:3]), ids=str)
@@ -75,7 +75,8 @@ def test_the_fallback_agrees(function, transform, monkeypatch, seed):
 @fits
 def test_threads_change_no_bit(function, transform, seed, on_three_threads):
     given = case(function, transform, seed)
-    given = given._replace(x=np.tile(given.x, 200 if function == "fit" else 4))
+    copies = 4 if info()["openmp"] else 24  # Python's threads need more work
+    given = given._replace(x=np.tile(given.x, copies * (50 if function == "fit" else 1)))
     assert_agree(on_three_threads(given.fitted), given.fitted(threads=1), tolerance=0)
 
 
