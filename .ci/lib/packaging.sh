@@ -69,7 +69,8 @@ target_floors() {
     local floors python=$cache/floors/bin/python
     mapfile -t floors < <(requirements build array-api plot progress sklearn test-core test |
         grep -v ^cgbthresh | sed 's/>=/==/' | sort -u)
-    once floors environment python3.11 "${floors[@]}"
+    # A newer pyparsing warns about the calls that the oldest matplotlib makes.
+    once floors environment python3.11 "${floors[@]}" 'pyparsing<3.3'
     CGBTHRESH_REQUIRE_COMPILED=1 quietly "$python" -m pip install --no-deps --no-build-isolation \
         --no-cache-dir --target site "$sdist"
     export PYTHONPATH=$PWD/site

@@ -140,7 +140,7 @@ def factorise(value: Any) -> tuple[list[Any], Array] | None:
     """The distinct elements of a pandas column and an index into them, by pandas' own hashing."""
     if not is_from("pandas", value) or value.ndim != 1:
         return None
-    indices, distinct = sys.modules["pandas"].factorize(value)
+    indices, distinct = value.factorize()
     return [*distinct, None], np.where(indices < 0, len(distinct), indices)
 
 

@@ -7,7 +7,7 @@ from processes import run_python
 import cgbthresh
 
 pd = pytest.importorskip("pandas")
-pytest.importorskip("sklearn", "1.6")
+pytest.importorskip("sklearn", "1.6.1")
 
 from scipy import sparse  # noqa: E402
 from sklearn.naive_bayes import BernoulliNB, GaussianNB  # noqa: E402

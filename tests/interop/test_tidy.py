@@ -262,6 +262,7 @@ LONG_TEXT = {
     "objects": lambda text: text,
     "masked": lambda text: np.ma.masked_equal(text.astype(str), "None"),
     "pandas": lambda text: pd.Series(text, index=np.arange(len(text))[::-1]),
+    "pandas objects": lambda text: pd.Series([label or pd.NA for label in text], dtype=object),
     "index": pd.Index,
     "xarray": xr.DataArray,
     "polars": lambda text: pl.Series(text.tolist()),
