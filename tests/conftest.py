@@ -1,5 +1,5 @@
+import binascii
 import os
-import zlib
 
 import pytest
 
@@ -63,4 +63,4 @@ def dtype(request):
 @pytest.fixture
 def seed(request):
     """One for each test function, whatever its parameters."""
-    return zlib.crc32(request.function.__name__.encode())
+    return binascii.crc32(request.function.__name__.encode())
