@@ -86,7 +86,9 @@ def test_units_do_not_matter(scale, shift):
         assert moved.separation == pytest.approx(fit_mixture(x).separation, 1e-6)
 
 
-def test_order_and_layout_change_no_bit():
+def test_order_and_layout_change_no_bit(backend):
+    if backend == "numpy" and np.lib.NumpyVersion(np.__version__) < "2.0.2":
+        pytest.skip("this NumPy's exp and log round by the address of their result")
     x = draw((40, 300))
     expected = fit_mixture(x, axis=1, threads=1).threshold
     for layout in LAYOUTS.values():
