@@ -13,14 +13,14 @@ _FORMAT = "cgbthresh"
 
 def _checksum(data: dict[str, Any]) -> str:
     """It ignores what a store of JSON may change: the order of keys, and 1.0 against 1."""
+    import binascii
     import json
-    import zlib
 
     def number(text: str) -> float:
         return float(text) + 0.0  # which also drops the sign of 0
 
     uniform = json.loads(json.dumps(data), parse_int=number, parse_float=number)
-    return f"{zlib.crc32(json.dumps(uniform, sort_keys=True).encode()):08x}"
+    return f"{binascii.crc32(json.dumps(uniform, sort_keys=True).encode()):08x}"
 
 
 def sealed(state: dict[str, Any]) -> dict[str, Any]:

@@ -7,12 +7,11 @@ from processes import run_python
 import cgbthresh
 
 pd = pytest.importorskip("pandas")
-pytest.importorskip("sklearn", "1.6.1")
+pytest.importorskip("sklearn", "1.6")
 
 from scipy import sparse  # noqa: E402
 from sklearn.naive_bayes import BernoulliNB, GaussianNB  # noqa: E402
 from sklearn.pipeline import make_pipeline  # noqa: E402
-from sklearn.utils.estimator_checks import check_estimator  # noqa: E402
 
 from cgbthresh.sklearn import ThresholdBinarizer  # noqa: E402
 
@@ -31,7 +30,10 @@ def table(y):
 
 @pytest.mark.filterwarnings("ignore:.*not separated")
 @pytest.mark.parametrize("supervised", [False, True])
-def test_scikit_learns_checks(supervised):
+def test_scikit_learns_checks(supervised, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("SCIPY_ARRAY_API", "1")  # or 1.6 cannot import this beside array-api-compat
+        from sklearn.utils.estimator_checks import check_estimator
     check_estimator(ThresholdBinarizer(supervised), on_skip=None)
 
 
