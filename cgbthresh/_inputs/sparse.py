@@ -34,6 +34,8 @@ def entries_of(name: str, matrix: Any, axes: Shape) -> Entries:
     if matrix.ndim > 2:
         raise ValueError(f"{name} is a sparse array of {matrix.ndim} axes, and may have at most 2")
     as_operand(name, np.empty(0, matrix.dtype))
+    if matrix.ndim == 1:  # SciPy converts a 1-D COO array by adding up its repeats in place
+        matrix = matrix.copy()
     by_column = matrix.ndim == 2 and axes == (0,)
     matrix = _canonical(matrix.tocsc() if by_column else matrix.tocsr())
     starts, samples = matrix.indptr.astype(np.intp), matrix.indices[: matrix.nnz]

@@ -161,3 +161,13 @@ def test_evaluate_counts_the_absent_entries(kind, by):
         found = (each.evaluate(a, labels, by=by, **options) for a in (matrix(samples), samples))
         for pair in zip(*found, strict=True):
             assert_array_equal(*pair, strict=True)
+
+
+def test_a_vector_with_repeated_indices_stays_as_it_is():
+    values, places = np.array([5.0, 1, 4, 8, 2, 7]), np.array([4, 0, 4, 5, 1, 3])
+    x, y = sparse.coo_array((values.copy(), (places.copy(),)), shape=(6,)), [0, 0, 0, 1, 1, 1]
+    model = fit(x, y)
+    assert_allclose(model.mu, [1, 8])
+    assert_array_equal(model.classify(x).toarray(), y)
+    assert model.evaluate(x, y).counts.tolist() == [[3, 0], [0, 3]]
+    assert_array_equal([x.data, *x.coords], [values, places])
