@@ -79,8 +79,9 @@ _THREAD_LIMIT = _count_in("OMP_THREAD_LIMIT") or math.inf
 
 
 def _default(openmp_threads: int) -> float:
-    processes = sys.modules.get("multiprocessing")
-    is_child = forked or (processes is not None and processes.parent_process())
+    # A module is listed as soon as any thread begins to import it, before it has its names.
+    parent_process = getattr(sys.modules.get("multiprocessing"), "parent_process", None)
+    is_child = forked or (parent_process is not None and parent_process())
     if is_child and not _count_in("OMP_NUM_THREADS"):
         return 1  # a pool's workers already fill the cores between them
     return openmp_threads or _count_in("OMP_NUM_THREADS") or math.inf

@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -169,3 +170,11 @@ def test_indices_beyond_32_bits():
     threshold(0, sigma, 3, 1, out=out, invalid="nan")
     assert (rows[:-1] == 1.5).all()
     assert np.isnan(rows[-1])
+
+
+@pytest.mark.parametrize("name", ["multiprocessing", "numpy.ma", "pandas"])
+def test_a_call_goes_on_while_another_thread_imports(name, monkeypatch):
+    expected = _threads.limit(None, 0)
+    monkeypatch.setitem(sys.modules, name, types.ModuleType(name))  # as its import begins
+    assert _threads.limit(None, 0) == expected
+    assert_same_bits(threshold([0, None], 1, [3, 3], 1)[:1], np.array([1.5]))

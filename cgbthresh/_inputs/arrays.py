@@ -94,10 +94,10 @@ def _rectangular(name: str, value: Any) -> Array:
 
 def mask_of(array: Array) -> Array | None:
     """The mask of a masked array of NumPy or Astropy, in the array's own memory."""
-    # numpy.ma is slow to import, and cannot have made the array unless it is loaded.
-    ma = sys.modules.get("numpy.ma")
-    if ma is not None and isinstance(array, ma.MaskedArray):
-        return None if array.mask is ma.nomask else np.asarray(array.mask)
+    # numpy.ma is slow to import, and cannot have made the array unless it is fully loaded.
+    if isinstance(array, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
+        mask = np.ma.getmask(array)
+        return None if mask is np.ma.nomask else np.asarray(mask)
     return np.asarray(array.mask) if hasattr(type(array), "unmasked") else None  # type: ignore[attr-defined]
 
 
