@@ -111,7 +111,10 @@ def _from_arrow(value: Any) -> Operand | None:
     if not isinstance(value, arrow.Array | arrow.ChunkedArray):
         return None
     if arrow.types.is_dictionary(value.type):
-        value = value.cast(value.type.value_type)
+        # Arrow cannot decode a dictionary of views, which is what Polars' categoricals are.
+        is_view = str(value.type.value_type) == "string_view"
+        plain = arrow.large_string() if is_view else value.type.value_type
+        value = value.cast(arrow.dictionary(value.type.index_type, plain)).cast(plain)
     is_boolean = arrow.types.is_boolean(value.type)
     if value.null_count and (is_boolean or arrow.types.is_integer(value.type)):
         filled = value.fill_null(False if is_boolean else 0)
