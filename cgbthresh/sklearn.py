@@ -1,14 +1,17 @@
 """The library as a scikit-learn transformer. `import cgbthresh` does not import this."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from ._fitting.automatic import find_threshold
 from ._fitting.labelled import fit
+from ._fitting.result import Fit
 from ._inputs.faults import NAN_HINT
+from ._inputs.libraries import is_sparse
 from ._inputs.options import brief
-from ._types import Transform
+from ._types import Array, Transform
 from ._warnings import warn
 
 try:
@@ -24,6 +27,17 @@ except ImportError as error:
 __all__ = ["ThresholdBinarizer"]
 
 _ACCEPTED = {"accept_sparse": ("csr", "csc"), "ensure_all_finite": "allow-nan"}
+
+
+@dataclass(slots=True)
+class _Table:
+    """Validated values under the names of their columns, whichever library they came from."""
+
+    values: Any
+    columns: Array
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self.values.toarray() if is_sparse(self.values) else self.values, dtype)
 
 
 class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -61,27 +75,34 @@ class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the cuts. Only a supervised fit reads `y`, which goes by position."""
-        if not isinstance(self.supervised, bool | np.bool_):
-            raise TypeError(f"supervised is {brief(self.supervised)} and must be True or False")
-        if self.supervised:
-            values, y = validate_data(self, X, y, ensure_min_samples=2, **_ACCEPTED)
-            _check_two_classes(y)
-        else:
-            values = validate_data(self, X, **_ACCEPTED)
-        samples = X if hasattr(self, "feature_names_in_") else values
-        if self.scale is not None and not self.supervised:
-            warn("scale is ignored unless supervised=True: find_threshold chooses its own")
         try:
-            if self.supervised:
-                self.model_ = fit(samples, y, transform=self.scale)
-            else:
-                self.model_ = find_threshold(samples, axis=0).model
-        except ValueError as error:  # this class has no `invalid` to pass
-            error.args = (str(error).replace(NAN_HINT, "; leave that column out"),)
+            self.model_ = self._fitted_model(X, y)
+        except BaseException as error:
+            # Any such attribute says that it is fitted, and validation has already set some.
+            for name in [name for name in vars(self) if name.endswith("_")]:
+                delattr(self, name)
+            if NAN_HINT in str(error):  # this class has no `invalid` to pass
+                error.args = (str(error).replace(NAN_HINT, "; leave that column out"),)
             raise
         self.thresholds_ = np.array(self.model_.threshold)
         self.separated_ = np.array(self.model_.separated)
         return self
+
+    def _fitted_model(self, X: Any, y: Any) -> Fit:
+        if not isinstance(self.supervised, bool | np.bool_):
+            raise TypeError(f"supervised is {brief(self.supervised)} and must be True or False")
+        if self.supervised:
+            samples, y = validate_data(self, X, y, ensure_min_samples=2, **_ACCEPTED)
+            _check_two_classes(y)
+        else:
+            samples = validate_data(self, X, **_ACCEPTED)
+        if hasattr(self, "feature_names_in_"):
+            samples = _Table(samples, self.feature_names_in_)
+        if self.supervised:
+            return fit(samples, y, transform=self.scale)
+        if self.scale is not None:
+            warn("scale is ignored unless supervised=True: find_threshold chooses its own")
+        return find_threshold(samples, axis=0).model
 
     def transform(self, X: Any) -> Any:
         """``X > thresholds_``, in the dtype of `X`. So 1 is the class with the larger mean."""

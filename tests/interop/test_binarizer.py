@@ -10,6 +10,7 @@ pd = pytest.importorskip("pandas")
 pytest.importorskip("sklearn", "1.6")
 
 from scipy import sparse  # noqa: E402
+from sklearn.exceptions import NotFittedError  # noqa: E402
 from sklearn.naive_bayes import BernoulliNB, GaussianNB  # noqa: E402
 from sklearn.pipeline import make_pipeline  # noqa: E402
 
@@ -93,3 +94,21 @@ def test_the_docstring():
 def test_the_package_does_not_import_it():
     code = "import sys, cgbthresh; print([name for name in sys.modules if 'sklearn' in name])"
     assert run_python(code).stdout.strip() == "[]"
+
+
+def test_a_failed_fit_leaves_it_unfitted(table, y):
+    for binarizer in (ThresholdBinarizer(True), ThresholdBinarizer(True).fit(table, y)):
+        with pytest.raises(ValueError, match=r"column 'flat'.*leave that column out"):
+            binarizer.fit(table.assign(flat=1), y)
+        with pytest.raises(NotFittedError):
+            binarizer.transform(table.assign(flat=1))
+        with pytest.raises(NotFittedError):
+            binarizer.get_feature_names_out()
+
+
+@pytest.mark.parametrize("supervised", [False, True])
+@pytest.mark.parametrize("dtype", [str, pd.SparseDtype(float, 0)])
+def test_it_fits_the_values_that_it_transforms(table, y, supervised, dtype):
+    expected, given = ThresholdBinarizer(supervised).fit(table, y), table.astype(dtype)
+    model = ThresholdBinarizer(supervised).fit(given.astype(object) if dtype is str else given, y)
+    assert model.model_["titre"].threshold == pytest.approx(expected.thresholds_[1])
