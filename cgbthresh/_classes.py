@@ -216,9 +216,12 @@ class Classes(ModelBatch):
 
     @property
     def auc(self) -> Any:
-        """The chance that a member of the class with the larger mean exceeds one of the other."""
+        """The chance that a member of the class with the larger mean exceeds one of the other.
+
+        On the "sqrt" scale all that lies below 0 is seen as 0, and such a tie counts half.
+        """
         self._require_two("auc")
-        return self._per_model(worth.auc(self._tables))
+        return self._per_model(worth.auc(self._seen))
 
     def threshold_at(
         self,
@@ -233,7 +236,8 @@ class Classes(ModelBatch):
         ----------
         specificity, sensitivity : array_like
             One of them: the share of the negative or of the positive class on its own side of the
-            cut. It broadcasts against the batch. A fit of counts gives at least this share.
+            cut. It broadcasts against the batch. Where samples tie, as counts do and the zeros of
+            the "sqrt" scale, the cut gives at least this share.
         positive : label, optional
             The positive class; by default, the one with the larger mean. If it has the smaller
             one, the positive samples are ``x <= cut``.

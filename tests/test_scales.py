@@ -2,6 +2,7 @@
 
 import pickle
 
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -140,3 +141,43 @@ def test_lazy_samples():
     model = Classes([MU, MU], SIGMA, transform=np.array(["log", "sqrt"]))
     x = np.geomspace(1, 900, 20).reshape(10, 2)
     assert_array_equal(model.posterior(da.from_array(x, (4, 1))).compute(), model.posterior(x))
+
+
+def test_a_share_within_the_zeros_of_the_root_scale_takes_them_all_or_none():
+    model = Classes([-0.5, 4], 0.5, transform="sqrt")  # 84% of the lower class is seen as 0
+    assert model.threshold_at(specificity=0.8) == 0
+    assert model.threshold_at(sensitivity=0.8, positive=0) == 0
+    assert model.confusion(at=0)[0, 0] == pytest.approx(float(mpmath.ncdf(1)))
+    beyond = (mpmath.erfinv(0.8) * mpmath.sqrt(2) / 2 - 0.5) ** 2
+    assert model.threshold_at(specificity=0.9) == pytest.approx(float(beyond))
+    low = Classes([-2, 0.5], 1, transform="sqrt")  # only 69% of the upper class exceeds 0
+    assert low.threshold_at(sensitivity=0.8) == -np.inf
+    assert low.threshold_at(specificity=0.8, positive=0) == -np.inf
+
+
+@pytest.mark.parametrize("transform", ["log", "log1p", "sqrt"])
+def test_a_cut_for_the_lower_class_of_counts_gives_it_the_zeros(transform):
+    rng = np.random.default_rng(0)
+    model = fit_mixture(rng.poisson(np.repeat([0.7, 60], 500)), transform=transform)
+    shares = np.array([1e-12, 0.01, 0.3, 0.9])
+    cuts = model.threshold_at(specificity=shares)
+    assert cuts[0] == 0.5
+    assert (model.confusion(at=cuts)[:, 0, 0] >= shares).all()
+
+
+@pytest.mark.usefixtures("backend")
+def test_the_auc_counts_the_ties_of_the_root_scale_half():
+    mu = [[-0.5, 4], [-1, 0.5], [0.3, -0.2], [-3, -2], [-1, -1], [-40, -30], [0, 1e-3], [20, 21]]
+    sigma = [[0.5, 0.5], [1, 2], [0.1, 3], [4, 0.01], [1, 2], [1, 1], [1e-3, 5], [1, 2]]
+
+    def exact(mu, sigma):
+        lower, upper = sorted(zip(mu, sigma, strict=True), key=lambda each: each[0])
+        knots = sorted({max(0, m + k * s) for m, s in (lower, upper) for k in (-12, -3, 0, 3, 12)})
+        above = mpmath.quad(lambda t: mpmath.npdf(t, *upper) * mpmath.ncdf(t, *lower), [0, *knots])
+        return float(above + mpmath.ncdf(0, *lower) * mpmath.ncdf(0, *upper) / 2)
+
+    with mpmath.workdps(25):
+        expected = list(map(exact, mu, sigma))
+    assert_allclose(Classes(mu, sigma, transform="sqrt").auc, expected, rtol=0, atol=1e-14)
+    mixed = Classes([mu[1]] * 2, sigma[1], transform=np.array(["log", "sqrt"]))
+    assert_allclose(mixed.auc, [Classes(mu[1], sigma[1]).auc, expected[1]])

@@ -79,11 +79,14 @@ def cuts_on_scale(scale: Scale | None, cuts: Array) -> Array:
     return np.where(cuts < floors(scale, len(cuts)), -np.inf, found)
 
 
+def least_counts(scale: Scale) -> Array:
+    """As a column. On some scales no count is negative, and 0 stands for all below 0.5."""
+    return np.where(np.isin(scale.kind, (LOG, LOG1P, SQRT)), 0, -np.inf)[:, None]
+
+
 def between_counts(scale: Scale, cuts: Array) -> Array:
     """Each cut, in the data's units, moved to where rounding parts the counts on its two sides."""
-    # On these scales no count is negative, and 0 stands for all below 0.5.
-    is_below_all = (cuts < 0) & np.isin(scale.kind, (LOG, LOG1P, SQRT))[:, None]
-    return np.where(is_below_all, -np.inf, np.floor(cuts) + 0.5)
+    return np.where(cuts < least_counts(scale), -np.inf, np.floor(cuts) + 0.5)
 
 
 def cuts_in_units(scale: Scale | None, cuts: Array, dtype: np.dtype[Any]) -> Array:

@@ -1,27 +1,60 @@
 """What two classes promise: the area under the ROC curve, and cuts of a chosen quality."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from .. import _backend
+from .._blocks import row_blocks
 from .._inputs.arrays import as_operand
 from .._inputs.faults import subscript
 from .._inputs.options import brief
 from .._types import Array
-from . import rules
+from . import rules, scales
 from .seen import Seen
 
+_REACH = 9  # in sigmas; less than 1e-18 of a class lies beyond
+_N_NODES = 64  # of the quadrature over that reach, which is then exact to rounding
 
-def auc(tables: rules.Tables) -> Array:
+
+def _share_below(scores: Array) -> Array:
+    """The standard normal distribution function."""
+    result, infinite = np.empty(scores.shape), np.full(scores.shape, np.inf)
+    _backend.active.normal_masses(-infinite, scores, infinite, result)
+    return result
+
+
+def auc(seen: Seen) -> Array:
+    tables = seen.tables
     mu, sigma = tables.mu.T, tables.sigma.T
     with np.errstate(all="ignore"):
         gap, spread = abs(mu[1] - mu[0]), np.hypot(*sigma)
         in_halves = abs(mu[1] / 2 - mu[0] / 2) / np.hypot(*sigma / 2)
-        score = np.where(np.isfinite(gap + spread), gap / spread, in_halves)
-    result, infinite = np.empty(len(score)), np.full(len(score), np.inf)
-    _backend.active.normal_masses(-infinite, score, infinite, result)
+        result = _share_below(np.where(np.isfinite(gap + spread), gap / spread, in_halves))
+        on_roots = np.flatnonzero(scales.floors(seen.scale, len(result)) == 0)
+        for block in row_blocks(len(on_roots), _N_NODES):
+            result[on_roots[block]] -= _lost_to_ties(tables.rows(on_roots[block]))
     return np.where(tables.incomplete(), np.nan, result)
+
+
+def _lost_to_ties(tables: rules.Tables) -> Array:
+    """What the area loses because two negative roots are both seen as 0, and then count half.
+
+    The chance of one order among such pairs is an integral over the narrower class, across which
+    the other's distribution function is smooth.
+    """
+    by_width = np.argsort(tables.sigma, axis=1)
+    narrow, wide = tables.columns(by_width[:, :1]), tables.columns(by_width[:, 1:])
+    nodes, weights = np.polynomial.legendre.leggauss(_N_NODES)
+    half = (np.clip(-narrow.mu / narrow.sigma, -_REACH, _REACH) + _REACH) / 2
+    scores = half * (nodes + 1) - _REACH
+    masses = half * weights * np.exp(-(scores**2) / 2) / math.sqrt(2 * math.pi)
+    in_wide = (narrow.mu - wide.mu) / wide.sigma + scores * (narrow.sigma / wide.sigma)
+    narrow_exceeds = (masses * _share_below(in_wide)).sum(axis=1)
+    excess = narrow_exceeds - _share_below(-tables.mu / tables.sigma).prod(axis=1) / 2
+    is_upper = by_width[:, 0] == tables.order_of_mean()[:, 1]
+    return np.asarray(np.where(is_upper, excess, -excess))
 
 
 def as_rates(name: str, value: Any) -> Array:
@@ -52,9 +85,13 @@ def cuts_at(seen: Seen, scores: Array, of_positive: bool, positive: int | None) 
     own, outwards = seen.tables.columns(chosen), np.where(chosen == upper, -1, 1)
     with np.errstate(over="ignore"):
         cuts = own.mu + outwards * own.sigma * scores[:, None]
+    # The lower class gets none of a point mass at the floor unless the cut gives it all of it.
+    cuts = np.where(outwards > 0, np.maximum(cuts, scales.floors(seen.scale, len(cuts))), cuts)
     cuts = seen.in_units(np.where(seen.tables.incomplete()[:, None], np.nan, cuts))
-    if (rows := seen.counts) is not None:  # no cut parts a count, so give the class all of it
-        cuts[rows] = outwards[rows] * (np.ceil(outwards[rows] * cuts[rows] - 0.5) + 0.5)
+    if (rows := seen.counts) is not None and seen.scale is not None:  # likewise for each count
+        least = np.where(outwards > 0, scales.least_counts(seen.scale), -np.inf)[rows]
+        unrounded = outwards[rows] * np.maximum(cuts[rows], least)
+        cuts[rows] = outwards[rows] * (np.ceil(unrounded - 0.5) + 0.5)
     return cuts[:, 0]
 
 
