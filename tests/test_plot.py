@@ -1,3 +1,4 @@
+import pickle
 import sys
 
 import numpy as np
@@ -154,3 +155,30 @@ def test_a_dimension_without_labels_goes_by_position():
     ax = fit(cube, [0, 0, 1, 1]).plot(cube.T)[1, 0]
     heights, edges, _ = ax.patches[0].get_data()
     assert (ax.get_title().split("\n")[0], np.sum(heights * np.diff(edges))) == ("p, [1, 0]", 1)
+
+
+@pytest.mark.parametrize("batch", [(), (2,)])
+def test_labels_stay_text(batch, pyplot):
+    model = Classes(np.broadcast_to([0, 3], (*batch, 2)), 1, labels=["$$", "_neg"])
+    ax = np.ravel(model.plot())[0]
+    ax.figure.draw_without_rendering()
+    legend = ax.figure.legends[0] if batch else ax.get_legend()
+    assert [text.get_text() for text in legend.get_texts()][:2] == [r"\$\$", "_neg"]
+
+
+@pytest.mark.parametrize("transform", ["log", "sqrt", "asinh"])
+def test_values_one_ulp_apart_are_drawn_as_tied(transform, ax):
+    rng, scale = np.random.default_rng(0), {"log": np.log, "sqrt": np.sqrt, "asinh": np.arcsinh}
+    for values in rng.lognormal(5, 1, (4, 2)).round(2):
+        model = Classes(scale[transform](values), 0.1, transform=transform)
+        for nudged in (values[0], np.nextafter(values[0], np.inf)):
+            model.plot([*values, nudged], ax)
+        tied, apart = (patch.get_data().values for patch in ax.patches[-2:])
+        assert_allclose(apart, tied)
+
+
+@pytest.mark.parametrize("transform", ["sqrt", "log1p", ("asinh", 5)])
+def test_a_figure_on_a_scale_pickles(transform, ax):
+    Classes([1, 3], 0.5, transform=transform).plot([1, 2, 9], ax)
+    (copy,) = pickle.loads(pickle.dumps(ax.figure)).axes
+    assert_allclose(*(each.xaxis.get_transform().transform([1, 9]) for each in (copy, ax)))

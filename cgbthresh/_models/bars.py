@@ -10,8 +10,16 @@ from .ruler import LOG_ZERO_START, place, value
 
 _FEWEST_BARS, _MOST_BARS = 20, 120
 _FINEST_STEP = 1 / 20  # of a bar; finer steps leave no visible comb
+_SAME_LEVEL = 1e-9  # of a bar; values that are nearer than this count as tied
 _ROUNDING = 0.01  # of a step, by which a value may miss its lattice
 _WIDEST_STEP = 1.9  # a gap that is larger, against those beside it, is empty space and no step
+
+
+def _levels(scale: Scale, samples: Array, width: float) -> tuple[Array, Array]:
+    """The distinct values and their counts. Those that differ only by rounding are one."""
+    levels, counts = np.unique(samples, return_counts=True)
+    firsts = np.flatnonzero(np.diff(place(scale, levels), prepend=-np.inf) > width * _SAME_LEVEL)
+    return levels[firsts], np.add.reduceat(counts, firsts)
 
 
 def _step(levels: Array) -> float:
@@ -45,7 +53,7 @@ def bar_edges(scale: Scale, samples: Array, view: tuple[float, float]) -> Array:
     (low, high), (first, last) = view, value(scale, view)
     width = (high - low) / np.clip(2 * math.sqrt(samples.size), _FEWEST_BARS, _MOST_BARS)
     edges = np.arange(low, high + width, width)
-    levels, counts = np.unique(samples[(first <= samples) & (samples <= last)], return_counts=True)
+    levels, counts = _levels(scale, samples[(first <= samples) & (samples <= last)], width)
     step = _step(levels)
     if scale.kind == LINEAR and step > width * _FINEST_STEP:
         width = step if high - low <= step * _MOST_BARS else step * max(1, round(width / step))

@@ -14,7 +14,7 @@ from .._inputs.keys import comparable
 from .._inputs.labels import axis_labels
 from .._inputs.libraries import as_one_array
 from .._types import Array
-from .plot import MOST_NAMED, draw, error_text, obstacle, pyplot
+from .plot import MOST_NAMED, add_legend, draw, error_text, literal, obstacle, pyplot
 from .samples import own_samples
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def _titles(models: list[Classes], batch: tuple[int, ...]) -> list[str]:
     names = [() if n is None else n if isinstance(n, tuple) else (n,) for n in map(_name, models)]
     if len(set(names)) < len(names) or not names[0]:
         names = [(*n, subscript(i)) for n, i in zip(names, np.ndindex(batch), strict=True)]
-    return [", ".join(map(str, name)).replace("$", r"\$") for name in names]
+    return [literal(", ".join(map(str, name))) for name in names]
 
 
 def _draw_panel(model: Classes, data: Any, ax: Any, title: str) -> None:
@@ -135,6 +135,6 @@ def plot_grid(batch: Classes, data: Any, given: Any) -> Array:
             for ax in axes
             for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
         }
-        style = {"loc": "outside lower center", "ncols": 2 * len(axes), "frameon": False}
-        axes[0].figure.legend(entries.values(), entries.keys(), **style)
+        style = {"loc": "outside lower center", "ncols": 2 * len(axes)}
+        add_legend(axes[0].figure, entries.values(), entries.keys(), **style)
     return axes.reshape(batch._batch)

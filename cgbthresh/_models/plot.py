@@ -27,6 +27,7 @@ _FARTHEST_PLACE = 700  # on a logarithmic scale; values beyond it overflow
 _FARTHEST_LOGIT = 30  # beyond it, shares round to 1
 _LEAST_EXTENT, _TINY = 1e-14, 1e-280  # of an axis that matplotlib can draw: relative, absolute
 _TICKS, _PANEL_TICKS = 11, 6
+_GUARD = "\N{ZERO WIDTH SPACE}"  # a legend leaves out the labels that begin with an underscore
 
 
 def pyplot() -> Any:
@@ -35,6 +36,22 @@ def pyplot() -> Any:
     except ImportError as error:
         raise ImportError('plot needs matplotlib: pip install "cgbthresh[plot]"') from error
     return pyplot
+
+
+def literal(text: str) -> str:
+    """Between two dollar signs, matplotlib would read mathematics."""
+    return text.replace("$", r"\$")
+
+
+def _legend_label(label: Any) -> str:
+    text = literal(str(label))
+    return _GUARD + text if text.startswith("_") else text
+
+
+def add_legend(owner: Any, *entries: Any, **style: Any) -> None:
+    """To axes or a figure. Not every font has the guard, so it is not drawn."""
+    for text in owner.legend(*entries, frameon=False, **style).get_texts():
+        text.set_text(text.get_text().removeprefix(_GUARD))
 
 
 def _view(model: Classes, scale: Scale, edges: Array, samples: Array) -> tuple[float, float]:
@@ -68,7 +85,8 @@ def _draw_data(
         edges = bars.bar_edges(scale, within[within >= 1], view)
     else:
         edges = bars.bar_edges(scale, within, view)
-    edges = np.unique(np.clip(edges, *limits))
+    edges = np.clip(edges, *limits)
+    edges = edges[np.unique(place(scale, edges), return_index=True)[1]]  # or a bar has no width
     heights = bars.densities(scale, within, edges) / samples.size
     ax.stairs(heights, edges, fill=True, color="0.87", label="data", zorder=0)
     for side in np.flatnonzero(piles):
@@ -101,7 +119,7 @@ def _draw_classes(ax: Any, model: Classes, scale: Scale, view: tuple[float, floa
             y = peaks[c] * np.exp(-0.5 * ((place(scale, x) - mu) / sigma) ** 2)
         colour = _COLOURS[c % len(_COLOURS)]
         visible = np.where(y > peaks[peaks > 0].min() / 1000, y, np.nan)  # or it tints the axis
-        ax.plot(x, visible, color=colour, linewidth=1.5, label=str(names[c]))
+        ax.plot(x, visible, color=colour, linewidth=1.5, label=_legend_label(names[c]))
         # A point on an edge belongs to both sides, so that the shading reaches it.
         lost = np.any([winners[np.searchsorted(edges, x, s)] != c for s in ("left", "right")], 0)
         ax.fill_between(x, y, where=lost, color=colour, alpha=0.35, linewidth=0)
@@ -205,5 +223,5 @@ def plot(model: Classes, data: Any, ax: Any) -> Any:
     draw(model, data, ax)
     if model._n_classes <= MOST_NAMED:
         ax.plot([], [], linestyle="none", label=f"errors\n{error_text(model)}")
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+        add_legend(ax, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
     return ax

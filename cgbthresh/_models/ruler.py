@@ -1,6 +1,7 @@
 """The x axis of a plot: even on a model's scale, and labelled in the data's units."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,7 @@ def set_axis(ax: Any, scale: Scale, view: tuple[float, float], most: int, whole:
     if scale.kind in (LOG, LOGIT):
         ax.set_xscale(name)
     else:
-        ax.set_xscale("function", functions=(lambda x: place(scale, x), lambda t: value(scale, t)))
+        ax.set_xscale("function", functions=(partial(place, scale), partial(value, scale)))
     ticks = _ticks(scale, view, most, whole)
     labels = [text(tick, 5 if abs(tick) >= 1e5 else 12) for tick in ticks]
     if whole and scale.kind == LOG and view[0] < math.log(_LOG_ZERO_MIDDLE):
