@@ -9,9 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from ._inputs.align import position_table
 from ._inputs.arrays import broadcast_shape
-from ._inputs.labels import class_keys, label_array
-from ._inputs.libraries import as_one_array
+from ._inputs.labels import label_array
+from ._inputs.libraries import as_one_array, is_table
 from ._inputs.options import brief, probability
 from ._inputs.pairing import paired
 from ._math.binomial import normal_quantile
@@ -20,7 +21,7 @@ from ._models.beside import as_cuts
 from ._models.counts import Labelled, counted
 from ._models.decisions import Decision, decide
 from ._models.groups import grouping_of, samples_in_groups
-from ._models.matching import names_among, per_class, per_model
+from ._models.matching import class_keys, names_among, per_class, per_model
 from ._models.names import names_of
 from ._models.parameters import checked_tables, is_typed, plain_tables, refuse_lone_prior
 from ._models.rules import Tables
@@ -96,7 +97,7 @@ class Classes(ModelBatch):
             {n: per_class(n, value, classes, names, strict=True) for n, value in given.items()}
         )
         *batch, n_classes = arrays["mu"].shape
-        if classes is not None and not len(classes) == len(set(classes.tolist())) == n_classes:
+        if classes is not None and not len(classes) == len(position_table(classes)) == n_classes:
             found = brief(classes.tolist())
             raise ValueError(f"labels must be {n_classes} distinct names, not {found}")
         names = tuple(each.broadcast(tuple(batch)) for each in names)
@@ -322,7 +323,7 @@ class Classes(ModelBatch):
         names, batch = (
             (grouping.names, grouping.batch) if grouping else (model._names, model._batch)
         )
-        x, truth, axes = evaluation.labelled_samples(x, given, model._class_labels, names, batch)
+        x, truth, axes = evaluation.labelled_samples(given, model._class_labels, names, batch)
         groups = grouping.codes(given.keys, shape_of(x), axes) if grouping else None
         if not grouping:
             evaluation.warn_if_groups_share(names, batch, len(shape_of(x)) - len(axes))
@@ -345,7 +346,7 @@ class Classes(ModelBatch):
         if by is not None:
             x, axis, codes = samples_in_groups(x, axis, by, grouping_of(self._names, self._batch))
             return decide(decision, x, self._rows, axis, codes)
-        x, axis = samples_like(x, axis, self._names, self._batch)
+        x, axis = samples_like(as_one_array("x", x), is_table(x), axis, self._names, self._batch)
         try:
             return decide(decision, x, self._rows, axis)
         except ValueError as error:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._inputs.align import same_order
 from .._inputs.arrays import as_operand, broadcast_shape
 from .._inputs.frames import joined_like, labelled, outer_join
 from .._inputs.labels import axis_labels
@@ -19,7 +18,7 @@ def solve(call: Call) -> Sequence[Any]:
     for axis in range(-max(map(len, labels.values())), 0):
         indexes = {name: own[axis].keys for name, own in labels.items() if len(own) >= -axis}
         axes.append(outer_join(indexes))
-        moved = [name for name, index in indexes.items() if not same_order(index, axes[-1])]
+        moved = [name for name, index in indexes.items() if not index.equals(axes[-1])]
         for name in moved:
             operands[name] = joined_like(operands[name], axis, indexes[name], axes[-1])
         for name, (array, _) in operands.items():

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.encoding import check_labels, encode
-from .._inputs.libraries import is_lazy
+from .._inputs.factorize import check_labels, factorize
 from .._inputs.options import as_scale, brief, check_options
 from .._inputs.pairing import paired
 from .._math.instrument import Instrument
@@ -95,12 +94,7 @@ def fit(
         if model is not None:
             return model
     scale, given = as_scale(transform), paired(axis, by, x=x, y=y, weights=weights)
-    if is_lazy(y := given.arguments.get("y")):
-        from .dask import labelled
-
-        labels, counts, codes = labelled.encode(y)
-    else:
-        labels, counts, codes = encode(y)
+    labels, counts, codes = factorize("y", given.arguments.get("y"))
     problems = batch_of(given.replace(y=codes), refuse)
     check_labels(labels, counts)
     instrument = instrument_of(problems, scale, limits)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _backend
-from .._inputs.encoding import encode
+from .._inputs.factorize import factorize
 from .._math.criteria import bic, normal_log_likelihood
 from .._math.moments import Moments
 from .._models.storage import Kind, frozen
@@ -86,7 +86,7 @@ def labelled(x: Any, y: Any, equal_sigma: bool, ddof: float, threads: int | None
     """`fit` of samples that are not coarsely quantised."""
     if not (_is_short(x, "fiu") and _is_short(y, "biufU") and len(x) == len(y)):
         return None
-    labels, _, codes = encode(y)
+    labels, _, codes = factorize("y", y)
     if not 2 <= len(labels) <= MAX_CLASSES:
         return None
     parts = _backend.active.class_moments(Operand(x), None, codes, 0, len(labels), None, threads)

@@ -1,12 +1,14 @@
-"""The one aligner: where labels are among others, and a container in that order."""
+"""The one matcher of labels: where they are among others, and a container in that order."""
 
 from typing import Any
 
 import numpy as np
 
-from .._types import Array, Operand
+from .._types import Array
+from .dask import as_array
+from .identity import as_datetime, comparables, compares_alike
 from .labels import as_list, axis_labels
-from .libraries import VARIABLES, as_one_array, is_dataset, is_from, library_of
+from .libraries import library_of
 
 ABSENT, REPEATED = -1, -2
 
@@ -14,36 +16,47 @@ ABSENT, REPEATED = -1, -2
 def position_table(keys: Any) -> dict[Any, int]:
     """What `locate` searches, for a caller that searches the same keys many times."""
     table: dict[Any, int] = {}
-    for position, key in enumerate(as_list(keys)):
+    for position, key in enumerate(comparables(keys)):
         table[key] = REPEATED if key in table else position
     return table
 
 
-def same_order(keys: Any, wanted: Any) -> bool:
-    if is_from("pandas", keys) and is_from("pandas", wanted):
-        return bool(keys.equals(wanted))
-    return len(keys) == len(wanted) and as_list(keys) == as_list(wanted)
+def _same_order(keys: Any, wanted: Any) -> bool:
+    if keys is wanted or (compares_alike(keys) and compares_alike(wanted)):
+        return keys is wanted or bool(keys.equals(wanted))
+    return len(keys) == len(wanted) and comparables(keys) == comparables(wanted)
 
 
 def locate(keys: Any, wanted: Any) -> Array:
     """The position of each wanted label among `keys`, or ABSENT or REPEATED."""
-    if is_from("pandas", keys) and is_from("pandas", wanted) and keys.is_unique:
+    if compares_alike(keys) and compares_alike(wanted) and keys.is_unique:
         return np.asarray(keys.get_indexer(wanted))
     table = keys if isinstance(keys, dict) else position_table(keys)
-    return np.array([table.get(label, ABSENT) for label in as_list(wanted)], np.intp)
+    return np.array([table.get(label, ABSENT) for label in comparables(wanted)], np.intp)
 
 
 def shares_labels(keys: Any, wanted: Any) -> bool:
     wanted = as_list(wanted)
     # An Index may be that of very many samples. Its search fails if only one side has tuples.
-    if is_from("pandas", keys) and keys.nlevels == 1 and tuple not in set(map(type, wanted)):
-        return bool(keys.isin(wanted).any())
-    return not set(wanted).isdisjoint(as_list(keys))
+    if compares_alike(keys) and keys.nlevels == 1 and tuple not in set(map(type, wanted)):
+        return bool(keys.isin(list(map(as_datetime, wanted))).any())
+    return not set(comparables(wanted)).isdisjoint(comparables(keys))
+
+
+def same_labels(keys: Any, wanted: Any) -> bool:
+    """Whether one is the other, perhaps in another order."""
+    if len(keys) != len(wanted):
+        return False
+    return _same_order(keys, wanted) or _are_distinct(locate(keys, wanted))
+
+
+def _are_distinct(found: Array) -> bool:
+    return bool(found.min(initial=0) >= 0 and np.bincount(found).max(initial=0) <= 1)
 
 
 def positions(name: str, keys: Any, wanted: Any, noun: str) -> Array:
     """As `locate`, where each wanted label must be there once, unless the orders agree."""
-    if not isinstance(keys, dict) and same_order(keys, wanted):
+    if not isinstance(keys, dict) and _same_order(keys, wanted):
         return np.arange(len(wanted))
     found = locate(keys, wanted)
     for state, complaint in ((ABSENT, "lacks the {}"), (REPEATED, "has the {} more than once")):
@@ -53,25 +66,32 @@ def positions(name: str, keys: Any, wanted: Any, noun: str) -> Array:
     return found
 
 
-def permutation(keys: Any, wanted: Any) -> Array | None:
-    """The positions that put `keys` in the order of `wanted`, if they are the same labels."""
-    if len(keys) != len(wanted):
-        return None
-    if same_order(keys, wanted):
-        return np.arange(len(keys))
-    found = locate(keys, wanted)
-    return found if found.min() >= 0 and np.bincount(found).max() == 1 else None
+def in_order(name: str, value: Any, axis: int, keys: Any, wanted: Any, noun: str = "label") -> Any:
+    """A container whose labels along an axis are `keys`, with the wanted ones there instead.
+
+    It stays unread, and as lazy as it was. It becomes an array only where a table could not hold
+    the result: if a label is wanted twice, or `wanted` has no axis or several.
+    """
+    shape = (len(wanted),) if isinstance(wanted, list) else wanted.shape
+    before = (slice(None),) * axis
+    found = positions(name, keys, wanted if len(shape) == 1 else wanted.ravel(), noun)
+    if len(shape) == 1 and _are_distinct(found):
+        return _take(value, axis, keys, found)
+    # The other columns may hold anything, and Dask cannot reshape chunks of unknown length.
+    distinct, index = np.unique(found, return_inverse=True)
+    array = as_array(name, _take(value, axis, keys, distinct), sized=len(shape) > 1)
+    if len(shape) < 2:
+        return array[(*before, index if shape else 0)]
+    return array[(*before, index)].reshape(array.shape[:axis] + shape + array.shape[axis + 1 :])
 
 
-def take(value: Any, axis: int, order: Array) -> Any:
-    """A labelled container with these distinct positions along an axis; unread, and as lazy."""
-    keys = axis_labels(value)[axis].keys
+def _take(value: Any, axis: int, keys: Any, order: Array) -> Any:
     if np.array_equal(order, np.arange(len(keys))):
         return value
     if library_of(value) == "pandas":
         return value.take(order, axis)
-    if library_of(value) == "xarray":
-        return value.isel({value.dims[axis]: order})
+    if library_of(value) == "xarray" or not axis_labels(value):
+        return value[(slice(None),) * axis + (order,)]
     names = [keys[position] for position in order]
     return value.select(names) if hasattr(type(value), "select") else value[names]
 
@@ -79,24 +99,12 @@ def take(value: Any, axis: int, order: Array) -> Any:
 def with_values(container: Any, values: Any) -> Any:
     """Values of the container's shape, under its labels. It is not a Dask table."""
     library, kind = library_of(container), type(container)
-    if is_dataset(container):
-        return as_one_array("", container).copy(data=values).to_dataset(VARIABLES)
     if library == "xarray":
         return container.copy(data=values)
     if library == "pandas":
         return kind(np.asarray(values), *container.axes)
     columns = dict(zip(axis_labels(container)[-1].keys, np.asarray(values).T, strict=True))
     return getattr(kind, "from_pydict", kind)(columns)
-
-
-def take_or_missing(operand: Operand, axis: int, found: Array) -> Operand:
-    """The elements at these positions along an axis, and missing ones for ABSENT."""
-    values, mask = operand
-    widths = [(0, 0)] * values.ndim
-    widths[axis] = 0, 1  # the element that a position of -1 finds
-    mask = np.zeros(values.shape, bool) if mask is None else mask
-    padded = np.pad(values, widths), np.pad(mask, widths, constant_values=True)
-    return Operand(*(array.take(found, axis) for array in padded))
 
 
 def transposed(value: Any, axes: list[int | None]) -> Any:

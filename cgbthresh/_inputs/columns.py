@@ -4,6 +4,7 @@ Integers stay integers beside a null, which goes into the mask.
 """
 
 import datetime
+import importlib.util
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._types import FLOAT32, FLOAT64, Array, Operand
+from .labels import label_array, plain_time
 from .libraries import is_dataset, is_from, is_table, library_of, refuse_units
 
 # How Polars and Arrow print those of their types.
@@ -139,14 +141,6 @@ def as_flat_text(value: Any) -> Any:
     return value if kind.startswith(_TEXT_TYPES) else None
 
 
-def factorise(value: Any) -> tuple[list[Any], Array] | None:
-    """The distinct elements of a pandas column and an index into them, by pandas' own hashing."""
-    if not is_from("pandas", value) or value.ndim != 1:
-        return None
-    indices, distinct = value.factorize()
-    return [*distinct, None], np.where(indices < 0, len(distinct), indices)
-
-
 def exact_labels(value: Any) -> Any:
     """Python's objects for a column that `read_column` would round, or give other types of time."""
     if library_of(value) != "columns":
@@ -159,19 +153,22 @@ def exact_labels(value: Any) -> Any:
     return np.array(value.to_pylist(), object) if exact else value
 
 
-def in_own_zone(column: Any, labels: list[Any]) -> list[Any]:
+def in_own_zone(column: Any, times: Array) -> Array:
     """NumPy reads the zoned times of Polars and Arrow as UTC, and drops the zone."""
-    if library_of(column) != "columns" or not len(column):
-        return labels
-    first = column[0] if is_from("polars", column) else column[0].as_py()
-    if not isinstance(first, datetime.datetime) or first.tzinfo is None:
-        return labels
+    if library_of(column) != "columns" or not len(times):
+        return times
+    first = column.drop_nulls()[0] if is_from("polars", column) else column.drop_null()[0].as_py()
+    if (zone := getattr(first, "tzinfo", None)) is None:
+        return times
 
     def zoned(time: Any) -> Any:
-        is_naive = isinstance(time, datetime.datetime) and time.tzinfo is None
-        return time.replace(tzinfo=datetime.UTC).astimezone(first.tzinfo) if is_naive else time
+        if isinstance(time, np.datetime64):  # it has nanoseconds, which only pandas can keep
+            if importlib.util.find_spec("pandas") is None:
+                return time
+            time = importlib.import_module("pandas").Timestamp(time)
+        return time.replace(tzinfo=datetime.UTC).astimezone(zone)
 
-    return list(map(zoned, labels))
+    return label_array(map(zoned, map(plain_time, times)))
 
 
 def columns_like(model: Any, arrays: Sequence[Array]) -> list[Any]:

@@ -12,6 +12,8 @@ from .arrays import as_elements, as_masked, as_operand
 from .labels import is_dask_table
 from .libraries import as_one_array, is_from, is_lazy, is_sparse, library_of, refuse_units
 
+_FAN_IN = 8
+
 
 def as_array(name: str, value: Any, *, sized: bool = False) -> Any:
     """Real numbers as a NumPy array, perhaps masked, or as a Dask array if they are lazy."""
@@ -81,14 +83,15 @@ def broadcastable(array: Any) -> Any:
     return array.rechunk(dict.fromkeys(split, -1)) if split else array
 
 
-def summed(task: Callable[[Array], Array], array: Any) -> Array:
-    """The sum of the task's results for all chunks, which have one shape. It is computed."""
+def reduced(task: Callable[[Array], Any], combine: Callable[[list[Any]], Any], array: Any) -> Any:
+    """The task's results for all chunks, combined in a fixed order. It is computed."""
     import dask
 
     parts = [dask.delayed(task)(chunk) for chunk in array.to_delayed().flat]
     while len(parts) > 1:  # in a tree, so that few are held at once
-        parts = [dask.delayed(sum)(parts[i : i + 2]) for i in range(0, len(parts), 2)]
-    return np.asarray(parts[0].compute())
+        starts = range(0, len(parts), _FAN_IN)
+        parts = [dask.delayed(combine)(parts[start : start + _FAN_IN]) for start in starts]
+    return parts[0].compute()
 
 
 def map_chunks(

@@ -2,11 +2,13 @@
 
 import importlib
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
+import numpy as np
+
 from .._types import Array, Operand
-from .align import locate, shares_labels, take_or_missing
+from .align import shares_labels
 from .libraries import library_of
 
 
@@ -36,7 +38,12 @@ def joined_like(operand: Operand, axis: int, index: Any, joined: Any) -> Operand
     if joined.nlevels > 1 and index.names != joined.names and set(index.names) <= set(joined.names):
         levels = [joined.get_level_values(name) for name in index.names]
         joined = _pandas().MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
-    return take_or_missing(operand, axis, locate(index, joined))
+    values, mask = operand
+    widths = [(0, 0)] * values.ndim
+    widths[axis] = 0, 1  # the element that a position of -1 finds
+    mask = np.zeros(values.shape, bool) if mask is None else mask
+    padded = Operand(np.pad(values, widths), np.pad(mask, widths, constant_values=True))
+    return padded.map(partial(np.take, indices=index.get_indexer(joined), axis=axis))
 
 
 def labelled(values: Array, axes: Sequence[Any], name: Any = None) -> Any:

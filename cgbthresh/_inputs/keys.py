@@ -1,19 +1,20 @@
 """A caller's `by`: its keys, how they lie along the samples, and the groups that they make."""
 
-import datetime
 import math
 import numbers
 from collections.abc import Mapping, Sequence, Sized
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._types import Array, Shape
-from .align import position_table
-from .columns import in_own_zone, named_columns
-from .encoding import encode
+from .align import locate
+from .columns import named_columns
+from .dask import as_dask_array, broadcastable, map_chunks
+from .factorize import MISSING, factorize, recoded
 from .labels import label_array, plain_time
-from .libraries import is_from
+from .libraries import is_from, is_lazy
 from .options import brief
 
 
@@ -64,11 +65,9 @@ def order_of_parts(titles: Sequence[Any], wanted: Sequence[Any]) -> list[int]:
     return list(range(len(own)))
 
 
-def key_shape(name: str, own: Shape, shape: Shape, axes: Shape, leads: bool) -> Shape:
-    """The shape in which a key broadcasts against samples that lie along `axes` of `shape`.
-
-    If it `leads`, a key with too few axes runs along the first of those.
-    """
+def _placed(name: str, key: Any, shape: Shape, axes: Shape, leads: bool) -> Any:
+    """An array in the shape in which it broadcasts against samples along `axes` of `shape`."""
+    own = key.shape
     along = tuple(shape[a] for a in axes)
     lengths = None
     if own in (along, (math.prod(along),)):
@@ -85,68 +84,79 @@ def key_shape(name: str, own: Shape, shape: Shape, axes: Shape, leads: bool) -> 
             f"{along} in an array of shape {shape}"
         )
     of_axes = dict(zip(axes, lengths, strict=False))
-    return tuple(of_axes.get(a, 1) for a in range(len(shape)))
+    key = broadcastable(key) if is_lazy(key) else key
+    return key.reshape(tuple(of_axes.get(a, 1) for a in range(len(shape))))
 
 
 class Groups(NamedTuple):
     keys: Array  # sorted and distinct; tuples if there are several keys
-    codes: Array  # each sample's position among them, or -1 if a key of it is missing
-
-    def sizes(self) -> Array:
-        return np.bincount(self.codes.ravel() + 1, minlength=len(self.keys) + 1)[1:]
-
-
-def encoded(name: str, key: Any) -> Groups:
-    """Those of one key."""
-    keys, _, codes = encode(key, name)
-    if keys.dtype == object:
-        keys = label_array(in_own_zone(key, list(map(plain_time, keys))))
-    return Groups(keys, codes)
-
-
-def crossed(each: list[Groups]) -> Groups:
-    """The combinations of several keys that occur. Their codes broadcast together."""
-    if len(each) == 1:
-        return each[0]
-    codes, members = np.zeros((), np.int64), np.empty((1, 0), np.intp)
-    for keys, own in each:
-        pairs = np.where((codes < 0) | (own < 0), -1, codes * len(keys) + own)
-        found, _, codes = encode(pairs, "by")
-        if len(found) and found[0] < 0:
-            found, codes = found[1:], codes - 1
-        before, last = np.divmod(found.astype(np.int64), max(len(keys), 1))
-        codes, members = codes.astype(np.int64), np.column_stack([members[before], last])
-    columns = (own.keys[column].tolist() for own, column in zip(each, members.T, strict=True))
-    return Groups(label_array(zip(*columns, strict=True)), codes)
+    sizes: Array  # the samples of each group
+    codes: Any  # each sample's position among the keys, or -1 if a key of it is missing
 
 
 def groups_of(keys: Mapping[str, Any], shape: Shape, axes: Shape, leads: bool) -> Groups:
-    """With codes that broadcast against `shape`. The other arguments are those of `key_shape`."""
+    """Of samples that lie along `axes` of `shape`, against which the codes broadcast.
+
+    If it `leads`, a key with too few axes runs along the first of those. The codes are lazy if a
+    key is. The rest then takes a pass for each lazy key, and one for each crossing of two keys.
+    """
     each = []
     for name, key in keys.items():
-        distinct, codes = encoded(name, key)
-        each.append(
-            Groups(distinct, codes.reshape(key_shape(name, codes.shape, shape, axes, leads)))
-        )
-    return crossed(each)
+        labels, counts, codes = factorize(name, key)
+        labels = label_array(map(plain_time, labels)) if labels.dtype == object else labels
+        each.append((labels, _placed(name, codes, shape, axes, leads)))
+    labels, counts, codes = _crossed(each) if len(each) > 1 else (labels, counts, each[0][1])
+    repeats = math.prod(shape[a] for a in axes if codes.shape[a] == 1)
+    return Groups(labels, counts * repeats, codes)
 
 
-def comparable(key: Any) -> Any:
-    """One form for each time, since libraries differ in which they hold. A date is its midnight."""
-    if isinstance(key, str | int | float):
-        return key
-    if isinstance(key, tuple):
-        return tuple(map(comparable, key))
-    has_nanoseconds = getattr(key, "nanosecond", 0) or getattr(key, "nanoseconds", 0)
-    if has_nanoseconds and is_from("pandas", key) and getattr(key, "tz", None) is None:
-        return key.to_numpy()
-    key = plain_time(key)
-    return datetime.datetime.combine(key, datetime.time()) if type(key) is datetime.date else key
+def _crossed(each: Sequence[tuple[Array, Any]]) -> Groups:
+    """The combinations that occur, from the labels and codes of two or more keys."""
+    (first, codes), *others = each
+    parts = [first]
+    for labels, own in others:
+        pairs = codes.astype(np.int64) * len(labels) + own
+        found, sizes, codes = factorize("by", np.where((codes < 0) | (own < 0), MISSING, pairs))
+        if len(found) and found[0] == MISSING:
+            found, sizes, codes = found[1:], sizes[1:], codes - 1
+        before, last = np.divmod(found.astype(np.int64), max(len(labels), 1))
+        parts = [*(part[before] for part in parts), labels[last]]
+    return Groups(label_array(zip(*(part.tolist() for part in parts), strict=True)), sizes, codes)
 
 
-def key_table(keys: Array) -> dict[Any, int]:
-    """A `position_table` to search for `comparable` keys."""
-    return position_table(map(comparable, keys.tolist()))
+def find_groups(
+    table: dict[Any, int], keys: Mapping[str, Any], shape: Shape, axes: Shape, leads: bool
+) -> Any:
+    """The codes of `groups_of`, as positions in a `position_table`, or -1 for an unknown key.
+
+    The groups are known already, so lazy keys are not read until the codes are.
+    """
+    known, arrays = [], []
+    for name, key in keys.items():
+        if is_lazy(key):
+            labels, array = None, as_dask_array(name, key, numbers=False)
+        else:
+            labels, _, array = factorize(name, key)
+        known.append(labels)
+        arrays.append(_placed(name, array, shape, axes, leads))
+    task = partial(_find_in_chunk, table, known)
+    if is_lazy(*arrays):
+        return map_chunks(task, arrays, [np.empty((), np.intp)], "groups")[0]
+    return task(*arrays)[0]
+
+
+def _find_in_chunk(
+    table: dict[Any, int], known: list[Array | None], *arrays: Array
+) -> tuple[Array]:
+    """An array holds codes if its labels are `known`, and else the keys themselves."""
+    each = []
+    for labels, codes in zip(known, arrays, strict=False):  # the chunk's place follows them
+        if labels is None:
+            labels, _, codes = factorize("by", codes)
+        each.append((labels, codes))
+    if len(each) > 1:
+        labels, _, codes = _crossed(each)
+    return (recoded(codes, locate(table, labels)),)
 
 
 def is_numbered(keys: Array) -> bool:
@@ -154,18 +164,3 @@ def is_numbered(keys: Array) -> bool:
     first = next(iter(keys.ravel()[:1].tolist()), None)
     first = first[0] if isinstance(first, tuple) and first else first
     return isinstance(first, numbers.Number) and not isinstance(first, bool)
-
-
-def codes_in(table: Mapping[Any, int], groups: Groups) -> Array:
-    """Each sample's position in a `key_table`, or -1 if its key is missing or unknown."""
-    found = [table.get(comparable(key), -1) for key in groups.keys.tolist()]
-    return np.asarray(np.array([*found, -1], np.intp)[groups.codes])
-
-
-def groups_in_chunk(*keys: Any) -> Groups:
-    """Of pieces of keys that already broadcast together."""
-    return crossed([encoded("by", key) for key in keys])
-
-
-def codes_in_chunk(table: Mapping[Any, int], *keys: Any) -> Array:
-    return codes_in(table, groups_in_chunk(*keys))

@@ -1,15 +1,17 @@
 """The labels that a container has along its axes."""
 
 import datetime
-import math
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._types import Array
 from .libraries import is_from, is_table, library_of
+
+TIMES = datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64
+_WIDEST = {"b": np.bool_, "i": np.int64, "f": np.float64}  # for each kind of dtype
 
 
 class AxisLabels(NamedTuple):
@@ -51,26 +53,10 @@ def is_series(value: Any) -> bool:
     return library_of(value) == "pandas" and value.ndim == 1
 
 
-def class_keys(value: Any) -> list[Any] | None:
-    """The labels by which a mapping, or the last axis of a container, holds each class's value."""
-    if isinstance(value, Mapping):
-        return list(value)
-    axes = axis_labels(value)
-    if not axes or axes[-1].keys is None:
-        return None
-    keys = as_list(axes[-1].keys)
-    # Outside pandas, one column broadcasts, and coordinates that repeat go by position.
-    return keys if library_of(value) == "pandas" or len(set(keys)) == len(keys) > 1 else None
-
-
 def as_list(keys: Any) -> list[Any]:
-    """With one object for every NaN, which lists and dictionaries then take as equal."""
-    if not isinstance(keys, np.ndarray) and not is_from("pandas", keys):
+    if isinstance(keys, np.ndarray) and keys.dtype.kind in "mM":  # `tolist` may make integers
         return list(keys)
-    items: list[Any] = keys.tolist()
-    if isinstance(keys.dtype, np.dtype) and keys.dtype.kind == "f":
-        return [item if item == item else math.nan for item in items]
-    return items
+    return keys.tolist() if isinstance(keys, np.ndarray) or is_from("pandas", keys) else list(keys)
 
 
 def label_array(labels: Any) -> Array:
@@ -78,8 +64,8 @@ def label_array(labels: Any) -> Array:
     if isinstance(labels, str) or not hasattr(labels, "__iter__"):
         raise TypeError(f"labels must be a sequence, not {type(labels).__name__}")
     dtype = getattr(labels, "dtype", None)
-    if isinstance(dtype, np.dtype) and dtype.kind in "if" and labels.ndim == 1 and len(labels):
-        return np.array(labels, np.int64 if dtype.kind == "i" else np.float64)
+    if isinstance(dtype, np.dtype) and dtype.kind in _WIDEST and labels.ndim == 1 and len(labels):
+        return np.array(labels, _WIDEST[dtype.kind])
     items = as_list(labels) if is_from("pandas", labels) and labels.ndim == 1 else list(labels)
     if any(issubclass(kind, np.generic) for kind in set(map(type, items))):
         items = [item.item() if _has_python_twin(item) else item for item in items]
@@ -109,7 +95,7 @@ def is_name(key: Any) -> bool:
     """Whether it could be a label and could not be a position."""
     if isinstance(key, tuple):
         return any(map(is_name, key))
-    return isinstance(key, str | bytes | float | datetime.date | datetime.timedelta)
+    return isinstance(key, str | bytes | float | TIMES)
 
 
 def are_positions(keys: Any) -> bool:

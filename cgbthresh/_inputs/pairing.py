@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from .._types import Axis
 from .._warnings import warn
-from .align import permutation, take, transposed
+from .align import in_order, same_labels, transposed
 from .axes import numbered, sample_axes
 from .dask import rows_agree
 from .keys import keys_of
@@ -97,9 +97,8 @@ def _like(model: Any, value: Any, axis: Axis) -> Any:
         # One column goes with any, whatever its name. Unequal lengths get an error of their own.
         if own is None or wanted is None or len(own) != len(wanted) or len(own) == 1:
             continue
-        order = permutation(own, wanted)
-        if order is not None:
-            value = take(value, a, order)
+        if same_labels(own, wanted):
+            value = in_order("", value, a, own, wanted)
         elif must_agree:
             return None
     if library_of(model) == "xarray" and 1 < len(own_labels) <= len(theirs):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._inputs import sparse
-from .._inputs.dask import summed
+from .._inputs.dask import reduced
 from .._inputs.libraries import is_lazy, is_sparse
 from .._types import Array, Shape
 from .beside import batch_beside
@@ -75,7 +75,7 @@ def _table(problems: Any, truth: Any, decided: Any, n_problems: int, n_classes: 
     shape = tuple(length + 1 for length in (n_problems, n_classes, n_classes))
     cells = ((problems + 1) * shape[1] + (truth + 1)) * shape[2] + (decided + 1)
     count = partial(_count, math.prod(shape))
-    counts = summed(count, cells) if is_lazy(cells) else count(cells)
+    counts: Array = reduced(count, sum, cells) if is_lazy(cells) else count(cells)
     return counts.reshape(shape)[1:, 1:, 1:].copy()
 
 

@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._inputs.align import ABSENT, locate, with_values
 from .._inputs.axes import sample_axes
-from .._inputs.dask import as_dask_array
-from .._inputs.encoding import encode
+from .._inputs.factorize import factorize, recoded
 from .._inputs.labels import axis_labels, is_dask_table
 from .._inputs.libraries import is_lazy
 from .._inputs.options import brief
@@ -22,44 +20,36 @@ from .names import Names
 from .samples import samples_like, shape_of, sized
 
 
-def _codes(labels: Array, y: Any) -> Array:
-    """The class of each label, or -1 where it is missing."""
-    own, _, codes = encode(y)
+def _true_classes(y: Any, labels: Array) -> Any:
+    """The class of each label, or -1 where it is missing; lazy if `y` is."""
+    own, _, codes = factorize("y", y)
     found = locate(labels, own)
     if (unknown := found == ABSENT).any():
         raise ValueError(
             f"y has the label {own.tolist()[unknown.argmax()]!r}, but the model's classes are "
             f"{brief(labels.tolist())}"
         )
-    return np.asarray(np.append(found, -1)[codes])
-
-
-def true_classes(y: Any, labels: Array) -> Any:
-    """As `_codes`, and lazy if `y` is."""
-    if not is_lazy(y):
-        return _codes(labels, y)
-    lazy = as_dask_array("y", y, numbers=False)
-    return lazy.map_blocks(partial(_codes, labels), meta=np.empty((0,) * lazy.ndim, np.intp))
+    return recoded(codes, found)
 
 
 def labelled_samples(
-    x: Any, given: Paired, labels: Array, names: Sequence[Names], batch: Shape
+    given: Paired, labels: Array, names: Sequence[Names], batch: Shape
 ) -> tuple[Any, Any, tuple[int, ...]]:
     """The samples in the batch's order, their true classes with as many axes, and their axes."""
     if "y" not in given.arguments:
         raise TypeError("y must hold the label of each sample, not None")
-    truth, labelled = true_classes(given.arguments["y"], labels), given.arguments["x"]
-    ndim = len(axis_labels(labelled))
+    x, truth = given.arguments["x"], _true_classes(given.arguments["y"], labels)
+    ndim = len(axis_labels(x))
     x = x if ndim else sized(x)  # a table's other columns may hold anything, so it waits
     axes = sample_axes(given.axis, ndim or len(shape_of(x)))
     if truth.ndim > 1 and names and ndim:  # what moves the samples must move these too
         if is_dask_table(x):
             raise TypeError("y must be one column beside a Dask table")
-        shape = labelled.shape
+        shape = x.shape
         truth = with_values(x, np.broadcast_to(_beside(truth, shape, axes), shape))
-        truth = sized(samples_like(truth, axes, names, batch)[0])
+        truth = sized(samples_like(truth, given.is_table, axes, names, batch)[0])
         truth = truth if is_lazy(truth) else truth.values
-    x, found = samples_like(x, axes, names, batch)
+    x, found = samples_like(x, given.is_table, axes, names, batch)
     x, axes = sized(x), (0,) if found is None else axes  # a table's rows
     return x, _beside(truth, shape_of(x), axes), axes
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._inputs.arrays import as_operand
 from .._inputs.faults import subscript
-from .._inputs.keys import comparable
+from .._inputs.identity import comparable
 from .._inputs.labels import axis_labels
 from .._inputs.libraries import as_one_array
 from .._types import Array

@@ -1,26 +1,17 @@
 """Samples with keys, each of which meets the models of its own group."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._inputs.align import position_table
 from .._inputs.axes import sample_axes
-from .._inputs.dask import as_dask_array, map_chunks
-from .._inputs.keys import (
-    codes_in,
-    codes_in_chunk,
-    groups_of,
-    key_shape,
-    key_table,
-    order_of_parts,
-    titles_of,
-)
+from .._inputs.keys import find_groups, order_of_parts, titles_of
 from .._inputs.labels import axis_labels
-from .._inputs.libraries import as_one_array, is_lazy
+from .._inputs.libraries import as_one_array
 from .._inputs.pairing import paired
-from .._types import Array, Axis, Shape
+from .._types import Axis, Shape
 from .names import Names
 from .samples import samples_like, shape_of, sized
 
@@ -46,16 +37,7 @@ class Grouping(NamedTuple):
             )
         items = list(keys.items())
         keys = dict(items[part] for part in order_of_parts(titles_of(keys), self.titles))
-        if not is_lazy(*keys.values()):
-            return codes_in(self.table, groups_of(keys, shape, axes, leads))
-        lazy = {name: as_dask_array(name, key, numbers=False) for name, key in keys.items()}
-        arrays = [a.reshape(key_shape(n, a.shape, shape, axes, leads)) for n, a in lazy.items()]
-        task = partial(_on_chunk, self.table, len(arrays))
-        return map_chunks(task, arrays, [np.empty((), np.intp)], "groups")[0]
-
-
-def _on_chunk(table: dict[Any, int], count: int, *arrays: Array) -> tuple[Array]:
-    return (codes_in_chunk(table, *arrays[:count]),)
+        return find_groups(self.table, keys, shape, axes, leads)
 
 
 def grouping_of(names: Sequence[Names], batch: Shape) -> Grouping:
@@ -66,7 +48,7 @@ def grouping_of(names: Sequence[Names], batch: Shape) -> Grouping:
             "by needs a batch with named groups along its first axis, as a fit with by= gives. "
             "The model of one group takes its samples without by"
         )
-    table = key_table(np.broadcast_to(first.labels.ravel(), batch[:1]))
+    table = position_table(np.broadcast_to(first.labels.ravel(), batch[:1]))
     if len(table) < batch[0]:
         raise ValueError("by needs each group once, but this batch has one more than once")
     inner = [
@@ -74,7 +56,7 @@ def grouping_of(names: Sequence[Names], batch: Shape) -> Grouping:
         for each in names
         if each is not first and (each.codes == each.codes[:1]).all()
     ]
-    is_compound = isinstance(next(iter(table)), tuple)  # one key may hold tuples too
+    is_compound = isinstance(first.labels.flat[0], tuple)  # one key may hold tuples too
     n_keys = len(first.by) if len(first.by) > 1 else None if is_compound else 1
     return Grouping(table, n_keys, first.by, inner, batch[1:])
 
@@ -82,7 +64,8 @@ def grouping_of(names: Sequence[Names], batch: Shape) -> Grouping:
 def samples_in_groups(x: Any, axis: Axis, by: Any, grouping: Grouping) -> tuple[Any, Axis, Any]:
     """As `samples_like`, with the group of each."""
     every = tuple(range(max(1, len(axis_labels(as_one_array("x", x))))))
-    keys = paired(every if axis is None else axis, by, x=x).keys
-    x, axis = samples_like(x, axis, grouping.names, grouping.batch)
+    given = paired(every if axis is None else axis, by, x=x)
+    x, keys = given.arguments["x"], given.keys
+    x, axis = samples_like(x, given.is_table, axis, grouping.names, grouping.batch)
     x = sized(x)
     return x, axis, grouping.codes(keys, shape_of(x), axis)

@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.align import position_table, positions, shares_labels
+from .._inputs.align import in_order, position_table, positions, shares_labels
 from .._inputs.arrays import as_operand
-from .._inputs.keys import comparable, is_numbered, key_table
-from .._inputs.labels import as_list, axis_labels, is_name, label_array, plain_time
+from .._inputs.identity import comparable
+from .._inputs.keys import is_numbered
+from .._inputs.labels import as_list, axis_labels, is_name, label_array
 from .._inputs.libraries import library_of
 from .._inputs.options import brief
 from .._types import Array
 from .matching import per_model
-from .names import Names, gathered, goes_by_label
+from .names import Names, goes_by_label
 
 
 class Lookup(NamedTuple):
@@ -25,7 +26,7 @@ class Lookup(NamedTuple):
     table: dict[Any, int]  # the position of each
 
     def has(self, name: Any) -> bool:
-        return (comparable(name) if self.names.by else name) in self.table
+        return comparable(name) in self.table
 
     def is_key(self, item: Any) -> bool:
         """Whether one item of an index is a name, and not a position."""
@@ -38,7 +39,6 @@ class Lookup(NamedTuple):
 
     def find(self, keys: list[Any], owner: str) -> Array:
         noun = "group" if self.names.by else "column"
-        keys = list(map(comparable, keys)) if self.names.by else keys
         try:
             return positions(f"this {owner}", self.table, label_array(keys), noun)
         except ValueError as error:
@@ -49,7 +49,7 @@ class Lookup(NamedTuple):
 
 def lookup_of(names: Names) -> Lookup:
     labels = np.ravel(np.asarray(names.labels))
-    return Lookup(names, labels, key_table(labels) if names.by else position_table(labels))
+    return Lookup(names, labels, position_table(labels))
 
 
 def batch_index(index: Any, lookups: Mapping[int, Lookup], ndim: int, owner: str) -> Any:
@@ -100,8 +100,6 @@ def _along(index: Any, lookup: Lookup | None, owner: str) -> Any:
         index = np.asarray(index)
     several = is_vector or isinstance(index, list)
     keys = index if several else [index]
-    if not several or getattr(getattr(keys, "dtype", None), "kind", "O") in "OMm":
-        keys = [plain_time(key) for key in keys]
     if lookup is None:
         if len(keys) and all(isinstance(key, str) for key in keys):
             raise KeyError(f"{brief(index)}: this {owner} is not a batch of named columns")
@@ -134,10 +132,13 @@ def _is_nested(items: list[Any]) -> bool:
     return any(isinstance(item, list) for item in items)
 
 
+def _as_flags(mask: Any) -> Array:
+    """A missing element is False."""
+    return np.asarray(as_operand("the mask", mask).floats() == 1)
+
+
 def _mask_in_order(mask: Any, names: list[Names]) -> Array:
-    return np.asarray(
-        as_operand("the mask", per_model("the mask", mask, names, n_cuts=0)).floats() == 1
-    )
+    return _as_flags(per_model("the mask", mask, names, n_cuts=0))
 
 
 def _mask_by_name(mask: Any, lookup: Lookup) -> Any:
@@ -148,5 +149,5 @@ def _mask_by_name(mask: Any, lookup: Lookup) -> Any:
     if must and lookup.names.by:
         return _mask_in_order(mask, [lookup.names]).ravel()
     if must or goes_by_label("the mask", keys, wanted):
-        return gathered("the mask", mask, 0, wanted, "row") == 1
+        return _as_flags(in_order("the mask", mask, 0, keys, wanted, "row"))
     return mask

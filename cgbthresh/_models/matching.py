@@ -5,14 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.align import permutation, positions
+from .._inputs.align import ABSENT, in_order, locate, position_table, positions, same_labels
 from .._inputs.arrays import as_operand, broadcast_shape
 from .._inputs.labels import as_list, axis_labels, is_series
 from .._inputs.libraries import as_one_array, library_of
 from .._inputs.options import brief
 from .._types import FLOAT32, Array, Operand
 from .._warnings import warn
-from .names import Names, as_group_keys, facing, goes_by_label, names_of, selected
+from .names import Names, as_group_keys, facing, goes_by_label, names_of
+
+
+def class_keys(value: Any) -> list[Any] | None:
+    """The labels by which a mapping, or the last axis of a container, holds each class's value."""
+    if isinstance(value, Mapping):
+        return list(value)
+    axes = axis_labels(value)
+    if not axes or axes[-1].keys is None:
+        return None
+    keys = as_list(axes[-1].keys)
+    # Outside pandas, one column broadcasts, and coordinates that repeat go by position.
+    are_distinct = len(position_table(keys)) == len(keys) > 1
+    return keys if library_of(value) == "pandas" or are_distinct else None
 
 
 def names_among(parameters: Sequence[Any]) -> tuple[Names, ...]:
@@ -25,7 +38,7 @@ def names_among(parameters: Sequence[Any]) -> tuple[Names, ...]:
     first, *others = [item for item in items if axis_labels(item)] or [()]
     if is_series(first):  # Series with unrelated labels go by position, and name nothing
         keys = [axis_labels(item)[0].keys for item in (first, *others) if is_series(item)]
-        if any(permutation(other, keys[0]) is None for other in keys):
+        if not all(same_labels(other, keys[0]) for other in keys):
             return ()
     return names_of(axis_labels(first), np.shape(first))
 
@@ -37,16 +50,15 @@ def _in_batch_order(
 
     With `strict`, pandas must hold every name of a batch that pandas could have named.
     """
-    axes, indices = axis_labels(value), {}
+    axes, is_pandas, indices = axis_labels(value), library_of(value) == "pandas", {}
     for a, each in facing(axes, names, usual).items():
         from_pandas = len(names) == 1 and each.dim is None
-        must = library_of(value) == "pandas" and (
-            each.of_columns or bool(each.by) or (strict and from_pandas)
-        )
-        labels = each.labels
-        if labels is not None and (must or goes_by_label(name, axes[a].keys, labels)):
-            keys = as_group_keys(name, axes[a].keys, each) if each.by else None
-            value, indices[a] = selected(name, value, a, labels, "row", keys)
+        must = is_pandas and (each.of_columns or bool(each.by) or (strict and from_pandas))
+        labels, keys = each.labels, axes[a].keys
+        if labels is not None and (must or goes_by_label(name, keys, labels)):
+            keys = as_group_keys(name, keys, each) if each.by else keys
+            value = in_order(name, value, a, keys, labels.ravel(), "row")
+            indices[a] = np.arange(labels.size).reshape(labels.shape)
         elif each.is_namesake(axes[a]):
             shape = [-1 if b == each.axis else 1 for b in range(each.codes.ndim)]
             indices[a] = np.arange(value.shape[a]).reshape(shape)
@@ -108,9 +120,8 @@ def per_class(
 
 def _class_order(name: str, keys: list[Any], labels: Array | None) -> Array:
     wanted = np.arange(len(keys)) if labels is None else labels
-    known = set(wanted.tolist())
-    if unknown := [key for key in keys if key not in known]:
-        found = f"{name} has the unknown label {unknown[0]!r}; the labels are "
+    if (unknown := locate(wanted, keys) == ABSENT).any():
+        found = f"{name} has the unknown label {keys[unknown.argmax()]!r}; the labels are "
         found += brief(wanted.tolist())
         # Released programs number the classes that xarray's and Polars' labels now name.
         if set(keys) != set(range(len(wanted))) or any(isinstance(key, bool) for key in keys):

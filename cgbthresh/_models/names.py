@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.align import ABSENT, locate, permutation, positions, shares_labels, take
-from .._inputs.dask import as_array
-from .._inputs.keys import comparable, is_numbered, key_table, order_of_parts
-from .._inputs.labels import AxisLabels, are_positions, as_list, axis_labels, label_array
+from .._inputs.align import ABSENT, locate, same_labels, shares_labels
+from .._inputs.keys import is_numbered, order_of_parts
+from .._inputs.labels import AxisLabels, are_positions, as_list, label_array
 from .._inputs.libraries import VARIABLES
 from .._types import Array, Shape
 from .._warnings import warn
@@ -102,7 +101,7 @@ def _may_meet(axis: AxisLabels, names: Names) -> bool:
         return True
     if axis.keys is None or names.keys is None or are_positions(names.keys):
         return False
-    return permutation(axis.keys, names.keys) is not None
+    return same_labels(axis.keys, names.keys)
 
 
 def _best_known(keys: Any, names: Sequence[Names]) -> Names:
@@ -122,7 +121,7 @@ def goes_by_label(name: str, keys: Any, wanted: Array | None, *, quiet: bool = F
         return False
     wanted = wanted.ravel()
     if are_positions(keys) or are_positions(wanted):
-        return permutation(keys, wanted) is not None
+        return same_labels(keys, wanted)
     if shares_labels(keys, wanted):
         return True
     if not quiet and len(keys) == len(wanted) > 1:
@@ -134,47 +133,19 @@ def goes_by_label(name: str, keys: Any, wanted: Array | None, *, quiet: bool = F
 
 
 def as_group_keys(name: str, labels: Any, groups: Names) -> list[Any]:
-    """A container's labels, with those that name groups written as the groups' own keys."""
+    """A container's labels, with their levels in the order of the groups' own keys."""
     assert groups.keys is not None
     titles, items = getattr(labels, "names", [None]), as_list(labels)
     order = order_of_parts(titles, groups.by)
     if order != sorted(order):
         items = [tuple(item[part] for part in order) for item in items]
-    table, keys = key_table(groups.keys), groups.keys.tolist()
-    found = [table.get(comparable(item), ABSENT) for item in items]
     # The row numbers of a column of samples would pass for integer keys.
     is_titled = None not in titles and set(titles) == set(groups.by)
-    if ABSENT in found and is_numbered(groups.keys) and len(groups.by) == 1 and not is_titled:
-        raise ValueError(
-            f"{name} has the label {items[found.index(ABSENT)]!r}, which is no group. It takes a "
-            "value for each group, not for each sample, as column.groupby(keys).first() gives"
-        )
-    return [item if i == ABSENT else keys[i] for item, i in zip(items, found, strict=True)]
-
-
-def selected(
-    name: str, value: Any, axis: int, wanted: Array, noun: str, keys: Any = None
-) -> tuple[Any, Array]:
-    """The container with only the wanted labels along an axis, and where each now is.
-
-    `keys` take the place of its own labels.
-    """
-    keys = axis_labels(value)[axis].keys if keys is None else keys
-    found = positions(name, keys, wanted.ravel(), noun)
-    distinct, inverse = np.unique(found, return_inverse=True)
-    if len(distinct) == len(found):
-        distinct, inverse = found, np.arange(len(found))
-    return take(value, axis, distinct), inverse.reshape(wanted.shape)
-
-
-def gathered(name: str, value: Any, axis: int, wanted: Array, noun: str) -> Any:
-    """As an array in which the wanted labels, in their own shape, replace an axis."""
-    value, index = selected(name, value, axis, wanted, noun)
-    # Dask cannot reshape chunks of unknown length.
-    array, before = as_array(name, value, sized=index.ndim > 1), (slice(None),) * axis
-    if index.shape == (array.shape[axis],):
-        return array
-    if index.ndim < 2:
-        return array[(*before, index if index.ndim else int(index))]
-    shape = array.shape[:axis] + index.shape + array.shape[axis + 1 :]
-    return array[(*before, index.ravel())].reshape(shape)
+    if is_numbered(groups.keys) and len(groups.by) == 1 and not is_titled:
+        unknown = locate(groups.keys, items) == ABSENT
+        if unknown.any():
+            raise ValueError(
+                f"{name} has the label {items[unknown.argmax()]!r}, which is no group. It takes a "
+                "value for each group, not for each sample, as column.groupby(keys).first() gives"
+            )
+    return items

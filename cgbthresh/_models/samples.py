@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._inputs.align import permutation, shares_labels, transposed
+from .._inputs.align import in_order, same_labels, shares_labels, transposed
 from .._inputs.arrays import as_operand
 from .._inputs.axes import numbered, sample_axes
-from .._inputs.dask import as_array, as_dask_array
+from .._inputs.dask import as_dask_array
 from .._inputs.labels import axis_labels, is_series
 from .._inputs.libraries import as_one_array, is_lazy, is_sparse, is_table
 from .._types import Axis, Operand, Shape
-from .names import Names, facing, gathered, goes_by_label, selected
+from .names import Names, facing, goes_by_label
 
 
-def samples_like(x: Any, axis: Axis, names: Sequence[Names], batch: Shape) -> tuple[Any, Axis]:
-    """The samples, and the numbers of the axes that they lie along."""
-    has_columns, x = is_table(x), as_one_array("x", x)
+def samples_like(
+    x: Any, has_columns: bool, axis: Axis, names: Sequence[Names], batch: Shape
+) -> tuple[Any, Axis]:
+    """The samples, and the numbers of the axes that they lie along. `x` is `as_one_array`."""
     axes = axis_labels(x)
     axis = numbered(axis, axes)
     if not names or not axes:
@@ -26,28 +27,24 @@ def samples_like(x: Any, axis: Axis, names: Sequence[Names], batch: Shape) -> tu
     if len(names) == 1 and names[0].of_columns and (wanted := names[0].labels) is not None:
         rows, flat = axes[0].keys, wanted.ravel()
         names_rows = rows is not None and (along == (1,) or last == 0) and shares_labels(rows, flat)
-        if has_columns and (not names_rows or permutation(axes[last].keys, flat) is not None):
-            return gathered("x", x, last, wanted, "column"), None
+        if has_columns and (not names_rows or same_labels(axes[last].keys, flat)):
+            return in_order("x", x, last, axes[last].keys, wanted, "column"), None
         if is_series(x) and axis is None and batch and names_rows:
-            return gathered("x", x, 0, wanted, "row"), None
+            return in_order("x", x, 0, rows, wanted, "row"), None
 
     usual = [a for a in range(len(axes)) if a not in along]
     pairs = facing(axes, [each for each in names if each.axis is not None], usual)
     pairs = {a: each for a, each in pairs.items() if a not in along}
     if any(each.is_namesake(axes[a]) for a, each in pairs.items()):
         x, axis, pairs = _by_dimension(x, axis, pairs, names, batch)
-    repeated = []
+    axes = axis_labels(x)
     for a, each in pairs.items():
-        labels, keys = each.labels, axis_labels(x)[a].keys
+        labels, keys = each.labels, axes[a].keys
         if last == 0 and each.codes.size == 1 and not each.is_namesake(axes[a]):
             continue  # one model takes a whole column of samples, even if one has its label
         if labels is not None and goes_by_label("x", keys, labels, quiet=is_series(x)):
             noun = "column" if has_columns and a == last else "label"
-            x, index = selected("x", x, a, labels.ravel(), noun)
-            if len(index) > len(axis_labels(x)[a].keys):
-                repeated.append((slice(None),) * a + (index,))
-    for box in repeated:  # a table cannot hold a column twice, but an array can
-        x = as_array("x", x)[box]
+            x = in_order("x", x, a, keys, labels.ravel(), noun)
     return x, axis
 
 
@@ -93,7 +90,7 @@ def own_samples(data: Any, names: Sequence[Names]) -> Any:
             meets = each.is_namesake(labels) or (has_columns and a == len(axes) - 1)
             own = each.labels if meets and labels.keys is not None else None
             if own is not None and shares_labels(labels.keys, own.ravel()):
-                data = selected("data", data, a, own.ravel(), "column")[0]
+                data = in_order("data", data, a, labels.keys, own.ravel(), "column")
             elif each.is_namesake(labels) and each.keys is None and data.shape[a] > 1:
                 data = data[(slice(None),) * a + (each.codes.ravel(),)]
     return data

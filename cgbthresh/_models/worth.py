@@ -1,12 +1,14 @@
 """What two classes promise: the area under the ROC curve, and cuts of a chosen quality."""
 
 import math
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
 from .. import _backend
 from .._blocks import row_blocks
+from .._inputs.align import locate
 from .._inputs.arrays import as_operand
 from .._inputs.faults import subscript
 from .._inputs.options import brief
@@ -68,10 +70,9 @@ def as_rates(name: str, value: Any) -> Array:
 
 
 def class_index(name: str, label: Any, labels: Array) -> int:
-    known = labels.tolist()
-    if isinstance(label, np.ndarray) or label not in known:
-        raise ValueError(f"{name} is {brief(label)}, but the classes are {brief(known)}")
-    return int(known.index(label))
+    if not isinstance(label, Hashable) or (index := int(locate(labels, [label])[0])) < 0:
+        raise ValueError(f"{name} is {brief(label)}, but the classes are {brief(labels.tolist())}")
+    return index
 
 
 def cuts_at(seen: Seen, scores: Array, of_positive: bool, positive: int | None) -> Array:

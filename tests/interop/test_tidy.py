@@ -1,13 +1,15 @@
 """Groups from the columns of pandas, Polars, Arrow, xarray and Dask."""
 
 import datetime
+import pickle
+from itertools import permutations
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from cgbthresh import Classes, find_threshold, fit, fit_mixture
-from cgbthresh._inputs import encoding
+from cgbthresh._inputs import factorize
 
 pd, pl, pa, xr, da, dd = map(
     pytest.importorskip, ["pandas", "polars", "pyarrow", "xarray", "dask.array", "dask.dataframe"]
@@ -276,12 +278,86 @@ LONG_TEXT = {
 def test_long_text_is_read_in_blocks_between_which_ctrl_c_is_heard(column, monkeypatch):
     codes = np.r_[np.arange(250) % 3 + 1, [0] * 9]  # the first label comes last
     x, text = codes + np.sin(np.arange(len(codes))), np.array(["a", "b", None, "c"])[codes]
-    sizes, read = [], encoding._factorise_block
-    monkeypatch.setattr(encoding, "_TEXT_AT_ONCE", 100)
-    monkeypatch.setattr(
-        encoding, "_factorise_block", lambda y, n: sizes.append(len(y)) or read(y, n)
-    )
+    sizes, read = [], factorize._of_block
+    monkeypatch.setattr(factorize, "_TEXT_AT_ONCE", 100)
+    monkeypatch.setattr(factorize, "_of_block", lambda n, y: sizes.append(len(y)) or read(n, y))
     model = fit(x, column(text))
     assert model.labels.tolist() == ["a", "b", "c"]
     assert_allclose(model.mu, [x[codes == code].mean() for code in (0, 1, 3)])
     assert max(sizes) == 100
+
+
+AUTUMN = pd.date_range("2024-10-27 00:30", periods=3, freq="h", tz="UTC").tz_convert("Europe/Paris")
+ZONED = {
+    "pandas": lambda times: times,
+    "another zone": lambda times: times.dt.tz_convert("Asia/Tokyo"),
+    "timestamps": lambda times: times.tolist(),
+    "list": lambda times: [time.to_pydatetime() for time in times],
+    "objects": lambda times: pd.Series([time.to_pydatetime() for time in times], dtype=object),
+    "polars": pl.from_pandas,
+    "polars with a null": lambda times: pl.from_pandas(times).scatter(0, None),
+    "arrow": pa.array,
+    "dask": lambda times: dd.from_pandas(times, 2),
+}
+
+
+@pytest.mark.parametrize("column", ZONED.values(), ids=ZONED)
+def test_the_two_times_of_the_repeated_hour_stay_apart(df, column):
+    times = pd.Series(AUTUMN[df.number - 1])  # 02:30, 02:30 and 03:30
+    fitted, expected = fit(df.od, df.ill, by=column(times)), fit(df.od, df.ill, by=df.number)
+    assert_allclose(fitted.mu, expected.mu, rtol=1e-2)
+    assert pd.to_datetime(fitted.to_frame().index, utc=True).equals(AUTUMN.tz_convert("UTC"))
+    classes = np.asarray(df.od > 13 * df.number)[1:]
+    for model in (fitted, pickle.loads(pickle.dumps(fitted)), Classes.from_dict(fitted.to_dict())):
+        for other in ZONED.values():
+            found = model.classify(df.od, by=other(times), at=[13, 26, 39])
+            assert_array_equal(np.asarray(found)[1:], classes)
+        for keys in (AUTUMN, AUTUMN.tz_convert("UTC"), pd.Index(AUTUMN.to_pydatetime(), object)):
+            assert_array_equal([model[key].mu for key in keys], fitted.mu)
+            assert_array_equal(model[keys[::-1]].mu, fitted.mu[::-1])
+            cuts = pd.Series([13, 26, 39], keys).iloc[[1, 0, 2]]
+            assert_array_equal(model.classify(df.od, by=times, at=cuts)[1:], classes)
+    labelled = fit(df.od, column(times))
+    assert_array_equal(labelled.evaluate(df.od, times).counts.sum(1), np.bincount(df.number)[1:])
+
+
+def test_the_repeated_hour_stays_apart_across_blocks(df, monkeypatch):
+    monkeypatch.setattr(factorize, "_TEXT_AT_ONCE", 100)
+    by = AUTUMN.to_pydatetime()[df.number - 1]
+    assert_array_equal(fit(df.od, df.ill, by=by).mu, fit(df.od, df.ill, by=df.number).mu)
+
+
+def test_a_time_without_a_zone_is_no_instant(df):
+    model = fit(df.od, df.ill, by=AUTUMN[df.number - 1])
+    assert AUTUMN[0] in model
+    assert AUTUMN[0].tz_convert(None) not in model
+
+
+@pytest.mark.parametrize("library", [pl.from_pandas, pa.array])
+def test_zoned_nanoseconds_match_across_libraries(df, library):
+    times = pd.Series(AUTUMN.as_unit("ns")[df.number - 1]) + pd.Timedelta(1, "ns")
+    model = fit(df.od, df.ill, by=library(times))
+    assert_array_equal(model.classify(df.od, by=times, at=[13, 26, 39]), df.od > 13 * df.number)
+
+
+def test_a_date_is_its_midnight_among_classes_and_columns(df):
+    dates, expected = df.day.dt.date, fit(df.od, df.number).evaluate(df.od, df.number).counts
+    for fitted, given in permutations([df.day, dates, df.day.to_numpy("M8[ns]")], 2):
+        model = fit(df.od, fitted)
+        assert_array_equal(model.evaluate(df.od, given).counts, expected)
+        prior = dict(zip(given, df.number, strict=True))
+        assert_allclose(model.replace(prior=prior).prior, np.array([1, 2, 3]) / 6)
+    days = pd.to_datetime(["2024-03-01", "2024-03-02"])
+    table = df[["od", "igg"]].set_axis(days, axis=1)
+    model, turned = fit(table, df.ill), table.set_axis(days.date, axis=1).iloc[:, ::-1]
+    assert_array_equal(model.classify(turned), model.classify(table))
+    assert_array_equal(model[days.date[1]].mu, model.mu[1])
+    assert Classes([0, 3], 1, labels=days).threshold_at(sensitivity=0.5, positive=days.date[0]) == 0
+
+
+def test_a_lazy_key_crosses_one_in_memory(df):
+    times = pl.from_pandas(pd.Series(AUTUMN[df.number - 1]))
+    eager, lazy = [times, df.plate], [times, dd.from_pandas(df, 3).plate]
+    model = fit(df.od, df.ill, by=eager)
+    assert_allclose(fit(df.od, df.ill, by=lazy).mu, model.mu)
+    assert_array_equal(model.classify(df.od, by=lazy), model.classify(df.od, by=eager))

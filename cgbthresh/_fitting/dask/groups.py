@@ -1,7 +1,6 @@
 """Samples in Dask arrays, with a problem for each group of them."""
 
 import math
-from collections import Counter
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -12,9 +11,7 @@ import numpy as np
 
 from ..._inputs.arrays import as_operand
 from ..._inputs.dask import as_dask_array, broadcastable
-from ..._inputs.keys import Groups, codes_in_chunk, groups_in_chunk, key_shape, key_table
-from ..._inputs.labels import label_array
-from ..._inputs.libraries import is_lazy
+from ..._inputs.keys import Groups
 from ..._inputs.pairing import Paired
 from ..._types import Array
 from ..data.groups import GroupedSamples, groups_along
@@ -28,34 +25,6 @@ _SKETCHED_ELEMENTS = 1 << 15  # about what the summary of one group in one chunk
 # The arguments of a fit as tables with a column for each sample, and the codes of the groups.
 Chunk = dict[str, Array]
 _CODES = "by"
-
-
-def _count(*keys: Any) -> Counter[Any]:
-    groups = groups_in_chunk(*keys)
-    return Counter(dict(zip(groups.keys.tolist(), groups.sizes().tolist(), strict=True)))
-
-
-def _added(parts: list[Counter[Any]]) -> Counter[Any]:
-    return sum(parts, Counter())
-
-
-def _lazy_groups(given: Paired, layout: Layout) -> tuple[Array, Array, Any]:
-    """In one pass: the keys, the size of each group, and a lazy code for each sample."""
-    pairs: list[Any] = []
-    for name, key in given.keys.items():
-        key = broadcastable(as_dask_array(name, key, numbers=False))
-        key = key.reshape(key_shape(name, key.shape, layout.shape, layout.axes, given.is_table))
-        pairs += [da.broadcast_to(key, layout.along).ravel(), "i"]
-    keys = da.unify_chunks(*pairs)[1]
-    pieces = zip(*(key.to_delayed() for key in keys), strict=True)
-    counts = tree([dask.delayed(_count)(*piece) for piece in pieces], _added).compute()
-    try:
-        distinct = label_array(sorted(counts))
-    except TypeError as error:
-        raise TypeError(f"the labels in by cannot be sorted: {error}") from None
-    to_codes = partial(codes_in_chunk, key_table(distinct))
-    codes = da.map_blocks(to_codes, *keys, meta=np.empty(0, np.intp))
-    return distinct, np.array([counts[key] for key in distinct.tolist()], np.intp), codes
 
 
 def _split(bounds: Array, chunk: Chunk) -> list[Chunk]:
@@ -76,7 +45,10 @@ def _joined(pieces: list[Chunk]) -> Chunk:
 def _on_chunk(task: Task, first: int, stop: int, chunk: Chunk, rows: Rows) -> Any:
     """For the groups from `first` to `stop`, whether or not the chunk has samples of them."""
     arguments = {name: table for name, table in chunk.items() if name != _CODES}
-    groups = Groups(np.arange(first, stop), chunk[_CODES][0] - first)
+    codes = chunk[_CODES][0] - first
+    groups = Groups(
+        np.arange(first, stop), np.bincount(codes + 1, minlength=stop - first + 1)[1:], codes
+    )
     problems = GroupedSamples(Paired(arguments, 1), False, groups)
     return problems.reduce(task, None, rows), problems.invalid, problems.complaint
 
@@ -89,11 +61,8 @@ class DaskGroups(Batch):
     def __init__(self, given: Paired, refuse: bool) -> None:
         arrays = {name: as_dask_array(name, value) for name, value in given.arguments.items()}
         layout = Layout({n: array.shape for n, array in arrays.items()}, given.axis)
-        if is_lazy(*given.keys.values()):
-            keys, self._counts, codes = _lazy_groups(given, layout)
-        else:
-            groups = groups_along(given, layout)
-            keys, self._counts, codes = groups.keys, groups.sizes(), da.from_array(groups.codes)
+        keys, self._counts, codes = groups_along(given, layout)
+        codes = da.asarray(codes)
         super().__init__(given, layout, refuse, arrays, keys)
         self._n_columns = math.prod(layout.batch)
         self.sizes = np.repeat(self._counts, self._n_columns)

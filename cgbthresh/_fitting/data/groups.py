@@ -15,8 +15,8 @@ from .samples import Layout
 
 def groups_along(given: Paired, layout: Layout) -> Groups:
     """With one flat code for each sample."""
-    keys, codes = groups_of(given.keys, layout.shape, layout.axes, given.is_table)
-    return Groups(keys, np.broadcast_to(codes, layout.along).ravel())
+    keys, sizes, codes = groups_of(given.keys, layout.shape, layout.axes, given.is_table)
+    return Groups(keys, sizes, np.broadcast_to(codes, layout.along).ravel())
 
 
 def _taken(operand: Operand, columns: Array, samples: Array) -> Array:
@@ -33,10 +33,10 @@ class GroupedSamples(Ragged):
         """`groups` takes the place of the keys, and some of them may then be empty."""
         operands = {name: as_operand(name, value) for name, value in given.arguments.items()}
         layout = Layout({name: o.values.shape for name, o in operands.items()}, given.axis)
-        keys, codes = groups = groups or groups_along(given, layout)
+        keys, sizes, codes = groups or groups_along(given, layout)
         super().__init__(given, layout, refuse, {n: o.values for n, o in operands.items()}, keys)
         self._operands = {n: o.map(partial(layout.as_table, n)) for n, o in operands.items()}
-        self._order, sizes = stable_order(codes, len(keys)), groups.sizes()
+        self._order = stable_order(codes, len(keys))
         self._starts = len(codes) - sizes[::-1].cumsum()[::-1]  # those without a key come first
         self._n_columns = math.prod(layout.batch)
         self.sizes = np.repeat(sizes, self._n_columns)

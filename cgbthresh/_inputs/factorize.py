@@ -1,0 +1,214 @@
+"""Labels of any kind, as the sorted distinct ones and a code for each sample."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain, count, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._blocks import row_blocks
+from .._types import EXACT_INTEGERS, MAX_CLASSES, Array
+from .align import position_table, positions
+from .arrays import as_elements
+from .columns import as_flat_text, exact_labels, in_own_zone
+from .dask import as_dask_array, reduced
+from .identity import comparables, may_hide_others
+from .labels import label_array
+from .libraries import is_from, is_lazy, is_null
+
+MISSING = -1
+_MOST_FOR_A_TABLE = 1 << 16  # integer labels within this range are counted, not sorted
+_TEXT_AT_ONCE = 1 << 20  # labels, which take a fraction of a second
+_BOOLEANS = np.array([False, True])
+
+# Numbers of which more than this share occur once look continuous, if they are many or fractions.
+_MOST_ALONE, _FEW_LABELS = 0.25, 10
+
+
+class Factors(NamedTuple):
+    labels: Array  # sorted and distinct
+    counts: Array  # of each label
+    codes: Any  # each sample's position among the labels, or MISSING; lazy if the samples are
+
+
+def factorize(name: str, value: Any) -> Factors:
+    """With codes in the shape of the value. A lazy value is read once, for labels and counts."""
+    if is_lazy(value):
+        array = as_dask_array(name, value, numbers=False)
+        labels, counts, _ = reduced(partial(_tally, name), partial(_joined, name), array)
+        to_codes = partial(_codes_of_chunk, name, position_table(labels))
+        meta = np.empty((0,) * array.ndim, np.int32)
+        return Factors(labels, counts, array.map_blocks(to_codes, meta=meta))
+
+    candidates, indices = _candidates(name, value)
+    counts = np.bincount(indices.ravel(), minlength=len(candidates) + 1)
+    (used,) = counts[:-1].nonzero()
+    if candidates.dtype == object:
+        labels, counts, ranks = _merged(name, candidates[used].tolist(), counts[used])
+    elif len(used) == len(candidates) and not counts[-1]:  # the indices are the codes already
+        return Factors(label_array(candidates), counts[:-1], indices.astype(np.int32))
+    else:
+        labels, counts, ranks = label_array(candidates[used]), counts[used], np.arange(len(used))
+    codes = np.full(len(candidates) + 1, MISSING, np.int32)
+    codes[used] = ranks
+    return Factors(labels, counts, np.asarray(codes[indices]))
+
+
+def recoded(codes: Any, new: Array) -> Any:
+    """With ``new[i]`` for each code i. Missing samples stay so, and lazy codes stay lazy."""
+    if is_lazy(codes):
+        meta = np.empty((0,) * codes.ndim, new.dtype)
+        return codes.map_blocks(partial(recoded, new=new), meta=meta)
+    return np.asarray(np.append(new, new.dtype.type(MISSING))[codes])
+
+
+def _tally(name: str, chunk: Array) -> Factors:
+    return factorize(name, chunk)._replace(codes=None)
+
+
+def _joined(name: str, parts: Sequence[Factors]) -> Factors:
+    labels = list(chain.from_iterable(part.labels.tolist() for part in parts))
+    return _merged(name, labels, np.concatenate([p.counts for p in parts]))._replace(codes=None)
+
+
+def _codes_of_chunk(name: str, table: dict[Any, int], chunk: Array) -> Any:
+    labels, _, codes = factorize(name, chunk)
+    found = positions(f"the first reading of {name}", table, labels, "label")
+    return recoded(codes, found.astype(np.int32))
+
+
+def _merged(name: str, labels: list[Any], counts: Array) -> Factors:
+    """Of counted labels that may be in any order, repeated or missing."""
+    keys = comparables(labels)
+    by_key = dict(zip(keys, labels, strict=True))
+    present = [key for key in by_key if not is_null(key) and key == key]
+    _refuse_continuous(name, len(present), int(counts.sum()))
+    try:
+        present.sort()
+    except TypeError as error:
+        raise TypeError(f"the labels in {name} cannot be sorted: {error}") from None
+    ranks = dict(zip(present, count()))
+    codes = np.fromiter(map(ranks.get, keys, repeat(MISSING)), np.intp, len(keys))
+    totals = np.bincount(codes + 1, counts, len(present) + 1)[1:].astype(np.intp)
+    return Factors(label_array(map(by_key.get, present)), totals, codes)
+
+
+def _candidates(name: str, value: Any) -> tuple[Array, Array]:
+    """Labels, of which some may be unused, and an index into them that is past the end if missing.
+
+    Objects may be in any order, repeated or missing; any other dtype is sorted and distinct.
+    Text is slow to hash or sort, and Ctrl-C is heard only between calls, so it goes in blocks.
+    """
+    if (flat := _as_long_text(value)) is None:
+        return _of_block(name, value)
+    places: dict[Any, int] = {}
+    by_key: dict[Any, Any] = {}
+    indices = np.empty(len(flat), np.intp)
+    for rows in row_blocks(len(flat), 1, _TEXT_AT_ONCE):
+        candidates, own = _of_block(name, flat[rows])
+        keys = [*comparables(candidates), None]
+        by_key.update(zip(keys, [*candidates.tolist(), None], strict=True))
+        found = [places.setdefault(key, len(places)) for key in keys]
+        indices[rows] = np.array(found, np.intp)[own]
+    return _objects(by_key.values()), indices.reshape(getattr(value, "shape", -1))
+
+
+def _as_long_text(value: Any) -> Any:
+    """Text or objects of more than one block, as something that slices by position; else None."""
+    if isinstance(value, list | tuple):
+        first_block = value[:_TEXT_AT_ONCE] if len(value) > _TEXT_AT_ONCE else ()
+        return value if any(isinstance(item, str | bytes) for item in first_block) else None
+    flat = as_flat_text(value)
+    return flat if flat is not None and len(flat) > _TEXT_AT_ONCE else None
+
+
+def _objects(items: Any) -> Array:
+    return np.fromiter(items, object, len(items))
+
+
+def _of_block(name: str, value: Any) -> tuple[Array, Array]:
+    if is_from("pandas", value) and value.ndim == 1:  # its own hashing is the fastest
+        indices, distinct = value.factorize()
+        if not may_hide_others(labels := list(distinct)):
+            return _objects(labels), np.where(indices < 0, len(labels), indices)
+    values, mask = as_elements(name, exact_labels(value))
+    if isinstance(value, list | tuple) and _may_have_changed(values):
+        values = np.array(value, object)
+    candidates, indices = _of_array(name, values)
+    if values.dtype.kind == "M":
+        candidates = in_own_zone(value, candidates)
+    if mask is not None:
+        indices = np.where(mask, len(candidates), indices.astype(np.intp))
+    return candidates, indices
+
+
+def _may_have_changed(values: Array) -> bool:
+    """From a list, NumPy makes "nan" of a NaN among strings, and floats of some long integers."""
+    if values.dtype.kind == "f":
+        return bool((np.isfinite(values) & (abs(values) > EXACT_INTEGERS)).any())
+    return values.dtype.kind in "SU"
+
+
+def _of_array(name: str, values: Array) -> tuple[Array, Array]:
+    kind = values.dtype.kind
+    if kind == "b":
+        return _BOOLEANS, values.astype(np.uint8)
+    if kind in "OT":
+        candidates, indices = _of_objects(name, values.ravel().tolist())
+        return candidates, indices.reshape(values.shape)
+    if kind == "c":
+        raise TypeError(f"{name} must hold labels, not complex numbers")
+    if kind in "iu" and values.size:
+        low = values.min()
+        if (span := int(values.max()) - int(low)) < min(values.size, _MOST_FOR_A_TABLE):
+            # The arithmetic of narrow integers wraps round, and so ends at the right number.
+            indices = values.astype(np.uint16) - np.uint16(int(low) % _MOST_FOR_A_TABLE)
+            return np.arange(span + 1).astype(values.dtype) + low, np.asarray(indices)
+    distinct = np.unique(values)
+    if kind in "fmM":  # NaN and NaT sort last, so their index is past the others
+        distinct = distinct[~np.isnan(distinct)]
+    if kind not in "SU":  # which may be only one block
+        _refuse_continuous(name, len(distinct), values.size)
+    return distinct, np.asarray(np.searchsorted(distinct, values))
+
+
+def _of_objects(name: str, items: list[Any]) -> tuple[Array, Array]:
+    try:
+        distinct = dict.fromkeys(items)
+    except TypeError as error:
+        if not any(item is not None and is_null(item) for item in items):
+            raise TypeError(f"{name} must hold labels: {error}") from None
+        return _of_objects(name, [None if is_null(item) else item for item in items])
+    if may_hide_others(distinct):  # then each sample is its own candidate
+        return _objects(items), np.arange(len(items))
+    places = dict(zip(distinct, count()))
+    return _objects(distinct), np.fromiter(map(places.__getitem__, items), np.intp, len(items))
+
+
+def _refuse_continuous(name: str, n_labels: int, n_samples: int) -> None:
+    """Before they are sorted as Python's objects. Groups may be any number."""
+    if name == "y" and n_labels > _MOST_FOR_A_TABLE:
+        raise ValueError(_too_many(n_labels, n_samples))
+
+
+def _too_many(n_labels: int, n_samples: int) -> str:
+    return (
+        f"y has {n_labels} distinct values in {n_samples} samples, so it looks continuous; it must "
+        f"hold the labels of from 2 to {MAX_CLASSES} classes"
+    )
+
+
+def check_labels(labels: Array, counts: Array) -> None:
+    """Raise unless they can be those of classes."""
+    if len(labels) < 2:
+        found = f"only the label {labels.tolist()[0]!r}" if len(labels) else "no labels"
+        raise ValueError(f"y has {found}; at least two classes are needed")
+    if len(labels) > MAX_CLASSES:
+        raise ValueError(_too_many(len(labels), int(counts.sum())))
+    mostly_alone = labels.dtype.kind in "iuf" and counts.tolist().count(1) > _MOST_ALONE * len(
+        counts
+    )
+    if mostly_alone and (len(labels) > _FEW_LABELS or (labels != np.round(labels)).any()):
+        hint = ". If these are labels, pass them as strings"
+        raise ValueError(_too_many(len(labels), int(counts.sum())) + hint)
