@@ -17,7 +17,7 @@ def _each(axis: Any) -> Sequence[Any]:
 
 def numbered(axis: Axis, labels: Sequence[AxisLabels]) -> Axis:
     """With a number for each name of a dimension of the array that has these labels."""
-    if not any(isinstance(each, str) for each in _each(axis)):
+    if isinstance(axis, int | None) or not any(isinstance(each, str) for each in _each(axis)):
         return axis
     dims: Sequence[Any] = [each.dim for each in labels if each.dim is not None]
     dims = dims or ["index", "columns"][: len(labels)]

@@ -10,7 +10,7 @@ import numpy as np
 from .._types import Array
 from .arrays import as_elements, as_masked, as_operand
 from .labels import is_dask_table
-from .libraries import as_one_array, is_from, is_lazy, is_sparse, library_of, refuse_units
+from .libraries import as_one_array, is_from, is_lazy, is_sparse, refuse_units
 
 _FAN_IN = 8
 
@@ -57,21 +57,6 @@ def _from_partitions(table: Any, read: Callable[[Any], Array], sized: bool) -> A
         for part, length in zip(parts, lengths, strict=True)
     ]
     return da.concatenate(chunks)
-
-
-def rows_agree(*tables: Any) -> bool:
-    """Whether two tables, of which one is Dask's, have no row labels that differ.
-
-    To reorder one would be a shuffle.
-    """
-    if not all(is_dask_table(table) or library_of(table) == "pandas" for table in tables):
-        return True
-    indexes = (getattr(table, "index", table) for table in tables)  # Dask's Index has none
-    one, two = (
-        as_dask_array("index", index, numbers=False) if is_dask_table(index) else index.to_numpy()
-        for index in indexes
-    )
-    return len(one) != len(two) or bool((one == two).all())
 
 
 def broadcastable(array: Any) -> Any:

@@ -8,10 +8,10 @@ from .._types import Axis
 from .._warnings import warn
 from .align import in_order, same_labels, transposed
 from .axes import numbered, sample_axes
-from .dask import rows_agree
 from .keys import keys_of
 from .labels import AxisLabels, axis_labels, is_dask_table
-from .libraries import as_one_array, is_table, library_of
+from .libraries import PLAIN_TYPES, as_one_array, is_lazy, is_table, library_of
+from .partitions import rows_agree, with_shared_rows
 
 
 class Paired(NamedTuple):
@@ -28,13 +28,35 @@ class Paired(NamedTuple):
 
 
 def paired(axis: Axis, by: Any = None, **given: Any) -> Paired:
-    """The arguments, each in the order of the first that has labels of its kind."""
-    (name, samples), *_ = given.items()
-    arguments = {n: as_one_array(n, v) for n, v in given.items() if v is not None or n == name}
-    arguments |= (keys := keys_of(by))
+    """The arguments, each in the order of the first that has labels of its kind.
+
+    Lazy ones keep their rows together in any pass that computes them in one graph.
+    """
+    name, samples = next(iter(given.items()))
+    keys = keys_of(by)
+    arguments = {n: v for n, v in given.items() if v is not None or n == name} | keys
+    labels: tuple[AxisLabels, ...] = ()
+    if not PLAIN_TYPES.issuperset(map(type, arguments.values())):
+        arguments, labels = _aligned(arguments, keys, axis)
+    if (has_columns := is_table(samples)) and axis is None and len(labels[-1].keys) > 1:
+        warn(
+            f"{name} is a table and axis is None, so its columns are pooled into one problem. Pass "
+            "axis=0 for a result for each column, or axis=(0, 1) to pool them."
+        )
+    keys = {key: arguments.pop(key) for key in keys}
+    return Paired(arguments, numbered(axis, labels), labels, has_columns, keys)
+
+
+def _aligned(
+    arguments: dict[str, Any], keys: Mapping[str, Any], axis: Axis
+) -> tuple[dict[str, Any], tuple[AxisLabels, ...]]:
+    """The arguments in one order, and the labels of that with the most axes."""
+    arguments = {name: as_one_array(name, value) for name, value in arguments.items()}
+    if is_lazy(*arguments.values()):
+        arguments = with_shared_rows(arguments)
     firsts: dict[bool, str] = {}  # xarray's labels cannot be compared with those of tables
-    labelled = [n for n, value in arguments.items() if axis_labels(value)]
-    fullest = max(labelled, key=lambda n: len(axis_labels(arguments[n])), default=name)
+    labelled = [name for name, value in arguments.items() if axis_labels(value)]
+    fullest = max(arguments, key=lambda name: len(axis_labels(arguments[name])))
     axis = numbered(axis, axis_labels(arguments[fullest]))
     for other in labelled:
         first = firsts.setdefault(library_of(arguments[other]) == "xarray", other)
@@ -46,14 +68,7 @@ def paired(axis: Axis, by: Any = None, **given: Any) -> Paired:
                     f"{other} and {first} are labelled differently; to pair them by position, "
                     f"pass {other} as a plain array"
                 )
-    labels = axis_labels(arguments[fullest])
-    if axis is None and is_table(samples) and len(labels[-1].keys) > 1:
-        warn(
-            f"{name} is a table and axis is None, so its columns are pooled into one problem. Pass "
-            "axis=0 for a result for each column, or axis=(0, 1) to pool them."
-        )
-    keys = {key: arguments.pop(key) for key in keys}
-    return Paired(arguments, axis, labels, is_table(samples), keys)
+    return arguments, axis_labels(arguments[fullest])
 
 
 def _key_like(model: Any, key: Any, axis: Axis) -> Any:

@@ -1,0 +1,109 @@
+"""The columns of a Dask table keep their rows together, in whatever order a shuffle leaves them."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from cgbthresh import fit, fit_mixture
+
+pd, dask, dd = map(pytest.importorskip, ["pandas", "dask", "dask.dataframe"])
+
+N = 4000
+
+
+@pytest.fixture(autouse=True)
+def on_threads():
+    with dask.config.set(scheduler="threads", num_workers=4):
+        yield
+
+
+@pytest.fixture(scope="module")
+def df():
+    rng = np.random.default_rng(0)
+    y, plate = rng.random(N) < 0.4, rng.integers(0, 2, N)
+    x = rng.normal(6 * y + 20 * plate)
+    return pd.DataFrame({"id": rng.permutation(N), "x": x, "y": y, "plate": plate, "w": 1 + 2 * y})
+
+
+def merged(df, method, right=("y", "plate", "w")):
+    one, two = dd.from_pandas(df[["id", "x"]], 4), dd.from_pandas(df[["id", *right]], 4)
+    return one.merge(two, on="id", shuffle_method=method, broadcast=False)
+
+
+def scrambled(part):
+    return part.sample(frac=1).reset_index(drop=True)
+
+
+def filtered(table):
+    return table[table.id >= 0].assign(x=lambda kept: kept.x + 0 * kept.w)
+
+
+TABLES = {
+    "disk": lambda df: merged(df, "disk"),
+    "tasks": lambda df: merged(df, "tasks"),
+    "filtered": lambda df: filtered(merged(df, "disk")),
+    "ties": lambda df: dd.from_pandas(df.assign(k=df.id % 9), 4).set_index("k"),
+    "unseeded": lambda df: dd.from_pandas(df, 4).map_partitions(scrambled),
+}
+
+
+def check_every_call(lazy, df):
+    model = fit(df.x, df.y, by=df.plate, weights=df.w)
+    found = fit(lazy.x, lazy.y, by=lazy.plate, weights=lazy.w)
+    assert_allclose([found.mu, found.n], [model.mu, model.n])
+    counts = (model.evaluate(t.x, t.y, by=t.plate).counts for t in (lazy, df))
+    assert_array_equal(*counts)
+    assert_allclose(*(np.sum(model.classify(t.x, by=t.plate)) for t in (lazy, df)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+def test_columns_keep_their_rows(df, table):
+    check_every_call(table(df), df)
+
+
+def test_tables_mixtures_and_posteriors(df):
+    lazy, model = merged(df, "disk"), fit(df.x, df.y, by=df.plate)
+    assert_allclose(fit(lazy[["x"]], lazy.y)["x"].mu, fit(df.x, df.y).mu)
+    mixtures = (fit_mixture(t.x, by=t.plate, weights=t.w).prior for t in (lazy, df))
+    assert_allclose(*mixtures, rtol=1e-6)
+    assert_allclose(*(np.sum(model.posterior(t.x, by=t.plate), axis=0) for t in (lazy, df)))
+
+
+@pytest.mark.slow
+def test_a_shuffle_between_workers(df, cluster):
+    with cluster.as_current(), dask.config.set(scheduler=cluster):
+        lazy = merged(df, "p2p")
+        assert_allclose(fit(lazy.x, lazy.y, by=lazy.plate).mu, fit(df.x, df.y, by=df.plate).mu)
+        with pytest.raises(ValueError, match="comes from a Dask shuffle"):
+            fit(lazy.x, df.y.to_numpy())
+
+
+def test_the_index_and_objects_are_keys_like_any(df):
+    df = df.assign(day=pd.to_datetime(df.plate, unit="D"))
+    lazy, expected = dd.from_pandas(df, 4).set_index("plate"), fit(df.x, df.y, by=df.day.dt.date)
+    assert_allclose(fit(lazy.x, lazy.y, by=lazy.index).mu, expected.mu)
+    assert_allclose(fit(lazy.x, lazy.y, by=lazy.day.dt.date)[df.day.max()].mu, expected.mu[1])
+
+
+def test_rows_that_cannot_be_paired_are_refused(df):
+    lazy, other = merged(df, "disk"), merged(df, "disk", ["y"])
+    arrays = [column.to_dask_array(lengths=True) for column in (lazy.x, lazy.y)]
+    for x, y in [(lazy.x, other.y), (lazy.x, lazy.y.compute()), (lazy.x, arrays[1]), arrays]:
+        with pytest.raises(ValueError, match=r"x comes from a Dask shuffle.*those of y"):
+            fit(x, y)
+
+
+def test_rows_whose_order_is_certain_pair_with_anything(df):
+    expected, kept = fit(df.x, df.y).mu, merged(df, "disk").persist()
+    assert_allclose(fit(kept.x, kept.y.compute().to_numpy()).mu, expected)
+    indexed = dd.from_pandas(df, 4).set_index("id")
+    assert_allclose(fit(indexed.x, df.set_index("id").y.sort_index()).mu, expected)
+    array = merged(df, "disk")[["x", "y"]].astype(float).to_dask_array(lengths=True)
+    assert_allclose(fit(array[:, 0], array[:, 1], weights=2).mu, expected)
+
+
+def test_a_shuffle_that_only_makes_a_lookup_table(df):
+    lazy = dd.from_pandas(df, 4).clear_divisions()
+    sizes = lazy.y.map(lazy.y.value_counts(split_out=2).repartition(npartitions=1), meta=("y", int))
+    assert_allclose(fit(lazy.x, lazy.y, weights=sizes).n, np.bincount(df.y) ** 2)
