@@ -16,8 +16,8 @@ from ._inputs.libraries import as_one_array, is_table
 from ._inputs.options import brief, probability
 from ._inputs.pairing import paired
 from ._math.binomial import normal_quantile
-from ._models import evaluation, plain, rules, scales, worth
-from ._models.beside import as_cuts
+from ._models import evaluation, plain, roc, rules, scales
+from ._models.broadcasting import as_cuts
 from ._models.counts import Labelled, counted
 from ._models.decisions import Decision, decide
 from ._models.groups import grouping_of, samples_in_groups
@@ -26,7 +26,7 @@ from ._models.names import names_of
 from ._models.parameters import checked_tables, is_typed, plain_tables, refuse_lone_prior
 from ._models.rules import Tables
 from ._models.samples import own_samples, samples_like, shape_of
-from ._models.storage import ModelBatch, frozen
+from ._models.storage import STORED_TYPES, ModelBatch, frozen
 from ._types import (
     FLOAT64,
     Array,
@@ -106,43 +106,6 @@ class Classes(ModelBatch):
         self._assign(arrays=arrays, labels=classes, dtype=dtype, names=names)
 
     @property
-    def mu(self) -> Floats:
-        """The means, on the scale of `transform`."""
-        return self._shown(self._arrays["mu"])
-
-    @property
-    def sigma(self) -> Floats:
-        """The standard deviations, on the scale of `transform`."""
-        return self._shown(self._arrays["sigma"])
-
-    @property
-    def prior(self) -> Floats:
-        """The priors, which sum to 1."""
-        return self._prior.view()
-
-    @cached_property
-    def _prior(self) -> Floats:
-        weights = self._arrays["prior"]
-        with np.errstate(under="ignore"):  # scaling by a power of two keeps the sum finite
-            scaled = np.ldexp(weights, -np.frexp(weights.max(axis=-1, keepdims=True))[1])
-            return frozen(self._in_dtype(scaled / scaled.sum(axis=-1, keepdims=True)))
-
-    @property
-    def cost(self) -> Floats:
-        """The cost of misclassifying a member of each class."""
-        return self._shown(self._arrays["cost"])
-
-    @property
-    def labels(self) -> Array | None:
-        """The names of the classes, if they have any."""
-        return None if self._labels is None else self._labels.view()
-
-    @property
-    def transform(self) -> Any:
-        """The scale on which the classes are Gaussian; an array of them if the models differ."""
-        return scales.name_of(self._scale, self._batch)
-
-    @property
     def thresholds(self) -> Floats:
         """K - 1 non-decreasing cuts between neighbours in order of mean.
 
@@ -152,7 +115,7 @@ class Classes(ModelBatch):
 
     @cached_property
     def _thresholds(self) -> Floats:
-        return frozen(self._per_model(self._seen.thresholds()))
+        return frozen(self._per_model(self._classifier.thresholds()))
 
     @property
     def threshold(self) -> Any:
@@ -167,7 +130,7 @@ class Classes(ModelBatch):
     def regions(self) -> Regions:
         """The default rule: the exact one, under which a wide class wins both tails.
 
-        A fit with censored or stray samples, which that would misplace, has `thresholds` instead.
+        A fit with censored samples or outliers, which that would misplace, has `thresholds`.
 
         Returns
         -------
@@ -176,7 +139,7 @@ class Classes(ModelBatch):
         winners : ndarray, shape (..., 2K - 1)
             The index of the class that wins each interval, padded with -1.
         """
-        return Regions(*map(self._per_model, self._seen.regions()))
+        return self._regions()
 
     def classify(
         self, x: Numbers, *, at: Numbers | None = None, axis: Axis = None, by: Any = None
@@ -197,8 +160,8 @@ class Classes(ModelBatch):
             A key for each sample along `axis`, or else along the first axis. It picks the sample's
             group from the first axis of the batch; a missing or unknown one gives -1.
         """
-        model, cuts = self._beside_cuts(at)
-        classes = model._decide(partial(rules.classify, model._seen.rule(cuts)), x, axis, by)
+        model, cuts = self._with_cuts(at)
+        classes = model._decide(partial(rules.classify, model._classifier.rule(cuts)), x, axis, by)
         return classes if classes.ndim else classes[()]
 
     def posterior(self, x: Numbers, *, axis: Axis = None, by: Any = None) -> Any:
@@ -207,22 +170,22 @@ class Classes(ModelBatch):
         `x`, `axis` and `by` are as in `classify`. Where the rule is `thresholds`, the outermost
         classes keep, further out, the highest odds that they reach.
         """
-        decision = partial(self._seen.posteriors, is_typed(x))
+        decision = partial(self._classifier.posteriors, is_typed(x))
         return self._decide(decision, x, axis, by)
 
     def confusion(self, *, at: Numbers | None = None) -> Floats:
         """P(decide j | class i) at ``[..., i, j]``, under `regions` or the cuts `at`."""
-        model, cuts = self._beside_cuts(at)
-        return np.asarray(model._per_model(model._seen.confusion(cuts)))
+        model, cuts = self._with_cuts(at)
+        return np.asarray(model._per_model(model._classifier.confusion(cuts)))
 
     @property
     def auc(self) -> Any:
         """The chance that a member of the class with the larger mean exceeds one of the other.
 
-        On the "sqrt" scale all that lies below 0 is seen as 0, and such a tie counts half.
+        On the "sqrt" scale all that lies below 0 is observed as 0, and such a tie counts half.
         """
         self._require_two("auc")
-        return self._per_model(worth.auc(self._seen))
+        return self._per_model(roc.auc(self._classifier))
 
     def threshold_at(
         self,
@@ -254,12 +217,12 @@ class Classes(ModelBatch):
             raise ValueError("pass either specificity or sensitivity")
         of_positive = specificity is None
         name, given = ("sensitivity", sensitivity) if of_positive else ("specificity", specificity)
-        rates = worth.as_rates(name, per_model(name, given, self._names, n_cuts=0))
+        rates = roc.as_rates(name, per_model(name, given, self._names, n_cuts=0))
         if positive is not None:
-            positive = worth.class_index("positive", positive, self._class_labels)
+            positive = roc.class_index("positive", positive, self._class_labels)
         model = self._broadcast(broadcast_shape({"the batch": self._batch, name: rates.shape}))
         scores = np.broadcast_to(normal_quantile(rates), model._batch).ravel()
-        return model._per_model(worth.cuts_at(model._seen, scores, of_positive, positive))
+        return model._per_model(roc.cuts_at(model._classifier, scores, of_positive, positive))
 
     def grey_zone(self, certainty: float = 0.9) -> Interval:
         """The stretch between two classes in which neither's posterior reaches `certainty`.
@@ -270,7 +233,7 @@ class Classes(ModelBatch):
         self._require_two("grey_zone")
         if (certainty := probability("certainty", certainty)) < 0.5:
             raise ValueError(f"certainty is {certainty:g} and must be at least 0.5")
-        return Interval(*map(self._per_model, worth.grey_zone(self._seen, certainty)))
+        return Interval(*map(self._per_model, roc.grey_zone(self._classifier, certainty)))
 
     def evaluate(
         self,
@@ -317,8 +280,8 @@ class Classes(ModelBatch):
         ([[2, 1], [0, 1]], True)
         """
         level = probability("level", level)
-        model, cuts = self._beside_cuts(at)
-        given, seen = paired(axis, by, x=x, y=y), model._seen
+        model, cuts = self._with_cuts(at)
+        given, classifier = paired(axis, by, x=x, y=y), model._classifier
         grouping = None if by is None else grouping_of(model._names, model._batch)
         names, batch = (
             (grouping.names, grouping.batch) if grouping else (model._names, model._batch)
@@ -327,9 +290,9 @@ class Classes(ModelBatch):
         groups = grouping.codes(given.keys, shape_of(x), axes) if grouping else None
         if not grouping:
             evaluation.warn_if_groups_share(names, batch, len(shape_of(x)) - len(axes))
-        decision, rows = partial(rules.classify, seen.rule(cuts)), model._rows
+        decision, rows = partial(rules.classify, classifier.rule(cuts)), model._rows
         counts = counted(decision, Labelled(x, truth, groups, axes), rows, model._n_classes)
-        expected = model._per_model(seen.confusion(cuts))
+        expected = model._per_model(classifier.confusion(cuts))
         if grouping:  # the groups stay first, before any axes that only x has
             expected = np.expand_dims(expected, tuple(range(1, 1 + counts.ndim - expected.ndim)))
         return evaluation.evaluation(counts, expected, level)
@@ -337,10 +300,6 @@ class Classes(ModelBatch):
     def _require_two(self, member: str) -> None:
         if self._n_classes != 2:
             raise ValueError(f"{member} is for two classes, but there are {self._n_classes}")
-
-    def _error_rate(self) -> Any:
-        """The share misclassified, without the K x K table of `confusion`."""
-        return (self.prior * self._per_model(self._seen.missed())).sum(axis=-1)
 
     def _decide(self, decision: Decision, x: Any, axis: Axis, by: Any) -> Any:
         if by is not None:
@@ -354,7 +313,7 @@ class Classes(ModelBatch):
                 error.add_note("This is a fit of groups: by= gives each sample to its own group.")
             raise
 
-    def _beside_cuts(self, at: Any) -> tuple[Self, Array | None]:
+    def _with_cuts(self, at: Any) -> tuple[Self, Array | None]:
         """The model and the cuts, broadcast to one batch; the cuts with a row for each model."""
         if at is None:
             return self, None
@@ -438,8 +397,7 @@ class Classes(ModelBatch):
     def from_dict(d: Mapping[str, Any]) -> Any:
         """The `Classes` or `Fit` that `to_dict` stored. Damaged data raise a ValueError."""
         state = plain.unsealed(d)
-        # Fit lies on the floor above, and is the first subclass to be defined.
-        model = object.__new__(Classes.__subclasses__()[0] if state["kind"] else Classes)
+        model = object.__new__(STORED_TYPES[state["kind"]])
         model.__setstate__(state)
         return model
 
@@ -459,6 +417,9 @@ class Classes(ModelBatch):
         elif transform is not None:
             fields.append(f"transform={transform!r}")
         return f"{type(self).__name__}({', '.join(fields)})"
+
+
+STORED_TYPES[None] = Classes
 
 
 def _brief(items: list[str]) -> str:

@@ -13,7 +13,7 @@ from .._inputs.options import probability
 from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
 from .._math.transforms import Scale
 from .._models.scales import scale_arrays
-from .._models.storage import Kind
+from .._models.storage import STORED_TYPES, Kind
 from .._types import FLOAT64, Array, Axis, Interval, Numbers, PerClass
 from .data.samples import Batch
 from .methods import interval, prevalence
@@ -126,7 +126,7 @@ class Fit(Classes):
             for chunk in row_blocks(len(rows), 36 * k):
                 part = self._take(rows[chunk])
                 on_scale = interval.ends(level, part._tables, self._kind, part._arrays)
-                ends[:, chunk] = [part._seen.in_units(end) for end in on_scale]
+                ends[:, chunk] = [part._classifier.in_units(end) for end in on_scale]
         ends[:, ~self._arrays["has_size"].ravel()] = np.nan
         return Interval(*(self._per_model(end[:, 0] if k == 2 else end) for end in ends))
 
@@ -172,3 +172,6 @@ class Fit(Classes):
     def to_frame(self) -> Any:
         """The results as a pandas DataFrame, with a row for each model."""
         return to_frame(self)
+
+
+STORED_TYPES["labelled"] = STORED_TYPES["mixture"] = Fit

@@ -43,11 +43,18 @@ def shares_labels(keys: Any, wanted: Any) -> bool:
     return not set(comparables(wanted)).isdisjoint(comparables(keys))
 
 
-def same_labels(keys: Any, wanted: Any) -> bool:
-    """Whether one is the other, perhaps in another order."""
+def permutation(keys: Any, wanted: Any) -> Array | None:
+    """The positions that put `keys` in the order of `wanted`, if they are the same labels."""
     if len(keys) != len(wanted):
-        return False
-    return _same_order(keys, wanted) or _are_distinct(locate(keys, wanted))
+        return None
+    if _same_order(keys, wanted):
+        return np.arange(len(keys))
+    found = locate(keys, wanted)
+    return found if _are_distinct(found) else None
+
+
+def same_labels(keys: Any, wanted: Any) -> bool:
+    return permutation(keys, wanted) is not None
 
 
 def _are_distinct(found: Array) -> bool:
@@ -76,16 +83,17 @@ def in_order(name: str, value: Any, axis: int, keys: Any, wanted: Any, noun: str
     before = (slice(None),) * axis
     found = positions(name, keys, wanted if len(shape) == 1 else wanted.ravel(), noun)
     if len(shape) == 1 and _are_distinct(found):
-        return _take(value, axis, keys, found)
+        return take(value, axis, keys, found)
     # The other columns may hold anything, and Dask cannot reshape chunks of unknown length.
     distinct, index = np.unique(found, return_inverse=True)
-    array = as_array(name, _take(value, axis, keys, distinct), sized=len(shape) > 1)
+    array = as_array(name, take(value, axis, keys, distinct), sized=len(shape) > 1)
     if len(shape) < 2:
         return array[(*before, index if shape else 0)]
     return array[(*before, index)].reshape(array.shape[:axis] + shape + array.shape[axis + 1 :])
 
 
-def _take(value: Any, axis: int, keys: Any, order: Array) -> Any:
+def take(value: Any, axis: int, keys: Any, order: Array) -> Any:
+    """The last step of `in_order`, for a caller that has found these distinct positions."""
     if np.array_equal(order, np.arange(len(keys))):
         return value
     if library_of(value) == "pandas":

@@ -1,6 +1,6 @@
 """Columns and tables that can hold nulls: pandas, Polars and Arrow.
 
-Integers stay integers beside a null, which goes into the mask.
+Integers stay integers in a column with a null, which goes into the mask.
 """
 
 import datetime

@@ -78,11 +78,15 @@ def _codes_of_chunk(name: str, table: dict[Any, int], chunk: Array) -> Any:
     return recoded(codes, found.astype(np.int32))
 
 
+def _is_missing(label: Any) -> bool:
+    return is_null(label) or bool(label != label)
+
+
 def _merged(name: str, labels: list[Any], counts: Array) -> Factors:
     """Of counted labels that may be in any order, repeated or missing."""
     keys = comparables(labels)
     by_key = dict(zip(keys, labels, strict=True))
-    present = [key for key in by_key if not is_null(key) and key == key]
+    present = [key for key in by_key if type(key) is str or not _is_missing(key)]
     _refuse_continuous(name, len(present), int(counts.sum()))
     try:
         present.sort()
@@ -103,15 +107,15 @@ def _candidates(name: str, value: Any) -> tuple[Array, Array]:
     if (flat := _as_long_text(value)) is None:
         return _of_block(name, value)
     places: dict[Any, int] = {}
-    by_key: dict[Any, Any] = {}
-    indices = np.empty(len(flat), np.intp)
+    labels, indices = [], np.empty(len(flat), np.intp)
     for rows in row_blocks(len(flat), 1, _TEXT_AT_ONCE):
         candidates, own = _of_block(name, flat[rows])
-        keys = [*comparables(candidates), None]
-        by_key.update(zip(keys, [*candidates.tolist(), None], strict=True))
-        found = [places.setdefault(key, len(places)) for key in keys]
-        indices[rows] = np.array(found, np.intp)[own]
-    return _objects(by_key.values()), indices.reshape(getattr(value, "shape", -1))
+        candidates, n_known = np.append(candidates.astype(object), _objects([None])), len(places)
+        found = np.array([places.setdefault(key, len(places)) for key in comparables(candidates)])
+        (new,) = (found >= n_known).nonzero()  # of which several may share a place
+        labels.append(candidates[new[np.unique(found[new], return_index=True)[1]]])
+        indices[rows] = found[own]
+    return np.concatenate(labels), indices.reshape(getattr(value, "shape", -1))
 
 
 def _as_long_text(value: Any) -> Any:

@@ -18,7 +18,7 @@ from .libraries import is_from
 _EPOCH = datetime.datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
 _MICROSECOND = datetime.timedelta(microseconds=1)
-_EXACT_TYPES = frozenset({str, bytes, int, bool})  # whose own equality is right
+_EXACT_TYPES = frozenset({str, bytes, int, bool, type(None)})  # whose own equality is right
 
 
 class _Time(NamedTuple):

@@ -62,10 +62,10 @@ def is_table(value: object) -> bool:
 
 def is_lazy(*values: Any) -> bool:
     """Whether any is Dask's, or an xarray that wraps one."""
-    return any(
-        bool(value.chunksizes) if hasattr(type(value), "chunksizes") else is_from("dask", value)
-        for value in values
-    )
+    for value in values:
+        if value.chunksizes if hasattr(type(value), "chunksizes") else is_from("dask", value):
+            return True
+    return False
 
 
 def is_null(item: object) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from .._types import Axis
 from .._warnings import warn
-from .align import in_order, same_labels, transposed
+from .align import permutation, take, transposed
 from .axes import numbered, sample_axes
 from .keys import keys_of
 from .labels import AxisLabels, axis_labels, is_dask_table
@@ -112,8 +112,8 @@ def _like(model: Any, value: Any, axis: Axis) -> Any:
         # One column goes with any, whatever its name. Unequal lengths get an error of their own.
         if own is None or wanted is None or len(own) != len(wanted) or len(own) == 1:
             continue
-        if same_labels(own, wanted):
-            value = in_order("", value, a, own, wanted)
+        if (order := permutation(own, wanted)) is not None:
+            value = take(value, a, own, order)
         elif must_agree:
             return None
     if library_of(model) == "xarray" and 1 < len(own_labels) <= len(theirs):

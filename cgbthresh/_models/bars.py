@@ -12,7 +12,7 @@ _FEWEST_BARS, _MOST_BARS = 20, 120
 _FINEST_STEP = 1 / 20  # of a bar; finer steps leave no visible comb
 _SAME_LEVEL = 1e-9  # of a bar; values that are nearer than this count as tied
 _ROUNDING = 0.01  # of a step, by which a value may miss its lattice
-_WIDEST_STEP = 1.9  # a gap that is larger, against those beside it, is empty space and no step
+_WIDEST_STEP = 1.9  # a gap that is larger, against its neighbours, is empty space and no step
 
 
 def _levels(scale: Scale, samples: Array, width: float) -> tuple[Array, Array]:
@@ -38,8 +38,8 @@ def _between_ties(edges: Array, places: Array, counts: Array) -> Array:
     if len(places) < 3:
         return edges
     gaps = np.diff(places)
-    beside = np.maximum(np.r_[0, gaps[:-1]], np.r_[gaps[1:], 0])
-    is_step = (counts[:-1] > 1) & (counts[1:] > 1) & (gaps < _WIDEST_STEP * beside)
+    neighbours = np.maximum(np.r_[0, gaps[:-1]], np.r_[gaps[1:], 0])
+    is_step = (counts[:-1] > 1) & (counts[1:] > 1) & (gaps < _WIDEST_STEP * neighbours)
     # The outermost values reach as far outwards as inwards.
     places = np.r_[places[0] - gaps[0], places, places[-1] + gaps[-1]]
     is_step = np.r_[False, is_step[0], is_step, is_step[-1], False]

@@ -10,7 +10,7 @@ from .._inputs import sparse
 from .._inputs.dask import reduced
 from .._inputs.libraries import is_lazy, is_sparse
 from .._types import Array, Shape
-from .beside import batch_beside
+from .broadcasting import broadcast_batch
 from .decisions import Decision, decide
 
 
@@ -27,9 +27,9 @@ def counted(decision: Decision, samples: Labelled, rows: Array, n_classes: int) 
     """At ``[..., true class, decision]``, with any groups first. `rows` numbers the models."""
     x, truth, groups, axes = samples
     if is_sparse(x):
-        beside, shape = batch_beside(x.shape, rows.shape[groups is not None :], axes)
+        batch, shape = broadcast_batch(x.shape, rows.shape[groups is not None :], axes)
         if shape == x.shape and truth.size == math.prod(shape[a] for a in axes):
-            return _of_sparse(decision, samples, rows.reshape(-1, *beside), n_classes)
+            return _of_sparse(decision, samples, rows.reshape(-1, *batch), n_classes)
         x = x.toarray()  # the labels or the decisions are dense, and as large
     decided = decide(decision, x, rows, axes, groups)
     problems, batch = _problems(decided.shape, [a - truth.ndim for a in axes])

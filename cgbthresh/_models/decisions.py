@@ -12,7 +12,7 @@ from .._inputs.arrays import as_operand, broadcast_shape
 from .._inputs.dask import as_dask_array, map_chunks
 from .._inputs.libraries import is_lazy, is_sparse
 from .._types import Array, Axis, Operand, Shape
-from .beside import batch_beside
+from .broadcasting import broadcast_batch
 
 # From samples, the row of the model for each, and the shape that the two broadcast to.
 Decision: TypeAlias = Callable[[Operand, Array, Shape], Array]
@@ -32,11 +32,11 @@ def decide(decision: Decision, x: Any, rows: Array, axis: Axis, groups: Any = No
     if is_lazy(x, groups):
         x = as_dask_array("x", x, sized=False)
         known = tuple(1 if math.isnan(length) else length for length in x.shape)
-        arrays = [x, rows.reshape(batch_beside(known, rows.shape, axis)[0]), *others]
+        arrays = [x, rows.reshape(broadcast_batch(known, rows.shape, axis)[0]), *others]
         on_chunk = partial(_on_chunk, task, len(arrays))
         return map_chunks(on_chunk, arrays, [_like(decision, x.dtype)], "decide")[0]
     x = x if is_sparse(x) else as_operand("x", x)
-    batch, shape = batch_beside(x.shape if is_sparse(x) else x.values.shape, rows.shape, axis)
+    batch, shape = broadcast_batch(x.shape if is_sparse(x) else x.values.shape, rows.shape, axis)
     arrays = [rows.reshape(batch), *others]
     if not is_sparse(x):
         return task(x, *arrays)

@@ -1,4 +1,4 @@
-"""Labelled samples beside a model, and their counts held against its own figures."""
+"""Labelled samples in a model's order, and their counts held against its own figures."""
 
 import math
 from collections.abc import Sequence
@@ -46,15 +46,15 @@ def labelled_samples(
         if is_dask_table(x):
             raise TypeError("y must be one column beside a Dask table")
         shape = x.shape
-        truth = with_values(x, np.broadcast_to(_beside(truth, shape, axes), shape))
+        truth = with_values(x, np.broadcast_to(_along_samples(truth, shape, axes), shape))
         truth = sized(samples_like(truth, given.is_table, axes, names, batch)[0])
         truth = truth if is_lazy(truth) else truth.values
     x, found = samples_like(x, given.is_table, axes, names, batch)
     x, axes = sized(x), (0,) if found is None else axes  # a table's rows
-    return x, _beside(truth, shape_of(x), axes), axes
+    return x, _along_samples(truth, shape_of(x), axes), axes
 
 
-def _beside(truth: Any, shape: Shape, axes: tuple[int, ...]) -> Any:
+def _along_samples(truth: Any, shape: Shape, axes: tuple[int, ...]) -> Any:
     """With the axes of x. If 1-D, it runs along the samples."""
     along = tuple(length if a in axes else 1 for a, length in enumerate(shape))
     if truth.ndim == 1 and truth.size == math.prod(along):

@@ -1,10 +1,8 @@
 """The picture of a batch: a titled panel for each model."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,22 +14,20 @@ from .._inputs.libraries import as_one_array
 from .._types import Array
 from .plot import MOST_NAMED, add_legend, draw, error_text, literal, obstacle, pyplot
 from .samples import own_samples
-
-if TYPE_CHECKING:
-    from .._classes import Classes
+from .storage import ModelBatch
 
 _MOST_PANELS = 100  # a plate has 96 wells
 _PANEL_INCHES = 3.0, 2.0
 _WARNING_COLOUR = "#B2182B"
 
 
-def _name(model: Classes) -> Any:
+def _name(model: ModelBatch) -> Any:
     """Of one model: a label, a tuple of them, or None."""
     labels = [each.labels.tolist() for each in model._names if each.labels is not None]
     return tuple(labels) if len(labels) > 1 else next(iter(labels), None)
 
 
-def _from_mapping(model: Classes, data: Mapping[Any, Any]) -> Any:
+def _from_mapping(model: ModelBatch, data: Mapping[Any, Any]) -> Any:
     """By the model's whole name, or by its group and then its column."""
     groups = [each.labels.tolist() for each in model._names if each.by and each.labels is not None]
     # A groupby of Polars, or of a list of one key, names its groups by tuples of one.
@@ -46,7 +42,7 @@ def _known_shape(labelled: Any) -> list[int]:
     return [length for length in labelled.shape if isinstance(length, int)]
 
 
-def _samples_of_each(batch: Classes, models: list[Classes], data: Any) -> list[Any]:
+def _samples_of_each(batch: ModelBatch, models: list[ModelBatch], data: Any) -> list[Any]:
     if data is None:
         return [None] * len(models)
     if isinstance(data, Mapping) and not axis_labels(data):
@@ -90,7 +86,7 @@ def _new_grid(batch: tuple[int, ...]) -> Array:
     return np.array([figure.add_subplot(n_rows, n_columns, i + 1) for i in range(count)])
 
 
-def _titles(models: list[Classes], batch: tuple[int, ...]) -> list[str]:
+def _titles(models: list[ModelBatch], batch: tuple[int, ...]) -> list[str]:
     """Their names, and their positions unless the names tell them apart."""
     names = [() if n is None else n if isinstance(n, tuple) else (n,) for n in map(_name, models)]
     if len(set(names)) < len(names) or not names[0]:
@@ -98,7 +94,7 @@ def _titles(models: list[Classes], batch: tuple[int, ...]) -> list[str]:
     return [literal(", ".join(map(str, name))) for name in names]
 
 
-def _draw_panel(model: Classes, data: Any, ax: Any, title: str) -> None:
+def _draw_panel(model: ModelBatch, data: Any, ax: Any, title: str) -> None:
     reason = obstacle(model)
     is_sound = bool(getattr(model, "separated", not reason))
     note = f"errors {error_text(model)}" if is_sound else "not separated"
@@ -114,7 +110,7 @@ def _draw_panel(model: Classes, data: Any, ax: Any, title: str) -> None:
     ax.set_title(f"{title}\n{note}", fontsize="medium", **colour)
 
 
-def plot_grid(batch: Classes, data: Any, given: Any) -> Array:
+def plot_grid(batch: ModelBatch, data: Any, given: Any) -> Array:
     """Returns the axes, in the batch shape."""
     count = batch._rows.size
     if not 1 <= count <= _MOST_PANELS:

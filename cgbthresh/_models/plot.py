@@ -1,9 +1,7 @@
 """The picture of one model."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,16 +10,14 @@ from .._math.transforms import LINEAR, LOG, LOGIT, SQRT, Scale, is_outside
 from .._types import Array
 from . import bars, ruler
 from .ruler import place, value
-
-if TYPE_CHECKING:
-    from .._classes import Classes
+from .storage import ModelBatch
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999933"
 MOST_NAMED = 16  # with more classes, a legend and the values of the edges would hide the picture
 _REACH = 3.6  # of a class, in sigmas
 _FARTHEST_SAMPLE = 10  # in widths of the model; a fill value would shrink the model to a line
-_TALLEST_BAR = 3  # in heights of the model; a pile would flatten it
+_TALLEST_BAR = 3  # in heights of the model; a point mass would flatten it
 _FAINTEST_PEAK = 1 / 50  # of the tallest; a rarer class would lie flat on a linear axis
 _FARTHEST_PLACE = 700  # on a logarithmic scale; values beyond it overflow
 _FARTHEST_LOGIT = 30  # beyond it, shares round to 1
@@ -54,7 +50,7 @@ def add_legend(owner: Any, *entries: Any, **style: Any) -> None:
         text.set_text(text.get_text().removeprefix(_GUARD))
 
 
-def _view(model: Classes, scale: Scale, edges: Array, samples: Array) -> tuple[float, float]:
+def _view(model: ModelBatch, scale: Scale, edges: Array, samples: Array) -> tuple[float, float]:
     """On the scale: all classes and most samples, and the edges that are not far out in a tail."""
     low = float((model.mu - _REACH * model.sigma).min())
     high = float((model.mu + _REACH * model.sigma).max())
@@ -78,7 +74,7 @@ def _draw_data(
     ax: Any, scale: Scale, samples: Array, limits: Array, view: tuple[float, float]
 ) -> float:
     """Returns the height of the tallest bar. Censored samples fill the view beyond their limit."""
-    piles = np.array([np.sum(samples <= limits[0]), np.sum(samples >= limits[1])])
+    censored = np.array([np.sum(samples <= limits[0]), np.sum(samples >= limits[1])])
     within = samples[(limits[0] < samples) & (samples < limits[1])]
     if scale.kind == LOG and (within % 1 == 0).all():
         within = np.where(within == 0, 2 * ruler.LOG_ZERO_START, within)
@@ -89,24 +85,24 @@ def _draw_data(
     edges = edges[np.unique(place(scale, edges), return_index=True)[1]]  # or a bar has no width
     heights = bars.densities(scale, within, edges) / samples.size
     ax.stairs(heights, edges, fill=True, color="0.87", label="data", zorder=0)
-    for side in np.flatnonzero(piles):
+    for side in np.flatnonzero(censored):
         width = abs(view[side] - place(scale, limits[side]))
         ax.stairs(
-            [piles[side] / samples.size / width],
+            [censored[side] / samples.size / width],
             sorted([value(scale, view[side]), limits[side]]),
             fill=True,
             facecolor="0.95",
             edgecolor="0.75",
             hatch="///",
-            label="censored" if side == piles.nonzero()[0][0] else None,
+            label="censored" if side == censored.nonzero()[0][0] else None,
             zorder=0,
         )
     return float(heights.max(initial=0))
 
 
-def _draw_classes(ax: Any, model: Classes, scale: Scale, view: tuple[float, float]) -> Array:
+def _draw_classes(ax: Any, model: ModelBatch, scale: Scale, view: tuple[float, float]) -> Array:
     """Returns their peaks. The curves enclose an area of 1, like the histogram."""
-    edges, winners = model.regions()
+    edges, winners = model._regions()
     weights = model.prior * model.cost / np.sum(model.prior * model.cost)
     names = [f"class {c}" for c in range(len(weights))] if model.labels is None else model.labels
     peaks = weights / (model.sigma * math.sqrt(2 * math.pi))
@@ -160,7 +156,7 @@ def _set_heights(ax: Any, peaks: Array, tallest_bar: float, headroom: float) -> 
         ax.set_ylim(0, tallest / (1 - headroom))
 
 
-def _room_for_piles(
+def _room_for_censored(
     scale: Scale, samples: Array, limits: Array, view: tuple[float, float]
 ) -> tuple[float, float]:
     """The view with a stretch beyond each limit that samples reach."""
@@ -172,15 +168,15 @@ def _room_for_piles(
     return low, high
 
 
-def draw(model: Classes, data: Any, ax: Any, is_panel: bool = False) -> None:
+def draw(model: ModelBatch, data: Any, ax: Any, is_panel: bool = False) -> None:
     """All but the legend, of a model without NaN."""
     scale = Scale(*(array.item() for array in model._scale or ()))
     samples = np.empty(0) if data is None else as_operand("data", data).floats().ravel()
-    samples, edges = samples[np.isfinite(samples)], model.regions().edges.astype(np.float64)
+    samples, edges = samples[np.isfinite(samples)], model._regions().edges.astype(np.float64)
     limits = model._arrays.get("limits", np.array([-np.inf, np.inf]))
     limits = np.where(is_outside(scale, limits), [-np.inf, np.inf], limits)
     view = _view(model, scale, edges, np.clip(samples, *limits))
-    view = _room_for_piles(scale, samples, limits, view)
+    view = _room_for_censored(scale, samples, limits, view)
     whole = scale.kind not in (LINEAR, LOGIT) and samples.size > 0 and (samples % 1 == 0).all()
     if whole and samples.min() == 0 > limits[0]:  # 0 stands for all that is below it
         view = bars.zero_start(scale), max(view[1], float(place(scale, 1.5)))
@@ -201,11 +197,11 @@ def draw(model: Classes, data: Any, ax: Any, is_panel: bool = False) -> None:
         _label_edges(ax, scale, shown, span, crowded)
 
 
-def error_text(model: Classes) -> str:
+def error_text(model: ModelBatch) -> str:
     return f"{100 * float(model._error_rate()):.3g}%"
 
 
-def obstacle(model: Classes) -> str | None:
+def obstacle(model: ModelBatch) -> str | None:
     """Why there is nothing to draw. `find_threshold` gives constant data a model with no spread."""
     if model._tables.incomplete().any():
         return "holds NaN"
@@ -216,7 +212,7 @@ def obstacle(model: Classes) -> str | None:
     )
 
 
-def plot(model: Classes, data: Any, ax: Any) -> Any:
+def plot(model: ModelBatch, data: Any, ax: Any) -> Any:
     if reason := obstacle(model):
         raise ValueError(f"the model {reason}, so there is nothing to draw")
     ax = pyplot().subplots(figsize=(6.8, 3.6), layout="constrained")[1] if ax is None else ax

@@ -1,5 +1,6 @@
 """Decision rules for a batch of models, and how often they are right, from backend primitives."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -168,12 +169,13 @@ def _anchored_edges(tables: Tables, rule: Regions) -> tuple[Array, Array]:
     return np.where(usable, anchors, 0), np.where(usable, offsets, rule.edges)
 
 
+@np.errstate(all="ignore")
 def _padded_edges(
     tables: Tables, given: Regions | None, floors: Array
 ) -> tuple[Array, Array, Array]:
     """The anchors and offsets of a rule's edges, from -inf to inf, and the winners between.
 
-    What lies below a model's floor is seen at the floor.
+    What lies below a model's floor is observed at the floor.
     """
     if given is None:
         rule = exact_regions(tables)
@@ -190,46 +192,39 @@ def confusion(tables: Tables, given: Regions | None, floors: Array) -> Array:
     """P(decide j | class i), with shape (models, i, j), under a given rule or the exact one."""
     n_models, n_classes = tables.mu.shape
     result = np.zeros((n_models, n_classes, n_classes))
-    for rows in row_blocks(n_models, n_classes**2):
-        part = tables.rows(rows)
-        rule = given and Regions(given.edges[rows], given.winners[rows])
-        with np.errstate(all="ignore"):
-            anchors, offsets, winners = _padded_edges(part, rule, floors[rows])
-            for classes in row_blocks(n_classes, anchors.size):
-                mu, sigma = part.mu[:, classes, None], part.sigma[:, classes, None]
-                masses = _masses(anchors[:, None], offsets[:, None], mu, sigma)
-                totals = result[rows, classes]
-                models, truths = np.indices((*totals.shape[:2], 1))[:2]
-                np.add.at(totals, (models, truths, winners[:, None]), masses)
-        result[rows][winners[:, 0] < 0] = np.nan
+    for rows, classes, masses, winners in _interval_masses(tables, given, floors):
+        totals = result[rows, classes]
+        models, truths = np.indices((*totals.shape[:2], 1))[:2]
+        np.add.at(totals, (models, truths, winners), masses)
+        totals[winners[:, 0, 0] < 0] = np.nan
     return np.clip(result, 0, 1, out=result)
 
 
 def missed(tables: Tables, given: Regions | None, floors: Array) -> Array:
-    """P(decide another | class i), from the gaps between the intervals that class i wins.
-
-    1 less the diagonal of `confusion` would lose a small one, and takes time as K squared.
-    """
-    with np.errstate(all="ignore"):
-        anchors, offsets, winners = _padded_edges(tables, given, floors)
-        models, intervals = np.nonzero(winners >= 0)
-        owners = models * tables.mu.shape[1] + winners[models, intervals]  # in the flat tables
-        order = np.argsort(owners, kind="stable")
-        owners, lower = owners[order], (models * anchors.shape[1] + intervals)[order]
-        # Each class has a gap below each interval that it wins, and a last one up to inf.
-        every = np.arange(tables.mu.size)
-        first_edges = every // tables.mu.shape[1] * anchors.shape[1]
-        starts = np.insert(lower + 1, owners.searchsorted(every), first_edges)
-        last_edges = first_edges + anchors.shape[1] - 1
-        stops = np.insert(lower, owners.searchsorted(every, "right"), last_edges)
-        owners = np.insert(owners, owners.searchsorted(every), every)
-        gaps = np.stack([starts, stops], axis=1)
-        mu, sigma = (table.ravel()[owners, None] for table in tables[:2])
-        masses = _masses(anchors.ravel()[gaps], offsets.ravel()[gaps], mu, sigma)
-    result = np.bincount(owners, masses[:, 0], tables.mu.size).reshape(tables.mu.shape)
-    return np.where(winners[:, :1] < 0, np.nan, result.clip(0, 1))
+    """P(decide another | class i). 1 less the diagonal of `confusion` would lose a small one."""
+    result = np.empty(tables.mu.shape)
+    for rows, classes, masses, winners in _interval_masses(tables, given, floors):
+        is_lost = winners != np.arange(classes.start, classes.stop)[:, None]
+        result[rows, classes] = np.where(winners[..., 0] < 0, np.nan, masses.sum(2, where=is_lost))
+    return np.clip(result, 0, 1, out=result)
 
 
+def _interval_masses(
+    tables: Tables, given: Regions | None, floors: Array
+) -> Iterator[tuple[slice, slice, Array, Array]]:
+    """Blocks of models and classes, each class's share in each interval, and who wins those."""
+    n_models, n_classes = tables.mu.shape
+    for rows in row_blocks(n_models, n_classes**2):
+        part = tables.rows(rows)
+        rule = given and Regions(given.edges[rows], given.winners[rows])
+        anchors, offsets, winners = _padded_edges(part, rule, floors[rows])
+        for classes in row_blocks(n_classes, anchors.size):
+            mu, sigma = part.mu[:, classes, None], part.sigma[:, classes, None]
+            masses = _masses(anchors[:, None], offsets[:, None], mu, sigma)
+            yield rows, classes, masses, winners[:, None]
+
+
+@np.errstate(all="ignore")
 def _masses(anchors: Array, offsets: Array, mu: Array, sigma: Array) -> Array:
     """The share of each class between each two edges."""
     scores = ((anchors - mu) + offsets) / sigma

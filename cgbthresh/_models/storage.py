@@ -10,16 +10,20 @@ import numpy as np
 from .._inputs.labels import label_array
 from .._math.criteria import bic, n_parameters
 from .._math.transforms import Scale
-from .._types import FLOAT64, Array, Shape
+from .._types import FLOAT64, Array, Floats, Regions, Shape
+from .classifier import Classifier
 from .indexing import Lookup, batch_index, lookup_of
 from .names import Names
 from .rules import Tables
-from .seen import Seen
+from .scales import name_of
 
 STATE_VERSION = 2
 _FIELDS = "arrays", "labels", "dtype", "names", "kind"
 
 Kind: TypeAlias = Literal["labelled", "mixture"]
+
+# The type that restores a model of each stored kind. The module that defines a type enters it here.
+STORED_TYPES: dict[Kind | None, type["ModelBatch"]] = {}
 
 
 def frozen(array: Array) -> Array:
@@ -109,6 +113,43 @@ class ModelBatch:
         self.__setattr__(name, None)
 
     @property
+    def mu(self) -> Floats:
+        """The means, on the scale of `transform`."""
+        return self._shown(self._arrays["mu"])
+
+    @property
+    def sigma(self) -> Floats:
+        """The standard deviations, on the scale of `transform`."""
+        return self._shown(self._arrays["sigma"])
+
+    @property
+    def prior(self) -> Floats:
+        """The priors, which sum to 1."""
+        return self._prior.view()
+
+    @cached_property
+    def _prior(self) -> Floats:
+        weights = self._arrays["prior"]
+        with np.errstate(under="ignore"):  # scaling by a power of two keeps the sum finite
+            scaled = np.ldexp(weights, -np.frexp(weights.max(axis=-1, keepdims=True))[1])
+            return frozen(self._in_dtype(scaled / scaled.sum(axis=-1, keepdims=True)))
+
+    @property
+    def cost(self) -> Floats:
+        """The cost of misclassifying a member of each class."""
+        return self._shown(self._arrays["cost"])
+
+    @property
+    def labels(self) -> Array | None:
+        """The names of the classes, if they have any."""
+        return None if self._labels is None else self._labels.view()
+
+    @property
+    def transform(self) -> Any:
+        """The scale on which the classes are Gaussian; an array of them if the models differ."""
+        return name_of(self._scale, self._batch)
+
+    @property
     def _batch(self) -> Shape:
         return tuple(self._arrays["mu"].shape[:-1])
 
@@ -139,9 +180,16 @@ class ModelBatch:
         return Scale(self._arrays["transform"].ravel(), self._arrays["cofactor"].ravel())
 
     @cached_property
-    def _seen(self) -> Seen:
+    def _classifier(self) -> Classifier:
         flagged = self._rows_with("one_cut"), self._rows_with("counts")
-        return Seen(self._tables, self._dtype, self._scale, *flagged)
+        return Classifier(self._tables, self._dtype, self._scale, *flagged)
+
+    def _regions(self) -> Regions:
+        return Regions(*map(self._per_model, self._classifier.regions()))
+
+    def _error_rate(self) -> Any:
+        """The share misclassified, without the K x K table of `confusion`."""
+        return (self.prior * self._per_model(self._classifier.missed())).sum(axis=-1)
 
     def _rows_with(self, flag: str) -> Array | None:
         """None if there are none. A batch need not store a flag that is never set."""

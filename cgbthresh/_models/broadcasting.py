@@ -11,7 +11,7 @@ from .._inputs.faults import subscript
 from .._types import Array, Axis, Shape
 
 
-def batch_beside(shape: Shape, batch: Shape, axis: Axis) -> tuple[Shape, Shape]:
+def broadcast_batch(shape: Shape, batch: Shape, axis: Axis) -> tuple[Shape, Shape]:
     """The batch with room for the sample axes of an x of this shape, and what both broadcast to."""
     if axis is not None:
         axes = sample_axes(axis, len(shape))

@@ -14,7 +14,7 @@ from .._inputs.faults import subscript
 from .._inputs.options import brief
 from .._types import Array
 from . import rules, scales
-from .seen import Seen
+from .classifier import Classifier
 
 _REACH = 9  # in sigmas; less than 1e-18 of a class lies beyond
 _N_NODES = 64  # of the quadrature over that reach, which is then exact to rounding
@@ -27,21 +27,21 @@ def _share_below(scores: Array) -> Array:
     return result
 
 
-def auc(seen: Seen) -> Array:
-    tables = seen.tables
+def auc(model: Classifier) -> Array:
+    tables = model.tables
     mu, sigma = tables.mu.T, tables.sigma.T
     with np.errstate(all="ignore"):
         gap, spread = abs(mu[1] - mu[0]), np.hypot(*sigma)
         in_halves = abs(mu[1] / 2 - mu[0] / 2) / np.hypot(*sigma / 2)
         result = _share_below(np.where(np.isfinite(gap + spread), gap / spread, in_halves))
-        on_roots = np.flatnonzero(scales.floors(seen.scale, len(result)) == 0)
+        on_roots = np.flatnonzero(scales.floors(model.scale, len(result)) == 0)
         for block in row_blocks(len(on_roots), _N_NODES):
             result[on_roots[block]] -= _lost_to_ties(tables.rows(on_roots[block]))
     return np.where(tables.incomplete(), np.nan, result)
 
 
 def _lost_to_ties(tables: rules.Tables) -> Array:
-    """What the area loses because two negative roots are both seen as 0, and then count half.
+    """What the area loses because two negative roots are both observed as 0, and count half.
 
     The chance of one order among such pairs is an integral over the narrower class, across which
     the other's distribution function is smooth.
@@ -75,32 +75,33 @@ def class_index(name: str, label: Any, labels: Array) -> int:
     return index
 
 
-def cuts_at(seen: Seen, scores: Array, of_positive: bool, positive: int | None) -> Array:
+def cuts_at(model: Classifier, scores: Array, of_positive: bool, positive: int | None) -> Array:
     """The cut that leaves this share of the positive class, or of the other, on its own side.
 
     `scores` are the normal quantiles of the shares. They and the result have a row for each model.
     """
-    upper = seen.tables.order_of_mean()[:, 1:]
+    tables, scale = model.tables, model.scale
+    upper = tables.order_of_mean()[:, 1:]
     chosen = upper if positive is None else np.full_like(upper, positive)
     chosen = chosen if of_positive else 1 - chosen
-    own, outwards = seen.tables.columns(chosen), np.where(chosen == upper, -1, 1)
+    own, outwards = tables.columns(chosen), np.where(chosen == upper, -1, 1)
     with np.errstate(over="ignore"):
         cuts = own.mu + outwards * own.sigma * scores[:, None]
-    # The lower class gets none of a point mass at the floor unless the cut gives it all of it.
-    cuts = np.where(outwards > 0, np.maximum(cuts, scales.floors(seen.scale, len(cuts))), cuts)
-    cuts = seen.in_units(np.where(seen.tables.incomplete()[:, None], np.nan, cuts))
-    if (rows := seen.counts) is not None and seen.scale is not None:  # likewise for each count
-        least = np.where(outwards > 0, scales.least_counts(seen.scale), -np.inf)[rows]
+    # No cut parts a point mass, so the class gets all of it: that at the floor, or at a count.
+    cuts = np.where(outwards > 0, np.maximum(cuts, scales.floors(scale, len(cuts))), cuts)
+    cuts = model.in_units(np.where(tables.incomplete()[:, None], np.nan, cuts))
+    if (rows := model.counts) is not None and scale is not None:
+        least = np.where(outwards > 0, scales.least_counts(scale), -np.inf)[rows]
         unrounded = outwards[rows] * np.maximum(cuts[rows], least)
         cuts[rows] = outwards[rows] * (np.ceil(unrounded - 0.5) + 0.5)
     return cuts[:, 0]
 
 
-def grey_zone(seen: Seen, certainty: float) -> tuple[Array, Array]:
+def grey_zone(model: Classifier, certainty: float) -> tuple[Array, Array]:
     """Costs of (p, 1 - p) cut where the upper class has the posterior p."""
-    tables = seen.tables.columns(seen.tables.order_of_mean())
+    tables = model.tables.columns(model.tables.order_of_mean())
     lower, upper = (
-        seen.in_units(rules.ordered_cuts(tables._replace(cost=0 * tables.cost + costs))[0])[:, 0]
+        model.in_units(rules.ordered_cuts(tables._replace(cost=0 * tables.cost + costs))[0])[:, 0]
         for costs in ([1 - certainty, certainty], [certainty, 1 - certainty])
     )
     return lower, upper

@@ -1,5 +1,5 @@
-"""The rules of a batch of models as a caller sees them: in the data's units, and with one cut
-between neighbours for the models that ask for it."""
+"""The decision rules of a batch of models in the data's units, with one cut between neighbours
+for the models that ask for it."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
@@ -16,7 +16,7 @@ from .rules import Tables
 Measure: TypeAlias = Callable[[Tables, Regions | None, Array], Array]
 
 
-class Seen(NamedTuple):
+class Classifier(NamedTuple):
     """Arrays have a row for each model. Each of the last three is None if no model needs it."""
 
     tables: Tables

@@ -1,4 +1,4 @@
-"""What a cut is worth, against SciPy, scikit-learn and simulation."""
+"""The ROC curve, the grey zone and `evaluate`, against SciPy, scikit-learn and simulation."""
 
 import re
 
