@@ -85,7 +85,7 @@ def _is_missing(label: Any) -> bool:
 def _merged(name: str, labels: list[Any], counts: Array) -> Factors:
     """Of counted labels that may be in any order, repeated or missing."""
     keys = comparables(labels)
-    by_key = dict(zip(keys, labels, strict=True))
+    by_key = dict(zip(reversed(keys), reversed(labels), strict=True))  # the first of each
     present = [key for key in by_key if type(key) is str or not _is_missing(key)]
     _refuse_continuous(name, len(present), int(counts.sum()))
     try:

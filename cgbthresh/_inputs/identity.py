@@ -18,6 +18,10 @@ from .libraries import is_from
 _EPOCH = datetime.datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
 _MICROSECOND = datetime.timedelta(microseconds=1)
+_NANOSECONDS = {
+    unit: int(np.array(1, f"m8[{unit}]").astype("m8[ns]").astype(np.int64))
+    for unit in ("W", "D", "h", "m", "s", "ms", "us", "ns")
+}
 _EXACT_TYPES = frozenset({str, bytes, int, bool, type(None)})  # whose own equality is right
 
 
@@ -53,15 +57,16 @@ def _time(label: Any) -> Any:
     kind = kind if getattr(label, "tzinfo", None) is None else "instant"
     time = label.to_numpy() if is_from("pandas", label) else label
     if isinstance(time, np.datetime64 | np.timedelta64):
-        if np.datetime_data(time.dtype) == ("ns", 1):
-            return _Time(kind, int(time.astype(np.int64)))
+        unit, step = np.datetime_data(time.dtype)
+        if unit in _NANOSECONDS:
+            return _Time(kind, int(time.astype(np.int64)) * step * _NANOSECONDS[unit])
         time = time.item()
     if isinstance(time, datetime.date):
         time = as_datetime(time)
         time -= _EPOCH if time.tzinfo is None else _UTC_EPOCH
-    if not isinstance(time, datetime.timedelta):  # a unit or a year that only NumPy has
+    if not isinstance(time, datetime.timedelta):  # a unit that only NumPy has
         return label
-    return _Time(kind, time // _MICROSECOND * 1000)
+    return _Time(kind, time // _MICROSECOND * _NANOSECONDS["us"])
 
 
 def may_hide_others(labels: Iterable[Any]) -> bool:

@@ -16,12 +16,14 @@ from .libraries import is_lazy, library_of
 # How Dask names the one task that each such shuffle has. That by "tasks" keeps its order.
 _UNORDERED_SHUFFLES = "zpartd-", "shuffle-barrier-"
 _PACKED_META = None, object  # the name and dtype of a Series
-_AS_THEY_ARE = {"align_dataframes": False, "enforce_metadata": False, "clear_divisions": True}
+_AS_THEY_ARE = {"align_dataframes": False, "enforce_metadata": False, "transform_divisions": False}
 
 
 def with_shared_rows(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """With the columns of one Dask table cut from one set of tasks, which one graph runs once."""
-    given = {n: v for n, v in arguments.items() if getattr(v, "ndim", not np.isscalar(v))}
+    import dask
+
+    given = {n: v for n, v in arguments.items() if not _is_number(v)}
     if len(given) < 2:
         return dict(arguments)
     shared = dict(given)
@@ -37,9 +39,10 @@ def with_shared_rows(arguments: Mapping[str, Any]) -> dict[str, Any]:
         pending = [name for name in others if name not in related]
         tables = [given[name] for name in related]
         n_shuffles = max(len(_shuffles(tasks[name])) for name in related)
-        if len(related) > 1 and (parts := _joint_partitions(tables, n_shuffles)):
-            shared.update(zip(related, _split(parts, tables), strict=True))
-            tasks.update(dict.fromkeys(related, _tasks(parts[0])))
+        with dask.config.set({"dataframe.convert-string": False}):  # packed parts are not text
+            if len(related) > 1 and (parts := _joint_partitions(tables, n_shuffles)):
+                shared |= {n: _cut_from(parts, i, given[n]) for i, n in enumerate(related)}
+                tasks |= dict.fromkeys(related, _tasks(parts[0]))
 
     shuffles = {name: _shuffles(own) for name, own in tasks.items()}
     for name, own in shuffles.items():
@@ -53,6 +56,10 @@ def with_shared_rows(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {**arguments, **shared}
 
 
+def _is_number(value: Any) -> bool:
+    return bool(value.ndim == 0) if hasattr(type(value), "ndim") else np.isscalar(value)
+
+
 def _tasks(value: Any) -> set[Any]:
     return set(value.__dask_graph__()) if is_lazy(value) else set()
 
@@ -62,25 +69,15 @@ def _shuffles(tasks: Iterable[Any]) -> set[str]:
     return {name for name in map(str, names) if name.startswith(_UNORDERED_SHUFFLES)}
 
 
-def _packed(*parts: Any) -> Any:
-    """As a Series of one object, since a partition must be pandas'."""
-    import pandas
-
-    return pandas.Series(np.fromiter([parts], object, 1))
-
-
-def _unpacked(packed: Any, position: int) -> Any:
-    return packed.iloc[0][position]
-
-
 def _joint_partitions(tables: list[Any], n_shuffles: int) -> list[Any] | None:
-    """For each partition, a task that packs the tables' parts; None if that takes more shuffles."""
+    """For each partition, one task for all the tables' parts; None if that takes more shuffles."""
     import dask.dataframe as dd
 
     joint = dd.map_partitions(_packed, *tables, meta=_PACKED_META, **_AS_THEY_ARE)
     # Simplifying drops the unused columns. But it may give a table its own copy of a shuffle, or
     # leave out the files that a filter rejects.
-    keeps_parts = all(table.simplify().npartitions == table.npartitions for table in tables)
+    is_planned = hasattr(type(joint), "simplify")  # Dask's legacy tables are not
+    keeps_parts = is_planned and all(t.simplify().npartitions == t.npartitions for t in tables)
     for plan in (joint.simplify(), joint) if keeps_parts else (joint,):
         parts: list[Any] = plan.to_delayed(optimize_graph=False)
         if len(_shuffles(_tasks(parts[0]))) <= n_shuffles:
@@ -88,19 +85,32 @@ def _joint_partitions(tables: list[Any], n_shuffles: int) -> list[Any] | None:
     return None
 
 
-def _split(parts: list[Any], tables: list[Any]) -> list[Any]:
-    """The tables again, from their joint partitions."""
+def _cut_from(parts: list[Any], position: int, table: Any) -> Any:
+    """One of the tables again, from their joint partitions."""
     import dask
     import dask.dataframe as dd
 
-    with dask.config.set({"dataframe.convert-string": False}):  # these objects are not text
-        joint = dd.from_delayed(parts, _PACKED_META)
-    # The position is a task too. Dask fuses a task that has only one input with that input, which
-    # would then run for each table.
-    return [
-        dd.map_partitions(_unpacked, joint, dask.delayed(int)(i), meta=table._meta, **_AS_THEY_ARE)
-        for i, table in enumerate(tables)
-    ]
+    # Dask fuses a task of only one input with that input, which would then run for each table.
+    second_input = dask.delayed(int)(position)
+    own = [dask.delayed(_picked)(part, second_input) for part in parts]
+    # It stays packed through `from_delayed`, which refuses a part with unexpected dtypes.
+    packed = dd.from_delayed(own, _PACKED_META)
+    return dd.map_partitions(_unpacked, packed, meta=table._meta, **_AS_THEY_ARE)
+
+
+def _packed(*parts: Any) -> Any:
+    """As a Series of objects, since a partition must be pandas'."""
+    import pandas
+
+    return pandas.Series(np.fromiter(parts, object, len(parts)), dtype=object)
+
+
+def _picked(packed: Any, position: int) -> Any:
+    return packed.iloc[[position]]
+
+
+def _unpacked(packed: Any) -> Any:
+    return packed.iloc[0]
 
 
 def _labels_rise(part: Any) -> bool:
