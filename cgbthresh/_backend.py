@@ -8,11 +8,21 @@ from typing import Any, Protocol, TypedDict, cast
 
 import numpy as np
 
-from ._math.instrument import Instrument, Pooling
-from ._math.newton import Constraints
-from ._math.transforms import Scale
+from ._math.instrument import Instrument
 from ._operations import Operation
-from ._types import Array, Histogram, Operand, Ranges, Shape
+from ._types import (
+    Array,
+    Constraints,
+    Histogram,
+    Operand,
+    Parts,
+    Ragged,
+    Ranges,
+    Results,
+    Shape,
+    Sizes,
+    Sketch,
+)
 from ._version import __version__
 
 
@@ -49,81 +59,60 @@ class Backend(Protocol):
     ) -> None: ...
     def normal_masses(self, lower: Array, upper: Array, half: Array, result: Array, /) -> None: ...
 
-    # Passes over raw samples
+    # Passes over samples
     def class_moments(
-        self,
-        x: Operand,
-        weights: Operand | None,
-        codes: Array,
-        n_batch: int,
-        n_classes: int,
-        instrument: Instrument | None,
-        threads: int | None,
-        /,
+        self, samples: Ragged, n_classes: int, instrument: Instrument | None, threads: int | None, /
     ) -> Array: ...
-    def extents(self, x: Operand, n_batch: int, threads: int | None, /) -> tuple[Array, Array]: ...
+    def extents(self, samples: Ragged, threads: int | None, /) -> tuple[Array, Array]: ...
     def bin_counts(
+        self, samples: Ragged, lows: Array, widths: Array, n_bins: int, threads: int | None, /
+    ) -> Array: ...
+    def sketch(
         self,
-        x: Operand,
-        n_batch: int,
-        lows: Array,
-        widths: Array,
-        n_bins: int,
+        samples: Ragged,
+        instrument: Instrument | None,
+        parts: Parts | None,
         threads: int | None,
         /,
-    ) -> Array: ...
+    ) -> Sketch: ...
 
-    def pool(
-        self, x: Operand, plan: Pooling, threads: int | None, /
-    ) -> tuple[Array, Array, Array | None]: ...
-
-    # Steps on histograms
-    def condense(self, data: Histogram, weighted: bool, threads: int | None, /) -> None: ...
-    def standardise(self, data: Histogram, threads: int | None, /) -> Array: ...
-    def transform(self, data: Histogram, scale: Scale, threads: int | None, /) -> Array: ...
-    def coarsen(
+    # The estimators. Each gives a "status", and the "culprit" that an error is to name.
+    def fit_labelled(
         self,
-        data: Histogram,
-        n_bins: Array,
-        directions: Array,
-        bins: Histogram,
-        squares: Array,
+        sums: Array,
+        instrument: Instrument | None,
+        sizes: Sizes | None,
+        equal_sigma: bool,
+        ddof: float,
         threads: int | None,
-        /,
-    ) -> None: ...
-    def shows_classes(
-        self, data: Histogram, units: Array, means: Array, threads: int | None, /
-    ) -> Array: ...
-    def partition(
+    ) -> Results: ...
+    def fit_mixtures(
         self,
-        data: Histogram,
-        squares: Array | None,
+        sketch: Sketch,
+        instrument: Instrument | None,
+        sizes: Sizes | None,
         n_classes: int,
-        least_variances: Array | None,
+        equal_sigma: bool,
+        trim: bool,
         threads: int | None,
-        /,
-    ) -> Array: ...
-    def mixture_sums(
+    ) -> Results: ...
+    def choose_classes(
         self,
-        data: Histogram,
-        ranges: Ranges | None,
-        rows: Array,
-        models: Array,
+        sketch: Sketch,
+        instrument: Instrument | None,
+        sizes: Sizes | None,
+        most: int,
         threads: int | None,
-        /,
-    ) -> Array: ...
-    def search_pairs(
-        self, data: Histogram, samples: Array, equal_sigma: bool, threads: int | None, /
-    ) -> tuple[Array, Array, Array, Array] | None: ...
+    ) -> Results: ...
+    def minimum_error(self, sketch: Sketch, threads: int | None) -> Results: ...
+
+    # The steps from which find_threshold is built
+    def condense(self, data: Histogram, threads: int | None, /) -> None: ...
+    def standardise(self, data: Histogram, threads: int | None, /) -> Array: ...
+    def partition(self, data: Histogram, n_classes: int, threads: int | None, /) -> Array: ...
+    def shows_classes(self, data: Histogram, means: Array, threads: int | None, /) -> Array: ...
     def maximise(
-        self,
-        data: Histogram,
-        ranges: Ranges | None,
-        rows: Array,
-        models: Array,
-        constraints: Constraints,
-        threads: int | None,
-        /,
+        self, ranges: Ranges, models: Array, constraints: Constraints, threads: int | None, /
     ) -> tuple[Array, Array, Array]: ...
 
 

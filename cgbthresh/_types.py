@@ -1,6 +1,7 @@
 """The types that every floor shares, and the named tuples that calls return."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from enum import IntEnum
 from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -8,12 +9,14 @@ import numpy as np
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Floats: TypeAlias = np.ndarray[Any, np.dtype[np.floating[Any]]]
 Integers: TypeAlias = np.ndarray[Any, np.dtype[np.signedinteger[Any]]]
+Results: TypeAlias = dict[str, Array]  # each has a row for each problem
 Shape: TypeAlias = tuple[int, ...]
 Invalid: TypeAlias = Literal["raise", "nan"]
 Axis: TypeAlias = int | str | tuple[Hashable, ...] | None
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
-MAX_CLASSES = 4096
+MAX_CLASSES, MAX_MIXTURE_CLASSES = 4096, 32
+LONG_PROBLEM, SKETCH_SIZE, POOLED_ROOM = 1 << 16, 3 << 10, 4  # as in src/fitting/histogram.h
 EXACT_INTEGERS = 2**53  # up to which float64 holds them all
 
 
@@ -54,33 +57,88 @@ class Operand(NamedTuple):
         return values if self.mask is None else np.where(self.mask, np.nan, values)
 
 
-class Histogram(NamedTuple):
-    """Samples as rising, distinct values with weights, which loses nothing that a fit needs.
+class Ragged(NamedTuple):
+    """The samples of some problems: those of problem i are elements ``offsets[i]`` up to
+    ``offsets[i + 1]`` of each array, in C order."""
 
-    There is a row for each problem. Beyond a row's length, values and weights are 0.
+    x: Operand
+    weights: Operand | None
+    codes: Array | None  # the class of each sample, or -1
+    offsets: Array
+    n_batch: int = 0  # if the problems are all as long: how many of the first axes number them
+    n_unlisted: Array | None = None  # more samples, whose weight those that are listed carry
+
+
+class Parts(NamedTuple):
+    """Pieces of the problems of Ragged samples, each of which is to be sketched by itself."""
+
+    problem: Array
+    number: Array  # the parts of a problem take short runs of its samples in turn
+    out_of: Array
+    size: Array  # the most distinct values that are not pooled, or 0 for any number
+
+
+class Sketch(NamedTuple):
+    """Samples as rising, distinct values with weights, one problem after another.
+
+    That loses nothing that a fit needs. Where it `is_pooled` it loses little: see
+    src/fitting/cells.c. The fields from `lengths` on have an entry for each problem.
     """
 
     values: Array
     weights: Array
     lengths: Array
+    n_samples: Array
+    step: Array  # the least gap between two samples
+    are_whole: Array  # whether the samples within the limits are whole numbers
+    has_fractions: Array  # among the weights
+    is_pooled: Array
 
-    def rows(self, index: Array) -> "Histogram":
-        return Histogram(*(array[index] for array in self))
+
+class Sizes(NamedTuple):
+    unit: Array  # the weight of one sample in each problem
+    has_size: Array  # whether the weights are frequencies, and not only relative
+
+
+class Status(IntEnum):
+    """Why a problem cannot be fitted, as in src/fitting/fitting.h."""
+
+    VALID = 0
+    NO_SAMPLES = 1
+    ALL_CENSORED = 2
+    CONSTANT = 3
+    OUTSIDE_DOMAIN = 4
+    INFINITE_WEIGHT = 5
+    TOO_FEW = 6
+    ONE_SAMPLE = 7
+    NO_FREEDOM = 8
+    MOSTLY_CENSORED = 9
+    BEYOND_FLOATS = 10
+
+
+class Histogram(NamedTuple):
+    """The values and weights of a Sketch in rows, of which only the first `lengths` count."""
+
+    values: Array
+    weights: Array
+    lengths: Array
 
 
 class Ranges(NamedTuple):
-    """Samples that are known only to lie between two ends, which may be infinite.
-
-    They have rows as a Histogram has, in any order within a row.
-    """
+    """Samples that are known only to lie between two ends, which may be infinite."""
 
     lower: Array
     upper: Array
     weights: Array
-    lengths: Array
 
-    def rows(self, index: Array) -> "Ranges":
-        return Ranges(*(array[index] for array in self))
+
+class Constraints(NamedTuple):
+    """On the search for a mixture's maximum."""
+
+    floor: Any  # of the sigmas; in a batch, one for each model
+    least_weight: float  # a class that holds less has vanished
+    equal_sigma: bool
+    most_steps: int
 
 
 _Real = TypeVar("_Real", covariant=True)

@@ -1,3 +1,6 @@
+from fitting cimport (
+    cgb_facts, cgb_histogram, cgb_mixture_sums, cgb_scale, cgb_transform, cgb_workspace,
+)
 from libc.stdint cimport int64_t, intptr_t
 
 
@@ -38,78 +41,29 @@ cdef extern from "kernels.h" nogil:
         intptr_t *winners
 
     enum:
-        CGB_MOMENTS_TILE, CGB_MIXTURE_SCRATCH, CGB_BIN_FIELDS
-
-    ctypedef struct cgb_scale:
-        int kind
-        double cofactor
+        CGB_MOMENTS_TILE
 
     ctypedef struct cgb_labelled:
         cgb_operand x, weights, codes
-        int64_t n_problems, n_samples, n_parts
+        const intptr_t *offsets
+        int64_t n_problems, n_parts
         int n_classes
         double *moments
         cgb_scale scale
         const double *low
         const double *high
 
-    ctypedef void cgb_transform(cgb_scale, double *, double *, int64_t) noexcept
+    ctypedef struct cgb_source:
+        const cgb_operand *x
+        const cgb_operand *weights
+        int64_t start, stop, part, n_parts
+        double low, high
 
-    ctypedef struct cgb_pooling:
-        cgb_scale scale
-        double limits[2]
-        double piles[2]
-        double low, high, origin, width
-        int n_bins
-        int64_t most_in_tails
-
-    ctypedef struct cgb_sample:
-        pass
-
-    ctypedef struct cgb_histogram:
-        double *values
-        double *weights
-        int64_t length
-
-    ctypedef struct cgb_ranges:
-        const double *lower
-        const double *upper
-        const double *weights
-        int64_t length
-
-    ctypedef struct cgb_constraints:
-        int n_classes, equal_sigma, most_steps
-        double floor, least_weight, rounding
-
-    ctypedef void cgb_mixture_sums(
-        cgb_histogram, cgb_ranges, int, const double *, double *, double *
-    ) noexcept
-
-    int64_t cgb_condense(double *values, double *weights, int64_t length, int weighted)
-    void cgb_standardise(cgb_histogram data, double *summary)
-    int64_t cgb_coarsen(
-        cgb_histogram data, int n_bins, int direction, cgb_histogram bins, double *squares
+    int64_t cgb_source_length(cgb_source source)
+    int64_t cgb_sketch(
+        cgb_workspace *work, cgb_source source, cgb_scale scale, int64_t size,
+        cgb_histogram result, cgb_facts *facts,
     )
-    int cgb_shows_classes(
-        cgb_histogram data, double unit, const double *means, int n_classes, double *scratch
-    )
-    int cgb_partition(
-        cgb_histogram data, const double *squares, int n_classes, double least_variance,
-        int minimum_error, intptr_t *starts,
-    )
-    int cgb_maximise(
-        cgb_mixture_sums *sums, cgb_histogram data, cgb_ranges ranges,
-        const cgb_constraints *settings, double *model, double *outcome, double *information,
-    )
-    int cgb_search_pair(
-        cgb_mixture_sums *sums, cgb_histogram data, const cgb_sample *sample, int equal_sigma,
-        double *model, double *outcome, double *information,
-    )
-    void cgb_pool(
-        cgb_transform *transform, const cgb_operand *x, int64_t start, int64_t stop,
-        const cgb_pooling *plan, double *bins, double *ends, double *tails,
-    )
-    void cgb_merge_bins(double *bins, int n_parts, int n_bins)
     void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent)
     void cgb_count(
         const cgb_operand *x, int64_t start, int64_t stop, double low, double width,

@@ -134,7 +134,10 @@ static void apply_mask(const cgb_array *array, int64_t start, int count, void *_
 
 void cgb_gather(const cgb_operand *operand, int64_t start, int count, void *to, int itemsize)
 {
-    (itemsize == 4 ? gather_floats : gather_doubles)(&operand->values, start, count, to);
+    if (cgb_is_plain(operand, itemsize) && count > 0)
+        memcpy(to, operand->values.data + start * itemsize, (size_t)count * (size_t)itemsize);
+    else
+        (itemsize == 4 ? gather_floats : gather_doubles)(&operand->values, start, count, to);
     if (operand->mask.data)
         apply_mask(&operand->mask, start, count, to, itemsize);
 }

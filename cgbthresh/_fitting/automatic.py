@@ -1,5 +1,6 @@
 """find_threshold: one cut from one call, on a scale and with a model of its own choice."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +10,12 @@ from .._inputs.pairing import paired
 from .._math.transforms import Scale
 from .._types import Array, Axis, Invalid, Limits, Numbers
 from .._warnings import warn
-from .data.samples import Batch
-from .data.shares import warn_of_shares
-from .methods.automatic import find_thresholds
-from .methods.candidates import Settings
+from .batches.batch import Batch
+from .batches.limits import instrument_of
+from .batches.sketches import Sketching
+from .driver import batch_of, by_column, estimate, labelled_like
 from .result import Fit, make_fit
-from .unlabelled import apply, by_column, labelled_like
+from .splitting.automatic import find_thresholds
 
 _COLOUR_CHANNELS = 3, 4
 
@@ -84,10 +85,11 @@ def find_threshold(
     """
     refuse = check_options(invalid, threads)
     axis = by_column(x, axis)
-    given, settings = paired(axis, by, x=x, weights=weights), Settings(2, False, False, threads)
-    problems, instrument, arrays = apply(
-        find_thresholds, given, Scale(), limits, settings, refuse, progress
-    )
+    given = paired(axis, by, x=x, weights=weights)
+    problems = batch_of(given, refuse)
+    instrument = instrument_of(problems, Scale(), limits)
+    estimator = partial(find_thresholds, may_be_counts=problems.dtype.kind != "b")
+    arrays = estimate(estimator, problems, instrument, Sketching(threads), progress=progress)
     shape = problems.layout.shape
     if (
         axis is None
@@ -101,11 +103,8 @@ def find_threshold(
             "one problem. Convert it to grey, or pass axis=(0, 1) for a cut in each channel; "
             "axis=(0, 1, 2) pools them without this warning."
         )
-    warn_of_shares(~arrays["has_size"] & ~problems.invalid)
-    if instrument is not None:
-        arrays["limits"] = np.stack([instrument.low, instrument.high], axis=1)
     scale = Scale(arrays.pop("kind"), arrays.pop("cofactor"))
-    model = make_fit(problems, "mixture", None, arrays.pop("equal_sigma"), scale, **arrays)
+    model = make_fit(problems, "mixture", None, scale, instrument, arrays)
     threshold, separated = model.threshold, model.separated
     _warn_of_one_class(problems, ~np.ravel(separated) & ~problems.invalid)
     return Split(
@@ -119,7 +118,7 @@ def _warn_of_one_class(problems: Batch, doubtful: Array) -> None:
     if not doubtful.any():
         return
     first = problems.describe(int(doubtful.argmax()))
-    if problems.batch:
+    if problems.shape:
         warn(
             f"{doubtful.sum()} of {doubtful.size} problems are not separated into two classes, so "
             f"their thresholds are only guesses; .separated says which. The first is {first}."

@@ -6,12 +6,11 @@ import numpy as np
 
 from .._inputs.options import as_scale, check_options, whole_number
 from .._inputs.pairing import paired
-from .._types import Array, Axis, Invalid, Limits, Numbers, Transform
+from .._types import MAX_MIXTURE_CLASSES, Array, Axis, Invalid, Limits, Numbers, Transform
 from .._warnings import of_problems, warn
-from .data.shares import warn_of_shares
-from .methods.candidates import MAX_MIXTURE_CLASSES, Settings
-from .methods.choice import best_mixtures, compare_mixtures
-from .unlabelled import apply, by_column, labelled_like
+from .batches.limits import instrument_of
+from .batches.sketches import Sketching
+from .driver import batch_of, by_column, estimate, labelled_like, on_backend
 
 _LEAST_KEPT = 0.5  # of the samples, for a count of classes that speaks for the data
 
@@ -56,17 +55,18 @@ def choose_classes(
     -------
     n_classes : int or ndarray
         -1 for an invalid problem. A skewed class takes several Gaussians, so choose the scale
-        first. A pile on one value is never a class here.
+        first. A point mass is a class if it lies far beyond the others and holds a tenth of the
+        samples.
     equal_sigma : bool or ndarray
         For the columns or groups of a pandas or Dask table, both are labelled.
     bic : ndarray
         ``bic[..., k - 1, e]`` is for k classes and ``equal_sigma=bool(e)``. It is NaN where no
-        fit is sound: none converged, or a class wraps a few samples or one value.
+        fit is sound: none converged, or a class holds only a few samples or one value.
 
     Warns
     -----
     UserWarning
-        Once, if most samples of some problems lie on piles, which the count leaves out.
+        Once, if most samples of some problems lie on point masses that the count leaves out.
 
     Examples
     --------
@@ -75,31 +75,30 @@ def choose_classes(
     >>> int(choice.n_classes), bool(choice.equal_sigma), choice.bic.shape
     (3, True, (8, 2))
     """
-    refuse, most = (
-        check_options(invalid, threads),
-        whole_number("most", most, 1, MAX_MIXTURE_CLASSES),
-    )
+    refuse = check_options(invalid, threads)
+    most = whole_number("most", most, 1, MAX_MIXTURE_CLASSES)
     scale, given = as_scale(transform), paired(by_column(x, axis), by, x=x, weights=weights)
-    settings = Settings(most, False, False, threads)
-    problems, _, arrays = apply(compare_mixtures, given, scale, limits, settings, refuse)
-    bic, shares = arrays["bic"], ~arrays["has_size"] & ~problems.invalid
+    problems = batch_of(given, refuse)
+    instrument = instrument_of(problems, scale, limits)
+    estimator = on_backend("choose_classes", most=most)
+    arrays = estimate(estimator, problems, instrument, Sketching(threads))
+    _warn_of_point_masses((arrays["kept"] < _LEAST_KEPT) & ~problems.invalid)
+
+    bic = arrays["bic"].reshape(problems.count, 2 * most)
     bic[problems.invalid] = np.nan
-    best = best_mixtures(bic)
-    n_classes = np.where(np.isnan(bic).all(axis=(1, 2)), -1, best // 2 + 1)
-    warn_of_shares(shares)
-    _warn_of_piles((arrays["kept"] < _LEAST_KEPT) & ~problems.invalid)
-    bic[shares] = np.nan
+    best = np.fmin(bic, np.inf).argmin(axis=1)
+    n_classes = np.where(np.isnan(bic).all(axis=1), -1, best // 2 + 1)
+    bic[~arrays["has_size"]] = np.nan  # relative weights were ranked as their nominal sample
     return Choice(
-        labelled_like(given, problems, n_classes.reshape(problems.batch)[()], "n_classes"),
-        labelled_like(given, problems, (best % 2 == 1).reshape(problems.batch)[()], "equal_sigma"),
-        bic.reshape(*problems.batch, most, 2),
+        labelled_like(given, problems, n_classes.reshape(problems.shape)[()], "n_classes"),
+        labelled_like(given, problems, (best % 2 == 1).reshape(problems.shape)[()], "equal_sigma"),
+        bic.reshape(*problems.shape, most, 2),
     )
 
 
-def _warn_of_piles(piled: Array) -> None:
-    if piled.any():
-        which = of_problems(piled)
+def _warn_of_point_masses(left_out: Array) -> None:
+    if left_out.any():
         warn(
-            f"most samples{which} lie on a few tied values. Such a pile is no class here, so "
-            "n_classes counts only the classes of the rest; in fit_mixture it can be one."
+            f"most samples{of_problems(left_out)} lie on a few tied values that are not counted as "
+            "classes, so n_classes speaks only of the rest. In fit_mixture such a value can be one."
         )

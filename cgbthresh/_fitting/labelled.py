@@ -6,22 +6,27 @@ from typing import Any
 
 import numpy as np
 
+from .. import _backend
 from .._inputs.factorize import check_labels, factorize
 from .._inputs.options import as_scale, brief, check_options
 from .._inputs.pairing import paired
-from .._math.instrument import Instrument
-from .._math.moments import Tallies
-from .._math.transforms import Scale, is_outside
-from .._types import Array, Axis, Invalid, Limits, Numbers, Transform
-from . import shortcuts
-from .data.limits import instrument_of, outside_domain
-from .data.samples import Batch
-from .data.shares import warn_of_shares
-from .methods import gaussians
-from .methods.gaussians import pooled
-from .methods.moments import class_moments, class_sizes, quantisation_steps, sample_outside
-from .problems import batch_of
+from .._math.moments import N_MOMENTS
+from .._types import Axis, Invalid, Limits, Numbers, Status, Transform
+from .batches.limits import instrument_of, outside_domain
+from .batches.moments import class_sizes, class_sums, quantisation_steps, sample_outside
+from .batches.weights import warn_of_relative
+from .driver import batch_of
 from .result import Fit, make_fit
+
+_REASONS = {
+    Status.NO_SAMPLES: "has no samples",
+    Status.ALL_CENSORED: "has all its samples at or beyond a limit, so its mean is unknown",
+    Status.ONE_SAMPLE: "has too few samples: one",
+    Status.CONSTANT: "has no spread: its samples are constant",
+    Status.NO_FREEDOM: "has too few samples for ddof={ddof:g}",
+    Status.MOSTLY_CENSORED: "has too small a share of its samples between the limits to be fitted",
+    Status.BEYOND_FLOATS: "has a variance beyond the range of float64, so rescale the data",
+}
 
 
 def fit(
@@ -89,95 +94,33 @@ def fit(
     refuse = check_options(invalid, threads)
     if not isinstance(ddof, numbers.Real) or not 0 <= ddof < math.inf:
         raise ValueError(f"ddof is {brief(ddof)} and must be a number that is not negative")
-    if shortcuts.may_serve(axis, weights, by, transform, limits):
-        model = shortcuts.labelled(x, y, bool(equal_sigma), float(ddof), threads)
-        if model is not None:
-            return model
     scale, given = as_scale(transform), paired(axis, by, x=x, y=y, weights=weights)
     labels, counts, codes = factorize("y", given.arguments.get("y"))
     problems = batch_of(given.replace(y=codes), refuse)
     check_labels(labels, counts)
     instrument = instrument_of(problems, scale, limits)
-    threads = problems.threads_for_task(threads)
-    with np.errstate(all="ignore"):
-        arrays = _estimate(problems, labels, instrument, bool(equal_sigma), float(ddof), threads)
-    warn_of_shares(~arrays["has_size"] & ~problems.invalid)
-    if instrument is not None and limits is not None:
-        arrays["limits"] = np.stack([instrument.low, instrument.high], axis=1)
-    return make_fit(problems, "labelled", labels, bool(equal_sigma), scale, **arrays)
-
-
-def _reject_outside_domain(problems: Batch, tallies: Tallies, instrument: Instrument) -> None:
-    scale, outside = instrument.scale, np.isnan(tallies.log_slope).any(axis=1)
-    for beyond, limit in zip(tallies[:2], instrument[1:], strict=True):
-        outside |= beyond.any(axis=1) & is_outside(scale, limit)
+    sums = class_sums(problems, len(labels), instrument, threads)
+    sizes = class_sizes(problems, sums, instrument, threads)
+    arrays = _backend.active.fit_labelled(
+        sums, instrument, sizes, bool(equal_sigma), float(ddof), threads
+    )
+    status, culprits = arrays.pop("status"), arrays.pop("culprit")
 
     def reason(problem: int) -> str:
-        sample = sample_outside(problems, problem, instrument) if problems.refuse else None
-        return outside_domain(scale, sample)
+        if instrument and status[problem] == Status.OUTSIDE_DOMAIN:
+            return outside_domain(scale, sample_outside(problems, problem, instrument))
+        label = labels.tolist()[int(culprits[problem])]
+        return f"class {label!r} {_REASONS[status[problem]].format(ddof=float(ddof))}"
 
-    problems.reject(np.asarray(outside), reason)
-
-
-def _estimate(
-    problems: Batch,
-    labels: Array,
-    instrument: Instrument | None,
-    equal_sigma: bool,
-    ddof: float,
-    threads: int | None,
-) -> dict[str, Array]:
-    """The arrays of a Fit."""
-
-    def reject(bad: Array, reason: str) -> None:
-        names = labels.tolist()
-        problems.reject(
-            np.asarray(bad.any(axis=1)), lambda p: f"class {names[bad[p].argmax()]!r} {reason}"
-        )
-
-    moments, tallies = class_moments(problems, len(labels), instrument, threads)
-    n, varies = moments.weight, moments.step < np.inf
-    if instrument and tallies:
-        _reject_outside_domain(problems, tallies, instrument)
-        beyond = tallies.below + tallies.above
-        n, varies = n + beyond, varies | (beyond > 0)
-    reject(n == 0, "has no samples")
-    reject(moments.weight == 0, "has all its samples at or beyond a limit, so its mean is unknown")
-    constant = pooled(varies, equal_sigma) == 0
-    reject(constant & (n <= 1), "has too few samples: one")
-    reject(constant, "has no spread: its samples are constant")
-    scale = instrument.scale if instrument else Scale()
-    unit, has_size = class_sizes(problems, n, moments, scale, threads)
-    freedom = n - ddof * has_size[:, None]  # shares have no count to take it from
-    reject(pooled(freedom, equal_sigma) <= 0, f"has too few samples for ddof={ddof:g}")
-
-    arrays = {}
-    if instrument and tallies and beyond[~problems.invalid].any():
-        found = gaussians.of_censored(moments, tallies, instrument, freedom, equal_sigma)
-        lost = np.isnan(found.variance) & np.isfinite(pooled(moments.squares, equal_sigma))
-        reject(lost, "has too small a share of its samples between the limits to be fitted")
-        assert found.curvatures is not None
-        arrays["curvatures"] = found.curvatures
-        if (one_cut := gaussians.needs_one_cut(found, tallies)).any() and not equal_sigma:
-            arrays["one_cut"] = one_cut
-    else:
-        found = gaussians.of_moments(moments, freedom, equal_sigma)
-    reject(
-        ~((found.variance > gaussians.LEAST_VARIANCE) & (found.variance < np.inf)),
-        "has a variance beyond the range of float64, so rescale the data",
-    )
-
+    problems.reject(status, reason)
+    if sizes:
+        warn_of_relative(~sizes.has_size & ~problems.invalid)
+    if limits is None or not sums[:, N_MOMENTS : N_MOMENTS + 2].any():
+        del arrays["curvatures"]  # without censored samples they follow from n
     # The step between successive samples is only an upper bound, and depends on their order. The
     # true one needs a sort, and matters only where it could exceed a sigma.
-    coarse = (moments.step.min(axis=1) ** 2 > found.variance.min(axis=1)) & ~problems.invalid
-    log_likelihood, distinct = gaussians.with_labels(found, n, unit, equal_sigma)
-    return arrays | {
-        "mu": found.mu,
-        "sigma": np.sqrt(found.variance),
-        "n": n,
-        "log_likelihood": log_likelihood + (tallies.log_slope.sum(axis=1) if tallies else 0),
-        "distinct": distinct,
-        "has_size": has_size,
-        "converged": np.ones(len(n), bool),
-        "step": quantisation_steps(problems, coarse, instrument, threads),
-    }
+    arrays["step"] = quantisation_steps(problems, arrays.pop("is_coarse"), instrument, threads)
+    arrays["converged"] = np.ones(problems.count, bool)
+    arrays["has_size"] = sizes.has_size if sizes else arrays["converged"]
+    arrays["equal_sigma"] = np.full(problems.count, bool(equal_sigma))
+    return make_fit(problems, "labelled", labels, scale, instrument, arrays)

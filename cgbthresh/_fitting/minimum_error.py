@@ -1,9 +1,11 @@
 """threshold_minimum_error: Kittler and Illingworth's threshold of a histogram."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from .. import _backend
 from .._inputs.arrays import as_operand
 from .._inputs.axes import numbered, sample_axes
 from .._inputs.faults import subscript
@@ -11,10 +13,14 @@ from .._inputs.labels import axis_labels, is_series
 from .._inputs.libraries import is_lazy
 from .._inputs.options import check_options, whole_number
 from .._inputs.pairing import Paired, paired
-from .._types import Array, Axis, Invalid, Numbers
+from .._types import POOLED_ROOM, Array, Axis, Invalid, Numbers, Results, Sketch
 from .._warnings import warn
-from .data.samples import Samples
-from .methods.splits import LEAST_SIDE, MAX_BINS, best_splits
+from .batches.bins import MAX_BINS, binning
+from .batches.memory import Dense
+from .batches.sketches import Sketching
+from .driver import batch_of, run
+
+_SKETCH_SIZE = MAX_BINS // POOLED_ROOM  # for integers in several chunks
 
 
 def threshold_minimum_error(
@@ -62,15 +68,21 @@ def threshold_minimum_error(
     if (image is None) == (hist is None):
         raise ValueError("pass either image or hist")
     given = paired(axis, image=image) if hist is None else _histogram(hist, axis)
-    if is_lazy(image):
-        from .dask import images
-
-        found = images.split_images(given, refuse, nbins, threads)
+    problems = batch_of(given, refuse) if is_lazy(image) else Dense(given, refuse)
+    threads = problems.threads_for_task(threads)
+    split = partial(_split, threads)
+    if hist is None and problems.dtype.kind == "f":
+        task = binning(split, problems, nbins, threads)
     else:
-        problems = Samples(given, refuse)
-        found = best_splits(problems, nbins, threads).shaped(problems.batch)
-    _warn_of_marginal(found.is_marginal)
-    return found.cuts[()]
+        problems.make_whole()
+        task = Sketching(threads, pools_in_memory=False, size=_SKETCH_SIZE).task(split, None)
+    found = run(task, problems)
+    _warn_of_marginal((found["is_marginal"] & ~problems.invalid).reshape(problems.shape))
+    return np.where(problems.invalid, np.nan, found["cut"]).reshape(problems.shape)[()]
+
+
+def _split(threads: int | None, sketch: Sketch, *_: Any) -> Results:
+    return _backend.active.minimum_error(sketch, threads)
 
 
 def _warn_of_marginal(marginal: Array) -> None:
@@ -80,7 +92,7 @@ def _warn_of_marginal(marginal: Array) -> None:
             first = subscript(tuple(map(int, np.argwhere(marginal)[0])))
             which = f"{marginal.sum()} of {marginal.size} thresholds, first {first}, only set"
         warn(
-            f"{which} apart an end value or under {LEAST_SIDE:.1%} of the pixels. The usual causes "
+            f"{which} apart an end value or under 0.1% of the pixels. The usual causes "
             "are a blank border, saturated or hot pixels, and classes that overlap or are one. "
             "Mask such pixels, or use find_threshold."
         )

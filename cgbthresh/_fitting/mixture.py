@@ -6,14 +6,12 @@ import numpy as np
 
 from .._inputs.options import as_scale, check_options, whole_number
 from .._inputs.pairing import paired
-from .._types import Axis, Invalid, Limits, Numbers, Transform
+from .._types import MAX_MIXTURE_CLASSES, Axis, Invalid, Limits, Numbers, Transform
 from .._warnings import warn
-from . import shortcuts
-from .data.shares import warn_of_shares
-from .methods.candidates import MAX_MIXTURE_CLASSES, Settings
-from .methods.mixtures import fit_mixtures
+from .batches.limits import instrument_of
+from .batches.sketches import Sketching
+from .driver import batch_of, estimate, on_backend
 from .result import Fit, make_fit
-from .unlabelled import apply
 
 
 def fit_mixture(
@@ -65,8 +63,9 @@ def fit_mixture(
     Returns
     -------
     Fit
-        Its classes are in order of mean. A mixture fits any data: check ``.separated``. A pile of
-        tied samples that would take a class is read as clipped, or left out of ``.n`` as strays.
+        Its classes are in order of mean. A mixture fits any data: check ``.separated``. A point
+        mass that would distort a class is taken as censored, as a class, or as outliers, which
+        are left out of ``.n``.
 
     Warns
     -----
@@ -84,31 +83,22 @@ def fit_mixture(
     """
     refuse = check_options(invalid, threads)
     n_classes = whole_number("n_classes", n_classes, 2, MAX_MIXTURE_CLASSES)
-    if (
-        n_classes == 2
-        and not (trim or progress)
-        and shortcuts.may_serve(axis, weights, by, transform, limits)
-    ):
-        model = shortcuts.two_classes(x, bool(equal_sigma), threads)
-        if model is not None:
-            return model
-    settings = Settings(n_classes, bool(equal_sigma), bool(trim), threads)
     scale, given = as_scale(transform), paired(axis, by, x=x, weights=weights)
-    problems, instrument, arrays = apply(
-        fit_mixtures, given, scale, limits, settings, refuse, progress
+    problems = batch_of(given, refuse)
+    instrument = instrument_of(problems, scale, limits)
+    equal_sigma, trim = bool(equal_sigma), bool(trim)
+    estimator = on_backend("fit_mixtures", n_classes=n_classes, equal_sigma=equal_sigma, trim=trim)
+    sketching = Sketching(threads, pools_in_memory=not trim)  # whose quantiles are to be exact
+    arrays = estimate(
+        estimator, problems, instrument, sketching, n_classes=n_classes, progress=progress
     )
-    warn_of_shares(~arrays["has_size"] & ~problems.invalid)
-    failed = ~arrays["converged"] & ~problems.invalid
-    if failed.any():
+    failed = ~(arrays["converged"] | problems.invalid)
+    if np.count_nonzero(failed):
         warn(
             f"{failed.sum()} of {failed.size} mixture fits did not converge to a maximum that is "
             "not degenerate; .converged says which. The usual causes are fewer classes in the data "
             "than n_classes, and outliers, which trim=True leaves out.",
             RuntimeWarning,
         )
-    for flag in ("one_cut", "counts"):
-        if not arrays[flag].any():
-            del arrays[flag]
-    if instrument is not None and limits is not None:
-        arrays["limits"] = np.stack([instrument.low, instrument.high], axis=1)
-    return make_fit(problems, "mixture", None, settings.equal_sigma, scale, **arrays)
+    arrays["equal_sigma"] = np.full(problems.count, equal_sigma)
+    return make_fit(problems, "mixture", None, scale, instrument, arrays)

@@ -11,12 +11,13 @@ from .._classes import Classes
 from .._inputs.frames import with_rows_of
 from .._inputs.options import probability
 from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
+from .._math.instrument import Instrument
 from .._math.transforms import Scale
 from .._models.scales import scale_arrays
 from .._models.storage import STORED_TYPES, Kind
-from .._types import FLOAT64, Array, Axis, Interval, Numbers, PerClass
-from .data.samples import Batch
-from .methods import interval, prevalence
+from .._types import FLOAT64, Array, Axis, Interval, Numbers, PerClass, Results
+from . import interval, prevalence
+from .batches.batch import Batch
 from .table import to_frame
 
 __all__ = ["Fit", "Interval", "make_fit"]  # pickles name Interval by this module
@@ -26,28 +27,29 @@ def make_fit(
     problems: Batch,
     kind: Kind,
     labels: Array | None,
-    equal_sigma: bool | Array,
     scale: Scale,
-    **arrays: Array,
+    instrument: Instrument | None,
+    arrays: Results,
 ) -> Fit:
-    """From arrays with a row for each problem. Those of invalid problems are overwritten.
+    """It takes over the arrays, and overwrites the rows of invalid problems.
 
-    `equal_sigma` and `scale` are for all problems or for each.
+    `scale` is for all problems or for each.
     """
-    count = len(problems.invalid)
-    arrays = {name: np.array(array, order="C") for name, array in arrays.items()}
-    for array in arrays.values():
-        array[problems.invalid] = False if array.dtype == bool else np.nan
-    arrays |= {
-        "prior": arrays["n"],
-        "cost": np.ones_like(arrays["n"]),
-        "equal_sigma": np.full(count, equal_sigma),
-        "prior_is_known": np.zeros(count, bool),
-        **scale_arrays(scale, (count,)),
-    }
+    count, shape = problems.count, problems.shape
+    if instrument is not None and instrument.has_limits:
+        arrays["limits"] = np.stack([instrument.low, instrument.high], axis=1)
+    if np.count_nonzero(problems.invalid):
+        for name in arrays.keys() - {"equal_sigma"}:
+            arrays[name][problems.invalid] = False if arrays[name].dtype == bool else np.nan
+    for flag in ("one_cut", "counts"):  # one that is never set need not be stored
+        if flag in arrays and not np.count_nonzero(arrays[flag]):
+            del arrays[flag]
+    arrays["prior"], arrays["cost"] = arrays["n"], np.ones(arrays["n"].shape)
+    arrays["prior_is_known"] = np.zeros(count, bool)
+    arrays |= scale_arrays(scale, (count,))
     model = object.__new__(Fit)
     model._assign(
-        arrays={name: a.reshape(problems.batch + a.shape[1:]) for name, a in arrays.items()},
+        arrays={name: a.reshape(shape + a.shape[1:]) for name, a in arrays.items()},
         labels=labels,
         dtype=FLOAT64,
         names=problems.names,

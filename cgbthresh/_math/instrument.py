@@ -1,5 +1,6 @@
 """What lies between Gaussian classes and their samples: a scale, and limits."""
 
+import math
 from typing import Any, NamedTuple
 
 from .._types import Array
@@ -11,19 +12,9 @@ class Instrument(NamedTuple):
     low: Array  # for each problem, in the data's units; infinite where there is no limit
     high: Array
 
+    @property
+    def has_limits(self) -> bool:
+        return bool((self.low > -math.inf).any() or (self.high < math.inf).any())
+
     def rows(self, index: Any) -> "Instrument":
         return Instrument(self.scale, self.low[index], self.high[index])
-
-
-class Pooling(NamedTuple):
-    """How one pass pools a problem's samples, once they are clipped to the `limits`."""
-
-    scale: Scale
-    limits: tuple[float, float]
-    piles: tuple[float, float]  # two values beyond the bins that are only counted
-    low: float  # the ends of the bins, in the data's units
-    high: float
-    origin: float  # and on the scale, the first bin's start and each one's width
-    width: float
-    n_bins: int
-    most_in_tails: int

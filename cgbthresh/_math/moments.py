@@ -27,13 +27,8 @@ def merge(a: Moments, b: Moments) -> Moments:
         return Moments(last, weight, b.mean - pull, squares, np.min([step, a.step, b.step], axis=0))
 
 
-def merge_all(parts: Array) -> Moments:
-    """Of an array whose first axis holds parts, and whose second holds the fields."""
-    while len(parts) > 1:
-        even = len(parts) // 2 * 2
-        merged = merge(*(Moments(*parts[start:even:2].swapaxes(0, 1)) for start in (0, 1)))
-        parts = np.concatenate([np.stack(merged, axis=1), parts[even:]])
-    return Moments(*parts[0])
+WEIGHTS, STEP = map(Moments._fields.index, ("weight", "step"))
+N_MOMENTS = len(Moments._fields)
 
 
 class Tallies(NamedTuple):
@@ -42,3 +37,16 @@ class Tallies(NamedTuple):
     below: Array  # the weight at or beyond the low limit
     above: Array
     log_slope: Array  # summed over the other samples; NaN if one is outside the scale's domain
+
+
+def merge_sums(parts: Array) -> Array:
+    """From the shape (parts, problems, fields, classes). The fields are the Moments and perhaps
+    the Tallies."""
+    while len(parts) > 1:
+        even = len(parts) // 2 * 2
+        a, b = (np.moveaxis(parts[start:even:2], 2, 0) for start in (0, 1))
+        with np.errstate(all="ignore"):
+            tallies = a[N_MOMENTS:] + b[N_MOMENTS:]
+        fields = *merge(Moments(*a[:N_MOMENTS]), Moments(*b[:N_MOMENTS])), *tallies
+        parts = np.concatenate([np.stack(fields, axis=2), parts[even:]])
+    return np.asarray(parts[0])

@@ -15,7 +15,7 @@ from .._types import FLOAT64, Array, Shape, Transform
 
 def scale_arrays(scale: Scale, batch: Shape) -> dict[str, Array]:
     """As a batch of models stores it."""
-    if np.all(scale.kind == LINEAR):
+    if not np.count_nonzero(scale.kind != LINEAR):
         return {}
     return {
         "transform": np.full(batch, scale.kind, np.int8),

@@ -27,8 +27,14 @@ STORED_TYPES: dict[Kind | None, type["ModelBatch"]] = {}
 
 
 def frozen(array: Array) -> Array:
-    array.setflags(write=False)
+    array.setflags(False)  # write; by keyword it takes twice as long
     return array
+
+
+def _stored(array: Array) -> Array:
+    """As the kernels read it. Indexing leaves views, and unpickling may leave it unaligned."""
+    flags = array.flags
+    return frozen(array if flags.c_contiguous and flags.aligned else array.copy())
 
 
 def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
@@ -69,7 +75,7 @@ class ModelBatch:
         kind: Kind | None = None,
     ) -> None:
         vars(self).update(
-            _arrays={n: frozen(np.require(a, None, ["C", "A"])) for n, a in arrays.items()},
+            _arrays={name: _stored(array) for name, array in arrays.items()},
             _labels=None if labels is None else frozen(labels),
             _dtype=np.dtype(dtype),
             _names=tuple(names),

@@ -2,28 +2,18 @@
 
 #include "fitting.h"
 
-enum { BLOCK = 512, STRANDS = 8 };
+enum { BLOCK = 512 };
 
 void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent)
 {
-    double values[BLOCK], low[STRANDS], high[STRANDS]; /* strands, for the compiler to vectorise */
-    for (int s = 0; s < STRANDS; s++)
-        low[s] = INFINITY, high[s] = -INFINITY;
+    double values[BLOCK], low, high;
+    extent[0] = INFINITY, extent[1] = -INFINITY;
     for (int64_t at = start; at < stop; at += BLOCK) {
-        int count = stop - at < BLOCK ? (int)(stop - at) : BLOCK;
+        const int count = stop - at < BLOCK ? (int)(stop - at) : BLOCK;
         cgb_gather(x, at, count, values, sizeof(double));
-        while (count % STRANDS)
-            values[count++] = NAN;
-        for (int i = 0; i < count; i += STRANDS)
-            for (int s = 0; s < STRANDS; s++) {
-                double value = values[i + s] + 0 * values[i + s]; /* infinity becomes NaN */
-                low[s] = value < low[s] ? value : low[s];
-                high[s] = value > high[s] ? value : high[s];
-            }
+        cgb_find_extent(values, count, &low, &high);
+        extent[0] = fmin(extent[0], low), extent[1] = fmax(extent[1], high);
     }
-    extent[0] = low[0], extent[1] = high[0];
-    for (int s = 1; s < STRANDS; s++)
-        extent[0] = fmin(extent[0], low[s]), extent[1] = fmax(extent[1], high[s]);
 }
 
 /* Bytes, as most images are. Each has four tallies, so that a flat region does not queue for one. */
@@ -44,7 +34,7 @@ void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, double low, do
                int whole_numbers, int n_bins, double *counts)
 {
     double values[BLOCK];
-    const double last = n_bins - 1, inverse = 1 / width;
+    const double last = n_bins - 1, half_low = low / 2, half_width = width / 2, inverse = 1 / half_width; /* halves cannot overflow */
     const cgb_array *a = &x->values;
     if (a->kind == 'u' && a->itemsize == 1 && a->ndim == 1 && a->strides[0] == 1 && !x->mask.data && low == 0 && n_bins == 256) {
         count_bytes(a, start, stop, counts);
@@ -54,14 +44,14 @@ void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, double low, do
         const int count = stop - at < BLOCK ? (int)(stop - at) : BLOCK;
         cgb_gather(x, at, count, values, sizeof(double));
         for (int i = 0; i < count; i++) {
-            const double value = values[i], place = (value - low) * inverse;
+            const double half = values[i] / 2, place = (half - half_low) * inverse;
             if (!(place >= 0 && place < INFINITY))
                 continue;
             int bin = (int)(place < last ? place : last);
             /* Rounding can miss by one; the edges decide, as they do in numpy.histogram. */
-            if (!whole_numbers && value < bin * width + low)
+            if (!whole_numbers && half < bin * half_width + half_low)
                 bin--;
-            else if (!whole_numbers && bin < n_bins - 1 && value >= (bin + 1) * width + low)
+            else if (!whole_numbers && bin < n_bins - 1 && half >= (bin + 1) * half_width + half_low)
                 bin++;
             counts[bin]++;
         }

@@ -3,13 +3,19 @@
  * EM alone can need thousands of steps where classes overlap, and moves too little to show that it
  * has not arrived. Each class has three variables: its log weight, its mean in its own sigmas, and
  * its log sigma. The weights are free, and pay their sum times the total weight of the points,
- * which has the same maximum as holding that sum at 1. cgbthresh/_math/newton.py is the same
- * method for whole batches. */
+ * which has the same maximum as holding that sum at 1. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "fitting.h"
+#include "histogram.h"
+
+static const double LONG_STEP = 0.1;         /* in those variables; EM takes the longer ones */
+static const double FIRST_DAMPING = 1e-7, LEAST_DAMPING = 1e-10, MOST_DAMPING = 1e12;
+static const double RAISED_DAMPING = 1e-4;   /* the least after a step has failed */
+static const double SLIGHT_DAMPING = 1e-6;   /* below it, a step is Newton's own */
+static const double LAST_GAIN = 1e-13, LAST_DAMPED_GAIN = 1e-22; /* for each sample */
+/* Of the log-likelihood, relative to it. A mass is a difference, with fewer digits than a density. */
+static const double ROUNDING = 1e-14, ROUNDING_OF_MASSES = 1e-12;
 
 typedef struct {
     int n_classes, size;
@@ -118,64 +124,61 @@ static void em_step(const quadratic *q, const cgb_constraints *settings, const d
         next[2 * K + c] = fmax(sqrt(settings->equal_sigma ? pooled : next[2 * K + c]), settings->floor);
 }
 
-int cgb_maximise(cgb_mixture_sums *add_sums, cgb_histogram data, cgb_ranges ranges, const cgb_constraints *settings,
-                 double *model, double *outcome, double *information)
+static void add_sums(cgb_workspace *work, cgb_histogram points, cgb_ranges ranges, int K, const double *model, double *scratch, double *sums)
 {
-    const int K = settings->n_classes, size = 3 * K, n_sums = 1 + 5 * K + size * size;
-    const size_t n_cleared = (size_t)(2 * n_sums + 4 * size + 2 * size * size);
-    double *memory = malloc((n_cleared + (size_t)K * CGB_MIXTURE_SCRATCH) * sizeof(double));
-    if (!memory)
-        return 1;
-    memset(memory, 0, n_cleared * sizeof(double));
-    double *sums = memory, *next_sums = sums + n_sums, *next = next_sums + n_sums;
-    quadratic q = {K, size, 0, next + size, next + 2 * size, next + 4 * size, next + 4 * size + size * size, next + 3 * size};
-    double *scratch = q.factor + size * size, damping = 1e-7, gain = 0;
+    memset(sums, 0, (size_t)cgb_count_sums(K) * sizeof(double));
+    work->sums(points, ranges, K, model, scratch, sums);
+    cgb_spend(work, (double)(points.length + 4 * ranges.length) * K * (3 + K / 2));
+}
+
+void cgb_maximise(cgb_workspace *work, cgb_histogram points, cgb_ranges ranges, const cgb_constraints *settings, cgb_maximum *found)
+{
+    const int K = settings->n_classes, size = 3 * K, n_sums = cgb_count_sums(K);
+    void *mark = work->latest;
+    double *sums = cgb_doubles(work, 2 * n_sums), *next_sums = sums + n_sums, *next = cgb_doubles(work, (4 + size) * size);
+    double *model = found->model, *scratch = cgb_doubles(work, K * CGB_MIXTURE_SCRATCH), damping = FIRST_DAMPING, gain = 0;
+    quadratic q = {K, size, 0, next + size, next + 2 * size, found->information, next + 4 * size, next + 3 * size};
     int converged = 0;
 
-    add_sums(data, ranges, K, model, scratch, sums);
+    add_sums(work, points, ranges, K, model, scratch, sums);
     for (int c = 0; c < K; c++)
         q.total += sums_of_class(sums, c)[0];
     for (int steps = 0; steps < settings->most_steps && !converged; steps++) {
-        double em_length = 0;
-        int vanished = 0;
+        int use_em = 0, vanished = 0;
         expand(&q, settings, model, sums);
         for (int v = 0; v < size; v++)
-            em_length = fmax(em_length, fabs(q.gradient[v]) / q.curvature[v]);
+            use_em |= fabs(q.gradient[v]) > LONG_STEP * q.curvature[v];
         for (int c = 0; c < K; c++)
             vanished |= !(sums_of_class(sums, c)[0] >= settings->least_weight);
         if (vanished)
             break;
-        const int use_em = em_length > 0.1;
         if (use_em) {
             em_step(&q, settings, model, sums, next);
         } else {
-            while (damping < 1e12 && !solve(&q, damping))
-                damping = fmax(4 * damping, 1e-4);
-            if (!(damping < 1e12))
+            while (damping < MOST_DAMPING && !solve(&q, damping))
+                damping = fmax(4 * damping, RAISED_DAMPING);
+            if (!(damping < MOST_DAMPING))
                 break;
             newton_step(&q, settings, model, next);
             gain = 0;
             for (int v = 0; v < size; v++)
                 gain += q.gradient[v] * q.step[v];
             /* Newton's step is the distance to the maximum, so the last needs no check. */
-            converged = gain < q.total * (damping < 1e-6 ? 1e-13 : 1e-22);
+            converged = gain < q.total * (damping < SLIGHT_DAMPING ? LAST_GAIN : LAST_DAMPED_GAIN);
         }
         if (!converged) {
-            memset(next_sums, 0, (size_t)n_sums * sizeof(double));
-            add_sums(data, ranges, K, next, scratch, next_sums);
-            const double rounding = settings->rounding * (q.total + fabs(sums[0]));
+            add_sums(work, points, ranges, K, next, scratch, next_sums);
+            const double rounding = (ranges.length ? ROUNDING_OF_MASSES : ROUNDING) * (q.total + fabs(sums[0]));
             if (!use_em && !(next_sums[0] >= sums[0] - rounding)) {
-                damping = fmax(8 * damping, 1e-4);
+                damping = fmax(8 * damping, RAISED_DAMPING);
                 continue;
             }
             double *spent = sums;
             sums = next_sums, next_sums = spent;
-            damping = fmax(damping / 6, 1e-10);
+            damping = fmax(damping / 6, LEAST_DAMPING);
         }
         memcpy(model, next, (size_t)size * sizeof(double));
     }
-    outcome[0] = sums[0] + (converged ? gain / 2 : 0), outcome[1] = converged;
-    memcpy(information, q.information, (size_t)(size * size) * sizeof(double));
-    free(memory);
-    return 0;
+    found->log_likelihood = sums[0] + (converged ? gain / 2 : 0), found->converged = converged;
+    cgb_release(work, mark);
 }

@@ -1,8 +1,7 @@
 /* Dynamic programming over the ends of the runs: linear in the points for two, else quadratic. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "fitting.h"
+#include "histogram.h"
 
 typedef struct {
     cgb_histogram data;
@@ -34,16 +33,15 @@ static double extend(run *r, const criterion *c, int64_t i)
     return variance > 0 ? r->weight * log(sqrt(variance) / r->weight) : INFINITY;
 }
 
-int cgb_partition(cgb_histogram data, const double *squares, int n_classes, double least_variance,
-                  int minimum_error, intptr_t *starts)
+void cgb_partition(cgb_workspace *work, cgb_histogram data, const double *squares, int n_classes, double least_variance,
+                   int minimum_error, intptr_t *starts)
 {
     const criterion c = {data, squares, least_variance, minimum_error};
     const int64_t n = data.length;
+    void *mark = work->latest;
     /* best[end * n_classes + k] puts the points before `end` into k + 1 runs. */
-    split *best = malloc((size_t)(n + 1) * (size_t)n_classes * sizeof *best);
+    split *best = cgb_take(work, (n + 1) * n_classes, sizeof *best);
     run first = {0, 0, 0};
-    if (!best)
-        return 1;
     for (int64_t end = 0; end <= n; end++) {
         split *here = best + end * n_classes;
         for (int k = 0; k < n_classes; k++)
@@ -65,6 +63,5 @@ int cgb_partition(cgb_histogram data, const double *squares, int n_classes, doub
     int64_t end = n;
     for (int k = n_classes - 1; k > 0; k--)
         starts[k - 1] = (intptr_t)(end = best[end * n_classes + k].start);
-    free(best);
-    return 0;
+    cgb_release(work, mark);
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "fitting.h"
+#include "histogram.h"
 
 enum {
     CELLS = 12, /* between neighbouring means */
@@ -16,30 +16,23 @@ static const double LEAST_SCORE = 2.9; /* standard errors by which each bend mus
 static const double LEAST_BEND = 1.2;  /* as a ratio, so that ripples do not count at large n */
 static const double EDGE = 0.5;        /* standard deviations over which an edge's density is taken */
 static const double EDGE_SAMPLES = 40; /* or over so many samples, if those lie nearer */
-static const double LONGEST_TAIL = 2.5; /* that clipping may have cut off, in standard deviations */
-static const double HEAVY_TAIL = 10;    /* and if the samples run right up to the pile: */
+static const double LONGEST_TAIL = 2.5; /* that censoring may have cut off, in standard deviations */
+static const double HEAVY_TAIL = 10;    /* and if the samples run right up to the end value: */
 static const double MOST_MISSING = 5;   /* no more than so many would fill the gap */
-static const double MOST_PILE = 0.25;  /* a larger share is judged as this one, and is no tail */
+static const double MOST_AT_END = 0.25;/* a larger share is judged as this one, and is no tail */
 static const double LOW_EDGE = 0.2;    /* of a class that has fallen to this density, half a normal's peak */
 
 typedef struct {
     const double *x;
     double *before; /* the weight, in samples, before each value and after the last */
     int64_t n;
-    double edge[2], pile[2]; /* at each end: where the rest begins, and the end value's weight */
+    double edge[2], at_end[2]; /* at each end: where the rest begins, and the end value's weight */
     double rate[2];          /* of the exponential tail that stands for that value, or 0 */
 } distribution;
 
 static double lesser(double a, double b) { return a < b ? a : b; }
 
-/* To the midpoints, but no further into a gap than the step on the value's other side. */
-static void range_of(const distribution *d, int64_t i, double *from, double *to)
-{
-    const int64_t j = i < 1 ? 1 : i > d->n - 2 ? d->n - 2 : i;
-    const double back = d->x[j] - d->x[j - 1], ahead = d->x[j + 1] - d->x[j];
-    const double down = lesser(back / 2, ahead), up = lesser(ahead / 2, back);
-    *from = d->x[i] - (i > j ? up : down), *to = d->x[i] + (i < j ? down : up);
-}
+static void range_of(const distribution *d, int64_t i, double *from, double *to) { cgb_range_of(d->x, d->n, i, from, to); }
 
 /* The weight below t. `blur` gets the width of the range that t cuts, if any. */
 static double below(const distribution *d, double t, double *blur)
@@ -48,9 +41,9 @@ static double below(const distribution *d, double t, double *blur)
     double from, to;
     *blur = 0;
     if (d->rate[0] && t < d->edge[0])
-        return d->pile[0] * exp(d->rate[0] * (t - d->edge[0]));
+        return d->at_end[0] * exp(d->rate[0] * (t - d->edge[0]));
     if (d->rate[1] && t > d->edge[1])
-        return d->before[d->n] - d->pile[1] * exp(d->rate[1] * (d->edge[1] - t));
+        return d->before[d->n] - d->at_end[1] * exp(d->rate[1] * (d->edge[1] - t));
     for (int64_t size = d->n - 1; size > 1; size -= size / 2)
         i += d->x[i + size / 2] <= t ? size / 2 : 0;
     i += t - d->x[i] > d->x[i + 1] - t;
@@ -73,14 +66,14 @@ static void describe(distribution *d, const double *weights, double unit)
         const double square = weight * offset * offset;
         sum += weight * offset, squares += square, cubes += square * offset, step = lesser(step, x[i + 1] - x[i]);
     }
-    d->pile[0] = d->before[1], d->pile[1] = weights[n - 1] * per_weight;
-    const double all = d->before[n] = running + d->pile[1], rest = running - d->pile[0];
+    d->at_end[0] = d->before[1], d->at_end[1] = weights[n - 1] * per_weight;
+    const double all = d->before[n] = running + d->at_end[1], rest = running - d->at_end[0];
     const double deviation = sqrt(fmax(squares - sum * (sum / rest), 0) / rest + step * step / 12);
     const double mean = sum / rest, skew = cubes - mean * (3 * squares - 2 * mean * sum);
     range_of(d, 1, &d->edge[0], &unused), range_of(d, n - 2, &unused, &d->edge[1]);
     d->rate[0] = d->rate[1] = 0;
     int64_t low = 1, high = n - 2;
-    while (low < n - 2 && d->before[low + 1] - d->pile[0] < EDGE_SAMPLES)
+    while (low < n - 2 && d->before[low + 1] - d->at_end[0] < EDGE_SAMPLES)
         low++;
     while (high > 1 && running - d->before[high] < EDGE_SAMPLES)
         high--;
@@ -89,14 +82,14 @@ static void describe(distribution *d, const double *weights, double unit)
     const double reach[2] = {lesser(EDGE * deviation, stop - d->edge[0]), lesser(EDGE * deviation, d->edge[1] - start)};
     const double inside[2] = {below(d, d->edge[0] + reach[0], &unused), all - below(d, d->edge[1] - reach[1], &unused)};
     for (int end = 0; end < 2; end++) {
-        const double count = fmax(inside[end] - d->pile[end], 1), density = count / reach[end];
+        const double count = fmax(inside[end] - d->at_end[end], 1), density = count / reach[end];
         /* Only a class that is skewed towards this end can have fallen so far with so much to come. */
         const int has_fallen = (count + LEAST_SCORE * sqrt(count)) / reach[end] * deviation < LOW_EDGE * rest;
-        if (has_fallen && d->pile[end] > MOST_PILE * all && (end ? skew < 0 : skew > 0))
+        if (has_fallen && d->at_end[end] > MOST_AT_END * all && (end ? skew < 0 : skew > 0))
             continue;
         const double gap = end ? x[n - 1] - x[n - 2] : x[1] - x[0], tail = gap * density < MOST_MISSING ? HEAVY_TAIL : LONGEST_TAIL;
-        if (density * tail * deviation >= lesser(d->pile[end] / all, MOST_PILE) * rest)
-            d->rate[end] = density / d->pile[end];
+        if (density * tail * deviation >= lesser(d->at_end[end] / all, MOST_AT_END) * rest)
+            d->rate[end] = density / d->at_end[end];
     }
 }
 
@@ -140,9 +133,9 @@ static int shows_pair(const distribution *d, double first, double second)
     return peak1 && valley && peak2;
 }
 
-int cgb_shows_classes(cgb_histogram data, double unit, const double *means, int n_classes, double *scratch)
+int cgb_shows_classes(cgb_workspace *work, cgb_histogram data, double unit, const double *means, int n_classes)
 {
-    distribution d = {data.values, scratch, data.length, {0, 0}, {0, 0}, {0, 0}};
+    distribution d = {data.values, cgb_doubles(work, data.length + 1), data.length, {0, 0}, {0, 0}, {0, 0}};
     if (d.n < 3)
         return 0;
     describe(&d, data.weights, unit);

@@ -1,4 +1,4 @@
-/* One pass of a mixture over its points; fitting.h says what it sums. */
+/* One pass of a mixture over its points; fitting/likelihood.h says what it sums. */
 #ifndef CGB_MIXTURE_H
 #define CGB_MIXTURE_H
 

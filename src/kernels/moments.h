@@ -65,10 +65,10 @@ CGB_INLINE const double *read_weights(const cgb_labelled *data, int64_t start, i
     return data->weights.values.data ? read_block(&data->weights, start, count, spare) : ones->at;
 }
 
-CGB_INLINE int64_t part_start(const cgb_labelled *data, int64_t part)
+CGB_INLINE int64_t part_start(const cgb_labelled *data, int64_t problem, int64_t part)
 {
-    const int64_t start = (data->n_samples / data->n_parts + 1) * part;
-    return start < data->n_samples ? start : data->n_samples;
+    const int64_t n_samples = data->offsets[problem + 1] - data->offsets[problem], start = (n_samples / data->n_parts + 1) * part;
+    return start < n_samples ? start : n_samples;
 }
 
 /* After the moments of the samples within the limits come the weight at or beyond each limit, and
@@ -150,7 +150,7 @@ typedef char tile_is_a_block[(int)CGB_MOMENTS_TILE == (int)BLOCK ? 1 : -1];
  * codes, and the last axis of the result is padded to a multiple of 8. */
 static void moments_across_problems(const cgb_labelled *data, int64_t item)
 {
-    const int64_t part = item % data->n_parts, first = item / data->n_parts * BLOCK, stop = part_start(data, part + 1);
+    const int64_t part = item % data->n_parts, first = item / data->n_parts * BLOCK, stop = part_start(data, 0, part + 1);
     const int64_t stride = (data->n_problems + 7) / 8 * 8;
     const int width = block_length(first, data->n_problems), fields = n_fields(data);
     double *result = data->moments + part * data->n_classes * fields * stride + first;
@@ -163,7 +163,7 @@ static void moments_across_problems(const cgb_labelled *data, int64_t item)
         for (int p = N_MOMENTS; p < fields; p++)
             fill(result + (c * fields + p) * stride, width, 0);
     }
-    for (int64_t at = part_start(data, part); at < stop; at += BLOCK) {
+    for (int64_t at = part_start(data, 0, part); at < stop; at += BLOCK) {
         const int count = block_length(at, stop);
         const double *codes = read_block(&data->codes, at, count, &spare[0]);
         for (int s = 0; s < count; s++) {
@@ -188,7 +188,7 @@ static void moments_across_problems(const cgb_labelled *data, int64_t item)
 /* A lane is every CGB_WIDTH-th sample. All three operands are numbered problem by problem. */
 static int moments_along_samples(const cgb_labelled *data, int64_t item)
 {
-    const int64_t part = item % data->n_parts, problem = item / data->n_parts, stop = part_start(data, part + 1);
+    const int64_t part = item % data->n_parts, problem = item / data->n_parts, stop = part_start(data, problem, part + 1);
     const int64_t stride = (data->n_problems + 7) / 8 * 8;
     const int K = data->n_classes, fields = n_fields(data), size = fields * CGB_WIDTH;
     double *states = calloc((size_t)(K + 1), size * sizeof(double) + 1);
@@ -201,8 +201,8 @@ static int moments_along_samples(const cgb_labelled *data, int64_t item)
     prepare_to_observe(data, problem, 1, &seen);
     for (int c = 0; c <= K; c++)
         store_moments(states + c * size, CGB_WIDTH, no_moments());
-    for (int64_t at = part_start(data, part); at < stop; at += BLOCK) {
-        const int64_t start = problem * data->n_samples + at;
+    for (int64_t at = part_start(data, problem, part); at < stop; at += BLOCK) {
+        const int64_t start = data->offsets[problem] + at;
         const int count = block_length(at, stop);
         const double *codes = read_block(&data->codes, start, count, &spare[0]);
         const double *x = read_block(&data->x, start, count, &spare[1]);

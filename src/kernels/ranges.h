@@ -1,4 +1,4 @@
-/* A mixture's sums over samples that are known only to lie in a range; fitting.h says which sums.
+/* A mixture's sums over samples that are known only to lie in a range; fitting/likelihood.h says which sums.
  *
  * Each sum is the integral of the one for a point. Every polynomial there, times the density, is the
  * derivative of another times the density, so a range costs two densities and two tails. */

@@ -1,28 +1,24 @@
-# Steps on a Histogram (cgbthresh/_types.py), in parallel across their rows.
+# Single steps on the rows of a Histogram (cgbthresh/_types.py), from which find_threshold is built.
 
 cimport cython
-from kernels cimport (
-    cgb_coarsen, cgb_condense, cgb_histogram, cgb_partition, cgb_scale, cgb_shows_classes,
-    cgb_standardise,
+cimport numpy as cnp
+from fitting cimport (
+    cgb_condense, cgb_constraints, cgb_histogram, cgb_maximise, cgb_maximum, cgb_partition,
+    cgb_ranges, cgb_shows_classes, cgb_standardise, cgb_summary, cgb_workspace,
 )
 from libc.stdint cimport int64_t, intptr_t
-from libc.stdlib cimport free, malloc
-
-import numpy
-
-cdef enum:
-    TRANSFORM_PART = 1 << 14  # values
 
 
 @cython.auto_pickle(False)
-cdef class OnHistogram(Job):
+cdef class OnHistogram(OnProblems):
     cdef double *values
     cdef double *weights
     cdef intptr_t *lengths
     cdef int64_t width
+    cdef int n_classes
 
     def __init__(self, data, *others):
-        self.arrays = data, others
+        OnProblems.__init__(self, len(data.lengths), None, data, others)
         self.values, self.weights = doubles(data.values), doubles(data.weights)
         self.lengths, self.width = indices(data.lengths), data.values.shape[1]
 
@@ -33,142 +29,104 @@ cdef class OnHistogram(Job):
         data.length = self.lengths[i]
         return data
 
-    cdef int run_item(self, int64_t i) noexcept nogil:
-        return 0
-
-    cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
-        cdef int64_t i
-        for i in range(start, stop):
-            if self.run_item(i):
-                return NO_MEMORY
-        return 0
-
 
 @cython.auto_pickle(False)
 cdef class Condense(OnHistogram):
-    cdef bint weighted
-
-    cdef int run_item(self, int64_t i) noexcept nogil:
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef cgb_histogram row = self.row(i)
-        self.lengths[i] = cgb_condense(row.values, row.weights, self.width, self.weighted)
-        return 0
+        self.lengths[i] = cgb_condense(row.values, row.weights, row.length, True)
 
 
-def condense(data, bint weighted, threads):
+def condense(data, threads):
     cdef Condense job = Condense(data)
-    job.weighted = weighted
-    execute(job, len(data.lengths), 10 + 2.0 * job.width, threads)
+    job.solve(10 + 2.0 * job.width, threads)
 
 
 @cython.auto_pickle(False)
 cdef class Standardise(OnHistogram):
-    cdef double *summaries
+    cdef cgb_summary *summaries
 
-    cdef int run_item(self, int64_t i) noexcept nogil:
-        if self.lengths[i] > 1:
-            cgb_standardise(self.row(i), self.summaries + 6 * i)
-        return 0
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        self.summaries[i] = cgb_standardise(self.row(i))
 
 
 def standardise(data, threads):
-    summaries = numpy.full((len(data.lengths), 6), numpy.nan)
-    cdef Standardise job = Standardise(data, summaries)
-    job.summaries = doubles(summaries)
-    execute(job, len(summaries), 50 + 3.0 * job.width, threads)
-    return summaries
-
-
-@cython.auto_pickle(False)
-cdef class Coarsen(OnHistogram):
-    cdef OnHistogram bins
-    cdef double *squares
-    cdef const intptr_t *n_bins
-    cdef const intptr_t *directions
-
-    cdef int run_item(self, int64_t i) noexcept nogil:
-        self.bins.lengths[i] = cgb_coarsen(
-            self.row(i), <int> self.n_bins[i], <int> self.directions[i], self.bins.row(i),
-            self.squares + i * self.bins.width,
-        )
-        return 0
-
-
-def coarsen(data, n_bins, directions, bins, squares, threads):
-    cdef Coarsen job = Coarsen(data, n_bins, directions, squares)
-    job.n_bins, job.directions = indices(n_bins), indices(directions)
-    job.bins, job.squares = OnHistogram(bins), doubles(squares)
-    execute(job, len(squares), 500 + 3.0 * job.width, threads)
+    cdef Standardise job = Standardise(data)
+    shape = (sizeof(cgb_summary) // sizeof(double),)
+    job.summaries = <cgb_summary *> job.result("summary", cnp.NPY_DOUBLE, shape)
+    return job.solve(50 + 3.0 * job.width, threads)["summary"]
 
 
 @cython.auto_pickle(False)
 cdef class Partition(OnHistogram):
-    cdef const double *squares
-    cdef const double *least_variances
     cdef intptr_t *starts
-    cdef int n_classes
 
-    cdef int run_item(self, int64_t i) noexcept nogil:
-        return cgb_partition(
-            self.row(i), self.squares + i * self.width if self.squares else NULL, self.n_classes,
-            self.least_variances[i] if self.least_variances else 0, self.least_variances != NULL,
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cgb_partition(
+            work, self.row(i), NULL, self.n_classes, 0, False,
             self.starts + i * (self.n_classes - 1),
         )
 
 
-def partition(data, squares, int n_classes, least_variances, threads):
-    starts = numpy.empty((len(data.lengths), n_classes - 1), numpy.intp)
-    cdef Partition job = Partition(data, squares, least_variances, starts)
-    job.squares, job.least_variances = doubles(squares), doubles(least_variances)
-    job.n_classes, job.starts = n_classes, indices(starts)
-    execute(job, len(starts), 50 + 15.0 * job.width * (2 if n_classes == 2 else job.width), threads)
-    return starts
-
-
-@cython.auto_pickle(False)
-cdef class Transform(OnHistogram):
-    cdef cgb_scale scale
-    cdef double *log_slopes
-    cdef int64_t n_parts
-
-    cdef int run_item(self, int64_t i) noexcept nogil:
-        cdef int64_t row = i // self.n_parts, start = i % self.n_parts * TRANSFORM_PART
-        cdef int64_t length = min(TRANSFORM_PART, self.lengths[row] - start)
-        start += row * self.width
-        isa.f64.transform(self.scale, self.values + start, self.log_slopes + start, length)
-        return 0
-
-
-def transform(data, scale, threads):
-    log_slopes = numpy.zeros(data.values.shape)
-    cdef Transform job = Transform(data, log_slopes)
-    job.scale.kind, job.scale.cofactor = scale
-    job.log_slopes, job.n_parts = doubles(log_slopes), (job.width - 1) // TRANSFORM_PART + 1
-    execute(job, len(log_slopes) * job.n_parts, 50 + 3.0 * job.width / job.n_parts, threads)
-    return log_slopes
+def partition(data, int n_classes, threads):
+    cdef Partition job = Partition(data)
+    job.n_classes = n_classes
+    job.starts = <intptr_t *> job.result("starts", cnp.NPY_INTP, (n_classes - 1,))
+    return job.solve(50 + 30.0 * job.width, threads)["starts"]
 
 
 @cython.auto_pickle(False)
 cdef class ShowsClasses(OnHistogram):
-    cdef const double *units
     cdef const double *means
-    cdef intptr_t *verdicts
-    cdef int n_classes
+    cdef char *verdicts
 
-    cdef int run_item(self, int64_t i) noexcept nogil:
-        cdef double *scratch = <double *> malloc((self.lengths[i] + 1) * sizeof(double))
-        if not scratch:
-            return 1
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
         self.verdicts[i] = cgb_shows_classes(
-            self.row(i), self.units[i], self.means + i * self.n_classes, self.n_classes, scratch
+            work, self.row(i), 1, self.means + i * self.n_classes, self.n_classes
         )
-        free(scratch)
-        return 0
 
 
-def shows_classes(data, units, means, threads):
-    verdicts = numpy.empty(len(means), numpy.intp)
-    cdef ShowsClasses job = ShowsClasses(data, units, means, verdicts)
-    job.units, job.means, job.verdicts = doubles(units), doubles(means), indices(verdicts)
-    job.n_classes = means.shape[1]
-    execute(job, len(means), 2000.0 * job.n_classes + 1.5 * job.width, threads)
-    return verdicts != 0
+def shows_classes(data, means, threads):
+    cdef ShowsClasses job = ShowsClasses(data, means)
+    job.means, job.n_classes = doubles(means), means.shape[1]
+    job.verdicts = <char *> job.result("verdicts", cnp.NPY_BOOL)
+    return job.solve(2000.0 * job.n_classes + 1.5 * job.width, threads)["verdicts"]
+
+
+@cython.auto_pickle(False)
+cdef class Maximise(OnProblems):
+    cdef cgb_constraints constraints
+    cdef cgb_ranges first  # row
+    cdef const double *floors
+    cdef double *models
+    cdef double *log_likelihoods
+    cdef char *converged
+    cdef double *information
+
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cdef cgb_constraints constraints = self.constraints
+        cdef cgb_ranges ranges = self.first
+        cdef cgb_histogram no_points
+        cdef cgb_maximum found
+        cdef int64_t start = i * ranges.length, size = 3 * constraints.n_classes
+        no_points.values, no_points.weights, no_points.length = NULL, NULL, 0
+        ranges.lower, ranges.upper = ranges.lower + start, ranges.upper + start
+        ranges.weights, constraints.floor = ranges.weights + start, self.floors[i]
+        found.model, found.information = self.models + i * size, self.information + i * size * size
+        cgb_maximise(work, no_points, ranges, &constraints, &found)
+        self.log_likelihoods[i], self.converged[i] = found.log_likelihood, found.converged
+
+
+def maximise(ranges, models, constraints, threads):
+    cdef Maximise job = Maximise(len(models), None, ranges, models, constraints)
+    cdef int n_classes = models.shape[2]
+    job.first.lower, job.first.upper = doubles(ranges.lower), doubles(ranges.upper)
+    job.first.weights, job.first.length = doubles(ranges.weights), ranges.weights.shape[1]
+    job.constraints.n_classes, job.constraints.equal_sigma = n_classes, constraints.equal_sigma
+    job.constraints.least_weight = constraints.least_weight
+    job.constraints.most_steps = constraints.most_steps
+    job.floors, job.models = doubles(constraints.floor), doubles(models)
+    job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
+    job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
+    job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (3 * n_classes,) * 2)
+    return tuple(job.solve(160.0 * n_classes * (job.first.length + 8), threads).values())

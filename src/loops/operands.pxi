@@ -56,3 +56,7 @@ cdef double *doubles(array) except? NULL:
 
 cdef intptr_t *indices(array) except? NULL:
     return <intptr_t *> table_data(array, cnp.NPY_INTP)
+
+
+cdef char *flags(array) except? NULL:
+    return <char *> table_data(array, cnp.NPY_BOOL)

@@ -23,6 +23,7 @@ cdef extern from "<fenv.h>" nogil:
 cdef enum:  # what a job reports, as bits
     INVALID = 1
     NO_MEMORY = 2
+    CANCELLED = 4
 
 cdef enum:  # nanoseconds of work
     OPENMP_SHARE = 50_000  # the least that repays waking a thread

@@ -1,0 +1,1 @@
+"""Samples in any container, as a batch of problems."""

@@ -1,0 +1,222 @@
+"""Samples in Dask arrays. Each chunk is a batch in memory, and only summaries leave the workers."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import dask
+import dask.array as da
+import numpy as np
+
+from ..._inputs.arrays import as_operand
+from ..._inputs.dask import as_dask_array, broadcastable
+from ..._inputs.faults import Fault
+from ..._inputs.keys import Groups
+from ..._inputs.pairing import Paired
+from ..._inputs.validity import fault
+from ..._types import LONG_PROBLEM, Array, Axis, Results, Shape
+from .batch import BAD_WEIGHT, Batch, Rows, Task
+from .layout import Layout
+from .memory import Dense, Grouped, InMemory, groups_along
+from .runs import spans, stable_order
+
+_FAN_IN = 8
+_SHUFFLED_ELEMENTS = 1 << 22  # that one task gets, unless a single group has more
+_SKETCHED_ELEMENTS = 1 << 15  # about what the summary of one group in one chunk takes
+_CODES = "by"
+
+Chunk = dict[str, Array]  # of each argument
+
+
+class Part(NamedTuple):
+    """Some problems, and the delayed chunks that hold their samples."""
+
+    rows: Array
+    chunks: list[Any]
+    open: Callable[[Chunk], InMemory]
+
+
+# The functions that run on workers give their result, and which problems have a bad weight. They
+# take their own rows of what is known, which copies it, since arrays may arrive unaligned.
+
+
+def _compute(task: Task, part: Part, chunk: Chunk) -> tuple[Results, Array]:
+    problems = part.open(chunk)
+    return problems.compute(task.of(part.rows)), problems.invalid
+
+
+def _summarise(task: Task, part: Part, chunk: Chunk) -> tuple[Any, Array]:
+    problems = part.open(chunk)
+    return task.summarise(problems.whole(), False, *task.of(part.rows).known), problems.invalid
+
+
+def _merge(task: Task, part: Part, found: list[tuple[Any, Array]]) -> tuple[Any, Array]:
+    summaries, invalid = zip(*found, strict=True)
+    return task.merge(list(summaries), *task.of(part.rows).known), np.any(invalid, axis=0)
+
+
+def _finish(task: Task, part: Part, found: list[tuple[Any, Array]]) -> tuple[Results, Array]:
+    summary, invalid = _merge(task, part, found)
+    return task.finish(summary, *task.of(part.rows).known), invalid
+
+
+def _delayed_results(task: Any, part: Part) -> Any:
+    chunks, own = part.chunks, dask.delayed(part._replace(chunks=[]), traverse=False)
+    if len(chunks) == 1:
+        return dask.delayed(_compute)(task, own, chunks[0])
+    found = [dask.delayed(_summarise)(task, own, chunk) for chunk in chunks]
+    while len(found) > _FAN_IN:  # a tree holds few at once, and merges in a fixed order
+        groups = (found[i : i + _FAN_IN] for i in range(0, len(found), _FAN_IN))
+        found = [dask.delayed(_merge)(task, own, group) for group in groups]
+    return dask.delayed(_finish)(task, own, found)
+
+
+class Lazy(Batch):
+    is_lazy = True
+
+    def _parts(self) -> list[Part]:
+        raise NotImplementedError
+
+    def _reject_weights(self, bad: Array, rows: Array) -> None:
+        self.reject(bad, lambda _: BAD_WEIGHT, rows)
+
+    def results(self, task: Task) -> Iterator[tuple[Rows, Results]]:
+        parts, shared = self._parts(), dask.delayed(task, traverse=False)
+        done = dask.compute(*(_delayed_results(shared, part) for part in parts))
+        for part, (_, bad) in zip(parts, done, strict=True):
+            self._reject_weights(bad, part.rows)
+        for part, (results, _) in zip(parts, done, strict=True):
+            # What comes from a worker may be unaligned or read-only.
+            yield part.rows, {name: array.copy() for name, array in results.items()}
+
+
+def _open_dense(axes: Axis, chunk: Chunk) -> Dense:
+    if next(iter(chunk.values())).ndim == 1 and any(array.size != 1 for array in chunk.values()):
+        # A number was given one axis like the rest, but only a 1-D argument must have every sample.
+        chunk = {name: a.reshape(()) if a.size == 1 else a for name, a in chunk.items()}
+    return Dense(Paired(chunk, axes), refuse=False)
+
+
+def _first_bad_weight(chunk: Any, corner: Shape) -> Fault | None:
+    """With its index in the whole array."""
+    found = fault("weights", as_operand("weights", chunk), "weight")
+    if found is None:
+        return None
+    (element,) = found.elements
+    index = tuple(start + i for start, i in zip(corner, element.index, strict=True))
+    return found._replace(elements=(element._replace(index=index),))
+
+
+class LazyDense(Lazy):
+    def __init__(self, given: Paired, refuse: bool) -> None:
+        arrays = {name: as_dask_array(name, value) for name, value in given.arguments.items()}
+        layout = Layout({n: array.shape for n, array in arrays.items()}, given.axis)
+        super().__init__(given, layout, refuse, arrays)
+        axes = tuple(range(len(layout.shape)))
+        self._weights: Any = arrays.get("weights")  # in its own shape, for the index in an error
+        shaped = (broadcastable(a).reshape(layout.shapes[n]) for n, a in arrays.items())
+        pairs = [item for array in shaped for item in (array, axes)]
+        self._chunks, unified = da.unify_chunks(*pairs)
+        self._arrays = dict(zip(arrays, unified, strict=True))
+
+    def make_whole(self) -> None:
+        """The summaries of short problems would be as large as their samples."""
+        is_split = any(len(self._chunks[a]) > 1 for a in self.layout.axes)
+        if is_split and self.layout.n_samples <= LONG_PROBLEM:
+            whole = tuple(-1 if a in self.layout.axes else "auto" for a in sorted(self._chunks))
+            self._chunks = dict(enumerate(da.empty(self.layout.shape, chunks=whole).chunks))
+            self._arrays = {
+                name: array.rechunk({a: c for a, c in self._chunks.items() if array.shape[a] > 1})
+                for name, array in self._arrays.items()
+            }
+
+    def _parts(self) -> list[Part]:
+        layout, parts = self.layout, []
+        batch_axes = layout.order[: len(self.shape)]
+        blocks = {name: array.to_delayed() for name, array in self._arrays.items()}
+        numbers = np.arange(self.count).reshape(self.shape)
+        bounds = [np.cumsum([0, *self._chunks[a]]) for a in batch_axes]
+
+        def chunk_at(place: Shape) -> Any:
+            index = np.array(place, int)[np.argsort(layout.order)]
+            return {n: b[tuple(np.minimum(index, np.array(b.shape) - 1))] for n, b in blocks.items()}
+
+        for outer in np.ndindex(*(len(self._chunks[a]) for a in batch_axes)):
+            box = tuple(slice(b[i], b[i + 1]) for b, i in zip(bounds, outer, strict=True))
+            inner = np.ndindex(*(len(self._chunks[a]) for a in layout.axes))
+            chunks = [chunk_at(outer + place) for place in inner]
+            parts.append(Part(np.ravel(numbers[box]), chunks, partial(_open_dense, layout.axes)))
+        return parts
+
+    def _reject_weights(self, bad: Array, rows: Array) -> None:
+        """Raise for the first weight, as in memory. A pass does not know where its chunk is."""
+        if self.refuse and bad.any():
+            starts = [np.cumsum([0, *sizes]) for sizes in self._weights.chunks]
+            blocks, pending = self._weights.to_delayed(), []
+            for block in np.ndindex(blocks.shape):
+                corner = tuple(int(start[i]) for start, i in zip(starts, block, strict=True))
+                pending.append(dask.delayed(_first_bad_weight)(blocks[block], corner))
+            if found := min(filter(None, dask.compute(*pending)), default=None):
+                raise self.refuse_weight(found, self._weights.shape)
+        super()._reject_weights(bad, rows)
+
+
+def _open_groups(groups: slice, chunk: Chunk) -> Grouped:
+    """With all of these groups, whether or not the chunk has samples of them."""
+    keys, codes = np.arange(groups.start, groups.stop), chunk[_CODES][0] - groups.start
+    sizes = np.bincount(codes + 1, minlength=len(keys) + 1)[1:]
+    arguments = {name: table for name, table in chunk.items() if name != _CODES}
+    return Grouped(Paired(arguments, 1), False, Groups(keys, sizes, codes))
+
+
+def _split(bounds: list[int], chunk: Chunk) -> list[Chunk]:
+    """The samples of each range of groups."""
+    codes = chunk[_CODES][0]
+    order = stable_order(codes, bounds[-1])
+    tables = {n: a if n in ("y", _CODES) else as_operand(n, a).floats() for n, a in chunk.items()}
+    return [
+        {name: table[:, order[start:stop]] for name, table in tables.items()}
+        for start, stop in pairwise(codes[order].searchsorted(bounds))
+    ]
+
+
+def _joined(pieces: list[Chunk]) -> Chunk:
+    return {name: np.hstack([piece[name] for piece in pieces]) for name in pieces[0]}
+
+
+class LazyGrouped(Lazy):
+    """A chunk holds tables with a column for each sample, and the codes of the groups."""
+
+    def __init__(self, given: Paired, refuse: bool) -> None:
+        arrays = {name: as_dask_array(name, value) for name, value in given.arguments.items()}
+        layout = Layout({n: array.shape for n, array in arrays.items()}, given.axis)
+        keys, self._sizes, codes = groups_along(given, layout)
+        super().__init__(given, layout, refuse, arrays, keys)
+        self.n_samples = np.repeat(self._sizes, self.n_columns)
+
+        tables = {n: layout.as_table(n, broadcastable(array)) for n, array in arrays.items()}
+        tables[_CODES] = da.asarray(codes)[None]
+        x = tables[self.name]
+        lengths = (x if x.numblocks[0] == 1 else x.rechunk((-1, "auto"))).chunks[1]
+        pieces = (table.rechunk((-1, lengths)).to_delayed()[0] for table in tables.values())
+        chunks = [dict(zip(tables, own, strict=True)) for own in zip(*pieces, strict=True)]
+        self._own_parts = [self._part(slice(0, len(keys)), chunks)]
+
+    def _part(self, groups: slice, chunks: list[Any]) -> Part:
+        rows = np.arange(groups.start * self.n_columns, groups.stop * self.n_columns)
+        return Part(rows, chunks, partial(_open_groups, groups))
+
+    def _parts(self) -> list[Part]:
+        return self._own_parts
+
+    def make_whole(self) -> None:
+        """By a shuffle, unless a group is too large and the groups are few enough to be sketched."""
+        chunks, elements = self._own_parts[0].chunks, self._sizes * self.n_columns
+        is_too_large = elements.max() > max(_SHUFFLED_ELEMENTS, _SKETCHED_ELEMENTS * self.count)
+        if len(chunks) == 1 or is_too_large:
+            return
+        ranges = list(spans(elements, _SHUFFLED_ELEMENTS))
+        split = dask.delayed(partial(_split, [0, *(r.stop for r in ranges)]), nout=len(ranges))
+        pieces = zip(ranges, *map(split, chunks), strict=True)
+        self._own_parts = [self._part(r, [dask.delayed(_joined)(own)]) for r, *own in pieces]

@@ -1,0 +1,126 @@
+"""The Sketch of any samples: of short problems in full, and of long or split ones piece by piece."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import _backend
+from ..._math.instrument import Instrument
+from ..._types import LONG_PROBLEM, SKETCH_SIZE, Array, Operand, Parts, Ragged, Results, Sketch
+from .batch import Task
+from .runs import offsets_of, positions_in, reduce_runs, spans
+
+_PART = 1 << 19  # samples that one thread pools at a time
+_LEAST_PARTS = 2  # of a long problem, so that even the shortest has work for a second thread
+_PARTS_AT_ONCE = 8
+_LEAST_TO_COUNT = 1 << 14  # integers in a block; fewer are sorted as fast
+_BYTE_LEVELS = 256
+
+
+class Sketching(NamedTuple):
+    threads: int | None
+    pools_in_memory: bool = True  # if not, only problems that lie in several chunks are pooled
+    size: int = SKETCH_SIZE  # the most distinct values that stay as they are
+
+    def task(self, finish: Callable[..., Results], *known: Any, least_size: int = 1) -> Task:
+        """The first of what is `known` is the Instrument, or None."""
+        summarise, merge = partial(_summarise, self), partial(_merge_chunks, self)
+        return Task(summarise, merge, finish, known, least_size)
+
+
+def as_samples(values: Array, weights: Array) -> Ragged:
+    """From tables with a row for each problem."""
+    offsets = np.arange(len(values) + 1) * values.shape[1]
+    return Ragged(Operand(values), Operand(weights), None, offsets, n_batch=1)
+
+
+def _counted(samples: Ragged, threads: int | None) -> Ragged:
+    """Integers as their levels and counts, if those are fewer. That needs no sort."""
+    x, count = samples.x.values, len(samples.offsets) - 1
+    if x.size < _LEAST_TO_COUNT or x.dtype.kind == "f" or samples.weights is not None:
+        return samples
+    if x.itemsize == 1:  # all its levels cost less than a pass to find the extent
+        lows = np.full(count, -_BYTE_LEVELS / 2 if x.dtype.kind == "i" else 0.0)
+        n_levels = _BYTE_LEVELS
+    else:
+        lows, highs = np.nan_to_num(_backend.active.extents(samples, threads), posinf=0, neginf=0)
+        n_levels = int((highs - lows).max()) + 1
+    if n_levels > min(x.size // count, LONG_PROBLEM):
+        return samples
+    counts = _backend.active.bin_counts(samples, lows, np.ones(count), n_levels, threads)
+    return as_samples(lows[:, None] + np.arange(n_levels), counts)
+
+
+def _summarise(
+    how: Sketching, samples: Ragged, is_whole: bool, instrument: Instrument | None, *_: Any
+) -> Sketch:
+    samples = _counted(samples, how.threads)
+    if is_whole and (samples.offsets[-1] <= LONG_PROBLEM or not how.pools_in_memory):
+        sketch = _backend.active.sketch(samples, instrument, None, how.threads)
+    else:
+        sketch = _in_parts(how, samples, is_whole, instrument)
+    if samples.n_unlisted is None:
+        return sketch
+    return sketch._replace(n_samples=sketch.n_samples + samples.n_unlisted)
+
+
+def _in_parts(
+    how: Sketching, samples: Ragged, is_whole: bool, instrument: Instrument | None
+) -> Sketch:
+    """Long problems are cut by their length alone, so threads cannot change a result."""
+    lengths = np.diff(samples.offsets)
+    is_long = lengths > LONG_PROBLEM
+    sizes = np.where(is_long | (not is_whole), how.size, 0)
+    n_parts = np.where(is_long, np.maximum(-(-lengths // _PART), _LEAST_PARTS), 1)
+    everyone = np.arange(len(lengths))
+    owners = everyone.repeat(n_parts)
+    parts = Parts(owners, positions_in(0 * n_parts, n_parts), n_parts[owners], sizes[owners])
+    if not is_long.any():
+        return _backend.active.sketch(samples, instrument, parts, how.threads)
+
+    merged: list[tuple[Array, Sketch]] = []
+    for some in spans((lengths // n_parts)[owners], _PARTS_AT_ONCE * _PART):
+        own = Parts(*(field[some] for field in parts))
+        found = own.problem, _backend.active.sketch(samples, instrument, own, how.threads)
+        merged = [(everyone, _merge([*merged, found], instrument, sizes, how.threads))]
+    return merged[0][1]
+
+
+def _merge_chunks(
+    how: Sketching, sketches: list[Sketch], instrument: Instrument | None, *_: Any
+) -> Sketch:
+    everyone = np.arange(len(sketches[0].lengths))
+    sizes = np.full(len(everyone), how.size)
+    return _merge([(everyone, each) for each in sketches], instrument, sizes, how.threads)
+
+
+def _merge(
+    parts: Sequence[tuple[Array, Sketch]],
+    instrument: Instrument | None,
+    sizes: Array,
+    threads: int | None,
+) -> Sketch:
+    """Each part says which problem each of its histograms belongs to."""
+    owners = np.concatenate([own for own, _ in parts])
+    joined = Sketch(*map(np.concatenate, zip(*(sketch for _, sketch in parts), strict=True)))
+    order, n_parts = owners.argsort(kind="stable"), np.bincount(owners, minlength=len(sizes))
+
+    def over_parts(ufunc: np.ufunc, facts: Array, empty: float) -> Array:
+        return reduce_runs(ufunc, facts[order], n_parts, empty)
+
+    points = positions_in(offsets_of(joined.lengths)[order], joined.lengths[order])
+    offsets = offsets_of(over_parts(np.add, joined.lengths, 0))
+    samples = Ragged(Operand(joined.values[points]), Operand(joined.weights[points]), None, offsets)
+    whole = Parts(np.arange(len(sizes)), np.zeros_like(sizes), np.ones_like(sizes), sizes)
+    merged = _backend.active.sketch(samples, instrument, whole, threads)
+    # Pooled points are no samples, so only the parts know the facts.
+    was_pooled = over_parts(np.logical_or, joined.is_pooled, False)
+    return merged._replace(
+        n_samples=over_parts(np.add, joined.n_samples, 0),
+        step=np.where(was_pooled, over_parts(np.minimum, joined.step, np.inf), merged.step),
+        are_whole=over_parts(np.logical_and, joined.are_whole, True),
+        has_fractions=over_parts(np.logical_or, joined.has_fractions, False),
+        is_pooled=merged.is_pooled | was_pooled,
+    )

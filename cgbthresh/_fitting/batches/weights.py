@@ -1,0 +1,63 @@
+"""Whether weights are frequencies or only relative, and what one sample then weighs."""
+
+import numpy as np
+
+from ..._types import SKETCH_SIZE, Array, Sizes, Sketch
+from ..._warnings import of_problems, warn
+from .runs import reduce_runs
+
+_LEAST_MEAN = 0.25  # of frequencies; fractional ones, such as posteriors, average more
+_WHOLES = 1, 100  # what shares and percentages add up to
+_TOLERANCE = 1e-5  # of such a sum, which may have been rounded to float32
+_MOST_BINS_IN_GAP = 1000  # between the closest successive samples, if they are a histogram's
+# Relative weights count as the sample in which the least of them is 1, within these sizes: a smaller
+# one could show no shape, and in a larger one every ripple would count.
+_NOMINAL_SIZES = 200, 10_000
+
+
+def _is_near(values: Array, wanted: Array | float) -> Array:
+    return np.asarray(abs(values / wanted - 1) < _TOLERANCE)
+
+
+def _adds_up(total: Array, step: Array, n_densities: int) -> Array:
+    """As shares or percentages do, or as densities at the centres of bins that are `step` wide."""
+    sums = [_is_near(total, whole) for whole in _WHOLES]
+    return np.asarray(np.any(sums + [_is_near(total * step, n) for n in (1, n_densities)], axis=0))
+
+
+@np.errstate(all="ignore")
+def sizes_of(sketch: Sketch, n_densities: int = 1) -> Sizes:
+    """The samples may be so many histograms on one grid, each with a density of its own."""
+    values, weights, lengths, n_samples, step = sketch[:5]
+    total = reduce_runs(np.add, weights, lengths, 0)
+    # Tied samples count once, as far as a sketch can tell them, so that all routes count alike.
+    n_values = np.where(sketch.is_pooled | (lengths > SKETCH_SIZE), n_samples, lengths)
+    # A survey's weights have a mean of 1, and so add up to whatever its size happens to be.
+    span = reduce_runs(np.maximum, values, lengths, 0) - reduce_runs(np.minimum, values, lengths, 0)
+    is_histogram = _is_near(span, step * (lengths - 1)) & (n_samples <= n_densities * lengths)
+    is_survey = _is_near(total, n_samples) & ~is_histogram
+    are_relative = (_adds_up(total, step, n_densities) & ~is_survey) | (total < _LEAST_MEAN * n_values)
+    are_relative &= sketch.has_fractions
+
+    least = reduce_runs(np.minimum, weights, lengths, np.inf)
+    of_relative = np.clip(least, total / _NOMINAL_SIZES[1], total / _NOMINAL_SIZES[0])
+    unit = np.where(are_relative, of_relative, np.minimum(total / n_values, 1))
+    return Sizes(np.where((unit > 0) & (unit < np.inf), unit, 1), ~are_relative)
+
+
+@np.errstate(all="ignore")
+def may_be_relative(total: Array, n_samples: Array | int, gap: Array, n_densities: int) -> Array:
+    """What `sizes_of` could find so, without a sort. `gap` lies between any two samples."""
+    n_bins = total * gap / [[1], [n_densities]]  # that the gap spans, if these are densities
+    on_grid = _is_near(n_bins, n_bins.round().clip(1, _MOST_BINS_IN_GAP)).any(axis=0)
+    is_light = total < _LEAST_MEAN * n_samples
+    return np.asarray(_adds_up(total, gap, n_densities) | on_grid | is_light | np.isinf(gap))
+
+
+def warn_of_relative(are_relative: Array) -> None:
+    if are_relative.any():
+        warn(
+            f"the weights{of_problems(are_relative)} look like shares or densities, not "
+            "frequencies, so the size of the sample is unknown: bic and the intervals are NaN, and "
+            "separated goes by shape alone. Pass counts to get them."
+        )

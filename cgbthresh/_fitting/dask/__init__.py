@@ -1,1 +1,0 @@
-"""The fits on Dask arrays."""

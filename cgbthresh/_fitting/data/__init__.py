@@ -1,1 +1,0 @@
-"""Samples, arranged as a batch of problems."""

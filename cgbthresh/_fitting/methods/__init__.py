@@ -1,1 +1,0 @@
-"""The estimators, on samples in memory."""

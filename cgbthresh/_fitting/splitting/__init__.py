@@ -1,0 +1,1 @@
+"""The method of find_threshold, on padded rows of histograms."""

@@ -1,0 +1,109 @@
+from libc.stdint cimport int64_t, intptr_t
+
+
+cdef extern from "fitting/fitting.h" nogil:
+    enum:
+        CGB_LINEAR, CGB_VALID, CGB_FINISHED, CGB_CANCELLED
+        CGB_MOST_CLASSES, CGB_POOLED_ROOM
+
+    ctypedef struct cgb_scale:
+        int kind
+        double cofactor
+
+    ctypedef void cgb_transform(cgb_scale, double *, double *, int64_t) noexcept
+
+    ctypedef struct cgb_histogram:
+        double *values
+        double *weights
+        int64_t length
+
+    ctypedef struct cgb_ranges:
+        double *lower
+        double *upper
+        double *weights
+        int64_t length
+
+    ctypedef void cgb_mixture_sums(
+        cgb_histogram, cgb_ranges, int, const double *, double *, double *
+    ) noexcept
+
+    # workspace.h
+    ctypedef struct cgb_workspace:
+        cgb_transform *transform
+        cgb_mixture_sums *sums
+        int (*is_cancelled)(void *context) noexcept nogil
+        void *context
+
+    ctypedef void cgb_task(cgb_workspace *work, int64_t item) noexcept
+    int cgb_attempt(cgb_workspace *work, cgb_task *task, int64_t item)
+    double *cgb_doubles(cgb_workspace *work, int64_t count)
+
+    # histogram.h
+    ctypedef struct cgb_summary:
+        pass
+
+    ctypedef struct cgb_constraints:
+        int n_classes, equal_sigma, most_steps
+        double floor, least_weight
+
+    ctypedef struct cgb_maximum:
+        double *model
+        double *information
+        double log_likelihood
+        int converged
+
+    int64_t cgb_condense(double *values, double *weights, int64_t length, int weighted)
+    cgb_summary cgb_standardise(cgb_histogram data)
+    void cgb_partition(
+        cgb_workspace *work, cgb_histogram data, const double *squares, int n_classes,
+        double least_variance, int minimum_error, intptr_t *starts,
+    )
+    int cgb_shows_classes(
+        cgb_workspace *work, cgb_histogram data, double unit, const double *means, int n_classes
+    )
+    void cgb_maximise(
+        cgb_workspace *work, cgb_histogram points, cgb_ranges ranges,
+        const cgb_constraints *constraints, cgb_maximum *found,
+    )
+
+    # fitting.h
+    ctypedef struct cgb_facts:
+        double n_samples, step
+        int are_whole, has_fractions, is_pooled
+
+    ctypedef struct cgb_class_sums:
+        pass
+
+    ctypedef struct cgb_labelled_problem:
+        const cgb_class_sums *sums
+        int n_classes, equal_sigma, has_size
+        double ddof, unit
+        double limits[2]
+
+    ctypedef struct cgb_labelled_fit:
+        double *n
+        double *mu
+        double *sigma
+        double *curvatures
+        double log_likelihood
+        int distinct, one_cut, is_coarse, culprit
+
+    ctypedef struct cgb_problem:
+        cgb_histogram data
+        cgb_scale scale
+        double low, high, unit, culprit
+        int has_size, are_whole, trim
+
+    ctypedef struct cgb_mixture:
+        int n_classes
+        double n[CGB_MOST_CLASSES]
+        double mu[CGB_MOST_CLASSES]
+        double sigma[CGB_MOST_CLASSES]
+        double *information
+        double log_likelihood, step
+        int converged, distinct, one_cut, counts
+
+    int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *, cgb_labelled_fit *fit)
+    int cgb_fit_mixture(cgb_workspace *work, cgb_problem *, int equal_sigma, cgb_mixture *result)
+    int cgb_choose_classes(cgb_workspace *work, cgb_problem *, int most, double *bics, double *kept)
+    int cgb_minimum_error(cgb_workspace *work, cgb_histogram data, double *cut, int *is_marginal)

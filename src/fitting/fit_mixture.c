@@ -1,0 +1,279 @@
+/* The mixture of one problem. Where a point mass distorts the first fit, each explanation of the
+ * point masses gets a fit of its own, and they compete. */
+#include <float.h>
+#include <string.h>
+
+#include "mixtures.h"
+
+static const double LEAST_SEPARATION = 2; /* Ashman's D; two like classes that are closer make a single peak */
+static const double BENT = 0.2;           /* the share of a class's weight or variance with which a point mass distorts it */
+static const double LEAST_PULL = 0.005, FAR_SQUARE = 25; /* of its variance, and the squared score, for a small one far out */
+static const double UNEXPLAINED_SQUARE = 9; /* the same for censored samples that their class does not explain */
+static const double SMALL_SAMPLE = 300;   /* too few for their shape to tell a point mass from a censored tail */
+static const double GAP_IN_SIGMAS = 50;   /* a point mass that is a class is at least so wide that this spans the gap beside it */
+
+/* ---- One fit ---- */
+
+typedef struct {
+    cgb_standardised data;
+    cgb_maximum found;
+    cgb_mixture mixture;
+} fit;
+
+static int are_apart(const cgb_mixture *m)
+{
+    const double least = fmax(m->step, 2 * DBL_TRUE_MIN); /* whose half is not 0 */
+    for (int c = 1; c < m->n_classes; c++) {
+        const double spread = hypot(fmax(m->sigma[c - 1], least) / 2, fmax(m->sigma[c], least) / 2);
+        if (!(sqrt(2.0) * ((m->mu[c] / 2 - m->mu[c - 1] / 2) / spread) > LEAST_SEPARATION))
+            return 0;
+    }
+    return m->converged && m->beats_one_class;
+}
+
+static int is_separated(const cgb_mixture *m) { return m->distinct && are_apart(m); }
+
+static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int equal_sigma)
+{
+    const cgb_observed samples = data.explanation.kept;
+    const cgb_summary summary = data.summary;
+    const cgb_maximum found = cgb_search(work, &data, K, equal_sigma, CGB_THOROUGH);
+    cgb_mixture m = {.n_classes = K, .information = found.information, .converged = found.converged, .counts = samples.are_counts};
+    for (int c = 0; c < K; c++) {
+        m.n[c] = summary.total * found.model[c], m.mu[c] = summary.shift + summary.scale * found.model[K + c];
+        m.sigma[c] = fmax(summary.scale * found.model[2 * K + c], DBL_TRUE_MIN);
+    }
+    m.log_likelihood = cgb_log_likelihood(&data, &found), m.step = summary.scale * summary.step;
+    const double gain = found.log_likelihood - data.one_class.log_likelihood;
+    m.beats_one_class = K == 1 || cgb_bic(gain, cgb_count_parameters(K, equal_sigma) - 2, summary.total, samples.bic_unit) < 0;
+    m.distinct = m.beats_one_class && cgb_shows_classes(work, samples.data, samples.unit, found.model + K, K);
+    /* The exact rule would give zeros, and what is censored or set aside, to the widest class. */
+    m.one_cut = data.evidence.ranges.length || data.explanation.n_outlier_values || samples.are_counts;
+    const fit result = {data, found, m};
+    return result;
+}
+
+static void keep(const cgb_mixture *m, cgb_mixture *result)
+{
+    double *information = memcpy(result->information, m->information, (size_t)(9 * m->n_classes * m->n_classes) * sizeof(double));
+    *result = *m, result->information = information, result->one_cut &= is_separated(m);
+}
+
+/* ---- Whether the samples can be taken literally ---- */
+
+static int distorts(cgb_workspace *work, const fit *f, int64_t i)
+{
+    const int is_censored = cgb_is_censored(&f->data.explanation.kept, i);
+    double of_weight[CGB_MOST_CLASSES], of_variance[CGB_MOST_CLASSES];
+    cgb_shares_held(work, &f->data, f->found.model, f->mixture.n_classes, i, of_weight, of_variance);
+    for (int c = 0; c < f->mixture.n_classes; c++) {
+        if (is_censored && of_variance[c] > fmax(BENT, UNEXPLAINED_SQUARE * of_weight[c]))
+            return 1;
+        if (!is_censored && (fmax(of_weight[c], of_variance[c]) > BENT || of_variance[c] > fmax(LEAST_PULL, FAR_SQUARE * of_weight[c])))
+            return 1;
+    }
+    return is_censored ? !are_apart(&f->mixture) : !f->found.converged;
+}
+
+static int count_collapsed(cgb_workspace *work, const fit *f)
+{
+    return cgb_count_collapsed(work, &f->data, f->found.model, f->mixture.n_classes, INFINITY);
+}
+
+static int stands(cgb_workspace *work, const fit *f, const cgb_point_masses *masses)
+{
+    const cgb_observed *samples = &f->data.explanation.kept;
+    for (int64_t i = 0; masses->tied && i < samples->data.length; i++)
+        if (masses->places[i] && cgb_is_tie(samples, i) && distorts(work, f, i))
+            return 0;
+    return !count_collapsed(work, f);
+}
+
+/* ---- The explanations compete ---- */
+
+typedef struct {
+    cgb_mixture mixture;
+    double cost, outliers;
+    double as_class; /* the weight of the point mass that is one of its classes, or 0 */
+    int is_far;      /* that point mass, from the other classes */
+} candidate;
+
+enum { MOST_CANDIDATES = 16 }; /* two for each set of places */
+
+typedef struct {
+    cgb_observed samples;
+    cgb_point_masses masses;
+    int n_classes, equal_sigma;
+    candidate *candidates;
+    int count;
+} field;
+
+static void enter(field *all, const cgb_mixture *m, double cost, double outliers, double as_class, int is_far)
+{
+    candidate *c = &all->candidates[all->count++];
+    keep(m, &c->mixture);
+    c->cost = cost, c->outliers = outliers, c->as_class = as_class, c->is_far = is_far;
+}
+
+/* All the classes are Gaussians. Setting samples aside must at least gain a second class. */
+static void try_gaussians(cgb_workspace *work, field *all, cgb_standardised data)
+{
+    const fit f = fit_classes(work, data, all->n_classes, all->equal_sigma);
+    const double outliers = data.explanation.outliers;
+    if (f.found.converged && !count_collapsed(work, &f) && (!outliers || f.mixture.beats_one_class))
+        enter(all, &f.mixture, cgb_cost(&data, &f.found, all->n_classes, all->equal_sigma, outliers), outliers, 0, 0);
+}
+
+/* The mixture with one more class at an end, of which only the weight and the mean are free. */
+static cgb_mixture with_class(cgb_workspace *work, const cgb_mixture *rest, int end, double n, double mu, double sigma)
+{
+    const int K = rest->n_classes + 1, size = 3 * K, own = end ? K - 1 : 0, first = !end;
+    cgb_mixture m = *rest;
+    m.n_classes = K, m.information = memset(cgb_doubles(work, size * size), 0, (size_t)(size * size) * sizeof(double));
+    for (int c = 0; c < K - 1; c++)
+        m.n[first + c] = rest->n[c], m.mu[first + c] = rest->mu[c], m.sigma[first + c] = rest->sigma[c];
+    for (int v = 0; v < size - 3; v++)
+        memcpy(m.information + (3 * first + v) * size + 3 * first, rest->information + v * (size - 3), (size_t)(size - 3) * sizeof(double));
+    m.n[own] = n, m.mu[own] = mu, m.sigma[own] = sigma;
+    m.information[3 * own * (size + 1)] = m.information[(3 * own + 1) * (size + 1)] = n;
+    return m;
+}
+
+/* The shape of the samples, less the point masses that are set aside. */
+static int shows_classes(cgb_workspace *work, const field *all, int aside, const cgb_mixture *m)
+{
+    cgb_histogram data = cgb_copy_histogram(work, all->samples.data);
+    for (int64_t i = 0; i < data.length; i++)
+        data.weights[i] = cgb_weight_kept(all->samples, &all->masses, aside, i);
+    data.length = cgb_condense(data.values, data.weights, data.length, 1);
+    return cgb_shows_classes(work, data, all->samples.unit, m->mu, m->n_classes);
+}
+
+static double cost_of_fitting(cgb_workspace *work, const field *all, int aside, int K)
+{
+    const cgb_standardised data = cgb_prepare(work, cgb_explain(work, all->samples, &all->masses, aside), 0);
+    const cgb_maximum found = cgb_search(work, &data, K, all->equal_sigma, CGB_THOROUGH);
+    return cgb_cost(&data, &found, K, all->equal_sigma, data.explanation.outliers);
+}
+
+/* The heavier of the point masses that are set aside at the ends is one class, and the rest have one fewer. */
+static void try_point_mass_as_class(cgb_workspace *work, field *all, int aside, cgb_standardised data)
+{
+    const int ends = aside & all->masses.tied, K = all->n_classes - 1;
+    if (!(ends & (CGB_LOW_END | CGB_HIGH_END)))
+        return;
+    const int end = ends & CGB_HIGH_END && !(ends & CGB_LOW_END && all->masses.ends[0].weight >= all->masses.ends[1].weight);
+    const cgb_end_mass mass = all->masses.ends[end];
+    const fit rest = fit_classes(work, data, K, all->equal_sigma);
+    const double outliers = data.explanation.outliers - mass.weight, cost = cgb_cost(&data, &rest.found, K, all->equal_sigma, outliers);
+    if (!rest.found.converged || !rest.mixture.beats_one_class || count_collapsed(work, &rest))
+        return;
+
+    const double own_sigma = fmax(fmax(mass.deviation, data.floor * data.summary.scale), mass.half_gap / (GAP_IN_SIGMAS / 2));
+    cgb_mixture m = with_class(work, &rest.mixture, end, mass.weight, mass.mean, all->equal_sigma ? rest.mixture.sigma[0] : own_sigma);
+    const int others = aside & ~(CGB_LOW_END << end), is_far = cgb_is_far(&data, rest.found.model, K, end, mass.mean);
+    const double unit = all->samples.unit;
+    m.distinct = shows_classes(work, all, others, &m);
+    if (!m.distinct && is_far && rest.mixture.distinct && data.summary.total < SMALL_SAMPLE * unit && mass.weight >= CGB_LEAST_SAMPLES * unit)
+        m.distinct = cost < cost_of_fitting(work, all, others, K); /* as censored */
+    enter(all, &m, cost, outliers, mass.weight, is_far);
+}
+
+static void try_explanation(cgb_workspace *work, field *all, int aside)
+{
+    void *mark = work->latest;
+    const cgb_explanation explanation = cgb_explain(work, all->samples, &all->masses, aside);
+    if (cgb_has_enough(explanation.kept, all->n_classes - 1)) {
+        const cgb_standardised data = cgb_prepare(work, explanation, 0);
+        if (cgb_has_enough(explanation.kept, all->n_classes))
+            try_gaussians(work, all, data);
+        try_point_mass_as_class(work, all, aside, data);
+    }
+    cgb_release(work, mark);
+}
+
+/* The highest rank wins, and within it the least cost. */
+enum { RULED_OUT, MANY_OUTLIERS, FEW_OUTLIERS, FAR_CLASS, SEPARATED };
+
+/* `least_costs` are those of the candidates that keep all the samples, and of the others. */
+static int rank_of(const candidate *c, const double *least_costs, double total)
+{
+    const int suits_best = c->cost <= least_costs[1];
+    if (!c->as_class && c->outliers && !(c->cost < least_costs[0]))
+        return RULED_OUT;
+    if (c->as_class && c->as_class < CGB_MOST_OUTLIERS * total && !suits_best) /* so few could as well be outliers */
+        return RULED_OUT;
+    if (is_separated(&c->mixture))
+        return SEPARATED;
+    if (c->outliers > CGB_MOST_OUTLIERS * total)
+        return MANY_OUTLIERS;
+    return c->is_far && suits_best ? FAR_CLASS : FEW_OUTLIERS; /* even if censoring could explain it */
+}
+
+/* NULL if all are ruled out. */
+static const cgb_mixture *winner_of(const field *all)
+{
+    const candidate *end = all->candidates + all->count, *best = NULL;
+    const double total = cgb_total(all->samples.data);
+    double least_costs[2] = {INFINITY, INFINITY};
+    int best_rank = RULED_OUT;
+    for (const candidate *c = all->candidates; c < end; c++) {
+        const int sets_aside = c->as_class || c->outliers;
+        least_costs[sets_aside] = fmin(least_costs[sets_aside], c->cost);
+    }
+    for (const candidate *c = all->candidates; c < end; c++) {
+        const int rank = rank_of(c, least_costs, total);
+        if (rank > best_rank || (best && rank == best_rank && c->cost < best->cost))
+            best = c, best_rank = rank;
+    }
+    return best ? &best->mixture : NULL;
+}
+
+static fit fit_literally(cgb_workspace *work, cgb_observed samples, int K, int equal_sigma)
+{
+    return fit_classes(work, cgb_prepare(work, cgb_take_literally(work, samples), 0), K, equal_sigma);
+}
+
+/* A tied point mass at an end is never taken literally, unless the caller has said what it means. */
+static int has_undeclared_end(const cgb_observed *samples, const cgb_point_masses *masses)
+{
+    for (int end = 0; end < 2; end++) {
+        const int64_t i = end ? samples->data.length - 1 : 0;
+        if (masses->tied & CGB_LOW_END << end && !(masses->places[i] != CGB_ELSEWHERE && cgb_is_censored(samples, i)))
+            return 1;
+    }
+    return 0;
+}
+
+int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, cgb_mixture *result)
+{
+    const int K = result->n_classes;
+    cgb_observed samples;
+    const int status = cgb_observe(work, problem, K, &samples);
+    if (status != CGB_VALID)
+        return status;
+    const cgb_point_masses masses = cgb_find_point_masses(work, samples);
+    if (!has_undeclared_end(&samples, &masses)) {
+        const fit literal = fit_literally(work, samples, K, equal_sigma);
+        if (stands(work, &literal, &masses)) {
+            keep(&literal.mixture, result);
+            return CGB_VALID;
+        }
+    }
+
+    field all = {samples, masses, K, equal_sigma, cgb_take(work, MOST_CANDIDATES, sizeof(candidate)), 0};
+    for (int i = 0; i < MOST_CANDIDATES; i++)
+        all.candidates[i].mixture.information = cgb_doubles(work, 9 * K * K);
+    for (int aside = 0; aside <= masses.found; aside++)
+        if (!(aside & ~masses.found))
+            try_explanation(work, &all, aside);
+    const cgb_mixture *best = winner_of(&all);
+    if (best && is_separated(best)) {
+        keep(best, result);
+        return CGB_VALID;
+    }
+    /* Where the ties are all the classes, as in a bilevel image, nothing else is there to fit. */
+    const fit literal = fit_literally(work, samples, K, equal_sigma);
+    keep(!best || (literal.found.converged && count_collapsed(work, &literal) == K) ? &literal.mixture : best, result);
+    return CGB_VALID;
+}

@@ -1,0 +1,108 @@
+/* Steps on one histogram, which the estimators share. */
+#ifndef CGB_HISTOGRAM_H
+#define CGB_HISTOGRAM_H
+
+#include <string.h>
+
+#include "workspace.h"
+
+/* ---- sort.c ---- */
+
+/* An integer that rises with the value. Both zeros have the same. */
+static inline uint64_t cgb_rank_among_doubles(double value)
+{
+    const uint64_t sign = (uint64_t)1 << 63;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    const uint64_t negative = 0 - (bits >> 63); /* signs are a branch that nothing predicts */
+    return sign + (((bits & ~sign) ^ negative) - negative);
+}
+
+/* Sorts finite values, and their weights with them unless those are NULL. */
+void cgb_sort(cgb_workspace *work, double *values, double *weights, int64_t length);
+
+/* ---- histogram.c ---- */
+
+static inline void cgb_append(cgb_histogram *to, double value, double weight)
+{
+    to->values[to->length] = value, to->weights[to->length++] = weight;
+}
+
+cgb_histogram cgb_empty_histogram(cgb_workspace *work, int64_t room);
+cgb_histogram cgb_copy_histogram(cgb_workspace *work, cgb_histogram data);
+double cgb_total(cgb_histogram data);
+
+/* The least and the greatest of the values that are finite; infinity and -infinity if none is. */
+void cgb_find_extent(const double *values, int64_t length, double *low, double *high);
+
+/* Turns sorted samples into a histogram, in place, and returns its length. Unless `weighted`, each
+ * sample counts 1 and `weights` is only written. Those not finite or of no weight are left out. */
+int64_t cgb_condense(double *values, double *weights, int64_t length, int weighted);
+
+/* The values were shift + scale times what they are now. The step is standardised too. */
+typedef struct {
+    double shift, scale, step, total, skewness;
+} cgb_summary;
+
+/* Moves at least two points to mean 0 and variance 1, so that no later constant has a unit. */
+cgb_summary cgb_standardise(cgb_histogram data);
+
+/* The stretch that value i of at least three stands for: to the midpoints, but no further into a gap
+ * than the step on the value's other side. */
+void cgb_range_of(const double *values, int64_t length, int64_t i, double *from, double *to);
+
+/* Bins at the means of their points, with the sum of the squared deviations within each. */
+typedef struct {
+    cgb_histogram means;
+    double *squares;
+} cgb_bins;
+
+/* At most n_bins, none wide and none heavy. A `direction` of -1 mirrors the points first. */
+cgb_bins cgb_coarsen(cgb_workspace *work, cgb_histogram data, int n_bins, int direction);
+
+/* ---- cells.c ---- */
+
+enum {
+    CGB_SKETCH_SIZE = 3 << 10, /* a fit of such a sketch agrees with that of the data to about nine digits */
+    CGB_LONG_PROBLEM = 1 << 16, /* samples, beyond which that is worth making */
+    CGB_POOLED_ROOM = 4,
+};
+
+/* The histogram itself if it has at most `size` values, and else its sketch. `size` is at least 100. */
+cgb_histogram cgb_pool(cgb_workspace *work, cgb_histogram data, cgb_scale scale, int64_t size);
+
+/* ---- partition.c ---- */
+
+/* The best split of points into runs: by Kittler and Illingworth's criterion, with `least_variance`
+ * added to each run's and a run without any ruled out, or else by least squares. `squares` may be
+ * NULL. `starts` gets the first point of each run but the first, or zeros if there is no split. */
+void cgb_partition(cgb_workspace *work, cgb_histogram data, const double *squares, int n_classes, double least_variance,
+                   int minimum_error, intptr_t *starts);
+
+/* ---- shape.c ---- */
+
+/* Whether the data have a peak or a shoulder at each of the rising means, and a trough between each
+ * two. `unit` is the weight of one sample. */
+int cgb_shows_classes(cgb_workspace *work, cgb_histogram data, double unit, const double *means, int n_classes);
+
+/* ---- maximise.c ---- */
+
+typedef struct {
+    int n_classes, equal_sigma, most_steps;
+    double floor;        /* of each sigma */
+    double least_weight; /* a class that holds less has vanished */
+} cgb_constraints;
+
+typedef struct {
+    double *model;
+    /* The 3K by 3K observed information of the log weights, the means in sigmas and the log sigmas,
+     * class by class. The row of a sigma that is not free is 0. */
+    double *information;
+    double log_likelihood; /* less its constant */
+    int converged;
+} cgb_maximum;
+
+/* Moves the model in `found` to a maximum of the likelihood, and sets the other fields. */
+void cgb_maximise(cgb_workspace *work, cgb_histogram points, cgb_ranges ranges, const cgb_constraints *constraints, cgb_maximum *found);
+
+#endif

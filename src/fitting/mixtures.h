@@ -1,0 +1,150 @@
+/* The steps from a problem to its mixture, in the order in which they are taken. */
+#ifndef CGB_MIXTURES_H
+#define CGB_MIXTURES_H
+
+#include "criteria.h"
+#include "fitting.h"
+
+#define CGB_TIE 1.5          /* samples on one value; weights need not be whole */
+#define CGB_COLLAPSED 0.8    /* the share of a class that one value holds if the class has collapsed on it */
+#define CGB_MOST_OUTLIERS 0.1 /* a point mass with more of the samples is rather a class */
+#define CGB_LEAST_SAMPLES 5  /* in a point mass that no gap sets apart */
+#define CGB_LEAST_WIDTH 1e-3 /* in standard deviations of the data; a narrower range counts as a point */
+
+static inline double cgb_least(const double *values, int count)
+{
+    double least = INFINITY;
+    for (int i = 0; i < count; i++)
+        least = fmin(least, values[i]);
+    return least;
+}
+
+/* ---- observed.c ---- */
+
+/* Samples on their scale, each known as a point or only to lie in a range. */
+typedef struct {
+    cgb_histogram data;    /* a value within each range stands for it */
+    double *lower, *upper; /* equal for a point; an infinite one makes the samples censored */
+    double *log_slopes;    /* what a log-density gains in the data's units */
+    double unit;           /* the weight of one sample */
+    double bic_unit;       /* the same for relative weights, but frequencies count as they stand */
+    int are_counts;
+} cgb_observed;
+
+/* Returns the status, for a mixture of so many classes. */
+int cgb_observe(cgb_workspace *work, cgb_problem *problem, int n_classes, cgb_observed *samples);
+
+cgb_observed cgb_copy_observed(cgb_workspace *work, cgb_observed samples);
+int cgb_has_enough(cgb_observed samples, int n_classes);
+
+static inline int cgb_is_tie(const cgb_observed *samples, int64_t i) { return samples->data.weights[i] >= CGB_TIE * samples->unit; }
+static inline int cgb_is_censored(const cgb_observed *samples, int64_t i) { return isinf(samples->lower[i]) || isinf(samples->upper[i]); }
+
+/* Makes value i stand for all that lies beyond `edge`: below it at end 0, and above it at end 1. */
+void cgb_censor(cgb_observed *samples, int64_t i, int end, double edge);
+
+/* What the likelihood is summed over. */
+typedef struct {
+    cgb_histogram points;
+    cgb_ranges ranges;
+    double constant; /* turns the mass of each finite range into its mean density */
+} cgb_evidence;
+
+/* A range that is no wider than `least_width` counts as a point, which is cheaper and as good. */
+cgb_evidence cgb_evidence_of(cgb_workspace *work, cgb_observed samples, double least_width);
+
+/* ---- point_masses.c ---- */
+
+/* Where a point mass lies, as bits. ELSEWHERE is amidst the data, or further out than the one at an end. */
+enum { CGB_LOW_END = 1, CGB_HIGH_END = 2, CGB_ELSEWHERE = 4 };
+
+/* The point mass at an end, which may be a few values that one gap sets apart. */
+typedef struct {
+    double weight, mean, deviation;
+    double half_gap; /* to the rest */
+} cgb_end_mass;
+
+typedef struct {
+    char *places; /* of each value, and 0 for an ordinary one */
+    int found;    /* all of those together */
+    int tied;     /* and those of the values that are not lone samples */
+    cgb_end_mass ends[2];
+} cgb_point_masses;
+
+cgb_point_masses cgb_find_point_masses(cgb_workspace *work, cgb_observed samples);
+
+/* The weight that value i keeps if the point masses at these places are set aside. */
+double cgb_weight_kept(cgb_observed samples, const cgb_point_masses *masses, int aside, int64_t i);
+
+/* One account of the samples: those that the Gaussians must explain, and the outliers, which have
+ * only their shares. */
+typedef struct {
+    cgb_observed kept;
+    double outliers; /* their weight */
+    int n_outlier_values;
+    double of_shares;    /* the log-likelihood of the shares */
+    double to_densities; /* makes a log-likelihood comparable with that of another explanation */
+} cgb_explanation;
+
+/* The samples as they stand. */
+cgb_explanation cgb_take_literally(cgb_workspace *work, cgb_observed samples);
+
+/* Ties become ranges, the point masses at the places `aside` become outliers, and a tie that is left
+ * at an end is censored. */
+cgb_explanation cgb_explain(cgb_workspace *work, cgb_observed samples, const cgb_point_masses *masses, int aside);
+
+/* ---- starts.c and search.c, in standardised units ---- */
+
+enum { CGB_MOST_STARTS = 20 };
+
+/* An explanation whose samples are standardised, ready for any number of classes. */
+typedef struct {
+    cgb_explanation explanation;
+    cgb_summary summary;
+    cgb_evidence evidence;
+    double floor;    /* of the sigmas: what rounding to the data's step alone would spread */
+    double edges[2]; /* where the censored ranges begin, or -infinity and infinity */
+    cgb_maximum one_class;
+} cgb_standardised;
+
+/* In the explanation's memory. With a `size` other than 0, the points are pooled as by cgb_pool. */
+cgb_standardised cgb_prepare(cgb_workspace *work, cgb_explanation explanation, int64_t size);
+
+typedef enum { CGB_BRIEF, CGB_THOROUGH } cgb_effort; /* a brief search has only the two best splits as starts */
+
+/* Fills `models` with up to CGB_MOST_STARTS, and returns how many there are. */
+int cgb_starting_models(cgb_workspace *work, cgb_bins bins, double unit, const cgb_constraints *constraints, cgb_effort effort, double *models);
+
+/* The best maximum that is not degenerate, in order of mean; failing that, the best, as not converged. */
+cgb_maximum cgb_search(cgb_workspace *work, const cgb_standardised *data, int n_classes, int equal_sigma, cgb_effort effort);
+
+/* ---- degenerate.c ---- */
+
+int cgb_is_degenerate(const cgb_standardised *data, const double *model, int n_classes, int equal_sigma);
+
+/* Whether class c lies inside another, and has under this ratio of that one's sigma. */
+int cgb_is_inside_wider(const double *model, int n_classes, int c, double ratio);
+
+/* How much of each class's weight, and of its variance, value i holds. */
+void cgb_shares_held(cgb_workspace *work, const cgb_standardised *data, const double *model, int n_classes, int64_t i,
+                     double *of_weight, double *of_variance);
+
+/* How many classes have collapsed on a tie: on one that counts as a point, on a finite range that
+ * holds more than `of_range` of them, or as far as the floor lets them inside a wider class. */
+int cgb_count_collapsed(cgb_workspace *work, const cgb_standardised *data, const double *model, int n_classes, double of_range);
+
+/* ---- comparison.c ---- */
+
+/* Of all the samples, in the data's units. */
+double cgb_log_likelihood(const cgb_standardised *data, const cgb_maximum *found);
+
+/* Each value of the outliers counts as one more parameter. */
+double cgb_bic_of(const cgb_standardised *data, double log_likelihood, int n_parameters);
+
+/* The BIC as it compares with that of another explanation, with a price for so many outliers. */
+double cgb_cost(const cgb_standardised *data, const cgb_maximum *found, int n_classes, int equal_sigma, double outliers);
+
+/* Whether a value on the scale lies far beyond the class at that end. */
+int cgb_is_far(const cgb_standardised *data, const double *model, int n_classes, int end, double value);
+
+#endif

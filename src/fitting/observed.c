@@ -1,0 +1,175 @@
+/* From a problem to its samples on their scale, with counts and censored samples as ranges. */
+#include "mixtures.h"
+
+/* A smaller gap lies within one level. It is relative to the quartiles, and to their distance. */
+static const double ROUNDING = 1e-13, NEGLIGIBLE = 5e-10;
+static const double TRIMMED_TAIL = 0.005;
+static const double NOMINAL_ZERO = 0.25;   /* stands for a count of 0 on the log scale: the middle of its range */
+static const double LEAST_LOG_WIDTH = -12; /* of a count's range; below it, the slope has more digits than the width */
+
+static int takes_counts(const cgb_problem *p) { return p->are_whole && p->scale.kind != CGB_LINEAR && p->scale.kind != CGB_LOGIT; }
+
+/* NaN outside the scale's domain. */
+static double on_scale(cgb_workspace *work, cgb_scale scale, double value)
+{
+    double unused;
+    work->transform(scale, &value, &unused, 1);
+    return value;
+}
+
+/* Where a sample lies on the scale. Logs have no place for a count of 0. */
+static double place_of(cgb_workspace *work, const cgb_problem *p, double value)
+{
+    return on_scale(work, p->scale, value == 0 && takes_counts(p) && p->scale.kind == CGB_LOG ? NOMINAL_ZERO : value);
+}
+
+/* Leaves out what lies more than one central span beyond that span, on the scale. */
+static cgb_histogram trimmed(cgb_workspace *work, const cgb_problem *p, cgb_histogram data)
+{
+    /* The quantiles round inwards, so that even in a small sample an outlier is not one of them. */
+    const double tail = p->unit * (ceil(TRIMMED_TAIL * (cgb_total(data) / p->unit - 1)) + 0.5);
+    int64_t low = 0, high = data.length - 1, first = 0, last = high;
+    for (double passed = data.weights[low]; low < last && passed <= tail;)
+        passed += data.weights[++low];
+    for (double passed = data.weights[high]; high > 0 && passed < tail;)
+        passed += data.weights[--high];
+    if (high < low)
+        return data;
+    const double from = place_of(work, p, data.values[low]), to = place_of(work, p, data.values[high]);
+    while (place_of(work, p, data.values[first]) < from - (to - from))
+        first++;
+    while (place_of(work, p, data.values[last]) > to + (to - from))
+        last--;
+    const cgb_histogram rest = {data.values + first, data.weights + first, last + 1 - first};
+    return rest;
+}
+
+/* Levels that arithmetic has split by a few roundings become one value again. */
+static void merge_near_ties(const cgb_problem *p, cgb_histogram *data)
+{
+    double *x = data->values, previous = x[0];
+    const double low = x[data->length / 4], high = x[data->length * 3 / 4];
+    const double noise = fmin(ROUNDING * fmax(fabs(low), fabs(high)), 2 * NEGLIGIBLE * (high / 2 - low / 2));
+    int merges = 0, has_ties = 0;
+    for (int64_t i = 0; i < data->length && !has_ties; i++)
+        has_ties = data->weights[i] >= CGB_TIE * p->unit;
+    for (int64_t i = 1; has_ties && i < data->length; i++) {
+        const double value = x[i];
+        /* A curved scale may tell the least values apart. */
+        if (value - previous < (p->scale.kind == CGB_LINEAR ? noise : fmin(noise, ROUNDING * fabs(value))))
+            x[i] = x[i - 1], merges = 1;
+        previous = value;
+    }
+    if (merges)
+        data->length = cgb_condense(x, data->weights, data->length, 1);
+}
+
+/* Each count stands for the range that rounds to it. */
+static void make_counts(cgb_workspace *work, cgb_scale scale, const double *counts, cgb_observed *samples)
+{
+    const int64_t n = samples->data.length;
+    double *unused = cgb_doubles(work, n);
+    for (int64_t i = 0; i < n; i++)
+        samples->lower[i] = counts[i] - 0.5, samples->upper[i] = counts[i] + 0.5;
+    work->transform(scale, samples->lower, unused, n), work->transform(scale, samples->upper, unused, n);
+    for (int64_t i = 0; i < n; i++) {
+        const double log_width = log(samples->upper[i] - samples->lower[i]);
+        if (log_width > LEAST_LOG_WIDTH)
+            samples->log_slopes[i] = log_width;
+    }
+}
+
+void cgb_censor(cgb_observed *samples, int64_t i, int end, double edge)
+{
+    samples->lower[i] = end ? edge : -INFINITY, samples->upper[i] = end ? INFINITY : edge, samples->log_slopes[i] = 0;
+}
+
+static cgb_observed put_on_scale(cgb_workspace *work, const cgb_problem *p, cgb_histogram data)
+{
+    const int64_t n = data.length;
+    const double first = data.values[0], last = data.values[n - 1];
+    cgb_observed samples = {
+        {cgb_copy(work, data.values, n), data.weights, n}, NULL, NULL, cgb_doubles(work, n), p->unit, p->has_size ? 1 : p->unit, takes_counts(p),
+    };
+    work->transform(p->scale, samples.data.values, samples.log_slopes, n);
+    samples.data.values[0] = place_of(work, p, first);
+    samples.lower = cgb_copy(work, samples.data.values, n), samples.upper = cgb_copy(work, samples.data.values, n);
+    if (samples.are_counts)
+        make_counts(work, p->scale, data.values, &samples);
+    if (first <= p->low || (samples.are_counts && first == 0))
+        cgb_censor(&samples, 0, 0, on_scale(work, p->scale, samples.are_counts ? floor(first) + 0.5 : first));
+    if (last >= p->high)
+        cgb_censor(&samples, n - 1, 1, on_scale(work, p->scale, samples.are_counts ? ceil(last) - 0.5 : last));
+    return samples;
+}
+
+static int check_spread(const cgb_problem *p, cgb_histogram data)
+{
+    if (!data.length)
+        return CGB_NO_SAMPLES;
+    if ((data.values[0] <= p->low) + (data.values[data.length - 1] >= p->high) >= data.length)
+        return CGB_ALL_CENSORED;
+    return data.length == 1 ? CGB_CONSTANT : CGB_VALID;
+}
+
+int cgb_observe(cgb_workspace *work, cgb_problem *p, int n_classes, cgb_observed *samples)
+{
+    cgb_histogram data = p->data;
+    int status = check_spread(p, data);
+    if (status != CGB_VALID)
+        return status;
+    for (int end = 0; end < 2; end++) {
+        p->culprit = data.values[end ? data.length - 1 : 0];
+        if (isnan(place_of(work, p, p->culprit)))
+            return CGB_OUTSIDE_DOMAIN;
+    }
+    if (isinf(cgb_total(data)))
+        return CGB_INFINITE_WEIGHT;
+    if (p->trim)
+        data = trimmed(work, p, data);
+    data = data.length > CGB_LONG_PROBLEM ? cgb_pool(work, data, p->scale, CGB_SKETCH_SIZE) : cgb_copy_histogram(work, data);
+    merge_near_ties(p, &data);
+    if ((status = check_spread(p, data)) != CGB_VALID)
+        return status;
+    *samples = put_on_scale(work, p, data);
+    return cgb_has_enough(*samples, n_classes) ? CGB_VALID : CGB_TOO_FEW;
+}
+
+int cgb_has_enough(cgb_observed samples, int n_classes)
+{
+    return samples.data.length >= (n_classes < 2 ? 2 : n_classes) && cgb_total(samples.data) >= (2 * n_classes - 0.5) * samples.unit;
+}
+
+cgb_observed cgb_copy_observed(cgb_workspace *work, cgb_observed samples)
+{
+    const int64_t n = samples.data.length;
+    samples.data = cgb_copy_histogram(work, samples.data);
+    samples.lower = cgb_copy(work, samples.lower, n), samples.upper = cgb_copy(work, samples.upper, n);
+    samples.log_slopes = cgb_copy(work, samples.log_slopes, n);
+    return samples;
+}
+
+cgb_evidence cgb_evidence_of(cgb_workspace *work, cgb_observed samples, double least_width)
+{
+    const int64_t n = samples.data.length;
+    int64_t n_wide = 0;
+    for (int64_t i = 0; i < n; i++)
+        n_wide += samples.upper[i] - samples.lower[i] > least_width;
+    cgb_evidence e = {samples.data, {NULL, NULL, NULL, 0}, 0};
+    if (!n_wide)
+        return e;
+    const cgb_histogram points = cgb_empty_histogram(work, n - n_wide);
+    const cgb_ranges ranges = {cgb_doubles(work, n_wide), cgb_doubles(work, n_wide), cgb_doubles(work, n_wide), 0};
+    e.points = points, e.ranges = ranges;
+    for (int64_t i = 0; i < n; i++) {
+        const double width = samples.upper[i] - samples.lower[i], weight = samples.data.weights[i];
+        if (width > least_width) {
+            const int64_t at = e.ranges.length++;
+            ranges.lower[at] = samples.lower[i], ranges.upper[at] = samples.upper[i], ranges.weights[at] = weight;
+            e.constant -= width < INFINITY ? weight * log(width) : 0;
+        } else {
+            cgb_append(&e.points, samples.data.values[i], weight);
+        }
+    }
+    return e;
+}

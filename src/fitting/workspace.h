@@ -1,0 +1,42 @@
+/* What an estimator of one problem runs in: the kernels of an instruction set, and its memory.
+ *
+ * No estimator checks for failure. If memory runs out or the call is cancelled, control returns
+ * straight to cgb_attempt, which frees all that was taken. */
+#ifndef CGB_WORKSPACE_H
+#define CGB_WORKSPACE_H
+
+#include <setjmp.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "likelihood.h"
+#include "scale.h"
+
+enum { CGB_FINISHED, CGB_OUT_OF_MEMORY, CGB_CANCELLED };
+
+typedef struct {
+    cgb_transform *transform;
+    cgb_mixture_sums *sums;
+    int (*is_cancelled)(void *context);
+    void *context;
+
+    double unchecked_ns; /* the work since is_cancelled was last asked */
+    void *latest;        /* allocation; each points to the one before */
+    jmp_buf escape;
+} cgb_workspace;
+
+typedef void cgb_task(cgb_workspace *work, int64_t item);
+
+/* Runs the task in a workspace whose first four fields are set, and returns how it ended. */
+int cgb_attempt(cgb_workspace *work, cgb_task *task, int64_t item);
+
+/* Memory that lasts until the task ends, or until cgb_release is given an earlier `work->latest`. */
+void *cgb_take(cgb_workspace *work, int64_t count, size_t size);
+double *cgb_doubles(cgb_workspace *work, int64_t count);
+double *cgb_copy(cgb_workspace *work, const double *from, int64_t count);
+void cgb_release(cgb_workspace *work, void *mark);
+
+/* Reports about so many nanoseconds of work, so that a long estimate hears Ctrl-C. */
+void cgb_spend(cgb_workspace *work, double ns);
+
+#endif

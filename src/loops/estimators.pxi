@@ -1,0 +1,221 @@
+# The estimators of src/fitting/, each over a batch. cgbthresh/_backend.py says what they give.
+
+cimport cython
+cimport numpy as cnp
+from fitting cimport (
+    CGB_VALID, cgb_choose_classes, cgb_class_sums, cgb_doubles, cgb_fit_labelled, cgb_fit_mixture,
+    cgb_labelled_fit, cgb_labelled_problem, cgb_minimum_error, cgb_mixture, cgb_problem,
+    cgb_workspace,
+)
+from libc.stdint cimport int64_t, intptr_t
+
+cdef enum:
+    N_CLASS_SUMS = 8  # the doubles of a cgb_class_sums
+
+
+@cython.auto_pickle(False)
+cdef class Estimator(OnProblems):
+    cdef int n_classes
+    cdef bint equal_sigma
+    cdef const double *units  # NULL if one sample weighs 1
+    cdef const char *have_sizes
+    cdef char *statuses
+    cdef double *culprits
+
+    def __init__(self, int64_t count, instrument, sizes, *inputs):
+        OnProblems.__init__(self, count, instrument, sizes, inputs)
+        if sizes is not None:
+            self.units, self.have_sizes = doubles(sizes.unit), flags(sizes.has_size)
+        self.statuses = <char *> self.result("status", cnp.NPY_INT8)
+        self.culprits = <double *> self.result("culprit", cnp.NPY_DOUBLE)
+
+    @cython.final
+    cdef double *per_class(self, str name) except NULL:
+        return <double *> self.result(name, cnp.NPY_DOUBLE, (self.n_classes,))
+
+
+@cython.auto_pickle(False)
+cdef class FitLabelled(Estimator):
+    cdef double ddof
+    cdef const char *sums
+    cdef int64_t strides[3]  # between problems, fields and classes
+    cdef int n_fields
+    cdef double *n
+    cdef double *mu
+    cdef double *sigma
+    cdef double *curvatures
+    cdef double *log_likelihoods
+    cdef char *distinct
+    cdef char *one_cut
+    cdef char *are_coarse
+
+    cdef const cgb_class_sums *sums_of(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cdef double *sums = cgb_doubles(work, self.n_classes * N_CLASS_SUMS)
+        cdef const char *first
+        cdef int c, field
+        for c in range(self.n_classes):
+            first = self.sums + i * self.strides[0] + c * self.strides[2]
+            for field in range(N_CLASS_SUMS):
+                sums[c * N_CLASS_SUMS + field] = (
+                    (<const double *> (first + field * self.strides[1]))[0]
+                    if field < self.n_fields else 0
+                )
+        return <const cgb_class_sums *> sums
+
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cdef cgb_labelled_problem problem
+        cdef cgb_labelled_fit fit
+        cdef double unused[2]
+        cdef int64_t first = i * self.n_classes
+        problem.sums, problem.n_classes = self.sums_of(work, i), self.n_classes
+        problem.equal_sigma, problem.ddof = self.equal_sigma, self.ddof
+        problem.unit = self.units[i] if self.units else 1
+        problem.has_size = self.have_sizes[i] if self.units else 1
+        problem.limits[0], problem.limits[1] = self.limit(i, 0), self.limit(i, 1)
+        if self.lows:
+            work.transform(self.scale, problem.limits, unused, 2)
+        fit.n, fit.mu, fit.sigma = self.n + first, self.mu + first, self.sigma + first
+        fit.curvatures, fit.culprit = self.curvatures + 3 * first, 0
+        self.statuses[i] = cgb_fit_labelled(work, &problem, &fit)
+        self.culprits[i] = fit.culprit
+        if self.statuses[i] == CGB_VALID:
+            self.log_likelihoods[i], self.distinct[i] = fit.log_likelihood, fit.distinct
+            self.one_cut[i], self.are_coarse[i] = fit.one_cut, fit.is_coarse
+
+
+def fit_labelled(cnp.ndarray sums, instrument, sizes, bint equal_sigma, double ddof, threads):
+    if cnp.PyArray_TYPE(sums) != cnp.NPY_DOUBLE or not cnp.PyArray_ISALIGNED(sums):
+        raise TypeError("the sums must be aligned doubles")
+    cdef FitLabelled job = FitLabelled(sums.shape[0], instrument, sizes, sums)
+    job.n_fields, job.n_classes = sums.shape[1], sums.shape[2]
+    job.sums, job.equal_sigma, job.ddof = <const char *> cnp.PyArray_DATA(sums), equal_sigma, ddof
+    for axis in range(3):
+        job.strides[axis] = sums.strides[axis]
+    job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
+    job.curvatures = <double *> job.result("curvatures", cnp.NPY_DOUBLE, (job.n_classes, 3))
+    job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
+    job.distinct = <char *> job.result("distinct", cnp.NPY_BOOL)
+    job.one_cut = <char *> job.result("one_cut", cnp.NPY_BOOL)
+    job.are_coarse = <char *> job.result("is_coarse", cnp.NPY_BOOL)
+    return job.solve((job.n_classes + 1) * (400.0 if job.lows else 80.0), threads)
+
+
+@cython.auto_pickle(False)
+cdef class OnSketch(Estimator):
+    cdef bint trim
+    cdef double *values
+    cdef double *weights
+    cdef const intptr_t *lengths
+    cdef const intptr_t *ends
+    cdef const char *are_whole
+    cdef double mean_length
+
+    def __init__(self, sketch, instrument, sizes):
+        ends = sketch.lengths.cumsum()
+        Estimator.__init__(self, len(ends), instrument, sizes, sketch, ends)
+        self.values, self.weights = doubles(sketch.values), doubles(sketch.weights)
+        self.lengths, self.ends = indices(sketch.lengths), indices(ends)
+        self.are_whole = flags(sketch.are_whole)
+        self.mean_length = len(sketch.values) / max(self.count, 1.0)
+
+    @cython.final
+    cdef cgb_problem problem(self, int64_t i) noexcept nogil:
+        cdef cgb_problem problem
+        cdef int64_t start = self.ends[i] - self.lengths[i]
+        problem.data.values, problem.data.weights = self.values + start, self.weights + start
+        problem.data.length, problem.are_whole = self.lengths[i], self.are_whole[i]
+        problem.low, problem.high, problem.scale = self.limit(i, 0), self.limit(i, 1), self.scale
+        problem.unit = self.units[i] if self.units else 1
+        problem.has_size = self.have_sizes[i] if self.units else 1
+        problem.trim, problem.culprit = self.trim, 0
+        return problem
+
+    @cython.final
+    cdef double search_ns(self, int n_classes) noexcept:
+        return (4000 + 6 * self.mean_length) * n_classes * n_classes * (n_classes - 1)
+
+
+@cython.auto_pickle(False)
+cdef class FitMixtures(OnSketch):
+    cdef double *n
+    cdef double *mu
+    cdef double *sigma
+    cdef double *information
+    cdef double *log_likelihoods
+    cdef double *steps
+    cdef char *converged
+    cdef char *distinct
+    cdef char *one_cut
+    cdef char *counts
+
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cdef cgb_problem problem = self.problem(i)
+        cdef cgb_mixture found
+        cdef int64_t c, first = i * self.n_classes
+        found.n_classes = self.n_classes
+        found.information = self.information + 9 * first * self.n_classes
+        self.statuses[i] = cgb_fit_mixture(work, &problem, self.equal_sigma, &found)
+        self.culprits[i] = problem.culprit
+        if self.statuses[i] != CGB_VALID:
+            return
+        for c in range(self.n_classes):
+            self.n[first + c], self.mu[first + c] = found.n[c], found.mu[c]
+            self.sigma[first + c] = found.sigma[c]
+        self.log_likelihoods[i], self.steps[i] = found.log_likelihood, found.step
+        self.converged[i], self.distinct[i] = found.converged, found.distinct
+        self.one_cut[i], self.counts[i] = found.one_cut, found.counts
+
+
+def fit_mixtures(sketch, instrument, sizes, int n_classes, bint equal_sigma, bint trim, threads):
+    cdef FitMixtures job = FitMixtures(sketch, instrument, sizes)
+    job.n_classes, job.equal_sigma, job.trim = n_classes, equal_sigma, trim
+    job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
+    job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (3 * n_classes,) * 2)
+    job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
+    job.steps = <double *> job.result("step", cnp.NPY_DOUBLE)
+    job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
+    job.distinct = <char *> job.result("distinct", cnp.NPY_BOOL)
+    job.one_cut = <char *> job.result("one_cut", cnp.NPY_BOOL)
+    job.counts = <char *> job.result("counts", cnp.NPY_BOOL)
+    return job.solve(job.search_ns(n_classes), threads)
+
+
+@cython.auto_pickle(False)
+cdef class ChooseClasses(OnSketch):
+    cdef double *bics
+    cdef double *kept
+
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cdef cgb_problem problem = self.problem(i)
+        self.statuses[i] = cgb_choose_classes(
+            work, &problem, self.n_classes, self.bics + 2 * i * self.n_classes, self.kept + i
+        )
+        self.culprits[i] = problem.culprit
+
+
+def choose_classes(sketch, instrument, sizes, int most, threads):
+    cdef ChooseClasses job = ChooseClasses(sketch, instrument, sizes)
+    job.n_classes = most
+    job.bics = <double *> job.result("bic", cnp.NPY_DOUBLE, (most, 2))
+    job.kept = <double *> job.result("kept", cnp.NPY_DOUBLE)
+    return job.solve(job.search_ns(most + 1), threads)
+
+
+@cython.auto_pickle(False)
+cdef class MinimumError(OnSketch):
+    cdef double *cuts
+    cdef char *are_marginal
+
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cdef int is_marginal = False
+        self.statuses[i] = cgb_minimum_error(
+            work, self.problem(i).data, self.cuts + i, &is_marginal
+        )
+        self.are_marginal[i] = is_marginal
+
+
+def minimum_error(sketch, threads):
+    cdef MinimumError job = MinimumError(sketch, None, None)
+    job.cuts = <double *> job.result("cut", cnp.NPY_DOUBLE)
+    job.are_marginal = <char *> job.result("is_marginal", cnp.NPY_BOOL)
+    return job.solve(200 + 35 * job.mean_length, threads)

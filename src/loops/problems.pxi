@@ -1,0 +1,90 @@
+# A job whose items are problems, each of which one thread estimates in a workspace of its own.
+
+cimport cython
+cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
+from fitting cimport CGB_CANCELLED, CGB_FINISHED, CGB_LINEAR, cgb_attempt, cgb_scale, cgb_workspace
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t
+
+
+cdef extern from "pythread.h" nogil:
+    unsigned long PyThread_get_thread_ident()
+
+
+@cython.auto_pickle(False)
+cdef class OnProblems(Job):
+    cdef cgb_scale scale
+    cdef const double *lows  # the limits of each problem, or NULL
+    cdef const double *highs
+    cdef dict results
+    cdef int64_t count
+    cdef unsigned long caller
+    cdef bint cancelled
+    cdef object interruption
+
+    def __init__(self, int64_t count, instrument, *inputs):
+        self.count, self.arrays, self.results = count, (instrument, inputs), {}
+        self.scale.kind, self.scale.cofactor = CGB_LINEAR, 1
+        if instrument is not None:
+            self.scale.kind, self.scale.cofactor = instrument.scale
+            self.lows, self.highs = doubles(instrument.low), doubles(instrument.high)
+
+    @cython.final
+    cdef double limit(self, int64_t i, int end) noexcept nogil:
+        if end:
+            return self.highs[i] if self.highs else INFINITY
+        return self.lows[i] if self.lows else -INFINITY
+
+    @cython.final
+    cdef void *result(self, str name, int dtype, tuple shape=()) except NULL:
+        """A new array of zeros, with a row of this shape for each problem."""
+        cdef cnp.npy_intp lengths[3]
+        lengths[0] = self.count
+        for axis, length in enumerate(shape, 1):
+            lengths[axis] = length
+        self.results[name] = array = cnp.PyArray_ZEROS(1 + <int> len(shape), lengths, dtype, 0)
+        return cnp.PyArray_DATA(array)
+
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        pass
+
+    cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
+        cdef cgb_workspace work
+        cdef int64_t i
+        cdef int outcome
+        work.transform, work.sums = isa.f64.transform, isa.f64.mixture_sums
+        work.is_cancelled, work.context = is_cancelled, <void *> self
+        for i in range(start, stop):
+            outcome = CGB_CANCELLED if self.cancelled else cgb_attempt(&work, estimate_one, i)
+            if outcome != CGB_FINISHED:
+                return CANCELLED if outcome == CGB_CANCELLED else NO_MEMORY
+        return 0
+
+    @cython.final
+    cdef void hear_signals(self) noexcept:
+        try:
+            PyErr_CheckSignals()
+        except BaseException as error:
+            self.interruption, self.cancelled = error, True
+
+    @cython.final
+    cdef dict solve(self, double problem_ns, threads):
+        self.caller, self.fatal = PyThread_get_thread_ident(), CANCELLED
+        execute(self, self.count, problem_ns, threads)
+        if self.cancelled:
+            error, self.interruption = self.interruption, None
+            raise error
+        return self.results
+
+
+cdef void estimate_one(cgb_workspace *work, int64_t i) noexcept nogil:
+    (<OnProblems> work.context).estimate(work, i)
+
+
+cdef int is_cancelled(void *job) noexcept nogil:
+    # Only the calling thread can hear a signal. The others learn of it from the job.
+    if PyThread_get_thread_ident() == (<OnProblems> job).caller:
+        with gil:
+            (<OnProblems> job).hear_signals()
+    return (<OnProblems> job).cancelled
