@@ -8,7 +8,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.naive_bayes import GaussianNB
 from timing import race, table, versus
 
-from cgbthresh import Classes, fit, fit_mixture, threshold_minimum_error
+from cgbthresh import Classes, choose_classes, fit, fit_mixture, threshold_minimum_error
 
 
 def two_classes(shape):
@@ -21,8 +21,17 @@ def image(pixels):
     return (two_classes((pixels // 1000, 1000))[0] * 18 + 70).clip(0, 255).astype(np.uint8)
 
 
-def mixtures_with_scikit_learn(batch):
-    return [GaussianMixture(2, random_state=0).fit(x[:, None]) for x in batch]
+def mixtures_with_scikit_learn(batch, n_classes=2):
+    return [GaussianMixture(n_classes, random_state=0).fit(x[:, None]) for x in batch]
+
+
+def choice_with_scikit_learn(x):
+    """The 16 BICs that choose_classes compares by default."""
+    return [
+        GaussianMixture(k, covariance_type=kind, random_state=0).fit(x[:, None]).bic(x[:, None])
+        for k in range(1, 9)
+        for kind in ("full", "tied")
+    ]
 
 
 def instruments():
@@ -88,6 +97,34 @@ def small_calls():
     table("Small calls", rows)
 
 
+def harder_problems():
+    rng, x = np.random.default_rng(1), two_classes(1000)[0]
+    floored, counts = np.maximum(x, -0.5), rng.poisson(np.exp(0.6 * x + 0.7))
+    three = rng.normal(5 * rng.integers(0, 3, 1000))
+    calls = {
+        "with an undeclared floor": (
+            partial(fit_mixture, floored),
+            partial(mixtures_with_scikit_learn, [floored]),
+        ),
+        'counts, transform="log"': (
+            partial(fit_mixture, counts, transform="log"),
+            partial(mixtures_with_scikit_learn, [np.log1p(counts)]),
+        ),
+        "three classes": (
+            partial(fit_mixture, three, 3),
+            partial(mixtures_with_scikit_learn, [three], 3),
+        ),
+        "choose_classes, against its 16 fits": (
+            partial(choose_classes, x),
+            partial(choice_with_scikit_learn, x),
+        ),
+    }
+    rows = []
+    for work, (ours, peer) in calls.items():
+        rows += versus(work, ours, {"GaussianMixture": peer})
+    table("One problem of 1,000 samples", rows)
+
+
 def run():
     rows = []
     for work, batch in {
@@ -107,6 +144,7 @@ def run():
     table("Fits", rows)
 
     small_calls()
+    harder_problems()
     instruments()
     mixture_instruments()
 
