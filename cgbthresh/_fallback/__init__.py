@@ -1,38 +1,42 @@
-"""The NumPy backend: the primitives of the compiled core, as accurate, on one thread."""
+"""The NumPy backend: what the compiled core does, as accurately, on one thread.
+
+The estimators take one problem at a time, and are the plain statement of those in src/fitting/.
+To read them, begin at `mixture`, `choice` or `labelled`.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 from .classes import classify, normal_masses, posteriors, regions
 from .elementwise import elementwise
-from .histograms import coarsen, condense, partition, standardise, transform
-from .mixtures import maximise, mixture_sums, search_pairs
-from .samples import bin_counts, class_moments, extents, pool
-from .shape import shows_classes
+from .estimators import choose_classes, fit_labelled, fit_mixtures, minimum_error
+from .rows import condense, maximise, partition, shows_classes, standardise
+from .samples import bin_counts, class_moments, extents
+from .sketches import sketch
 
 __all__ = [
     "OPENMP",
     "bin_counts",
+    "choose_classes",
     "class_moments",
     "classify",
-    "coarsen",
     "condense",
     "default_threads",
     "elementwise",
     "extents",
+    "fit_labelled",
+    "fit_mixtures",
     "isa_name",
     "maximise",
-    "mixture_sums",
+    "minimum_error",
     "normal_masses",
     "partition",
-    "pool",
     "posteriors",
     "regions",
-    "search_pairs",
     "shortcut",
     "shows_classes",
+    "sketch",
     "standardise",
-    "transform",
 ]
 
 OPENMP = False

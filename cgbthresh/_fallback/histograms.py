@@ -1,126 +1,130 @@
-"""Steps on a Histogram; src/fitting/fitting.h says what each gives."""
+"""Steps on the histogram of one problem, as in src/fitting/histogram.c and partition.c."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._math import transforms
-from .._math.transforms import Scale
-from .._types import Array, Histogram
+from .._types import Array
+
+_EPSILON, TINY = np.finfo(float).eps, np.finfo(float).tiny
+_NOISE = 8 * _EPSILON  # a smaller step, relative to the quartiles, is rounding
+_LARGEST_EXPONENT = 1000
 
 
-def _pool(opens: Array, width: int, *quantities: Any) -> list[Array]:
-    """Row by row, the sum of each quantity over each run of columns; `opens` marks their starts."""
-    runs = np.maximum(opens.cumsum(axis=1) - 1, 0) + width * np.arange(len(opens))[:, None]
-    size = len(opens) * width
-    return [np.bincount(runs.ravel(), q.ravel(), size).reshape(-1, width) for q in quantities]
+class Points(NamedTuple):
+    """Rising, distinct values with positive weights."""
+
+    values: Array
+    weights: Array
+
+    def take(self, index: Any) -> "Points":
+        return Points(self.values[index], self.weights[index])
+
+    def mirrored(self) -> "Points":
+        return Points(-self.values[::-1], self.weights[::-1])
 
 
-def condense(data: Histogram, weighted: bool, threads: int | None) -> None:
-    values, weights, lengths = data
-    kept = np.isfinite(values) & (weights > 0 if weighted else True)
-    highest = np.maximum.accumulate(np.where(kept, values, -np.inf), axis=1)
-    opens = kept.copy()
-    opens[:, 1:] &= values[:, 1:] > highest[:, :-1]
-    counts = np.where(kept, weights if weighted else 1.0, 0)
-    values[:], weights[:] = _pool(opens, values.shape[1], np.where(opens, values, 0), counts)
-    lengths[:] = opens.sum(axis=1)
+def histogram_of(values: Array, weights: Array | None) -> Points:
+    """From finite samples in any order."""
+    if weights is None:
+        distinct, counts = np.unique(values, return_counts=True)
+        return Points(distinct, counts.astype(np.float64))
+    distinct, index = np.unique(values, return_inverse=True)
+    return Points(distinct, np.bincount(index, weights).astype(np.float64))
 
 
-def standardise(data: Histogram, threads: int | None) -> Array:
-    """Returns a row for each problem: shift, scale, step, total, least weight and skewness."""
-    values, weights, lengths = data
-    real = weights > 0
-    with np.errstate(all="ignore"):
-        shrink = np.ldexp(1.0, np.minimum(-np.frexp(abs(values).max(axis=1))[1] - 1, 1000))
-        middle = values[np.arange(len(values)), lengths // 2 * (lengths > 1)] * shrink
-        moved, total = values * shrink[:, None] - middle[:, None], weights.sum(axis=1)
-        quartiles = np.take_along_axis(values, lengths[:, None] * [1, 3] // 4, 1)
-        gaps, noise = np.diff(moved), 8 * np.finfo(float).eps * abs(quartiles).max(axis=1) * shrink
-        step = gaps.min(axis=1, where=real[:, 1:] & (gaps > noise[:, None]), initial=np.inf)
-        step = np.where(np.isinf(step), noise, step)
-        mean = (weights * moved).sum(axis=1) / total
-        moved -= mean[:, None]
-        deviation = np.sqrt((weights * moved * moved).sum(axis=1) / total)
-        deviation = np.maximum(deviation, np.finfo(float).tiny)
-        np.divide(moved, deviation[:, None], out=values, where=real & (lengths > 1)[:, None])
-        least = weights.min(axis=1, where=real, initial=np.inf)
-        skewness = np.nan_to_num((weights * values**3).sum(axis=1) / total)
-        shift, scale = (middle + mean) / shrink, deviation / shrink
-        summary = shift, scale, step / deviation, total, least, skewness
-    return np.where((lengths > 1)[:, None], np.stack(summary, axis=1), np.nan)
+class Summary(NamedTuple):
+    """The values were shift + scale times the standardised ones. The step is standardised."""
+
+    shift: float
+    scale: float
+    step: float
+    total: float
+    skewness: float
 
 
-def coarsen(
-    data: Histogram,
-    n_bins: Array,
-    directions: Array,
-    bins: Histogram,
-    squares: Array,
-    threads: int | None,
-) -> None:
-    """Each row into its own number of bins, mirrored first where its direction is -1."""
-    lengths, n_bins, directions = data.lengths[:, None], n_bins[:, None], directions[:, None]
-    order = np.arange(data.values.shape[1])
-    order = np.where((directions < 0) & (order < lengths), lengths - 1 - order, order)
-    values, weights = (np.take_along_axis(array, order, 1) for array in data[:2])
-    values, width = values * directions, squares.shape[1]
-    steps, offsets = n_bins // 2 - 0.5, np.where(weights > 0, values - values[:, :1], 0)
-    with np.errstate(all="ignore"):
-        marks = np.floor((weights.cumsum(axis=1) - weights) * steps / weights.sum(axis=1)[:, None])
-        marks += np.floor(offsets * steps / offsets.max(axis=1, keepdims=True))
-        opens = (np.diff(marks, axis=1, prepend=-1) > 0) | (lengths <= n_bins)
-        opens &= (weights > 0) & (opens.cumsum(axis=1) <= n_bins)
-        bins.weights[:], sums = _pool(opens, width, weights, weights * values)
-        bins.values[:] = np.where(bins.weights > 0, sums / bins.weights, 0)
-    own_mean = np.take_along_axis(bins.values, np.maximum(opens.cumsum(axis=1) - 1, 0), 1)
-    (squares[:],) = _pool(opens, width, weights * (values - own_mean) ** 2)
-    bins.lengths[:] = opens.sum(axis=1)
+def standardised(data: Points) -> tuple[Array, Summary]:
+    """The values with mean 0 and variance 1, so that no later constant has a unit."""
+    x, weights = data
+    # First into [-1, 1] about a middle point, by exact steps, so that no unit or offset matters.
+    exponent = np.frexp(abs(x[[0, -1]]).max())[1]
+    shrink = np.ldexp(1.0, min(-exponent - 1, _LARGEST_EXPONENT))
+    middle, total = x[len(x) // 2] * shrink, weights.sum()
+    moved = x * shrink - middle
+    gaps, noise = np.diff(moved), _NOISE * abs(x[[len(x) // 4, len(x) * 3 // 4]]).max() * shrink
+    step = gaps[gaps > noise].min() if (gaps > noise).any() else noise
+
+    mean = (weights * moved).sum() / total
+    squares = weights * (moved - mean) ** 2
+    deviation = max(np.sqrt(squares.sum() / total), TINY)
+    scores = (moved - mean) / deviation
+    skewness = (squares * scores).sum() / squares.sum() if squares.any() else 0
+    shift, scale = (middle + mean) / shrink, deviation / shrink
+    return scores, Summary(shift, scale, step / deviation, total, skewness)
 
 
-def _run_costs(values: Array, weights: Array, squares: Array, least_variances: Any) -> Array:
-    """Of the runs from the first column to each, by Welford's update."""
-    totals = weights.cumsum(axis=1)
-    first = np.take_along_axis(values, (weights > 0).argmax(axis=1)[:, None], 1)
-    means = np.nan_to_num((weights * (values - first)).cumsum(axis=1) / totals)
-    gaps = values - first - np.pad(means[:, :-1], [(0, 0), (1, 0)])
-    gains = np.nan_to_num(gaps * gaps * weights * (totals - weights) / totals)
-    costs = (gains + squares).cumsum(axis=1)
-    if least_variances is not None:
-        variances = costs / totals + least_variances[:, None]
+def ranges_of(x: Array) -> tuple[Array, Array]:
+    """The stretch that each of at least three values stands for: to the midpoints, but no further
+    into a gap than the step on the value's other side."""
+    gaps = np.diff(x)
+    down, up = np.minimum(gaps[:-1] / 2, gaps[1:]), np.minimum(gaps[1:] / 2, gaps[:-1])
+    return x - np.r_[down[0], down, up[-1]], x + np.r_[down[0], up, up[-1]]
+
+
+class Bins(NamedTuple):
+    means: Array
+    weights: Array
+    squares: Array  # the sum of the squared deviations within each
+
+
+def coarsened(data: Points, n_bins: int) -> Bins:
+    """A bin ends at each of n_bins / 2 even steps of weight, and likewise of value."""
+    x, weights = data
+    if len(x) <= n_bins:
+        return Bins(x, weights, np.zeros(len(x)))
+    steps, before = n_bins // 2 - 0.5, np.r_[0, weights[:-1].cumsum()]
+    marks = np.floor(before * (steps / weights.sum()))
+    marks += np.floor((x - x[0]) * (steps / (x[-1] - x[0])))
+    index = np.unique(marks, return_inverse=True)[1]
+    held = np.bincount(index, weights)
+    means = np.bincount(index, weights * x) / held
+    return Bins(means, held, np.bincount(index, weights * (x - means[index]) ** 2))
+
+
+def _run_costs(offsets: Array, weights: Array, squares: Array, least_variance: Any) -> Array:
+    """Of the runs from the first point with weight to each later one, by Welford's update."""
+    totals = weights.cumsum(axis=-1)
+    means = np.nan_to_num((weights * offsets).cumsum(axis=-1) / totals)
+    gaps = offsets.copy()
+    gaps[..., 1:] -= means[..., :-1]
+    gains = np.nan_to_num(gaps * gaps * weights * ((totals - weights) / totals))
+    costs = (gains + squares).cumsum(axis=-1)
+    if least_variance is not None:
+        variances = costs / totals + least_variance
         costs = np.where(variances > 0, totals * np.log(np.sqrt(variances) / totals), np.inf)
     return np.where(totals > 0, costs, np.inf)
 
 
-def partition(
-    data: Histogram,
-    squares: Array | None,
-    n_classes: int,
-    least_variances: Any,
-    threads: int | None,
-) -> Array:
-    """By least squares if `least_variances` is None."""
-    columns = data.values, data.weights, 0 * data.weights if squares is None else squares
-    n_rows, width = data.values.shape
-    # [k, row, end] is about putting the points before `end` into k + 1 runs.
-    best = np.full((n_classes, n_rows, width + 1), np.inf)
-    last_start = np.zeros(best.shape, np.intp)
-    with np.errstate(all="ignore"):
-        best[0, :, 1:] = _run_costs(*columns, least_variances)
-        for end in range(width if n_classes == 2 else 1, width + 1):
-            backwards = (column[:, end - 1 :: -1] for column in columns)
-            costs = _run_costs(*backwards, least_variances)[:, ::-1]  # type: ignore[call-arg]
-            totals = best[:-1, :, :end] + costs
-            best[1:, :, end], last_start[1:, :, end] = totals.min(axis=2), totals.argmin(axis=2)
-    starts, ends = np.empty((n_rows, n_classes - 1), np.intp), np.full(n_rows, width)
-    for k in range(n_classes - 1, 0, -1):
-        starts[:, k - 1] = ends = last_start[k, np.arange(n_rows), ends]
+def best_split(bins: Bins, n_runs: int, least_variance: float | None = None) -> list[int]:
+    """The first bin of each run but the first, or zeros if there is no split.
+
+    It is by least squares or, given a variance to add to each run's, by Kittler and Illingworth's
+    criterion. Of equal splits, the lowest wins.
+    """
+    x, weights, squares = bins
+    if len(x) < n_runs:
+        return [0] * (n_runs - 1)
+    best = _run_costs(x - x[0], weights, squares, least_variance)  # of all up to each bin
+    last = _run_costs((x - x[-1])[::-1], weights[::-1], squares[::-1], least_variance)[::-1]
+    choices = []
+    if n_runs > 2:  # dynamic programming over the runs between, which may start and end anywhere
+        weights, squares = (np.triu(np.tile(each, (len(x), 1))) for each in (weights, squares))
+        inner = _run_costs(x - x[:, None], weights, squares, least_variance)
+        for _ in range(n_runs - 2):
+            totals = np.r_[np.inf, best[:-1]][:, None] + inner
+            best = totals.min(axis=0)
+            choices.append(totals.argmin(axis=0))
+    starts = [int((np.r_[np.inf, best[:-1]] + last).argmin())]
+    for start_of_run in reversed(choices):
+        starts.insert(0, int(start_of_run[starts[0] - 1]) if starts[0] else 0)
     return starts
-
-
-def transform(data: Histogram, scale: Scale, threads: int | None) -> Array:
-    """In place. Returns the log slopes. Both are NaN outside the scale's domain."""
-    values, real = data.values, np.arange(data.values.shape[1]) < data.lengths[:, None]
-    inside = np.where(transforms.is_outside(scale, values), np.nan, values)
-    values[:] = np.where(real, transforms.forward(scale, inside), 0)
-    return np.where(real, transforms.log_slope(scale, inside), 0)

@@ -1,132 +1,103 @@
-"""Passes over raw samples. An operand's first `n_batch` axes are problems, and the rest samples."""
+"""Passes over Ragged samples that need no sort."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from .._blocks import ELEMENTS, boxes, piece
+from .._blocks import ELEMENTS
 from .._math import transforms
-from .._math.instrument import Instrument, Pooling
-from .._math.moments import Moments, merge
-from .._types import Array, Operand
+from .._math.instrument import Instrument
+from .._math.moments import N_MOMENTS, STEP, Moments, Tallies, merge
+from .._types import Array, Operand, Ragged
 
 
-def _tiles(operands: Sequence[Operand], n_batch: int) -> Iterator[tuple[slice, list[Array]]]:
-    """Some problems, and a 2-D block of their samples from each operand."""
-    shape = operands[0].values.shape
-    batch, samples, first = shape[:n_batch], shape[n_batch:], 0
-    if 0 in shape:
-        return
-    for outer in boxes(batch, max(1, ELEMENTS // math.prod(samples))):
-        rows = [piece(operand, shape, outer) for operand in operands]
-        kept = rows[0].values.shape[: rows[0].values.ndim - len(samples)]
-        for inner in boxes(samples):
-            box = (slice(None),) * len(kept) + inner
-            blocks = (piece(row, kept + samples, box).floats() for row in rows)
-            yield (
-                slice(first, first + math.prod(kept)),
-                [np.ascontiguousarray(block.reshape(math.prod(kept), -1)) for block in blocks],
-            )
-        first += math.prod(kept)
+def read(samples: Ragged, operand: Operand, positions: Any) -> Array:
+    """The elements at these positions of the samples' C order, with NaN for the missing."""
+    shape = samples.x.values.shape
+    return operand.map(lambda array: np.broadcast_to(array, shape).flat[positions]).floats()
 
 
-def _block_moments(x: Array, weights: Array) -> Moments:
-    latest = np.maximum.accumulate(np.where(weights > 0, np.arange(x.shape[1]), -1), axis=1)
-    held = np.where(latest < 0, np.nan, np.take_along_axis(x, latest, 1))
-    jumps = abs(np.diff(held, axis=1))
-    last, weight = np.nan_to_num(held[:, -1]), weights.sum(axis=1)
-    offsets = np.where(weights > 0, x - last[:, None], 0)
-    mean = (weights * offsets).sum(axis=1) / np.where(weight > 0, weight, 1)
-    squares = (weights * (offsets - mean[:, None]) ** 2).sum(axis=1)
-    return Moments(last, weight, mean, squares, jumps.min(axis=1, where=jumps > 0, initial=np.inf))
+def _blocks(samples: Ragged) -> Iterator[tuple[int, slice]]:
+    """A problem, and the positions of a few of its samples, so that temporaries stay small."""
+    offsets = samples.offsets.tolist()
+    for problem, stop in enumerate(offsets[1:]):
+        for start in range(offsets[problem], stop, ELEMENTS):
+            yield problem, slice(start, min(start + ELEMENTS, stop))
 
 
-def _observe(x: Array, instrument: Instrument) -> tuple[Array, Array]:
-    """The samples on their scale, or NaN where censored, and what each adds to the Tallies."""
-    scale, low, high = instrument.scale, instrument.low[:, None], instrument.high[:, None]
+def _finite_blocks(samples: Ragged) -> Iterator[tuple[int, Array]]:
+    for problem, positions in _blocks(samples):
+        x = read(samples, samples.x, positions)
+        yield problem, x[np.isfinite(x)]
+
+
+def _moments_of(x: Array, weights: Array) -> Moments:
+    offsets, total, jumps = x - x[-1], weights.sum(), abs(np.diff(x))
+    mean = (weights * offsets).sum() / total
+    squares = (weights * (offsets - mean) ** 2).sum()
+    return Moments(x[-1], total, mean, squares, jumps.min(where=jumps > 0, initial=np.inf))
+
+
+def _observed(x: Array, weights: Array, instrument: Instrument) -> tuple[Array, Tallies]:
+    """The samples on their scale, or NaN where censored. The instrument is of one problem."""
+    scale, low, high = instrument
     within = (low < x) & (x < high)
     inside = np.where(within & ~transforms.is_outside(scale, x), x, np.nan)
-    slopes = np.where(within, transforms.log_slope(scale, inside), 0)
-    terms = (x <= low) & (low > -np.inf), (x >= high) & (high < np.inf), slopes
-    return transforms.forward(scale, inside), np.array(terms)
+    return transforms.forward(scale, inside), Tallies(
+        below=weights.sum(where=(x <= low) & (low > -np.inf)),
+        above=weights.sum(where=(x >= high) & (high < np.inf)),
+        log_slope=(weights * transforms.log_slope(scale, inside)).sum(where=within),
+    )
 
 
+@np.errstate(all="ignore")
 def class_moments(
-    x: Operand,
-    weights: Operand | None,
-    codes: Array,
-    n_batch: int,
-    n_classes: int,
-    instrument: Instrument | None,
-    threads: int | None,
+    samples: Ragged, n_classes: int, instrument: Instrument | None, threads: int | None
 ) -> Array:
-    """The Moments of parts of the samples, in the shape (parts, 5, problems, classes).
+    """The Moments of parts of the samples, in the shape (parts, problems, fields, classes).
 
     With an instrument they are of the uncensored samples on its scale, and the Tallies follow.
     """
-    result = np.zeros((5 if instrument is None else 8, math.prod(codes.shape[:n_batch]), n_classes))
-    moments, tallies = result[:5], result[5:]
-    moments[-1] = np.inf
-    operands = [x, Operand(codes), weights or Operand(np.ones(()))]
-    with np.errstate(all="ignore"):
-        for rows, (values, classes, counts) in _tiles(operands, n_batch):
-            terms = np.empty((0, *values.shape))
+    assert samples.codes is not None
+    n_fields = N_MOMENTS + (0 if instrument is None else len(Tallies._fields))
+    sums = np.zeros((len(samples.offsets) - 1, n_fields, n_classes))
+    sums[:, STEP] = np.inf
+    operands = samples.x, Operand(samples.codes), samples.weights or Operand(np.ones(()))
+    for problem, positions in _blocks(samples):
+        values, classes, all_weights = (read(samples, each, positions) for each in operands)
+        classes = np.where(all_weights > 0, classes, -1)
+        for c in np.unique(classes[classes >= 0]).astype(int):
+            x, weights, own = values[classes == c], all_weights[classes == c], sums[problem, :, c]
             if instrument is not None:
-                values, terms = _observe(values, instrument.rows(rows))
-            for c in np.unique(classes[(counts > 0) & (classes >= 0)]).astype(int):
-                own = (counts > 0) & (classes == c)
-                block = _block_moments(values, np.where(own & np.isfinite(values), counts, 0))
-                moments[:, rows, c] = merge(Moments(*moments[:, rows, c]), block)
-                tallies[:, rows, c] += (terms * counts).sum(axis=2, where=own)
-    return result[None]
+                x, tallies = _observed(x, weights, instrument.rows(problem))
+                own[N_MOMENTS:] += tallies
+            if (finite := np.isfinite(x)).any():
+                block = _moments_of(x[finite], weights[finite])
+                own[:N_MOMENTS] = merge(Moments(*own[:N_MOMENTS]), block)
+    return sums[None]
 
 
-def extents(x: Operand, n_batch: int, threads: int | None) -> tuple[Array, Array]:
+def extents(samples: Ragged, threads: int | None) -> tuple[Array, Array]:
     """The least and the greatest finite sample of each problem; inf and -inf if there is none."""
-    lows = np.full(math.prod(x.values.shape[:n_batch]), np.inf)
+    lows = np.full(len(samples.offsets) - 1, np.inf)
     highs = -lows
-    for rows, (values,) in _tiles([x], n_batch):
-        finite = np.isfinite(values)
-        lows[rows] = np.minimum(lows[rows], values.min(axis=1, where=finite, initial=np.inf))
-        highs[rows] = np.maximum(highs[rows], values.max(axis=1, where=finite, initial=-np.inf))
+    for problem, x in _finite_blocks(samples):
+        lows[problem], highs[problem] = x.min(initial=lows[problem]), x.max(initial=highs[problem])
     return lows, highs
 
 
+@np.errstate(all="ignore")
 def bin_counts(
-    x: Operand, n_batch: int, lows: Array, widths: Array, n_bins: int, threads: int | None
+    samples: Ragged, lows: Array, widths: Array, n_bins: int, threads: int | None
 ) -> Array:
     """Counts of the finite samples. Bin i starts at low + i width; the last takes all above."""
     counts = np.zeros((len(lows), n_bins))
-    for rows, (block,) in _tiles([x], n_batch):
-        problems = np.nonzero(np.isfinite(block))[0]
-        values, low, width = block[np.isfinite(block)], lows[rows][problems], widths[rows][problems]
-        bins = np.clip((values - low) / width, 0, n_bins - 1).astype(np.intp)
-        if x.values.dtype.kind == "f":  # rounding can miss by one, and the edges decide
-            bins -= values < bins * width + low
-            bins += (bins < n_bins - 1) & (values >= (bins + 1) * width + low)
-        flat = np.bincount(problems * n_bins + bins, minlength=len(block) * n_bins)
-        counts[rows] += flat.reshape(-1, n_bins)
+    for problem, x in _finite_blocks(samples):
+        x, low, width = x / 2, lows[problem] / 2, widths[problem] / 2  # halves cannot overflow
+        bins = np.clip((x - low) / width, 0, n_bins - 1).astype(np.intp)
+        if samples.x.values.dtype.kind == "f":  # rounding can miss by one, and the edges decide
+            bins -= x < bins * width + low
+            bins += (bins < n_bins - 1) & (x >= (bins + 1) * width + low)
+        counts[problem] += np.bincount(bins, minlength=n_bins)
     return counts
-
-
-def pool(x: Operand, plan: Pooling, threads: int | None) -> tuple[Array, Array, Array | None]:
-    """Of one problem: six fields for each bin, the counts at the two piles, and the other samples
-    beyond the bins, or None if they are too many. src/fitting/fitting.h names the fields."""
-    bins, piles, tails = np.zeros((6, plan.n_bins)), np.zeros(2), []
-    bins[4], bins[5] = np.inf, -np.inf
-    for _, (block,) in _tiles([x], 0):
-        binned = (block >= plan.low) & (block <= plan.high)
-        values, rest = block[binned], block[~binned].clip(*plan.limits)
-        place = (transforms.forward(plan.scale, values) - plan.origin) / plan.width
-        index = np.minimum(place, plan.n_bins - 1).astype(np.intp)
-        for power in range(4):
-            bins[power] += np.bincount(index, (place - index) ** power, plan.n_bins)
-        np.minimum.at(bins[4], index, values)
-        np.maximum.at(bins[5], index, values)
-        at_piles = rest[:, None] == plan.piles
-        piles += at_piles.sum(axis=0)
-        tails.append(rest[np.isfinite(rest) & ~at_piles.any(axis=1)])
-        if sum(map(len, tails)) > plan.most_in_tails:
-            return bins, piles, None
-    return bins, piles, np.concatenate(tails)

@@ -1,17 +1,25 @@
-"""Whether the data's own shape shows a class at each mean. src/fitting/shape.c explains it."""
+"""Whether the data's own shape shows a class at each mean. docs/mathematics.md says why."""
 
 import itertools
-import math
 
 import numpy as np
 
-from .._types import Array, Histogram
+from .._types import Array
+from .histograms import Points, ranges_of
 
-_CELLS, _SLACK, _WIDTHS = 12, 2, (4, 6)
+_CELLS = 12  # between neighbouring means
+_SLACK = 2  # cells by which a peak may lie off its mean, and the valley off the middle
+_WIDTHS = 4, 6  # cells in a window
 _MARGIN = _SLACK + 3 * _WIDTHS[-1] // 2
-_LEAST_SCORE, _LEAST_BEND = 2.9, 1.2
-_EDGE, _EDGE_SAMPLES, _LONGEST_TAIL, _MOST_PILE = 0.5, 40, 2.5, 0.25
-_HEAVY_TAIL, _MOST_MISSING, _LOW_EDGE = 10, 5, 0.2
+_LEAST_SCORE = 2.9  # standard errors by which each bend must show
+_LEAST_BEND = 1.2  # as a ratio, so that ripples do not count at large n
+_EDGE = 0.5  # standard deviations over which an edge's density is taken
+_EDGE_SAMPLES = 40  # or over so many samples, if those lie nearer
+_LONGEST_TAIL = 2.5  # that censoring may have cut off, in standard deviations
+_HEAVY_TAIL = 10  # and if the samples run right up to the end value:
+_MOST_MISSING = 5  # no more than so many would fill the gap
+_MOST_AT_END = 0.25  # a larger share is judged as this one, and is no tail
+_LOW_EDGE = 0.2  # of a class that has fallen to this density, half a normal's peak
 
 
 class _Distribution:
@@ -19,31 +27,30 @@ class _Distribution:
 
     def __init__(self, x: Array, counts: Array) -> None:
         gaps = np.diff(x)
-        down, up = np.minimum(gaps[:-1] / 2, gaps[1:]), np.minimum(gaps[1:] / 2, gaps[:-1])
         self.x, self.before = x, np.r_[0, counts.cumsum()]
-        self.starts, self.stops = x - np.r_[down[0], down, up[-1]], x + np.r_[down[0], up, up[-1]]
-        self.edges, self.piles = np.array([self.starts[1], self.stops[-2]]), counts[[0, -1]]
+        self.starts, self.stops = ranges_of(x)
+        self.edges, self.at_ends = np.array([self.starts[1], self.stops[-2]]), counts[[0, -1]]
         self.rates = np.zeros(2)
 
         total, rest = self.before[-1], counts[1:-1].sum()
-        variance = np.cov(x[1:-1], aweights=counts[1:-1], ddof=0)
-        deviation = math.sqrt(variance + gaps.min() ** 2 / 12)
         inner = counts[1:-1]
+        offsets = x[1:-1] - (inner * x[1:-1]).sum() / rest
+        deviation = np.sqrt((inner * offsets**2).sum() / rest + gaps.min() ** 2 / 12)
         i, j = ((c.cumsum()[:-1] < _EDGE_SAMPLES).sum() for c in (inner, inner[::-1]))
         ends = np.array([self.stops[1 + i], self.starts[-2 - j]])
         reach = np.minimum(_EDGE * deviation, abs(ends - self.edges))
         low, high = self.below(self.edges + reach * [1, -1])[0]
-        near = np.maximum(np.array([low, total - high]) - self.piles, 1)
+        near = np.maximum(np.array([low, total - high]) - self.at_ends, 1)
         density = near / reach
         attached = gaps[[0, -1]] * density < _MOST_MISSING
         tail = density * np.where(attached, _HEAVY_TAIL, _LONGEST_TAIL) * deviation
-        is_tail = tail >= np.minimum(self.piles / total, _MOST_PILE) * rest
-        skew = inner @ (x[1:-1] - np.average(x[1:-1], weights=inner)) ** 3
+        is_tail = tail >= np.minimum(self.at_ends / total, _MOST_AT_END) * rest
+        skew = (inner * offsets**3).sum()
         has_fallen = (near + _LEAST_SCORE * np.sqrt(near)) / reach * deviation < _LOW_EDGE * rest
         is_tail &= ~(
-            has_fallen & (self.piles > _MOST_PILE * total) & (skew * np.array([1, -1]) > 0)
+            has_fallen & (self.at_ends > _MOST_AT_END * total) & (skew * np.array([1, -1]) > 0)
         )
-        self.rates = np.where(is_tail, density / self.piles, 0)
+        self.rates = np.where(is_tail, density / self.at_ends, 0)
 
     def below(self, t: Array) -> tuple[Array, Array]:
         """The weight below each t, and the width of the range that t cuts."""
@@ -56,7 +63,7 @@ class _Distribution:
         weight = before[i] + (before[i + 1] - before[i]) * share
         for end, inwards in enumerate((t - self.edges[0], self.edges[1] - t)):
             in_tail = (self.rates[end] > 0) & (inwards < 0)
-            tail = self.piles[end] * np.exp(self.rates[end] * inwards)
+            tail = self.at_ends[end] * np.exp(self.rates[end] * inwards)
             weight = np.where(in_tail, before[-1] - tail if end else tail, weight)
             cuts &= ~in_tail
         return weight, np.where(cuts, stop - start, 0)
@@ -92,13 +99,12 @@ def _shows_pair(data: _Distribution, first: float, second: float) -> bool:
     return bool(found.all())
 
 
-def shows_classes(data: Histogram, units: Array, means: Array, threads: int | None) -> Array:
-    """For each row, given the weight of one sample and the rising means."""
-    verdicts = np.zeros(len(means), bool)
-    with np.errstate(all="ignore"):
-        for row in np.flatnonzero(data.lengths >= 3):
-            x, weights = (array[row, : data.lengths[row]] for array in data[:2])
-            distribution = _Distribution(x, weights / units[row])
-            pairs = itertools.pairwise(np.clip(means[row], x[0], x[-1]))
-            verdicts[row] = all(_shows_pair(distribution, *pair) for pair in pairs)
-    return verdicts
+def shows_classes(data: Points, unit: float, means: Array) -> bool:
+    """Whether the data have a peak or a shoulder at each of the rising means, and a trough between
+    each two. `unit` is the weight of one sample."""
+    x, weights = data
+    if len(x) < 3:
+        return False
+    distribution = _Distribution(x, weights / unit)
+    pairs = itertools.pairwise(np.clip(means, x[0], x[-1]))  # a censored class may lie beyond
+    return all(_shows_pair(distribution, *pair) for pair in pairs)

@@ -7,13 +7,9 @@ import numpy as np
 
 from .._types import Array
 
+LOG_ROOT_TAU = math.log(2 * math.pi) / 2
 LEAST_SEPARATION = 2  # two like classes that are closer make a single peak
 _LEAST_HALVED = 1e-323  # the least float whose half is not 0
-
-
-def normal_log_likelihood(total: Array | float, deviation: Array | float) -> Array:
-    """Of the one Gaussian that fits samples of this total weight and standard deviation."""
-    return np.asarray(-total * (np.log(deviation) + (1 + math.log(2 * math.pi)) / 2))
 
 
 def n_parameters(n_classes: int, equal_sigma: Any) -> Array:

@@ -127,7 +127,7 @@ class Batch:
         return fault.error(f"cannot fit {self.describe(problem)}: ")
 
     def reject(self, bad: Array, reason: Callable[[int], str], rows: Rows = slice(None)) -> None:
-        """Mark those of `rows` that are not 0 in `bad`, or raise for the first with its `reason`."""
+        """Mark those of `rows` that are not 0 in `bad`, or raise the first one's `reason`."""
         if not np.count_nonzero(bad):
             return
         if self.refuse:

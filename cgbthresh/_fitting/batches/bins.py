@@ -51,4 +51,6 @@ def binning(
     with np.errstate(under="ignore"):  # halves cannot overflow
         widths = np.maximum((highs / 2 - lows / 2) / n_bins * 2, 4 * np.finfo(float).tiny)
     known = lows, np.where(highs > lows, widths, 1)
-    return Task(partial(_counts, n_bins, threads), _added, partial(_at_centres, finish), known, n_bins)
+    return Task(
+        partial(_counts, n_bins, threads), _added, partial(_at_centres, finish), known, n_bins
+    )

@@ -140,7 +140,9 @@ class LazyDense(Lazy):
 
         def chunk_at(place: Shape) -> Any:
             index = np.array(place, int)[np.argsort(layout.order)]
-            return {n: b[tuple(np.minimum(index, np.array(b.shape) - 1))] for n, b in blocks.items()}
+            return {
+                n: b[tuple(np.minimum(index, np.array(b.shape) - 1))] for n, b in blocks.items()
+            }
 
         for outer in np.ndindex(*(len(self._chunks[a]) for a in batch_axes)):
             box = tuple(slice(b[i], b[i + 1]) for b, i in zip(bounds, outer, strict=True))
@@ -211,7 +213,7 @@ class LazyGrouped(Lazy):
         return self._own_parts
 
     def make_whole(self) -> None:
-        """By a shuffle, unless a group is too large and the groups are few enough to be sketched."""
+        """By a shuffle, unless a group is too large and the groups are few enough to sketch."""
         chunks, elements = self._own_parts[0].chunks, self._sizes * self.n_columns
         is_too_large = elements.max() > max(_SHUFFLED_ELEMENTS, _SKETCHED_ELEMENTS * self.count)
         if len(chunks) == 1 or is_too_large:

@@ -205,7 +205,8 @@ class Sparse(Gathered):
             n_absent, absent = self._totals[:, groups] - present
         # Where none is absent, the difference of the weights is only their rounding.
         absent = np.where((n_absent > 0) & (absent > 0), absent, 0)
-        zeros = {self.name: 0, "y": np.tile(np.arange(n_classes), count), "weights": absent.ravel()}
+        classes = np.tile(np.arange(n_classes), count)
+        zeros = {self.name: np.zeros_like(classes), "y": classes, "weights": absent.ravel()}
         ends = np.repeat(lengths.cumsum(), n_classes)
         operands = {name: Operand(np.insert(a, ends, zeros[name])) for name, a in stored.items()}
         n_unlisted = (n_absent - (absent > 0)).sum(axis=1)

@@ -111,7 +111,7 @@ def _outside(sketch: Sketch, instrument: Instrument, _: Array) -> Results:
 
 
 def sample_outside(problems: Batch, problem: int, instrument: Instrument) -> float:
-    """The least that counts in the problem and lies outside the scale's domain, within its limits."""
+    """The least uncensored one of the problem that lies outside the scale's domain."""
     # A limit that lies outside the domain itself cannot take in a sample.
     low, high = (
         np.where(transforms.is_outside(instrument.scale, limit), absent, limit)

@@ -1,4 +1,4 @@
-"""The Sketch of any samples: of short problems in full, and of long or split ones piece by piece."""
+"""The Sketch of any samples: of short problems in full, and of long or split ones in pieces."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -10,8 +10,8 @@ _LEAST_MEAN = 0.25  # of frequencies; fractional ones, such as posteriors, avera
 _WHOLES = 1, 100  # what shares and percentages add up to
 _TOLERANCE = 1e-5  # of such a sum, which may have been rounded to float32
 _MOST_BINS_IN_GAP = 1000  # between the closest successive samples, if they are a histogram's
-# Relative weights count as the sample in which the least of them is 1, within these sizes: a smaller
-# one could show no shape, and in a larger one every ripple would count.
+# Relative weights count as the sample in which the least of them is 1, within these sizes: a
+# smaller one could show no shape, and in a larger one every ripple would count.
 _NOMINAL_SIZES = 200, 10_000
 
 
@@ -36,7 +36,9 @@ def sizes_of(sketch: Sketch, n_densities: int = 1) -> Sizes:
     span = reduce_runs(np.maximum, values, lengths, 0) - reduce_runs(np.minimum, values, lengths, 0)
     is_histogram = _is_near(span, step * (lengths - 1)) & (n_samples <= n_densities * lengths)
     is_survey = _is_near(total, n_samples) & ~is_histogram
-    are_relative = (_adds_up(total, step, n_densities) & ~is_survey) | (total < _LEAST_MEAN * n_values)
+    are_relative = (_adds_up(total, step, n_densities) & ~is_survey) | (
+        total < _LEAST_MEAN * n_values
+    )
     are_relative &= sketch.has_fractions
 
     least = reduce_runs(np.minimum, weights, lengths, np.inf)

@@ -7,8 +7,8 @@ import numpy as np
 from ..._math.criteria import LEAST_SEPARATION, separation
 from ..._math.transforms import Scale, forward, inverse
 from ..._types import Array
-from .cells import Cells, Ranked, pooled
 from . import valleys
+from .cells import Cells, Ranked, pooled
 from .contest import Winner, contest, cuts_of
 
 STRAYS = 0.02  # the most at each end that may be strays, not a class

@@ -22,7 +22,10 @@ def padded_blocks(sketch: Sketch, wanted: Array) -> Iterator[tuple[Array, Histog
         start = max(int(widths.searchsorted(widths[stop - 1] // _MOST_PADDING)), stop - _MOST_ROWS)
         rows, stop = order[start:stop], start
         lengths = sketch.lengths[rows]
-        filled, points = np.arange(lengths[-1]) < lengths[:, None], positions_in(starts[rows], lengths)
+        filled, points = (
+            np.arange(lengths[-1]) < lengths[:, None],
+            positions_in(starts[rows], lengths),
+        )
         values, weights = np.zeros((2, *filled.shape))
         values[filled], weights[filled] = sketch.values[points], sketch.weights[points]
         yield rows, Histogram(values, weights, lengths)

@@ -1,0 +1,106 @@
+"""The BIC of the sound mixtures with each number of classes. All share the explanation of the point
+masses under which one of them fits best."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from .._types import Array
+from .comparison import bic_of, cost, is_far, log_likelihood
+from .degenerate import count_collapsed, is_inside_wider
+from .histograms import Points
+from .observed import Observed
+from .point_masses import ENDS, MOST_OUTLIERS, EndMass, Explanation, explain, find_point_masses
+from .search import search
+from .standardised import Maximum, Standardised
+
+_POOLED_SIZE = 384  # pooling the points so far moves no BIC by a digit that could matter
+# A class needs so many samples: far from all the others, narrow inside a wider one, and otherwise.
+_LEAST_FAR_HELD, _LEAST_NARROW_HELD, _LEAST_HELD = 2.5, 15, 4.5
+_CLOSE_BIC = 10  # a greater difference is very strong evidence
+_NARROW = 0.1  # of the wider one's sigma
+_FAR = 5  # in the sigmas of both neighbours together
+_COLLAPSED_ON_RANGE = 0.95  # a class gains nothing by narrowing on a range, so it may hold more
+
+
+class Table(NamedTuple):
+    bic: Array  # for each number of classes, with free and with equal sigmas
+    kept: float  # the share of the samples that are not outliers
+    cost: float  # of the best mixture
+
+
+def _fits_a_ripple(data: Points, total: float, model: Array) -> bool:
+    """Whether a class is lighter than a value within its sigma, and narrower than a gap there. It
+    then only fits the comb that pooling or rounding has made, which in a large sample pays."""
+    (prior, mu, sigma), gaps = model[..., None], np.r_[0, np.diff(data.values), 0]
+    is_narrow = sigma < np.maximum(gaps[:-1], gaps[1:])
+    return bool(
+        ((abs(data.values - mu) < sigma) & (prior * total < data.weights) & is_narrow).any()
+    )
+
+
+def _is_sound(data: Standardised, model: Array) -> bool:
+    """A fit must give some mixture, but a count of classes can afford to ask more of each."""
+    (prior, mu, sigma), total = model, data.summary.total
+    is_alone = (abs(mu - mu[:, None]) < _FAR * (sigma + sigma[:, None])).sum(axis=0) <= 1
+    least = np.where(is_alone, _LEAST_FAR_HELD, _LEAST_HELD)
+    least = np.where(is_inside_wider(model, _NARROW), _LEAST_NARROW_HELD, least)
+    return not (
+        (prior * total < least * data.samples.unit).any()
+        or _fits_a_ripple(data.samples.points, total, model)
+        or _fits_a_ripple(data.evidence.points, total, model)
+        or count_collapsed(data, model, _COLLAPSED_ON_RANGE)
+    )
+
+
+def _bic_if_sound(data: Standardised, found: Maximum, equal_sigma: bool) -> float:
+    n_classes = found.model.shape[1]
+    if not found.converged or (n_classes > 1 and not _is_sound(data, found.model)):
+        return np.nan
+    return bic_of(data, log_likelihood(data, found), n_classes, equal_sigma)
+
+
+def _compare_mixtures(
+    explanation: Explanation, large_masses: dict[int, EndMass], total: float, most: int
+) -> Table:
+    """`large_masses` are those that are set aside at the ends, and could be classes."""
+    bics, kept = np.full((most, 2), np.nan), explanation.kept.weights.sum()
+    if not explanation.kept.has_enough(1):
+        return Table(bics, kept / total, np.inf)
+    data = Standardised(explanation, _POOLED_SIZE)
+    least, best, best_count, best_cost = np.inf, data.one_class, 0, np.inf
+    for n_classes, equal_sigma in itertools.product(range(1, most + 1), (False, True)):
+        if not explanation.kept.has_enough(n_classes):
+            break
+        # Once a thorough search has found no use for one more class, larger mixtures seldom win.
+        # They get a thorough one only if a brief one shows that they might.
+        for thorough in (False, True) if n_classes > best_count + 1 else (True,):
+            found = search(data, n_classes, equal_sigma, thorough)
+            bic = bics[n_classes - 1, int(equal_sigma)] = _bic_if_sound(data, found, equal_sigma)
+            if not bic < least + _CLOSE_BIC:
+                break
+        if bic < least:
+            least, best, best_count = bic, found, n_classes
+            best_cost = cost(data, found, equal_sigma, explanation.outliers)
+
+    # A large point mass far beyond the Gaussians is one more class in each mixture.
+    for end, mass in large_masses.items():
+        if 0 < best_count < most and is_far(data, best.model, end, mass.mean):
+            bics = np.vstack([[np.nan, np.nan], bics[:-1]])
+            kept, best_count = kept + mass.weight, best_count + 1
+    return Table(bics, kept / total, best_cost)
+
+
+def compare_classes(samples: Observed, most: int) -> Table:
+    masses, total, tables = find_point_masses(samples), samples.weights.sum(), []
+    for aside in masses.sets_of_places() if masses.found else []:
+        large = {
+            end: mass
+            for end, mass in masses.ends.items()
+            if aside & masses.tied & ENDS[end] and mass.weight > MOST_OUTLIERS * total
+        }
+        tables.append(_compare_mixtures(explain(samples, masses, aside), large, total, most))
+    if sound := [table for table in tables if table.cost < np.inf]:
+        return min(sound, key=lambda table: table.cost)
+    return _compare_mixtures(Explanation(samples), {}, total, most)

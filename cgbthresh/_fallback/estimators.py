@@ -1,0 +1,138 @@
+"""The estimators over a batch, one problem after another."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._math.instrument import Instrument
+from .._math.moments import N_MOMENTS, Moments, Tallies
+from .._math.transforms import Scale
+from .._types import Array, Results, Shape, Sizes, Sketch
+from .choice import compare_classes
+from .histograms import Points
+from .invalid import InvalidProblem
+from .kittler_illingworth import minimum_error_cut
+from .labelled import LabelledProblem, fit_classes
+from .mixture import fit_mixture
+from .observed import Problem, observe, on_scale
+
+
+@np.errstate(all="ignore")
+def _estimate_each(
+    estimator: Any, problems: Iterable[Any], count: int, flags: Iterable[str], **shapes: Shape
+) -> Results:
+    """The named fields of the estimator's results, as arrays with a row for each problem."""
+    results = {name: np.zeros((count, *shape)) for name, shape in shapes.items()}
+    results |= {name: np.zeros(count, bool) for name in flags}
+    status, culprit = np.zeros(count, np.int8), np.zeros(count)
+    for i, problem in enumerate(problems):
+        try:
+            found = estimator(problem)
+        except InvalidProblem as invalid:
+            status[i], culprit[i] = invalid.status, invalid.culprit
+        else:
+            for name, array in results.items():
+                array[i] = getattr(found, name)
+    return results | {"status": status, "culprit": culprit}
+
+
+def _instrument_of(i: int, instrument: Instrument | None) -> tuple[Scale, float, float]:
+    if instrument is None:
+        return Scale(), -np.inf, np.inf
+    return instrument.scale, instrument.low[i], instrument.high[i]
+
+
+def _size_of(i: int, sizes: Sizes | None) -> tuple[float, bool]:
+    return (1.0, True) if sizes is None else (sizes.unit[i], bool(sizes.has_size[i]))
+
+
+def _problems(
+    sketch: Sketch, instrument: Instrument | None = None, sizes: Sizes | None = None
+) -> Iterator[Problem]:
+    everything = Points(sketch.values, sketch.weights)
+    for i, stop in enumerate(sketch.lengths.cumsum()):
+        data, are_whole = (
+            everything.take(slice(stop - sketch.lengths[i], stop)),
+            sketch.are_whole[i],
+        )
+        yield Problem(data, *_instrument_of(i, instrument), *_size_of(i, sizes), bool(are_whole))
+
+
+def _labelled_problems(
+    sums: Array, instrument: Instrument | None, sizes: Sizes | None
+) -> Iterator[LabelledProblem]:
+    no_tallies = np.zeros((len(Tallies._fields), sums.shape[2]))
+    for i, own in enumerate(sums):
+        scale, *limits = _instrument_of(i, instrument)
+        tallies = Tallies(*(own[N_MOMENTS:] if len(own) > N_MOMENTS else no_tallies))
+        limits_on_scale = on_scale(scale, np.array(limits))
+        yield LabelledProblem(
+            Moments(*own[:N_MOMENTS]), tallies, limits_on_scale, *_size_of(i, sizes)
+        )
+
+
+def fit_labelled(
+    sums: Array,
+    instrument: Instrument | None,
+    sizes: Sizes | None,
+    equal_sigma: bool,
+    ddof: float,
+    threads: int | None,
+) -> Results:
+    """From the merged results of `class_moments`."""
+    count, _, n_classes = sums.shape
+    return _estimate_each(
+        partial(fit_classes, equal_sigma=equal_sigma, ddof=ddof),
+        _labelled_problems(sums, instrument, sizes),
+        count,
+        ("distinct", "one_cut", "is_coarse"),
+        **dict.fromkeys(("n", "mu", "sigma"), (n_classes,)),
+        curvatures=(n_classes, 3),
+        log_likelihood=(),
+    )
+
+
+def fit_mixtures(
+    sketch: Sketch,
+    instrument: Instrument | None,
+    sizes: Sizes | None,
+    n_classes: int,
+    equal_sigma: bool,
+    trim: bool,
+    threads: int | None,
+) -> Results:
+    return _estimate_each(
+        lambda problem: fit_mixture(observe(problem, n_classes, trim), n_classes, equal_sigma),
+        _problems(sketch, instrument, sizes),
+        len(sketch.lengths),
+        ("converged", "distinct", "one_cut", "counts"),
+        **dict.fromkeys(("n", "mu", "sigma"), (n_classes,)),
+        information=(3 * n_classes, 3 * n_classes),
+        log_likelihood=(),
+        step=(),
+    )
+
+
+def choose_classes(
+    sketch: Sketch,
+    instrument: Instrument | None,
+    sizes: Sizes | None,
+    most: int,
+    threads: int | None,
+) -> Results:
+    return _estimate_each(
+        lambda problem: compare_classes(observe(problem, 1), most),
+        _problems(sketch, instrument, sizes),
+        len(sketch.lengths),
+        (),
+        bic=(most, 2),
+        kept=(),
+    )
+
+
+def minimum_error(sketch: Sketch, threads: int | None) -> Results:
+    histograms = (problem.data for problem in _problems(sketch))
+    count = len(sketch.lengths)
+    return _estimate_each(minimum_error_cut, histograms, count, ("is_marginal",), cut=())

@@ -1,0 +1,256 @@
+"""The mixture of one problem. Where a point mass distorts the first fit, each explanation of the
+point masses gets a fit of its own, and they compete."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
+from .._types import Array
+from .comparison import cost, is_far, log_likelihood
+from .degenerate import count_collapsed, shares_held
+from .histograms import Points
+from .observed import Observed
+from .point_masses import (
+    ELSEWHERE,
+    ENDS,
+    LEAST_SAMPLES,
+    MOST_OUTLIERS,
+    Explanation,
+    PointMasses,
+    explain,
+    find_point_masses,
+    weights_kept,
+)
+from .search import search
+from .shape import shows_classes
+from .standardised import Maximum, Standardised
+
+_BENT = 0.2  # the share of a class's weight or variance with which a point mass distorts it
+_LEAST_PULL, _FAR_SQUARE = 0.005, 25  # of its variance, and the squared score, for a small far one
+_UNEXPLAINED_SQUARE = 9  # the same for censored samples that their class does not explain
+_SMALL_SAMPLE = 300  # too few for their shape to tell a point mass from a censored tail
+_GAP_IN_SIGMAS = 50  # a point mass that is a class is at least so wide that this spans its gap
+_LEAST_SIGMA = np.finfo(float).smallest_subnormal
+
+
+class Mixture(NamedTuple):
+    """In order of mean and on the scale, but the log-likelihood is in the data's units."""
+
+    n: Array
+    mu: Array
+    sigma: Array
+    information: Array
+    log_likelihood: float
+    step: float
+    converged: bool
+    beats_one_class: bool
+    distinct: bool  # whether the shape of the samples shows the classes too
+    one_cut: bool  # whether the rule is the ordered cuts, and not the exact one
+    counts: bool
+
+    @property
+    def is_apart(self) -> bool:
+        (least,) = separation(self.mu[None], self.sigma[None], np.array([self.step]))
+        return self.converged and self.beats_one_class and least > LEAST_SEPARATION
+
+    @property
+    def is_separated(self) -> bool:
+        return self.distinct and self.is_apart
+
+    def with_class(self, end: int, n: float, mu: float, sigma: float) -> "Mixture":
+        """With one more at an end, of which only the weight and the mean are free."""
+        at = len(self.n) if end else 0
+        information = np.pad(self.information, (0, 3) if end else (3, 0))
+        information[3 * at, 3 * at] = information[3 * at + 1, 3 * at + 1] = n
+        return self._replace(
+            n=np.insert(self.n, at, n),
+            mu=np.insert(self.mu, at, mu),
+            sigma=np.insert(self.sigma, at, sigma),
+            information=information,
+        )
+
+
+class _Fit(NamedTuple):
+    data: Standardised
+    found: Maximum
+    mixture: Mixture
+
+    @property
+    def n_collapsed(self) -> int:
+        return count_collapsed(self.data, self.found.model)
+
+
+def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
+    found, samples, summary = search(data, n_classes, equal_sigma), data.samples, data.summary
+    (prior, mu, sigma), unit = found.model, samples.bic_unit
+    gain = found.log_likelihood - data.one_class.log_likelihood
+    extra = n_parameters(n_classes, equal_sigma) - n_parameters(1, True)
+    beats_one_class = n_classes == 1 or bool(bic(gain / unit, extra, summary.total / unit) < 0)
+    # The exact rule would give zeros, and what is censored or set aside, to the widest class.
+    is_literal = not (data.evidence.ranges.weights.size or data.explanation.n_outlier_values)
+    mixture = Mixture(
+        n=summary.total * prior,
+        mu=summary.shift + summary.scale * mu,
+        sigma=np.fmax(summary.scale * sigma, _LEAST_SIGMA),
+        information=found.information,
+        log_likelihood=log_likelihood(data, found),
+        step=summary.scale * summary.step,
+        converged=found.converged,
+        beats_one_class=beats_one_class,
+        distinct=beats_one_class and shows_classes(samples.points, samples.unit, mu),
+        one_cut=samples.are_counts or not is_literal,
+        counts=samples.are_counts,
+    )
+    return _Fit(data, found, mixture)
+
+
+# Whether the samples can be taken literally
+
+
+def _has_undeclared_end(samples: Observed, masses: PointMasses) -> bool:
+    """A tied point mass at an end is never taken literally, unless the caller declared a limit."""
+    is_declared = samples.is_censored & (masses.places != ELSEWHERE)
+    return any(masses.tied & ENDS[end] and not is_declared[-end] for end in (0, 1))
+
+
+def _distorts(fit: _Fit, i: int) -> bool:
+    of_weight, of_variance = shares_held(fit.data, fit.found.model, i)
+    if fit.data.samples.is_censored[i]:
+        is_unexplained = of_variance > np.maximum(_BENT, _UNEXPLAINED_SQUARE * of_weight)
+        return bool(is_unexplained.any()) or not fit.mixture.is_apart
+    is_bent = np.maximum(of_weight, of_variance) > _BENT
+    is_pulled = of_variance > np.maximum(_LEAST_PULL, _FAR_SQUARE * of_weight)
+    return bool((is_bent | is_pulled).any()) or not fit.found.converged
+
+
+def _stands(fit: _Fit, masses: PointMasses) -> bool:
+    ties = np.flatnonzero((masses.places != 0) & fit.data.samples.is_tie).tolist()
+    return not any(_distorts(fit, i) for i in ties) and not fit.n_collapsed
+
+
+# The explanations compete
+
+
+class _Candidate(NamedTuple):
+    mixture: Mixture
+    cost: float
+    outliers: float
+    as_class: float = 0  # the weight of the point mass that is one of its classes
+    is_far: bool = False  # that point mass, from the other classes
+
+    @property
+    def sets_aside(self) -> bool:
+        return bool(self.as_class or self.outliers)
+
+
+class _Explanations(NamedTuple):
+    samples: Observed
+    masses: PointMasses
+    n_classes: int
+    equal_sigma: bool
+
+    def candidates(self) -> Iterator[_Candidate]:
+        for aside in self.masses.sets_of_places():
+            explanation = explain(self.samples, self.masses, aside)
+            if explanation.kept.has_enough(self.n_classes - 1):
+                data = Standardised(explanation)
+                if explanation.kept.has_enough(self.n_classes):
+                    yield from self._of_gaussians(data)
+                yield from self._with_point_mass_as_class(data, aside)
+
+    def _of_gaussians(self, data: Standardised) -> Iterator[_Candidate]:
+        """Setting samples aside must at least gain a second class."""
+        fit = _fit_classes(data, self.n_classes, self.equal_sigma)
+        outliers = data.explanation.outliers
+        is_sound = fit.found.converged and not fit.n_collapsed
+        if is_sound and (not outliers or fit.mixture.beats_one_class):
+            yield _Candidate(
+                fit.mixture, cost(data, fit.found, self.equal_sigma, outliers), outliers
+            )
+
+    def _with_point_mass_as_class(self, data: Standardised, aside: int) -> Iterator[_Candidate]:
+        """The heavier of those set aside at the ends is one class, and the rest have one fewer."""
+        ends = [end for end in (0, 1) if aside & self.masses.tied & ENDS[end]]
+        if not ends:
+            return
+        end = max(ends, key=lambda each: self.masses.ends[each].weight)
+        mass, rest = self.masses.ends[end], _fit_classes(data, self.n_classes - 1, self.equal_sigma)
+        if not (rest.found.converged and rest.mixture.beats_one_class) or rest.n_collapsed:
+            return
+        outliers = data.explanation.outliers - mass.weight
+        own_cost = cost(data, rest.found, self.equal_sigma, outliers)
+        lies_far = is_far(data, rest.found.model, end, mass.mean)
+        floor = max(data.floor * data.summary.scale, mass.half_gap / (_GAP_IN_SIGMAS / 2))
+        sigma = rest.mixture.sigma[0] if self.equal_sigma else max(mass.deviation, floor)
+        mixture = rest.mixture.with_class(end, mass.weight, mass.mean, sigma)
+
+        others, unit = aside & ~ENDS[end], self.samples.unit
+        weights = weights_kept(self.samples, self.masses, others)
+        shown = Points(self.samples.values, weights).take(weights > 0)
+        distinct = shows_classes(shown, unit, mixture.mu)
+        is_small = data.summary.total < _SMALL_SAMPLE * unit and mass.weight >= LEAST_SAMPLES * unit
+        if not distinct and lies_far and rest.mixture.distinct and is_small:
+            distinct = own_cost < self._cost_as_censored(others)
+        mixture = mixture._replace(distinct=distinct)
+        yield _Candidate(mixture, own_cost, outliers, mass.weight, lies_far)
+
+    def _cost_as_censored(self, aside: int) -> float:
+        data = Standardised(explain(self.samples, self.masses, aside))
+        found = search(data, self.n_classes - 1, self.equal_sigma)
+        return cost(data, found, self.equal_sigma, data.explanation.outliers)
+
+
+class _Rank(IntEnum):
+    """The highest wins, and within it the least cost."""
+
+    RULED_OUT = 0
+    MANY_OUTLIERS = 1
+    FEW_OUTLIERS = 2
+    FAR_CLASS = 3
+    SEPARATED = 4
+
+
+def _rank(own: _Candidate, candidates: list[_Candidate], total: float) -> _Rank:
+    suits_best = not any(other.sets_aside and other.cost < own.cost for other in candidates)
+    beats_keeping_all = all(other.sets_aside or own.cost < other.cost for other in candidates)
+    if own.outliers and not own.as_class and not beats_keeping_all:
+        return _Rank.RULED_OUT
+    if 0 < own.as_class < MOST_OUTLIERS * total and not suits_best:  # they could be outliers
+        return _Rank.RULED_OUT
+    if own.mixture.is_separated:
+        return _Rank.SEPARATED
+    if own.outliers > MOST_OUTLIERS * total:
+        return _Rank.MANY_OUTLIERS
+    return _Rank.FAR_CLASS if own.is_far and suits_best else _Rank.FEW_OUTLIERS
+
+
+def _winner(candidates: list[_Candidate], total: float) -> Mixture | None:
+    ranked = [(_rank(each, candidates, total), each) for each in candidates]
+    eligible = [(rank, each) for rank, each in ranked if rank > _Rank.RULED_OUT]
+    return max(eligible, key=lambda pair: (pair[0], -pair[1].cost))[1].mixture if eligible else None
+
+
+def _best_mixture(samples: Observed, n_classes: int, equal_sigma: bool) -> Mixture:
+    def fit_literally() -> _Fit:
+        return _fit_classes(Standardised(Explanation(samples)), n_classes, equal_sigma)
+
+    masses = find_point_masses(samples)
+    if not _has_undeclared_end(samples, masses) and _stands(literal := fit_literally(), masses):
+        return literal.mixture
+    candidates = list(_Explanations(samples, masses, n_classes, equal_sigma).candidates())
+    best = _winner(candidates, samples.weights.sum())
+    if best is not None and best.is_separated:
+        return best
+    # Where the ties are all the classes, as in a bilevel image, nothing else is there to fit.
+    literal = fit_literally()
+    if best is None or (literal.found.converged and literal.n_collapsed == n_classes):
+        return literal.mixture
+    return best
+
+
+def fit_mixture(samples: Observed, n_classes: int, equal_sigma: bool) -> Mixture:
+    best = _best_mixture(samples, n_classes, equal_sigma)
+    return best._replace(one_cut=best.one_cut and best.is_separated)

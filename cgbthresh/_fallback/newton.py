@@ -1,0 +1,135 @@
+"""The way to a likelihood maximum: EM while its steps are long, then damped Newton.
+
+src/fitting/maximise.c gives the reasons. Each class has three variables: its log weight, its mean
+in its own sigmas, and its log sigma. Several starts climb side by side, along the first axis.
+"""
+
+import numpy as np
+
+from .._types import Array, Constraints, Ranges
+from .histograms import Points
+from .likelihood import mixture_sums, of_classes, of_products
+
+_LONG_STEP = 0.1  # in those variables; EM takes the longer ones
+_FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-7, 1e-10, 1e12
+_RAISED_DAMPING = 1e-4  # the least after a step has failed
+_SLIGHT_DAMPING = 1e-6  # below it, a step is Newton's own
+_LAST_GAIN, _LAST_DAMPED_GAIN = 1e-13, 1e-22  # for each sample
+# Of the log-likelihood, relative to it. A mass is a difference, with fewer digits than a density.
+_ROUNDING, _ROUNDING_OF_MASSES = 1e-14, 1e-12
+
+
+def _expand(
+    models: Array, sums: Array, floors: Array, equal_sigma: bool
+) -> tuple[Array, Array, Array]:
+    """The gradient, the curvature that EM assumes, and the observed information."""
+    n_classes, size = models.shape[2], 3 * models.shape[2]
+    s = of_classes(sums, n_classes)
+    expected = s[..., 0].sum(axis=1, keepdims=True) * models[:, 0]
+    own = s[..., [[0, 1, 2], [1, 2, 3], [2, 3, 4]]]
+    own[..., 0, 0] -= expected
+    gradient = own[..., 0, :].reshape(-1, size).copy()
+    curvature = (np.maximum(s[..., 0], expected)[..., None] * [1, 1, 2]).reshape(-1, size)
+    information = of_products(sums, n_classes).copy()
+    for c in range(n_classes):
+        information[:, 3 * c : 3 * c + 3, 3 * c : 3 * c + 3] -= own[:, c]
+    free = np.ones(gradient.shape, bool)
+    if equal_sigma:  # the first class's sigma stands for all
+        for array in (gradient, curvature, information, information.swapaxes(1, 2)):
+            array[:, 2] = array[:, 2::3].sum(axis=1)
+        free[:, 5::3] = False
+    free[:, 2::3] &= (models[:, 2] > floors[:, None]) | (gradient[:, 2::3] >= 0)
+    return gradient * free, curvature, information * (free[:, None] & free[..., None])
+
+
+def _cholesky_solve(matrices: Array, vectors: Array) -> Array:
+    """NaN where a matrix is not positive definite.
+
+    Not LAPACK's, which fails them all for one matrix and starts threads of its own.
+    """
+    lower, x = np.zeros_like(matrices), vectors.copy()
+    for j in range(x.shape[1]):
+        rest = matrices[:, j:, j] - np.einsum("mik,mk->mi", lower[:, j:, :j], lower[:, j, :j])
+        lower[:, j:, j] = rest / np.sqrt(rest[:, :1])
+        x[:, j] /= lower[:, j, j]
+        x[:, j + 1 :] -= lower[:, j + 1 :, j] * x[:, j, None]
+    for j in reversed(range(x.shape[1])):
+        x[:, j] /= lower[:, j, j]
+        x[:, :j] -= lower[:, j, :j] * x[:, j, None]
+    return x
+
+
+def _solve(
+    gradient: Array, curvature: Array, information: Array, damping: Array, wanted: Array
+) -> tuple[Array, Array]:
+    """Newton's steps, and the damping, raised as far as it takes to make them go uphill."""
+    steps, todo = np.zeros_like(gradient), np.flatnonzero(wanted)
+    while todo.size:
+        diagonal = (damping[todo, None] * curvature[todo])[..., None] * np.eye(steps.shape[1])
+        found = _cholesky_solve(information[todo] + diagonal, gradient[todo])
+        solved = np.isfinite(found).all(axis=1)
+        steps[todo[solved]], todo = found[solved], todo[~solved]
+        damping[todo] = np.maximum(4 * damping[todo], _RAISED_DAMPING)
+        todo = todo[damping[todo] < _MOST_DAMPING]
+    return steps, damping
+
+
+def _newton_step(models: Array, steps: Array, equal_sigma: bool) -> Array:
+    steps = steps / np.maximum(abs(steps).max(axis=1, keepdims=True), 1)
+    prior = models[:, 0] * np.exp(steps[:, 0::3])
+    mu = models[:, 1] + models[:, 2] * steps[:, 1::3]
+    sigma = models[:, 2] * np.exp(steps[:, 2:3] if equal_sigma else steps[:, 2::3])
+    return np.stack([prior / prior.sum(axis=1, keepdims=True), mu, sigma], axis=1)
+
+
+def _em_step(models: Array, sums: Array, equal_sigma: bool) -> Array:
+    weight, first, second = of_classes(sums, models.shape[2]).transpose(2, 0, 1)[:3]
+    prior, shift = weight / weight.sum(axis=1, keepdims=True), first / weight
+    variance = models[:, 2] ** 2 * np.maximum(1 + second / weight - shift**2, 0)
+    if equal_sigma:
+        variance[:] = (prior * variance).sum(axis=1, keepdims=True)
+    return np.stack([prior, models[:, 1] + models[:, 2] * shift, np.sqrt(variance)], axis=1)
+
+
+def maximise(
+    points: Points, ranges: Ranges, models: Array, constraints: Constraints
+) -> tuple[Array, Array, Array]:
+    """Move the models to maxima. Returns log-likelihoods, convergence and information."""
+    (count, _, n_classes), equal_sigma = models.shape, constraints.equal_sigma
+    floors, damping = np.broadcast_to(constraints.floor, count), np.full(count, _FIRST_DAMPING)
+    rounding = _ROUNDING_OF_MASSES if ranges.weights.size else _ROUNDING
+    sums, active = mixture_sums(points, ranges, models), np.arange(count)
+    total = of_classes(sums, n_classes)[..., 0].sum(axis=1)
+    converged, information = np.zeros(count, bool), np.zeros((count, 3 * n_classes, 3 * n_classes))
+
+    for _ in range(constraints.most_steps):
+        held = of_classes(sums[active], n_classes)[..., 0].min(axis=1)
+        active = active[(held >= constraints.least_weight) & (damping[active] < _MOST_DAMPING)]
+        if not active.size:
+            break
+        at, own_sums = models[active], sums[active]
+        gradient, curvature, observed = _expand(at, own_sums, floors[active], equal_sigma)
+        use_em = np.asarray((abs(gradient) > _LONG_STEP * curvature).any(axis=1))
+        steps, raised = _solve(gradient, curvature, observed, damping[active], ~use_em)
+        information[active], damping[active] = observed, raised
+        trial = _newton_step(at, steps, equal_sigma)
+        trial[use_em] = _em_step(at, own_sums, equal_sigma)[use_em]
+        trial[:, 2] = np.maximum(trial[:, 2], floors[active, None])
+
+        # Newton's step is the distance to the maximum, so the last needs no check.
+        gain = (gradient * steps).sum(axis=1)
+        enough = total[active] * np.where(raised < _SLIGHT_DAMPING, _LAST_GAIN, _LAST_DAMPED_GAIN)
+        done = ~use_em & (raised < _MOST_DAMPING) & (gain < enough)
+        models[active[done]], converged[active[done]] = trial[done], True
+        sums[active[done], 0] += gain[done] / 2
+        active, trial, use_em = active[~done], trial[~done], use_em[~done]
+
+        own_ranges = Ranges(*(each[active] if each.ndim > 1 else each for each in ranges))
+        trial_sums, before = mixture_sums(points, own_ranges, trial), sums[active, 0]
+        better = use_em | (trial_sums[:, 0] >= before - rounding * (total[active] + abs(before)))
+        models[active[better]], sums[active[better]] = trial[better], trial_sums[better]
+        lowered = np.maximum(damping[active] / 6, _LEAST_DAMPING)
+        damping[active] = np.where(
+            better, lowered, np.maximum(8 * damping[active], _RAISED_DAMPING)
+        )
+    return sums[:, 0], converged, information

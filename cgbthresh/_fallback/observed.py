@@ -1,0 +1,176 @@
+"""From a problem to its samples on their scale, with counts and censored samples as ranges."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._math import transforms
+from .._math.transforms import LINEAR, LOG, LOGIT, Scale
+from .._types import LONG_PROBLEM, SKETCH_SIZE, Array, Ranges, Status
+from .cells import pooled
+from .histograms import Points, histogram_of
+from .invalid import InvalidProblem
+
+TIE = 1.5  # samples on one value; weights need not be whole
+LEAST_WIDTH = 1e-3  # in standard deviations of the data; a narrower range counts as a point
+# A smaller gap lies within one level. It is relative to the quartiles, and to their distance.
+_ROUNDING, _NEGLIGIBLE = 1e-13, 5e-10
+_TRIMMED_TAIL = 0.005
+_NOMINAL_ZERO = 0.25  # stands for a count of 0 on the log scale: the middle of its range
+_LEAST_LOG_WIDTH = -12  # of a count's range; below it, the slope has more digits than the width
+
+
+class Problem(NamedTuple):
+    data: Points  # in the data's units
+    scale: Scale
+    low: float
+    high: float
+    unit: float  # the weight of one sample
+    has_size: bool  # whether the weights are frequencies
+    are_whole: bool
+
+    @property
+    def takes_counts(self) -> bool:
+        return self.are_whole and self.scale.kind not in (LINEAR, LOGIT)
+
+    def place_of(self, x: Array) -> Array:
+        """Where samples lie on the scale. Logs have no place for a count of 0."""
+        if self.takes_counts and self.scale.kind == LOG:
+            x = np.where(x == 0, _NOMINAL_ZERO, x)
+        return on_scale(self.scale, x)
+
+
+class Evidence(NamedTuple):
+    """What the likelihood is summed over."""
+
+    points: Points
+    ranges: Ranges
+    constant: float  # turns the mass of each finite range into its mean density
+
+
+class Observed(NamedTuple):
+    """Samples on their scale, each known as a point or only to lie in a range."""
+
+    values: Array  # one within each range stands for it
+    weights: Array
+    lower: Array  # equal to `upper` for a point; an infinite end makes the samples censored
+    upper: Array
+    log_slopes: Array  # what a log-density gains in the data's units
+    unit: float
+    bic_unit: float  # the same for relative weights, but frequencies count as they stand
+    are_counts: bool
+
+    @property
+    def points(self) -> Points:
+        return Points(self.values, self.weights)
+
+    @property
+    def is_tie(self) -> Array:
+        return self.weights >= TIE * self.unit
+
+    @property
+    def is_censored(self) -> Array:
+        return np.asarray(np.isinf(self.lower) | np.isinf(self.upper))
+
+    def take(self, index: Any) -> "Observed":
+        """A copy, unless `index` is a slice."""
+        return Observed._make(a[index] if isinstance(a, np.ndarray) else a for a in self)
+
+    def censor(self, i: int, end: int, edge: Any) -> None:
+        """Make value i stand for all beyond `edge`: below it at end 0, and above it at end 1."""
+        self.lower[i], self.upper[i] = (edge, np.inf) if end else (-np.inf, edge)
+        self.log_slopes[i] = 0
+
+    def has_enough(self, n_classes: int) -> bool:
+        least_weight = (2 * n_classes - 0.5) * self.unit
+        return len(self.values) >= max(n_classes, 2) and self.weights.sum() >= least_weight
+
+    def evidence(self, least_width: float = LEAST_WIDTH) -> Evidence:
+        """A range no wider than `least_width` counts as a point, which is cheaper and as good."""
+        widths = self.upper - self.lower
+        is_wide = widths > least_width
+        ranges = Ranges(self.lower[is_wide], self.upper[is_wide], self.weights[is_wide])
+        constant = -(self.weights * np.log(widths)).sum(where=is_wide & (widths < np.inf))
+        return Evidence(self.points.take(~is_wide), ranges, constant)
+
+
+def on_scale(scale: Scale, x: Any) -> Array:
+    """NaN outside the scale's domain."""
+    return np.where(transforms.is_outside(scale, x), np.nan, transforms.forward(scale, x))
+
+
+def _trimmed(problem: Problem, data: Points) -> Points:
+    """Without what lies more than one central span beyond that span, on the scale."""
+    # The quantiles round inwards, so that even in a small sample an outlier is not one of them.
+    unit, last = problem.unit, len(data.values) - 1
+    tail = unit * (np.ceil(_TRIMMED_TAIL * (data.weights.sum() / unit - 1)) + 0.5)
+    low = min(data.weights.cumsum().searchsorted(tail, "right"), last)
+    high = max(last - data.weights[::-1].cumsum().searchsorted(tail), 0)
+    if high < low:
+        return data
+    places = problem.place_of(data.values)
+    span = places[high] - places[low]
+    return data.take((places >= places[low] - span) & (places <= places[high] + span))
+
+
+def _with_near_ties_merged(problem: Problem, data: Points) -> Points:
+    """Levels that arithmetic has split by a few roundings become one value again."""
+    x = data.values
+    if not (data.weights >= TIE * problem.unit).any():
+        return data
+    low, high = x[len(x) // 4], x[len(x) * 3 // 4]
+    noise = min(_ROUNDING * max(abs(low), abs(high)), 2 * _NEGLIGIBLE * (high / 2 - low / 2))
+    if problem.scale.kind != LINEAR:  # a curved scale may tell the least values apart
+        noise = np.minimum(noise, _ROUNDING * abs(x[1:]))
+    opens = np.r_[True, ~(np.diff(x) < noise)]
+    return histogram_of(x[opens][opens.cumsum() - 1], data.weights)
+
+
+def _put_on_scale(problem: Problem, data: Points) -> Observed:
+    (x, weights), scale, are_counts = data, problem.scale, problem.takes_counts
+    places, log_slopes = problem.place_of(x), transforms.log_slope(scale, x)
+    lower, upper, inner_edges = places.copy(), places.copy(), x[[0, -1]]
+    if are_counts:  # each stands for the range that rounds to it
+        lower, upper = on_scale(scale, x - 0.5), on_scale(scale, x + 0.5)
+        log_widths = np.log(upper - lower)
+        log_slopes = np.where(log_widths > _LEAST_LOG_WIDTH, log_widths, log_slopes)
+        inner_edges = np.array([np.floor(x[0]) + 0.5, np.ceil(x[-1]) - 0.5])
+    bic_unit = 1 if problem.has_size else problem.unit
+    samples = Observed(
+        places, weights, lower, upper, log_slopes, problem.unit, bic_unit, are_counts
+    )
+    if x[0] <= problem.low or (are_counts and x[0] == 0):
+        samples.censor(0, 0, on_scale(scale, inner_edges[0]))
+    if x[-1] >= problem.high:
+        samples.censor(-1, 1, on_scale(scale, inner_edges[1]))
+    return samples
+
+
+def _check_spread(problem: Problem, x: Array) -> None:
+    if not len(x):
+        raise InvalidProblem(Status.NO_SAMPLES)
+    if ((x <= problem.low) | (x >= problem.high)).all():
+        raise InvalidProblem(Status.ALL_CENSORED)
+    if len(x) == 1:
+        raise InvalidProblem(Status.CONSTANT)
+
+
+def observe(problem: Problem, n_classes: int, trim: bool = False) -> Observed:
+    """For a mixture of so many classes."""
+    data = problem.data
+    _check_spread(problem, data.values)
+    for outermost in data.values[[0, -1]]:
+        if np.isnan(problem.place_of(outermost)):
+            raise InvalidProblem(Status.OUTSIDE_DOMAIN, outermost)
+    if np.isinf(data.weights.sum()):
+        raise InvalidProblem(Status.INFINITE_WEIGHT)
+    if trim:
+        data = _trimmed(problem, data)
+    if len(data.values) > LONG_PROBLEM:
+        data = pooled(data, problem.scale, SKETCH_SIZE)
+    data = _with_near_ties_merged(problem, data)
+    _check_spread(problem, data.values)
+    samples = _put_on_scale(problem, data)
+    if not samples.has_enough(n_classes):
+        raise InvalidProblem(Status.TOO_FEW)
+    return samples
