@@ -38,6 +38,23 @@ def compiled():
 
 
 @pytest.fixture
+def core_and_fallback(compiled):
+    """Makes a call on each instruction set and then on the fallback, and lists the results."""
+
+    def on_each(call):
+        results = []
+        for isa in backends():
+            if isa != "numpy":
+                _backend.select("compiled", isa)
+                results.append(call())
+        _backend.select("numpy", None)
+        return [*results, call()]
+
+    yield on_each
+    _backend.select(*FORCED)
+
+
+@pytest.fixture
 def on_three_threads(monkeypatch):
     """Makes a call with `threads=3` whatever the cores, and fails unless it shared out its work."""
 

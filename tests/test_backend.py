@@ -29,9 +29,9 @@ def test_the_fits_are_listed_at_import_and_loaded_on_use():
     done = run_python(
         "import sys, cgbthresh\n"
         "assert set(cgbthresh.__all__) <= set(dir(cgbthresh)) and not hasattr(cgbthresh, 'fits')\n"
-        "print('cgbthresh._fitting.methods.mixtures' in sys.modules)\n"
+        "print('cgbthresh._fitting.mixture' in sys.modules)\n"
         "from cgbthresh import *\n"
-        "print('cgbthresh._fitting.methods.mixtures' in sys.modules, fit is cgbthresh.fit)"
+        "print('cgbthresh._fitting.mixture' in sys.modules, fit is cgbthresh.fit)"
     )
     assert done.stdout.split() == ["False", "True", "True"]
 

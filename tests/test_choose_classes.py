@@ -55,8 +55,25 @@ def test_pooling_a_huge_sample_makes_no_class(n, n_bins, backend):
         (lambda x: np.exp(x / 3).round(), {"transform": "log"}),
     ],
 )
-def test_no_class_wraps_a_few_samples_or_one_value(spoil, options):
+def test_no_class_is_degenerate(spoil, options):
     assert choose_classes(spoil(three(600)), 4, **options).n_classes == 3
+
+
+def test_a_far_tie_is_a_class_beside_a_lone_sample():
+    x = np.r_[np.random.default_rng(0).normal(0, 0.12, 105), 0.984, np.ones(74)]
+    assert choose_classes(x, 3).n_classes == 2
+
+
+@pytest.mark.parametrize("far", [33, 40])
+def test_three_far_samples_that_lie_together_are_a_class(far):
+    """As in the velocities of galaxies, where the nearer case has an Ashman's D of about 7."""
+    mixture = pytest.importorskip("sklearn.mixture").GaussianMixture
+    r = np.random.default_rng(0)
+    x = np.r_[r.normal(10, 0.5, 7), r.normal(21, 2.2, 72), far + np.array([-1, -0.2, 1.2])]
+    reference = mixture(3, means_init=[[10], [21], [far]], tol=1e-10, reg_covar=0, random_state=0)
+    choice = choose_classes(x, 3)
+    assert choice.n_classes == 3
+    assert choice.bic[2, 0] == pytest.approx(reference.fit(x[:, None]).bic(x[:, None]))
 
 
 @pytest.mark.parametrize(("share", "sigma"), [(0.3, 3), (0.45, 5)])

@@ -45,7 +45,7 @@ SPLITS = {
     "probabilities": lambda r: (r.beta(1, 20, 3000), r.beta(12, 1.5, 2000)),
     "dark zeros": lambda r: (np.zeros(30), r.poisson(15, 30)),
     "clipped": lambda r: tuple(x.clip(0.5, 6.5) for x in two_gaussians(r)),
-    "two piles": lambda r: (np.zeros(3000), np.full(2000, 255), r.integers(1, 255, 200)),
+    "two point masses": lambda r: (np.zeros(3000), np.full(2000, 255), r.integers(1, 255, 200)),
     "border": lambda r: (*grey_levels(r), np.zeros(4000)),
     "no data": lambda r: (*grey_levels(r), np.full(300, -9999), np.full(50, 1e308)),
     "wild": lambda r: (*two_gaussians(r, 5000), r.uniform(-500, 500, 40)),
@@ -132,13 +132,15 @@ def test_a_fill_value_takes_no_class_from_gaussians_that_overlap(fill):
     np.testing.assert_allclose(quietly(x, axis=1).threshold, bayes, atol=0.3)
 
 
-def test_the_guess_lies_in_a_wide_gap_beside_a_pile():
+def test_the_guess_lies_in_a_wide_gap_beside_a_point_mass():
     x = np.c_[np.zeros((8, 300)), 8 + np.random.default_rng(0).gamma(2, 1, (8, 1000))]
     np.testing.assert_array_equal(x > quietly(x, axis=1).threshold[:, None], x > 0)
 
 
-def test_two_piles_with_a_few_samples_between_are_separated():
-    table = [np.concatenate(SPLITS["two piles"](np.random.default_rng(s))) for s in range(20)]
+def test_two_point_masses_with_a_few_samples_between_are_separated():
+    table = [
+        np.concatenate(SPLITS["two point masses"](np.random.default_rng(s))) for s in range(20)
+    ]
     assert find_threshold(table, axis=1).separated.all()
 
 
@@ -205,11 +207,10 @@ def test_a_problem_does_not_feel_its_neighbours_or_the_threads(every_split, on_t
     np.testing.assert_allclose(together, alone, rtol=1e-9)
 
 
-def test_the_backends_agree(every_split, backend):
-    found = find_threshold(every_split, axis=1)
-    cgbthresh._backend.select("numpy", None)
-    expected = find_threshold(every_split, axis=1)
-    np.testing.assert_allclose(found.threshold, expected.threshold, rtol=1e-5)
+def test_the_backends_agree(every_split, core_and_fallback):
+    *found, expected = core_and_fallback(lambda: find_threshold(every_split, axis=1).threshold)
+    for thresholds in found:
+        np.testing.assert_allclose(thresholds, expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize("factor", [1e-200, 0.37, 3, 1e200])

@@ -49,6 +49,61 @@ def test_ctrl_c_stops_every_long_call(name):
     assert done.stdout.strip() == "1.5"
 
 
+def test_ctrl_c_is_heard_inside_one_problem():
+    # A core that did not listen would run the handler only before and after its one problem.
+    done = run_python("""
+        import _thread, signal, threading, time, numpy as np, cgbthresh as cg
+        core, heard = cg._backend.active.fit_mixtures, []
+
+        def in_the_core(*arguments, **options):
+            return core(*arguments, **options)
+
+        def handler(_, frame):
+            if frame.f_code is in_the_core.__code__:
+                heard.append(True)
+                if len(heard) == 10:
+                    raise KeyboardInterrupt
+
+        def keep_pressing():
+            while len(heard) < 10:
+                _thread.interrupt_main()
+                time.sleep(0.001)
+
+        cg._backend.active.fit_mixtures = in_the_core
+        signal.signal(signal.SIGINT, handler)
+        threading.Thread(target=keep_pressing, daemon=True).start()
+        try:
+            cg.fit_mixture(np.random.default_rng(0).normal(size=60_000), 12)
+        except KeyboardInterrupt:
+            print("interrupted")
+        print(*cg.fit_mixture([1, 2, 3, 11, 12, 13]).mu.round(6))
+    """)
+    assert done.stdout.split() == ["interrupted", "2.0", "12.0"]
+
+
+@caps_memory
+def test_a_long_problem_with_an_inner_point_mass_needs_little_memory():
+    # The peak of the resident set, since tracemalloc does not see what the core takes from malloc.
+    done = run_python("""
+        import re, numpy as np, cgbthresh as cg
+
+        def resident(field):
+            with open("/proc/self/status") as status:
+                return 1024 * int(re.search(field + r":\\s*(\\d+)", status.read())[1])
+
+        x = np.random.default_rng(0).normal(size=2 * 10**6)  # with no temporary, to leave no peak
+        x[:600_000] += 6
+        x[::5] = 1.25
+        cg.fit_mixture(x[::1001])  # for the imports
+        before = resident("VmRSS")
+        model = cg.fit_mixture(x)
+        print((resident("VmHWM") - before) / x.nbytes, *model.mu, *model.sigma, *model.n / len(x))
+    """)
+    growth, *parameters = map(float, done.stdout.split())
+    assert growth <= 3
+    assert parameters == pytest.approx([0, 6, 1, 1, 0.56, 0.24], abs=0.005)
+
+
 @caps_memory
 @pytest.mark.parametrize(
     ("python_threads", "spare_bytes", "environment"),
@@ -113,7 +168,7 @@ def test_a_failed_allocation_is_a_memory_error():
             lambda: cg.boundaries(large, 1, 3, 2),
             lambda: cg.Classes([0, 1, 2], 1).posterior(large),
             lambda: cg.fit_mixture(large, trim=True),  # which must sort
-            lambda: cg._backend.active.partition(points, None, 32, None, None),  # fails in C
+            lambda: cg._backend.active.partition(points, 32, None),  # fails in C
         ):
             try:
                 call()
@@ -195,7 +250,7 @@ def test_the_core_frees_what_it_takes_from_malloc():
             "two classes": lambda: cg.fit_mixture(x),
             "three classes": lambda: cg.fit_mixture(x, 3),
             "a long problem": lambda: cg.fit_mixture(long),
-            "a pile": lambda: cg.fit_mixture(x.clip(0)),
+            "a point mass": lambda: cg.fit_mixture(x.clip(0)),
             "find_threshold": lambda: cg.find_threshold(x),
             "an image": lambda: cg.threshold_minimum_error(x),
         }

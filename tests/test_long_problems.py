@@ -54,7 +54,7 @@ def test_the_fit_is_a_fixed_point_of_em(name):
         (lambda t: np.where(np.arange(N) % 50_000, t, 9.969e36), {}),
     ],
 )
-def test_instruments_and_piles_are_fitted_as_after_a_sort(spoil, options):
+def test_instruments_and_point_masses_are_fitted_as_after_a_sort(spoil, options):
     x = spoil(draw())
     pooled, exact = fit_mixture(x, **options), fit_mixture(x, weights=np.ones(N), **options)
     for name in ("mu", "sigma", "n", "log_likelihood", "separated"):

@@ -73,6 +73,19 @@ def test_counts_are_the_ranges_that_round_to_them(transform, forward):
     assert_is_the_maximum(fit_mixture(x, transform=transform), log_likelihood)
 
 
+def test_a_rare_class_of_counts_beside_a_skewed_one():
+    r = np.random.default_rng(0)
+    dark, dim = r.geometric(0.6, 300_000), r.poisson(r.lognormal(4.6, 0.3, 48_000))
+    x = np.r_[dark, dim, r.poisson(r.lognormal(9.3, 0.6, 1400))]
+    model, (levels, counts) = fit_mixture(x, 3, transform="log"), np.unique(x, return_counts=True)
+    ends = stats.norm(model.mu, model.sigma).cdf(np.log(levels[:, None] + [[[-0.5]], [[0.5]]]))
+    log_likelihood = counts @ np.log((ends[1] - ends[0]) @ model.prior)
+    assert model.log_likelihood == pytest.approx(log_likelihood, abs=0.1)
+    assert log_likelihood > -746_429  # a lower maximum splits the skewed class
+    assert 300 < model.thresholds[1] < 1500
+    assert_allclose(model.n, [300_000, 48_000, 1400], rtol=1e-3)
+
+
 def test_photon_counts():
     r = np.random.default_rng(0)
     model = fit_mixture(np.r_[r.poisson(0.2, 5000), r.poisson(8, 5000)], transform="sqrt")

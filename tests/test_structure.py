@@ -13,6 +13,7 @@ from cgbthresh import _backend
 from cgbthresh._inputs import align
 from cgbthresh._inputs.faults import fault_of
 from cgbthresh._operations import Operation
+from cgbthresh._types import Status
 
 
 @pytest.mark.usefixtures("backend")
@@ -27,6 +28,38 @@ def test_the_operations_are_those_of_the_header():
     listed = re.findall(r"X\((\w+), (\d), (\d)\)", header)
     ours = [(o.name.lower(), str(len(o.results)), str(int(o.needs_crossings))) for o in Operation]
     assert (listed, list(Operation)) == (ours, list(range(len(listed))))
+
+
+def mixture(x, **options):
+    return lambda: cgbthresh.fit_mixture(x, **options)
+
+
+def labelled(first_class, weight=1, **options):
+    x, y = [*first_class, 11, 12, 14, 15], [0] * len(first_class) + [1] * 4
+    weights = [weight] + [1] * (len(x) - 1)
+    return lambda: cgbthresh.fit(x, y, weights=weights, **options)
+
+
+FAULTS = {
+    Status.NO_SAMPLES: (mixture([np.nan] * 4), "it has no samples"),
+    Status.ALL_CENSORED: (mixture([1, 2, 5, 6], limits=(9, None)), "all its samples are at or"),
+    Status.CONSTANT: (mixture([3] * 4), "it has no spread"),
+    Status.OUTSIDE_DOMAIN: (mixture([-1.5, 2, 5, 6], transform="log"), "-1.5 is outside"),
+    Status.INFINITE_WEIGHT: (mixture([1, 2, 5, 6], weights=[1e308] * 4), "weights is infinite"),
+    Status.TOO_FEW: (mixture([1, 2, 5]), "too few samples: 2 classes need 4"),
+    Status.ONE_SAMPLE: (labelled([1]), "class 0 has too few samples: one"),
+    Status.NO_FREEDOM: (labelled([1, 2], ddof=3), "class 0 has too few samples for ddof=3"),
+    Status.MOSTLY_CENSORED: (labelled([0, 1, 2], 1e300, limits=(0, None)), "too small a share"),
+    Status.BEYOND_FLOATS: (labelled([-1e300, 1e300]), "beyond the range of float64"),
+}
+
+
+@pytest.mark.usefixtures("backend")
+@pytest.mark.parametrize("status", list(Status)[1:], ids=lambda status: status.name)
+def test_each_status_of_the_backend_gets_its_own_message(status):
+    call, message = FAULTS[status]
+    with pytest.raises(ValueError, match=message):
+        call()
 
 
 def test_an_input_error_carries_its_fault_as_data():

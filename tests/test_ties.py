@@ -1,4 +1,4 @@
-"""fit_mixture on piles, fill values and counts, and its verdict, with no argument to help it."""
+"""fit_mixture on point masses, outliers and counts, and its verdict, with no argument to help."""
 
 import warnings
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from cgbthresh import fit_mixture
+from cgbthresh import choose_classes, fit, fit_mixture
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -32,7 +32,7 @@ def grey_levels(r, saturated):
     return levels.round()
 
 
-PILES = {
+POINT_MASSES = {
     "floor": (lambda r: np.maximum(two(r), 0), 2.7, 3.6),
     "substituted floor": (lambda r: np.where((x := two(r)) < 0, -1, x), 2.7, 3.6),
     "ceiling": (lambda r: np.minimum(two(r), 6), 2.7, 3.6),
@@ -59,9 +59,9 @@ PILES = {
 }
 
 
-@pytest.mark.parametrize("name", PILES)
-def test_a_pile_takes_no_class_from_data_that_show_them(name):
-    make, low, high = PILES[name]
+@pytest.mark.parametrize("name", POINT_MASSES)
+def test_a_point_mass_takes_no_class_from_data_that_show_them(name):
+    make, low, high = POINT_MASSES[name]
     x = np.array([make(np.random.default_rng(seed)) for seed in range(3)])
     model = fit_mixture(x, axis=1)
     assert model.separated.all()
@@ -72,7 +72,7 @@ def test_a_pile_takes_no_class_from_data_that_show_them(name):
 
 
 @pytest.mark.parametrize("fill", [0, -999, 9.969e36, -1.7e308])
-def test_strays_leave_the_fit_of_the_rest(fill):
+def test_outliers_leave_the_fit_of_the_rest(fill):
     x = hundreds(np.random.default_rng(0))
     model, clean = fit_mixture([*x, *[fill] * 40]), fit_mixture(x)
     assert_allclose([model.mu, model.sigma, model.n], [clean.mu, clean.sigma, clean.n], rtol=1e-7)
@@ -80,14 +80,14 @@ def test_strays_leave_the_fit_of_the_rest(fill):
     assert model.log_likelihood == pytest.approx(clean.log_likelihood + of_shares)
 
 
-def test_a_level_keeps_its_own_samples_beneath_a_pile():
+def test_a_level_keeps_its_own_samples_beneath_a_point_mass():
     r = np.random.default_rng(0)
     x = r.normal(40 + 12 * (r.random(30_000) < 0.4), 2).round()
     model, clean = fit_mixture([*x, *[40] * 20_000]), fit_mixture(x)
     assert_allclose([model.sigma, model.n], [clean.sigma, clean.n], rtol=0.02)
 
 
-def test_a_pile_is_the_other_class_of_a_small_sample():
+def test_a_point_mass_is_the_other_class_of_a_small_sample():
     x = np.c_[np.zeros((100, 3)), np.random.default_rng(0).poisson(50, (100, 60))]
     is_right = (fit_mixture(x, axis=1).classify(x, axis=1) == (x > 0)).all(axis=1)
     assert is_right.mean() >= 0.9  # the rest of some samples looks like two classes
@@ -98,7 +98,7 @@ def test_a_floor_is_fitted_as_a_limit():
     assert_allclose(fit_mixture(x).mu, fit_mixture(x, limits=(0, None)).mu, atol=0.02)
 
 
-def test_a_pile_beside_two_classes_can_be_the_third():
+def test_a_point_mass_beside_two_classes_can_be_the_third():
     r = np.random.default_rng(0)
     model = fit_mixture(np.r_[np.zeros(2000), r.poisson(20, 3000), r.poisson(60, 2000)], 3)
     assert_allclose([model.mu, model.n], [[0, 20, 60], [2000, 3000, 2000]], rtol=0.02)
@@ -140,7 +140,7 @@ def test_two_classes_four_sigmas_apart_are_found(backend):
 
 @pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
 @pytest.mark.parametrize("apart", [0, 5])
-def test_shares_and_densities(unit, apart):
+def test_relative_weights(unit, apart):
     r = np.random.default_rng(0)
     x = unit * r.normal(apart * (r.random(5000) < 0.4))
     counts, edges = np.histogram(x, 60)
@@ -152,6 +152,21 @@ def test_shares_and_densities(unit, apart):
         assert (len(caught), model.separated) == (1, apart > 0)
         assert np.isnan([model.bic, *model.interval()]).all()
         assert_allclose(model.mu, expected.mu, atol=1e-4 * unit)
+
+
+@pytest.mark.parametrize("decimals", [0, 15])
+def test_a_hundred_survey_weights_with_mean_one_are_not_percentages(decimals):
+    r, y = np.random.default_rng(0), np.arange(100) % 2
+    x, weights = r.normal(9 * y, 1.5).round(decimals), r.uniform(0.5, 1.5, 100)
+    weights /= weights.mean()
+    labelled, mixture = fit(x, y, weights=weights), fit_mixture(x, weights=weights)
+    for model in (labelled, mixture):
+        z = (x[:, None] - model.mu) / model.sigma
+        densities = model.prior * np.exp(-z * z / 2) / (model.sigma * np.sqrt(2 * np.pi))
+        own = densities[range(100), y] if model is labelled else densities.sum(axis=1)
+        assert model.bic == pytest.approx(5 * np.log(100) - 2 * weights @ np.log(own))
+        assert np.isfinite(model.interval()).all()
+    assert choose_classes(x, 2, weights=weights).bic[1, 0] == pytest.approx(mixture.bic)
 
 
 def test_padding_and_mirroring_change_no_fit():

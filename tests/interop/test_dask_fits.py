@@ -1,5 +1,7 @@
 """The fits on Dask arrays, on a cluster of two processes, against the same fits in memory."""
 
+import pickle
+from concurrent.futures import Executor, Future
 from functools import partial
 
 import numpy as np
@@ -74,7 +76,7 @@ def test_long_mixtures(options, decimals):
         (lambda x: x, {"weights": np.arange(100_000) % 3}),
     ],
 )
-def test_long_mixtures_with_piles_and_instruments(spoil, options):
+def test_long_mixtures_with_point_masses_and_instruments(spoil, options):
     r = np.random.default_rng(0)
     x = spoil(r.normal(6 * r.integers(0, 3, 100_000)))
     lazy, eager = (fit_mixture(a, **options) for a in (da.from_array(x, 30_000), x))
@@ -151,15 +153,53 @@ def test_a_filter_that_leaves_one_column():
         assert_same_fit(fit_mixture(lazy, axis=axis), fit_mixture(x[:, 1:2], axis=axis))
 
 
+def arriving_unaligned(message):
+    """As from another process, whose arrays are views of the bytes that it sent."""
+    buffers = []
+    pickled = pytest.importorskip("cloudpickle").dumps(message, 5, buffers.append)
+    return pickle.loads(pickled, buffers=[memoryview(b"." + bytes(b.raw()))[1:] for b in buffers])
+
+
 def test_arrays_may_arrive_unaligned():
-    from samples import unaligned
+    assert not arriving_unaligned(np.zeros(3)).flags.aligned
+    sent = []
 
-    from cgbthresh._fitting.dask import images, samples
+    class Workers(Executor):
+        def submit(self, function, *arguments):
+            sent.append(future := Future())
+            future.set_result(arriving_unaligned(function(*arriving_unaligned(arguments))))
+            return future
 
-    bins = [unaligned(np.array([value])) for value in (0.0, 1.0)]
-    task = partial(images._count, 3, 1)
-    (counts,), _, _ = samples._on_chunk(task, None, {"x": np.array([0, 2, 2])}, bins)
-    assert_array_equal(counts, [[1, 0, 2]])
+    x, y = two_classes((70_000, 2))
+    lazy, limits = da.from_array(x, (40_000, 2)), ([-1, -2], 9)
+    with dask.config.set(scheduler=Workers()):
+        cuts = threshold_minimum_error(lazy, axis=0)
+        for n in (300, None):  # in one chunk, and in two
+            for call in (partial(fit, y=y[:n]), partial(fit_mixture, axis=0)):
+                assert_same_fit(*(call(a[:n], limits=limits) for a in (lazy, x)))
+    assert sent
+    assert_array_equal(cuts, threshold_minimum_error(x, axis=0))
+
+
+def test_the_step_between_samples_is_not_that_between_chunks():
+    x = np.repeat([0.0, 1, 5, 8], [50_000, 100, 50_000, 100])
+    # Both sigmas are under the least step, which is 1, so Ashman's D is the distance of the means.
+    expected = x[x > 3].mean() - x[x < 3].mean()
+    for samples in (x, da.from_array(x, 50_000)):
+        assert fit(samples, x > 3).separation == pytest.approx(expected, 1e-10)
+
+
+def test_small_weights_of_rounded_samples_are_frequencies_in_any_chunks():
+    x, y = two_classes((80_000,))
+    x, weights = x.round(2), np.full(len(x), 0.01)
+    lazy = da.from_array(x, 20_000)
+    of_classes = [len(c) * (np.log(len(c) / len(x) / c.std()) - 0.5) for c in (x[y], x[~y])]
+    log_likelihood = 0.01 * (sum(of_classes) - len(x) * np.log(2 * np.pi) / 2)
+    for samples in (x, lazy):
+        bic = fit(samples, y, weights=weights).bic
+        assert bic == pytest.approx(5 * np.log(800) - 2 * log_likelihood, 1e-9)
+    mixture = fit_mixture(lazy, weights=weights)
+    assert mixture.bic == pytest.approx(5 * np.log(800) - 2 * mixture.log_likelihood)
 
 
 def test_fit_with_an_instrument():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cgbthresh import find_threshold
+from cgbthresh import _backend, find_threshold
 
 pd = pytest.importorskip("pandas")
 
@@ -52,14 +52,32 @@ def test_the_model_is_drawn_with_its_cut(table):
     pytest.importorskip("matplotlib.pyplot").close(ax.figure)
 
 
+def longest_array(value):
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return max(map(longest_array, value), default=0)
+    return value.size if isinstance(value, np.ndarray) else 0
+
+
 @pytest.mark.parametrize("limits", [None, (0.5, 400)])
 def test_a_long_dask_problem_is_not_gathered(monkeypatch, limits):
-    da = pytest.importorskip("dask.array")
-    from cgbthresh._fitting.dask.samples import DaskSamples
-
-    x = titres(200_000)
+    da, callbacks = map(pytest.importorskip, ("dask.array", "dask.callbacks"))
+    x, chunk, returned, sketched = titres(200_000), 50_000, [], []
     x[::9], x[1::500] = 0, 1e30
-    monkeypatch.setattr(DaskSamples, "make_whole", lambda self: False)
-    found = find_threshold(da.from_array(x, 30_000), limits=limits)
+    sketch = _backend.active.sketch
+
+    def watched(samples, *others):
+        sketched.append(samples.x.values.size)
+        return sketch(samples, *others)
+
+    with (
+        callbacks.Callback(posttask=lambda _, result, *__: returned.append(longest_array(result))),
+        monkeypatch.context() as patch,
+    ):
+        patch.setattr(_backend.active, "sketch", watched)
+        found = find_threshold(da.from_array(x, chunk), limits=limits)
+    assert max(sketched) == chunk
+    assert 0 < max(returned) <= chunk
     assert found.separated
     assert found.threshold == pytest.approx(find_threshold(x, limits=limits).threshold, rel=0.02)

@@ -130,7 +130,7 @@ def test_memory_follows_the_stored_entries():
     with_labels = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 40e6  # the dense matrix would take 800 MB
-    assert_allclose(model.n.sum(axis=1), shape[0], atol=2)  # but for a stray
+    assert_allclose(model.n.sum(axis=1), shape[0], atol=2)  # but for an outlier
     assert with_labels < 80e6
     assert classes.nnz == matrix.nnz == found.counts[..., 1].sum()
 

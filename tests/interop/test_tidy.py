@@ -142,10 +142,10 @@ def test_xarray(df):
 
 @pytest.mark.parametrize("elements", [1 << 22, 900, 300], ids=["one task", "shuffled", "sketched"])
 def test_dask(df, elements, monkeypatch):
-    from cgbthresh._fitting.dask import groups
+    from cgbthresh._fitting.batches import dask as batches
 
-    monkeypatch.setattr(groups, "_SHUFFLED_ELEMENTS", elements)
-    monkeypatch.setattr(groups, "_SKETCHED_ELEMENTS", 1 if elements == 300 else 1 << 15)
+    monkeypatch.setattr(batches, "_SHUFFLED_ELEMENTS", elements)
+    monkeypatch.setattr(batches, "_SKETCHED_ELEMENTS", 1 if elements == 300 else 1 << 15)
     df = df.assign(plate=df.plate.where(df.index % 50 > 0), w=df.index % 3)
     lazy, both = dd.from_pandas(df, 5), ["od", "igg"]
     for call in (

@@ -1,4 +1,4 @@
-"""One short problem takes a shortcut, and must come out as it does in a batch."""
+"""One problem alone comes out as it does in a batch, down to the arrays that its model stores."""
 
 import itertools
 import pickle
@@ -26,7 +26,7 @@ def assert_same_model(alone, batch):
 
 @pytest.mark.parametrize("equal_sigma", [False, True])
 @pytest.mark.parametrize(("n", "apart"), [(12, 9), (200, 0), (200, 2), (1000, 5)])
-def test_fits(n, apart, equal_sigma):
+def test_a_fit_alone_is_that_in_a_batch(n, apart, equal_sigma):
     y = np.arange(n) % 3
     x = np.random.default_rng(0).normal(1e6 + apart * (y > 0))
     for samples in (x, x.round(), np.r_[np.nan, x[1:]], (x - 1e6).astype("f4")[::-1]):
@@ -41,7 +41,7 @@ def test_fits(n, apart, equal_sigma):
             )
 
 
-def test_models_typed_out_in_numbers():
+def test_a_model_typed_out_in_numbers_is_that_in_a_batch():
     means, sigmas = [(0, 3), [3.5, -1], [2, 2], [np.nan, 1]], [1, [1, 2.5], (1e-300, 1e300)]
     for mu, sigma, prior in itertools.product(means, sigmas, [None, [9, 1], [0, 1], [1, 0]]):
         alone, batch = Classes(mu, sigma, prior), Classes([mu], sigma, prior)

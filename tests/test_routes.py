@@ -1,0 +1,162 @@
+"""However the samples of a problem arrive, it gets the result of the plain call on them alone."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import pytest
+from cases import FITS, assert_agree
+from numpy.testing import assert_array_equal
+
+import cgbthresh
+
+N_PROBLEMS, N_SAMPLES = 2, 120
+
+# From Gaussian classes at 0 and 6, to samples and the options that they need.
+KINDS = {
+    "float64": lambda t: (t, {}),
+    "float32 with ties": lambda t: (t.round(1).astype("f4"), {}),
+    "a floor": lambda t: (t.clip(0), {}),
+    "limits": lambda t: (t.clip(0, 7), {"limits": (0, 7)}),
+    "int16": lambda t: ((3 * t).round().astype("i2"), {}),
+    "uint8 counts": lambda t: (np.exp(t / 2).round().astype("u1"), {"transform": "sqrt"}),
+    "bool": lambda t: (t > 1, {}),
+}
+
+
+class Samples(NamedTuple):
+    x: Any
+    y: Any
+    weights: Any  # may be None
+
+    def map(self, function):
+        return Samples(*(a if a is None else function(a) for a in self))
+
+
+# A route takes samples with a row for each problem, and gives other samples and their options.
+
+
+def rows(samples, _):
+    return samples, {"axis": 1}
+
+
+def columns(samples, _):
+    return samples.map(np.transpose), {"axis": 0}
+
+
+def outer_axes(samples, _):
+    return samples.map(lambda a: a.reshape(N_PROBLEMS, 4, -1).swapaxes(0, 1)), {"axis": (0, 2)}
+
+
+def histograms(samples, _):
+    """On the levels of all the problems, of which each leaves some empty."""
+    (levels, bins), weights = np.unique(samples.x, return_inverse=True), samples.weights
+    counts = np.zeros((N_PROBLEMS, 2, len(levels)), int if weights is None else weights.dtype)
+    places = np.arange(N_PROBLEMS)[:, None], samples.y, bins.reshape(samples.x.shape)
+    np.add.at(counts, places, 1 if weights is None else weights)
+    labels = np.repeat([0, 1], len(levels))
+    return Samples(np.tile(levels, 2), labels, counts.reshape(N_PROBLEMS, -1)), {"axis": 1}
+
+
+def groups(samples, rng):
+    order = rng.permutation(samples.x.size)
+    return samples.map(lambda a: a.ravel()[order]), {"by": order // N_SAMPLES}
+
+
+def sparse(samples, rng):
+    """Its labels and weights are shared by all the problems."""
+    matrix = pytest.importorskip("scipy.sparse").csr_array(samples.x.T)
+    return samples.map(lambda a: a[0])._replace(x=matrix), {"axis": 0}
+
+
+def chunks(samples, rng):
+    da = pytest.importorskip("dask.array")
+    return samples.map(lambda a: da.from_array(a, (1, int(rng.integers(30, 70))))), {"axis": 1}
+
+
+def groups_in_chunks(samples, rng):
+    da, (samples, options) = pytest.importorskip("dask.array"), groups(samples, rng)
+    return samples.map(lambda a: da.from_array(a, 100)), {"by": da.from_array(options["by"], 70)}
+
+
+def masked(samples, rng):
+    padded = samples.map(lambda a: a.repeat(2, axis=1))
+    hidden = np.arange(2 * N_SAMPLES) % 2 == rng.integers(0, 2, (N_PROBLEMS, 1))
+    x = np.ma.array(np.where(hidden, padded.x.max(), padded.x), mask=hidden)
+    return padded._replace(x=x), {"axis": 1}
+
+
+def nans(samples, rng):
+    padded, options = masked(samples, rng)
+    return padded._replace(x=padded.x.astype(float).filled(np.nan)), options
+
+
+ROUTES = (
+    rows,
+    columns,
+    outer_axes,
+    histograms,
+    groups,
+    sparse,
+    chunks,
+    groups_in_chunks,
+    masked,
+    nans,
+)
+
+
+def results(function, samples, options):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*(not separated|did not converge)")
+        arguments = samples[: 1 + (function == "fit")]
+        found = getattr(cgbthresh, function)(*arguments, weights=samples.weights, **options)
+    if function == "choose_classes":
+        return found._asdict()
+    model = getattr(found, "model", found)
+    names = "mu", "sigma", "n", "threshold", "bic", "converged", "separation", "separated"
+    return {name: getattr(model, name) for name in names} | {
+        "interval": np.stack(model.interval(), -1)
+    }
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("function", FITS)
+def test_every_route_equals_the_plain_call(function, kind, seed):
+    place = FITS.index(function), list(KINDS).index(kind)
+    rng = np.random.default_rng([seed, *place])
+    y = np.tile(rng.integers(0, 2, N_SAMPLES), (N_PROBLEMS, 1))
+    x, options = KINDS[kind](rng.normal(6 * y))
+    if kind == "bool":  # or a class would be constant
+        x ^= rng.random(x.shape) < 0.1
+    whole = np.tile(rng.integers(0, 4, N_SAMPLES), (N_PROBLEMS, 1))
+    samples = Samples(x, y, [None, whole, whole * 0.75][sum(place) % 3])
+    if function == "find_threshold":
+        options.pop("transform", None)
+    elif function == "choose_classes":
+        options["most"] = 2
+
+    plain = [
+        results(function, samples.map(lambda a, i=i: a[i]), options) for i in range(N_PROBLEMS)
+    ]
+    expected = {name: [each[name] for each in plain] for name in plain[0]}
+    for route in ROUTES:
+        if route is nans and kind == "bool":  # which have no NaN
+            continue
+        given, more = route(samples, rng)
+        try:
+            assert_agree(results(function, given, options | more), expected)
+        except AssertionError as error:
+            error.add_note(f"by the route {route.__name__}")
+            raise
+
+
+@pytest.mark.parametrize(
+    "route", [rows, groups, sparse, groups_in_chunks], ids=lambda r: r.__name__
+)
+def test_booleans_are_two_classes_and_not_counts(route):
+    rng = np.random.default_rng(0)
+    x = rng.random((N_PROBLEMS, N_SAMPLES)) < 0.3
+    given, options = route(Samples(x, None, None), rng)
+    threshold, separated, _ = cgbthresh.find_threshold(given.x, **options)
+    assert_array_equal(separated, True)
+    assert_array_equal(x > threshold[:, None], x)
