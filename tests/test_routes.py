@@ -139,7 +139,8 @@ def test_every_route_equals_the_plain_call(function, kind, seed):
         results(function, samples.map(lambda a, i=i: a[i]), options) for i in range(N_PROBLEMS)
     ]
     expected = {name: [each[name] for each in plain] for name in plain[0]}
-    for route in ROUTES:
+    is_slow = function != "fit" and cgbthresh.info()["backend"] == "numpy"
+    for route in ROUTES[place[1] % 5 :: 5] if is_slow else ROUTES:  # then the kinds share them out
         if route is nans and kind == "bool":  # which have no NaN
             continue
         given, more = route(samples, rng)
