@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ._inputs.align import position_table
+from ._inputs.align import has_repeats, position_table
 from ._inputs.arrays import broadcast_shape
 from ._inputs.labels import label_array
 from ._inputs.libraries import as_one_array, is_table
@@ -97,7 +97,9 @@ class Classes(ModelBatch):
             {n: per_class(n, value, classes, names, strict=True) for n, value in given.items()}
         )
         *batch, n_classes = arrays["mu"].shape
-        if classes is not None and not len(classes) == len(position_table(classes)) == n_classes:
+        if classes is not None and (
+            len(classes) != n_classes or has_repeats(position_table(classes))
+        ):
             found = brief(classes.tolist())
             raise ValueError(f"labels must be {n_classes} distinct names, not {found}")
         names = tuple(each.broadcast(tuple(batch)) for each in names)
@@ -199,9 +201,9 @@ class Classes(ModelBatch):
         Parameters
         ----------
         specificity, sensitivity : array_like
-            One of them: the share of the negative or of the positive class on its own side of the
-            cut. It broadcasts against the batch. Where samples tie, as counts do and the zeros of
-            the "sqrt" scale, the cut gives at least this share.
+            One of them: the fraction of the negative or of the positive class on its own side of
+            the cut. It broadcasts against the batch. Where samples tie, as counts do and the zeros
+            of the "sqrt" scale, the cut gives at least this fraction.
         positive : label, optional
             The positive class; by default, the one with the larger mean. If it has the smaller
             one, the positive samples are ``x <= cut``.
@@ -267,7 +269,7 @@ class Classes(ModelBatch):
         Returns
         -------
         counts, observed, lower, upper, expected : ndarray, shape (..., K, K)
-            The counts, their shares of each true class, Wilson's intervals for those, and the
+            The counts, their fractions of each true class, Wilson's intervals for those, and the
             model's own figures.
         agrees : bool or ndarray
             Whether there were samples, and each kind of error is as common as the model allows.
@@ -289,7 +291,7 @@ class Classes(ModelBatch):
         x, truth, axes = evaluation.labelled_samples(given, model._class_labels, names, batch)
         groups = grouping.codes(given.keys, shape_of(x), axes) if grouping else None
         if not grouping:
-            evaluation.warn_if_groups_share(names, batch, len(shape_of(x)) - len(axes))
+            evaluation.warn_if_by_is_missing(names, batch, len(shape_of(x)) - len(axes))
         decision, rows = partial(rules.classify, classifier.rule(cuts)), model._rows
         counts = counted(decision, Labelled(x, truth, groups, axes), rows, model._n_classes)
         expected = model._per_model(classifier.confusion(cuts))

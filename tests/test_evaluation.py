@@ -218,3 +218,13 @@ def test_prior_intervals_that_are_unknown():
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         call(ILL_FIRST)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 40])
+def test_the_error_in_a_table_is_that_of_the_confusion(n_classes):
+    pytest.importorskip("pandas")
+    rng, y = np.random.default_rng(0), np.arange(400) % n_classes
+    mu, sigma = rng.normal(0, 5, (6, n_classes)), rng.lognormal(0, 1.5, (6, n_classes))
+    model = fit(rng.normal(mu[:, y], sigma[:, y]), y, axis=1)
+    missed = (model.confusion() * (1 - np.eye(n_classes))).sum(axis=-1)
+    assert_allclose(model.to_frame().error, (model.prior * missed).sum(axis=-1), rtol=1e-10)

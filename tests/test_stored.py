@@ -1,8 +1,10 @@
 """What was stored with a release opens, whole."""
 
+import datetime
 import pickle
 import warnings
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -55,6 +57,31 @@ def test_columns_of_format_1_keep_their_names_however_they_were_indexed():
     assert reversed_.to_frame().index.tolist() == ["b", "a"]
     assert_allclose(reversed_["a"].mu, fit(X, Y).mu)
     assert_array_equal(nested.classify(table), [[[1, 0]], [[0, 1]]])
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_every_protocol_keeps_the_two_times_of_a_repeated_hour(protocol):
+    first = datetime.datetime(2024, 10, 27, 2, 30, tzinfo=ZoneInfo("Europe/Paris"))
+    times, x = [first] * 4 + [first.replace(fold=1)] * 4, [1, 2, 5, 7, 11, 12, 15, 17]
+    y = [0, 0, 1, 1] * 2
+    for model in (fit(x, times), fit(x, y, by=times), fit(x, y, by=[times, ["a"] * 8])):
+        assert pickle.loads(pickle.dumps(model, protocol)).to_dict() == model.to_dict()
+
+
+@pytest.mark.parametrize("library", ["polars", "pyarrow"])
+def test_zoned_columns_meet_the_naive_utc_labels_that_were_stored_for_them(library):
+    pd, module = map(pytest.importorskip, ["pandas", library])
+    utc = np.array(["2024-03-01T10:00:00.000000001", "2024-03-01T11:00:00.000000001"], "M8[ns]")
+    naive, x = utc.repeat(4), [1, 2, 5, 7, 11, 12, 15, 17]
+    zoned = pd.Series(naive).dt.tz_localize("UTC").dt.tz_convert("Europe/Paris")
+    column = module.from_pandas(zoned) if library == "polars" else module.array(zoned)
+    assert fit(x, column).to_dict() == fit(x, naive).to_dict()
+    for given in (column, zoned, naive):
+        assert_array_equal(fit(x, naive).evaluate(x, given).counts, [[4, 0], [0, 4]])
+    assert_array_equal(fit(x, pd.Series(naive)).evaluate(x, column).counts, [[4, 0], [0, 4]])
+    y = [0, 0, 1, 1] * 2
+    for others in ([], [["a"] * 8]):
+        assert_array_equal(fit(x, y, by=[naive, *others]).classify(x, by=[column, *others]), y)
 
 
 def test_no_returned_array_is_the_models_own():

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._types import Array
 from .dask import as_array
-from .identity import as_datetime, comparables, compares_alike
+from .identity import as_datetime, comparables, compares_alike, in_utc
 from .labels import as_list, axis_labels
 from .libraries import library_of
 
@@ -16,9 +16,17 @@ ABSENT, REPEATED = -1, -2
 def position_table(keys: Any) -> dict[Any, int]:
     """What `locate` searches, for a caller that searches the same keys many times."""
     table: dict[Any, int] = {}
-    for position, key in enumerate(comparables(keys)):
+    items = as_list(keys)
+    for position, key in enumerate(forms := comparables(items)):
         table[key] = REPEATED if key in table else position
+    parts = (part for item in items for part in (item if isinstance(item, tuple) else (item,)))
+    if np.datetime64 in map(type, parts):  # as a model holds the zoned times of Polars and Arrow
+        table = {in_utc(item): table[key] for item, key in zip(items, forms, strict=True)} | table
     return table
+
+
+def has_repeats(table: dict[Any, int]) -> bool:
+    return REPEATED in table.values()
 
 
 def _same_order(keys: Any, wanted: Any) -> bool:

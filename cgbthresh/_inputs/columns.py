@@ -153,13 +153,18 @@ def exact_labels(value: Any) -> Any:
     return np.array(value.to_pylist(), object) if exact else value
 
 
-def in_own_zone(column: Any, times: Array) -> Array:
-    """NumPy reads the zoned times of Polars and Arrow as UTC, and drops the zone."""
-    if library_of(column) != "columns" or not len(times):
-        return times
-    first = column.drop_nulls()[0] if is_from("polars", column) else column.drop_null()[0].as_py()
-    if (zone := getattr(first, "tzinfo", None)) is None:
-        return times
+def in_own_zone(column: Any, labels: Array) -> Array:
+    """A column's labels, with Python's times for NumPy's.
+
+    NumPy reads the zoned times of Polars and Arrow as UTC, and drops the zone.
+    """
+    if labels.dtype != object:
+        return labels
+    times, zone = list(map(plain_time, labels)), None
+    if library_of(column) == "columns" and times and isinstance(labels[0], np.datetime64):
+        is_polars = is_from("polars", column)
+        first = column.drop_nulls()[0] if is_polars else column.drop_null()[0].as_py()
+        zone = getattr(first, "tzinfo", None)
 
     def zoned(time: Any) -> Any:
         if isinstance(time, np.datetime64):  # it has nanoseconds, which only pandas can keep
@@ -168,7 +173,7 @@ def in_own_zone(column: Any, times: Array) -> Array:
             time = importlib.import_module("pandas").Timestamp(time)
         return time.replace(tzinfo=datetime.UTC).astimezone(zone)
 
-    return label_array(map(zoned, map(plain_time, times)))
+    return label_array(times if zone is None else map(zoned, times))
 
 
 def columns_like(model: Any, arrays: Sequence[Array]) -> list[Any]:

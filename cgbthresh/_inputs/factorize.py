@@ -11,7 +11,7 @@ from .._blocks import row_blocks
 from .._types import EXACT_INTEGERS, MAX_CLASSES, Array
 from .align import position_table, positions
 from .arrays import as_elements
-from .columns import as_flat_text, exact_labels, in_own_zone
+from .columns import as_flat_text, exact_labels
 from .dask import as_dask_array, reduced
 from .identity import comparables, may_hide_others
 from .labels import label_array
@@ -22,7 +22,7 @@ _MOST_FOR_A_TABLE = 1 << 16  # integer labels within this range are counted, not
 _TEXT_AT_ONCE = 1 << 20  # labels, which take a fraction of a second
 _BOOLEANS = np.array([False, True])
 
-# Numbers of which more than this share occur once look continuous, if they are many or fractions.
+# Numbers look continuous if more than this fraction occur once, and they are many or not whole.
 _MOST_ALONE, _FEW_LABELS = 0.25, 10
 
 
@@ -140,8 +140,6 @@ def _of_block(name: str, value: Any) -> tuple[Array, Array]:
     if isinstance(value, list | tuple) and _may_have_changed(values):
         values = np.array(value, object)
     candidates, indices = _of_array(name, values)
-    if values.dtype.kind == "M":
-        candidates = in_own_zone(value, candidates)
     if mask is not None:
         indices = np.where(mask, len(candidates), indices.astype(np.intp))
     return candidates, indices
@@ -210,9 +208,8 @@ def check_labels(labels: Array, counts: Array) -> None:
         raise ValueError(f"y has {found}; at least two classes are needed")
     if len(labels) > MAX_CLASSES:
         raise ValueError(_too_many(len(labels), int(counts.sum())))
-    mostly_alone = labels.dtype.kind in "iuf" and counts.tolist().count(1) > _MOST_ALONE * len(
-        counts
-    )
+    n_alone = counts.tolist().count(1)
+    mostly_alone = labels.dtype.kind in "iuf" and n_alone > _MOST_ALONE * len(counts)
     if mostly_alone and (len(labels) > _FEW_LABELS or (labels != np.round(labels)).any()):
         hint = ". If these are labels, pass them as strings"
         raise ValueError(_too_many(len(labels), int(counts.sum())) + hint)

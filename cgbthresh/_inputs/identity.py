@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .labels import TIMES, as_list
-from .libraries import is_from
+from .labels import as_list
+from .libraries import TIMES, is_from
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
@@ -44,6 +44,15 @@ def comparable(label: Any) -> Any:
 def comparables(labels: Any) -> list[Any]:
     items = as_list(labels)
     return items if _EXACT_TYPES.issuperset(map(type, items)) else list(map(comparable, items))
+
+
+def in_utc(label: Any) -> Any:
+    """As `comparable`, but NumPy's times are instants: they are what it makes of zoned columns."""
+    if isinstance(label, tuple):
+        return tuple(map(in_utc, label))
+    key = comparable(label)
+    is_numpys = isinstance(label, np.datetime64) and isinstance(key, _Time)
+    return key._replace(kind="instant") if is_numpys else key
 
 
 def as_datetime(label: Any) -> Any:

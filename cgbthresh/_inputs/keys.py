@@ -10,10 +10,10 @@ import numpy as np
 
 from .._types import Array, Shape
 from .align import locate
-from .columns import named_columns
+from .columns import in_own_zone, named_columns
 from .dask import as_dask_array, broadcastable, map_chunks
 from .factorize import MISSING, factorize, recoded
-from .labels import label_array, plain_time
+from .labels import label_array
 from .libraries import is_from, is_lazy
 from .options import brief
 
@@ -103,7 +103,7 @@ def groups_of(keys: Mapping[str, Any], shape: Shape, axes: Shape, leads: bool) -
     each = []
     for name, key in keys.items():
         labels, counts, codes = factorize(name, key)
-        labels = label_array(map(plain_time, labels)) if labels.dtype == object else labels
+        labels = in_own_zone(key, labels)
         each.append((labels, _placed(name, codes, shape, axes, leads)))
     labels, counts, codes = _crossed(each) if len(each) > 1 else (labels, counts, each[0][1])
     repeats = math.prod(shape[a] for a in axes if codes.shape[a] == 1)
@@ -137,6 +137,7 @@ def find_groups(
             labels, array = None, as_dask_array(name, key, numbers=False)
         else:
             labels, _, array = factorize(name, key)
+            labels = in_own_zone(key, labels)
         known.append(labels)
         arrays.append(_placed(name, array, shape, axes, leads))
     task = partial(_find_in_chunk, table, known)

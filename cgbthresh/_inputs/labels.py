@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._types import Array
-from .libraries import is_from, is_table, library_of
+from .libraries import TIMES, is_from, is_table, library_of
 
-TIMES = datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64
 _WIDEST = {"b": np.bool_, "i": np.int64, "f": np.float64}  # for each kind of dtype
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 PLAIN_TYPES = frozenset({np.ndarray, float, int, np.float64, np.float32})
 VARIABLES = "variable"  # xarray's name for the dimension that a Dataset's variables become
-_TIMES = datetime.date, datetime.timedelta
+TIMES = datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64
 
 # "columns" are those of Polars and Arrow.
 Library: TypeAlias = Literal["xarray", "pandas", "dask", "array_api", "columns"]
@@ -93,13 +93,13 @@ def as_one_array(name: str, value: Any) -> Any:
 
 
 def declares_units(kind: type) -> bool:
-    return (hasattr(kind, "units") or hasattr(kind, "unit")) and not issubclass(kind, _TIMES)
+    return (hasattr(kind, "units") or hasattr(kind, "unit")) and not issubclass(kind, TIMES)
 
 
 def _is_time(value: Any) -> bool:
     """A time's unit is only its resolution."""
     kind = getattr(getattr(value, "dtype", value), "kind", None)
-    return isinstance(value, _TIMES) or kind in ("m", "M")
+    return isinstance(value, TIMES) or kind in ("m", "M")
 
 
 def refuse_units(name: str, value: Any) -> None:

@@ -5,16 +5,20 @@ the disk or between workers leaves the rows of a partition in the order in which
 """
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from .columns import named_columns
 from .dask import as_dask_array
 from .labels import is_dask_table
 from .libraries import is_lazy, library_of
 
-# How Dask names the one task that each such shuffle has. That by "tasks" keeps its order.
-_UNORDERED_SHUFFLES = "zpartd-", "shuffle-barrier-"
+# How Dask names the tasks that begin such a shuffle, and those for which its results wait.
+# A shuffle by "tasks" keeps its order, and has neither.
+_SHUFFLES = "zpartd-", "shuffle-transfer-", "hash-join-transfer-"
+_BARRIERS = "barrier-", "shuffle-barrier-"
 _PACKED_META = None, object  # the name and dtype of a Series
 _AS_THEY_ARE = {"align_dataframes": False, "enforce_metadata": False, "transform_divisions": False}
 
@@ -23,7 +27,7 @@ def with_shared_rows(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """With the columns of one Dask table cut from one set of tasks, which one graph runs once."""
     import dask
 
-    given = {n: v for n, v in arguments.items() if not _is_number(v)}
+    given = {n: v for n, v in arguments.items() if not _is_constant(v)}
     if len(given) < 2:
         return dict(arguments)
     shared = dict(given)
@@ -38,25 +42,28 @@ def with_shared_rows(arguments: Mapping[str, Any]) -> dict[str, Any]:
         ]
         pending = [name for name in others if name not in related]
         tables = [given[name] for name in related]
-        n_shuffles = max(len(_shuffles(tasks[name])) for name in related)
+        n_shuffles = max(len(_named(_SHUFFLES, tasks[name])) for name in related)
         with dask.config.set({"dataframe.convert-string": False}):  # packed parts are not text
             if len(related) > 1 and (parts := _joint_partitions(tables, n_shuffles)):
                 shared |= {n: _cut_from(parts, i, given[n]) for i, n in enumerate(related)}
                 tasks |= dict.fromkeys(related, _tasks(parts[0]))
 
-    shuffles = {name: _shuffles(own) for name, own in tasks.items()}
+    shuffles = {name: _named(_SHUFFLES, own) for name, own in tasks.items()}
     for name, own in shuffles.items():
         other = next((other for other in shuffles if shuffles[other] != own), None)
-        if own and other and not _is_ordered_by_label(given[name]):
+        if own and other and _order_varies(name, given[name]):
             raise ValueError(
                 f"{name} comes from a Dask shuffle, such as a merge, which gives its rows in a new "
                 f"order each time, so they cannot be paired with those of {other}. Pass columns of "
-                "one Dask table, or persist() that table first"
+                "one Dask table, sort it by a key without ties, or persist() it first"
             )
     return {**arguments, **shared}
 
 
-def _is_number(value: Any) -> bool:
+def _is_constant(value: Any) -> bool:
+    """Whether it pairs with rows in any order."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return bool((value == value.flat[:1]).all())
     return bool(value.ndim == 0) if hasattr(type(value), "ndim") else np.isscalar(value)
 
 
@@ -64,9 +71,24 @@ def _tasks(value: Any) -> set[Any]:
     return set(value.__dask_graph__()) if is_lazy(value) else set()
 
 
-def _shuffles(tasks: Iterable[Any]) -> set[str]:
-    names = (task[0] if isinstance(task, tuple) else task for task in tasks)
-    return {name for name in map(str, names) if name.startswith(_UNORDERED_SHUFFLES)}
+def _named(prefixes: tuple[str, ...], tasks: Iterable[Any]) -> set[Any]:
+    return {t for t in tasks if str(t[0] if isinstance(t, tuple) else t).startswith(prefixes)}
+
+
+def _keys(collection: Any) -> list[Any]:
+    from dask.core import flatten
+
+    return list(flatten(collection.__dask_keys__()))
+
+
+def _delayed(graph: Mapping[Any, Any], keys: list[Any]) -> list[Any]:
+    """From exactly these tasks. Dask 2024's `to_delayed` would plan a table anew."""
+    from dask.delayed import Delayed, tokenize
+    from dask.highlevelgraph import HighLevelGraph
+
+    layer = tokenize(pure=False)
+    layers = HighLevelGraph.from_collections(layer, dict(graph))
+    return [Delayed(key, layers, layer=layer) for key in keys]
 
 
 def _joint_partitions(tables: list[Any], n_shuffles: int) -> list[Any] | None:
@@ -79,8 +101,8 @@ def _joint_partitions(tables: list[Any], n_shuffles: int) -> list[Any] | None:
     is_planned = hasattr(type(joint), "simplify")  # Dask's legacy tables are not
     keeps_parts = is_planned and all(t.simplify().npartitions == t.npartitions for t in tables)
     for plan in (joint.simplify(), joint) if keeps_parts else (joint,):
-        parts: list[Any] = plan.to_delayed(optimize_graph=False)
-        if len(_shuffles(_tasks(parts[0]))) <= n_shuffles:
+        parts = _delayed(plan.__dask_graph__(), _keys(plan))
+        if len(_named(_SHUFFLES, _tasks(parts[0]))) <= n_shuffles:
             return parts
     return None
 
@@ -113,18 +135,57 @@ def _unpacked(packed: Any) -> Any:
     return packed.iloc[0]
 
 
-def _labels_rise(part: Any) -> bool:
-    index = getattr(part, "index", part)
-    return bool(index.is_monotonic_increasing and index.is_unique)
+def _order_varies(name: str, value: Any) -> bool:
+    """Whether it changes if its last shuffles deliver their rows in reverse. This takes a pass.
 
-
-def _is_ordered_by_label(value: Any) -> bool:
-    """As after `set_index` of a column without ties, which leaves a shuffle no choice."""
+    It does not after a sort without ties, or where only a lookup table was shuffled.
+    """
     import dask
+    from dask.base import clone_key
+    from dask.core import get_deps, toposort
 
-    if not is_dask_table(value) or not value.known_divisions:
-        return False
-    return all(dask.compute(*map(dask.delayed(_labels_rise), value.to_delayed())))
+    if not is_dask_table(value):
+        value = as_dask_array(name, value, sized=False, numbers=False)
+    value = value.simplify() if hasattr(type(value), "simplify") else value
+    graph = dict(value.__dask_graph__())
+    inputs, barriers = get_deps(graph)[0], _named(_BARRIERS, graph)
+    copies: dict[Any, Any] = {}  # the key of each task's twin that follows the reversal
+    for key in toposort(graph):
+        own = list(inputs[key])
+        if barriers.intersection(own):
+            task: Any = _reversed, key
+        elif key not in barriers and any(each in copies for each in own):
+            task = partial(_rerun, key, graph[key], own), [copies.get(each, each) for each in own]
+        else:
+            continue
+        copies[key] = clone_key(key, "reversed")
+        graph[copies[key]] = task
+    keys = _keys(value)
+    parts = _delayed(graph, keys + [copies.get(key, key) for key in keys])
+    return not all(dask.compute(*map(dask.delayed(_same_ranks), parts, parts[len(keys) :])))
+
+
+def _reversed(part: Any) -> Any:
+    return part[::-1]
+
+
+def _rerun(key: Any, task: Any, inputs: list[Any], values: list[Any]) -> Any:
+    """A task on other inputs, whichever form of task this version of Dask has."""
+    from dask.core import get, literal
+
+    given = {name: (literal(value),) for name, value in zip(inputs, values, strict=True)}
+    return get(given | {key: task}, [key])[0]
+
+
+def _same_ranks(*parts: Any) -> bool:
+    """And not values, since the last digits of a sum depend on the order of its terms."""
+    import pandas
+
+    one, two = (
+        [pandas.factorize(np.ravel(column), sort=True)[0] for column in named_columns(p) or [p]]
+        for p in parts
+    )
+    return np.array_equal(one, two)
 
 
 def rows_agree(*tables: Any) -> bool:

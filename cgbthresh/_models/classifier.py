@@ -12,7 +12,7 @@ from .._types import Array, Operand, Regions, Shape
 from . import rules, scales
 from .rules import Tables
 
-# From models, a rule or None for the exact one, and their floors, to shares of their classes.
+# From models, a rule or None for the exact one, and their floors, to rates for their classes.
 Measure: TypeAlias = Callable[[Tables, Regions | None, Array], Array]
 
 
@@ -47,13 +47,13 @@ class Classifier(NamedTuple):
         return self.regions() if cuts is None else rules.regions_of_cuts(self.tables, cuts)
 
     def confusion(self, cuts: Array | None) -> Array:
-        return self._shares(rules.confusion, cuts)
+        return self._rates(rules.confusion, cuts)
 
     def missed(self) -> Array:
-        """The share of each class that the default rule gives to others."""
-        return self._shares(rules.missed, None)
+        """The fraction of each class that the default rule gives to others."""
+        return self._rates(rules.missed, None)
 
-    def _shares(self, measure: Measure, cuts: Array | None) -> Array:
+    def _rates(self, measure: Measure, cuts: Array | None) -> Array:
         floors = scales.floors(self.scale, len(self.tables.mu))
 
         def under(rule: Regions, rows: Any) -> Array:

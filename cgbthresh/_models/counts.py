@@ -35,9 +35,8 @@ def counted(decision: Decision, samples: Labelled, rows: Array, n_classes: int) 
     problems, batch = _problems(decided.shape, [a - truth.ndim for a in axes])
     if groups is not None:  # a sample of none has no decision to count
         problems, batch = np.maximum(groups, 0) * problems.size + problems, (len(rows), *batch)
-    return _table(problems, truth, decided, math.prod(batch), n_classes).reshape(
-        *batch, n_classes, n_classes
-    )
+    counts = _table(n_classes, problems, truth, decided, math.prod(batch))
+    return counts.reshape(*batch, n_classes, n_classes)
 
 
 def _problems(shape: Shape, axes: list[int]) -> tuple[Any, Shape]:
@@ -58,9 +57,7 @@ def _of_sparse(decision: Decision, samples: Labelled, rows: Array, n_classes: in
     values, (own, classes, group) = sparse.stored(x, [problems, truth, groups])
     own = np.where(group < 0, -1, group * problems.size + own)
 
-    def table(problems: Array, truth: Array, decided: Any, count: int) -> Array:
-        return _table(problems, truth, decided, count, n_classes)
-
+    table = partial(_table, n_classes)
     counts = table(own, classes, decide(decision, values, models[own], None), len(models))
     in_groups = table(groups, truth, 0, len(rows)).sum(axis=-1)
     absent = in_groups.repeat(problems.size, 0) - table(own, classes, 0, len(models)).sum(axis=-1)
@@ -70,8 +67,8 @@ def _of_sparse(decision: Decision, samples: Labelled, rows: Array, n_classes: in
     return counts.reshape(*batch, n_classes, n_classes)
 
 
-def _table(problems: Any, truth: Any, decided: Any, n_problems: int, n_classes: int) -> Array:
-    """The first three broadcast, and a -1 in any is left out."""
+def _table(n_classes: int, problems: Any, truth: Any, decided: Any, n_problems: int) -> Array:
+    """The three arrays broadcast, and a -1 in any is left out."""
     shape = tuple(length + 1 for length in (n_problems, n_classes, n_classes))
     cells = ((problems + 1) * shape[1] + (truth + 1)) * shape[2] + (decided + 1)
     count = partial(_count, math.prod(shape))

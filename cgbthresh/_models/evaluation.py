@@ -8,6 +8,7 @@ import numpy as np
 
 from .._inputs.align import ABSENT, locate, with_values
 from .._inputs.axes import sample_axes
+from .._inputs.columns import in_own_zone
 from .._inputs.factorize import factorize, recoded
 from .._inputs.labels import axis_labels, is_dask_table
 from .._inputs.libraries import is_lazy
@@ -23,7 +24,8 @@ from .samples import samples_like, shape_of, sized
 def _true_classes(y: Any, labels: Array) -> Any:
     """The class of each label, or -1 where it is missing; lazy if `y` is."""
     own, _, codes = factorize("y", y)
-    found = locate(labels, own)
+    found = locate(labels, in_own_zone(y, own))
+    found = np.where(found == ABSENT, locate(labels, own), found)  # classes may be in naive UTC
     if (unknown := found == ABSENT).any():
         raise ValueError(
             f"y has the label {own.tolist()[unknown.argmax()]!r}, but the model's classes are "
@@ -44,7 +46,7 @@ def labelled_samples(
     axes = sample_axes(given.axis, ndim or len(shape_of(x)))
     if truth.ndim > 1 and names and ndim:  # what moves the samples must move these too
         if is_dask_table(x):
-            raise TypeError("y must be one column beside a Dask table")
+            raise TypeError("y must be one column when x is a Dask table")
         shape = x.shape
         truth = with_values(x, np.broadcast_to(_along_samples(truth, shape, axes), shape))
         truth = sized(samples_like(truth, given.is_table, axes, names, batch)[0])
@@ -68,7 +70,7 @@ def _along_samples(truth: Any, shape: Shape, axes: tuple[int, ...]) -> Any:
     return truth
 
 
-def warn_if_groups_share(names: Sequence[Names], batch: Shape, n_problem_axes: int) -> None:
+def warn_if_by_is_missing(names: Sequence[Names], batch: Shape, n_problem_axes: int) -> None:
     """Without `by` the result has the shape that it has with it, so nothing else would tell."""
     for each in names:
         axis = each.axis if each.by else None

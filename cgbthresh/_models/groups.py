@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.align import position_table
+from .._inputs.align import has_repeats, position_table
 from .._inputs.axes import sample_axes
 from .._inputs.keys import find_groups, order_of_parts, titles_of
 from .._inputs.labels import axis_labels
@@ -49,7 +49,7 @@ def grouping_of(names: Sequence[Names], batch: Shape) -> Grouping:
             "The model of one group takes its samples without by"
         )
     table = position_table(np.broadcast_to(first.labels.ravel(), batch[:1]))
-    if len(table) < batch[0]:
+    if has_repeats(table):
         raise ValueError("by needs each group once, but this batch has one more than once")
     inner = [
         each._replace(codes=each.codes[0, ...], axis=each.axis - 1 if each.axis else None)

@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.align import ABSENT, in_order, locate, position_table, positions, same_labels
+from .._inputs.align import (
+    ABSENT,
+    has_repeats,
+    in_order,
+    locate,
+    position_table,
+    positions,
+    same_labels,
+)
 from .._inputs.arrays import as_operand, broadcast_shape
 from .._inputs.labels import as_list, axis_labels, is_series
 from .._inputs.libraries import as_one_array, library_of
@@ -24,7 +32,7 @@ def class_keys(value: Any) -> list[Any] | None:
         return None
     keys = as_list(axes[-1].keys)
     # Outside pandas, one column broadcasts, and coordinates that repeat go by position.
-    are_distinct = len(position_table(keys)) == len(keys) > 1
+    are_distinct = len(keys) > 1 and not has_repeats(position_table(keys))
     return keys if library_of(value) == "pandas" or are_distinct else None
 
 

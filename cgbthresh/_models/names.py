@@ -105,14 +105,14 @@ def _may_meet(axis: AxisLabels, names: Names) -> bool:
 
 
 def _best_known(keys: Any, names: Sequence[Names]) -> Names:
-    """Those of which the keys have the largest share; of equals, the last."""
+    """Those of which the keys have the largest fraction; of equals, the last."""
 
-    def share(each: Names) -> float:
+    def fraction(each: Names) -> float:
         if keys is None or each.labels is None or not each.labels.size:
             return 0
         return float(np.mean(locate(keys, each.labels.ravel()) != ABSENT))
 
-    return max(reversed(names), key=share)
+    return max(reversed(names), key=fraction)
 
 
 def goes_by_label(name: str, keys: Any, wanted: Array | None, *, quiet: bool = False) -> bool:

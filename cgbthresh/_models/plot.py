@@ -20,7 +20,7 @@ _FARTHEST_SAMPLE = 10  # in widths of the model; a fill value would shrink the m
 _TALLEST_BAR = 3  # in heights of the model; a point mass would flatten it
 _FAINTEST_PEAK = 1 / 50  # of the tallest; a rarer class would lie flat on a linear axis
 _FARTHEST_PLACE = 700  # on a logarithmic scale; values beyond it overflow
-_FARTHEST_LOGIT = 30  # beyond it, shares round to 1
+_FARTHEST_LOGIT = 30  # beyond it, proportions round to 1
 _LEAST_EXTENT, _TINY = 1e-14, 1e-280  # of an axis that matplotlib can draw: relative, absolute
 _TICKS, _PANEL_TICKS = 11, 6
 _GUARD = "\N{ZERO WIDTH SPACE}"  # a legend leaves out the labels that begin with an underscore
@@ -146,7 +146,7 @@ def _label_edges(ax: Any, scale: Scale, edges: Array, span: float, crowded: bool
 
 
 def _set_heights(ax: Any, peaks: Array, tallest_bar: float, headroom: float) -> None:
-    """`headroom` is the share of the height that is kept for the edges' labels."""
+    """`headroom` is the fraction of the height that is kept for the edges' labels."""
     tallest = np.clip(tallest_bar, peaks.max(), _TALLEST_BAR * peaks.max())
     faintest = peaks[peaks > 0].min()
     if faintest < tallest * _FAINTEST_PEAK:
@@ -207,9 +207,8 @@ def obstacle(model: ModelBatch) -> str | None:
         return "holds NaN"
     with np.errstate(over="ignore"):
         extent = np.ptp(model.mu) + model.sigma.max()
-    return (
-        "has no spread" if extent < _LEAST_EXTENT * max(float(abs(model.mu).max()), _TINY) else None
-    )
+    least = _LEAST_EXTENT * max(float(abs(model.mu).max()), _TINY)
+    return "has no spread" if extent < least else None
 
 
 def plot(model: ModelBatch, data: Any, ax: Any) -> Any:

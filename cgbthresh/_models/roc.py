@@ -20,7 +20,7 @@ _REACH = 9  # in sigmas; less than 1e-18 of a class lies beyond
 _N_NODES = 64  # of the quadrature over that reach, which is then exact to rounding
 
 
-def _share_below(scores: Array) -> Array:
+def _normal_cdf(scores: Array) -> Array:
     """The standard normal distribution function."""
     result, infinite = np.empty(scores.shape), np.full(scores.shape, np.inf)
     _backend.active.normal_masses(-infinite, scores, infinite, result)
@@ -33,7 +33,7 @@ def auc(model: Classifier) -> Array:
     with np.errstate(all="ignore"):
         gap, spread = abs(mu[1] - mu[0]), np.hypot(*sigma)
         in_halves = abs(mu[1] / 2 - mu[0] / 2) / np.hypot(*sigma / 2)
-        result = _share_below(np.where(np.isfinite(gap + spread), gap / spread, in_halves))
+        result = _normal_cdf(np.where(np.isfinite(gap + spread), gap / spread, in_halves))
         on_roots = np.flatnonzero(scales.floors(model.scale, len(result)) == 0)
         for block in row_blocks(len(on_roots), _N_NODES):
             result[on_roots[block]] -= _lost_to_ties(tables.rows(on_roots[block]))
@@ -53,8 +53,8 @@ def _lost_to_ties(tables: rules.Tables) -> Array:
     scores = half * (nodes + 1) - _REACH
     masses = half * weights * np.exp(-(scores**2) / 2) / math.sqrt(2 * math.pi)
     in_wide = (narrow.mu - wide.mu) / wide.sigma + scores * (narrow.sigma / wide.sigma)
-    narrow_exceeds = (masses * _share_below(in_wide)).sum(axis=1)
-    excess = narrow_exceeds - _share_below(-tables.mu / tables.sigma).prod(axis=1) / 2
+    narrow_exceeds = (masses * _normal_cdf(in_wide)).sum(axis=1)
+    excess = narrow_exceeds - _normal_cdf(-tables.mu / tables.sigma).prod(axis=1) / 2
     is_upper = by_width[:, 0] == tables.order_of_mean()[:, 1]
     return np.asarray(np.where(is_upper, excess, -excess))
 
@@ -76,9 +76,9 @@ def class_index(name: str, label: Any, labels: Array) -> int:
 
 
 def cuts_at(model: Classifier, scores: Array, of_positive: bool, positive: int | None) -> Array:
-    """The cut that leaves this share of the positive class, or of the other, on its own side.
+    """The cut that leaves this fraction of the positive class, or of the other, on its own side.
 
-    `scores` are the normal quantiles of the shares. They and the result have a row for each model.
+    `scores` are the normal quantiles of those. They and the result have a row for each model.
     """
     tables, scale = model.tables, model.scale
     upper = tables.order_of_mean()[:, 1:]

@@ -1,6 +1,5 @@
 """Decision rules for a batch of models, and how often they are right, from backend primitives."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -192,28 +191,6 @@ def confusion(tables: Tables, given: Regions | None, floors: Array) -> Array:
     """P(decide j | class i), with shape (models, i, j), under a given rule or the exact one."""
     n_models, n_classes = tables.mu.shape
     result = np.zeros((n_models, n_classes, n_classes))
-    for rows, classes, masses, winners in _interval_masses(tables, given, floors):
-        totals = result[rows, classes]
-        models, truths = np.indices((*totals.shape[:2], 1))[:2]
-        np.add.at(totals, (models, truths, winners), masses)
-        totals[winners[:, 0, 0] < 0] = np.nan
-    return np.clip(result, 0, 1, out=result)
-
-
-def missed(tables: Tables, given: Regions | None, floors: Array) -> Array:
-    """P(decide another | class i). 1 less the diagonal of `confusion` would lose a small one."""
-    result = np.empty(tables.mu.shape)
-    for rows, classes, masses, winners in _interval_masses(tables, given, floors):
-        is_lost = winners != np.arange(classes.start, classes.stop)[:, None]
-        result[rows, classes] = np.where(winners[..., 0] < 0, np.nan, masses.sum(2, where=is_lost))
-    return np.clip(result, 0, 1, out=result)
-
-
-def _interval_masses(
-    tables: Tables, given: Regions | None, floors: Array
-) -> Iterator[tuple[slice, slice, Array, Array]]:
-    """Blocks of models and classes, each class's share in each interval, and who wins those."""
-    n_models, n_classes = tables.mu.shape
     for rows in row_blocks(n_models, n_classes**2):
         part = tables.rows(rows)
         rule = given and Regions(given.edges[rows], given.winners[rows])
@@ -221,12 +198,37 @@ def _interval_masses(
         for classes in row_blocks(n_classes, anchors.size):
             mu, sigma = part.mu[:, classes, None], part.sigma[:, classes, None]
             masses = _masses(anchors[:, None], offsets[:, None], mu, sigma)
-            yield rows, classes, masses, winners[:, None]
+            totals = result[rows, classes]
+            models, truths = np.indices((*totals.shape[:2], 1))[:2]
+            np.add.at(totals, (models, truths, winners[:, None]), masses)
+        result[rows][winners[:, 0] < 0] = np.nan
+    return np.clip(result, 0, 1, out=result)
+
+
+def missed(tables: Tables, given: Regions | None, floors: Array) -> Array:
+    """P(decide another | class i), from the gaps between the intervals that class i wins.
+
+    1 less the diagonal of `confusion` would lose a small one, and takes time as K squared.
+    """
+    anchors, offsets, winners = _padded_edges(tables, given, floors)
+    n_classes, n_edges = tables.mu.shape[1], anchors.shape[1]
+    # Each class has a gap below each interval that it wins, and one below the last edge.
+    every, (models, intervals) = np.arange(tables.mu.size), np.nonzero(winners >= 0)
+    owners = np.r_[models * n_classes + winners[models, intervals], every]  # in the flat tables
+    stops = np.r_[intervals, np.full_like(every, n_edges - 1)]
+    order = np.argsort(owners, kind="stable")
+    owners, stops = owners[order], stops[order]
+    starts = np.roll(stops + 1, 1) % n_edges  # a class's first gap follows another's last
+    gaps = (owners // n_classes)[:, None], np.stack([starts, stops], axis=1)
+    mu, sigma = (table.ravel()[owners, None] for table in tables[:2])
+    masses = _masses(anchors[gaps], offsets[gaps], mu, sigma)
+    result = np.bincount(owners, masses[:, 0], tables.mu.size).reshape(tables.mu.shape)
+    return np.where(winners[:, :1] < 0, np.nan, result.clip(0, 1))
 
 
 @np.errstate(all="ignore")
 def _masses(anchors: Array, offsets: Array, mu: Array, sigma: Array) -> Array:
-    """The share of each class between each two edges."""
+    """The probability of each class between each two edges."""
     scores = ((anchors - mu) + offsets) / sigma
     halves = (np.diff(anchors) + np.diff(offsets)) / sigma / 2
     # Lengths near the largest float overflow in a sum, but not in quarters.

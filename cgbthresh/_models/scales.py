@@ -99,7 +99,7 @@ def cuts_in_units(scale: Scale | None, cuts: Array, dtype: np.dtype[Any]) -> Arr
     found = transforms.inverse(_of_rows(scale, np.s_[:, None]), np.ascontiguousarray(cuts))
     with np.errstate(over="ignore", under="ignore"):
         found = found.astype(dtype, copy=False)
-    # An x on a cut goes below, but a share of 1 is above every cut.
+    # An x on a cut goes below, but a proportion of 1 is above every cut.
     found[(found == 1) & (scale.kind == LOGIT)[:, None]] = 1 - np.finfo(dtype).epsneg
     cuts = np.where(cuts < floors(scale, len(cuts)), -np.inf, cuts)
     return np.where(np.isinf(cuts), cuts, found)

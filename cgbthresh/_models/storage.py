@@ -1,9 +1,11 @@
 """How a batch of models is stored, pickled and indexed."""
 
+import datetime
 import math
+import operator
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 
@@ -27,7 +29,7 @@ STORED_TYPES: dict[Kind | None, type["ModelBatch"]] = {}
 
 
 def frozen(array: Array) -> Array:
-    array.setflags(False)  # write; by keyword it takes twice as long
+    array.setflags(False)  # type: ignore[call-arg]  # write; by keyword it takes twice as long
     return array
 
 
@@ -52,6 +54,26 @@ def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
         arrays["distinct"] = np.asarray(own < arrays.pop("rival_bic"))
         arrays["has_size"] = np.ones(own.shape, bool)
     return state | {"arrays": arrays, "names": names, "kind": kind}
+
+
+class _Folded(NamedTuple):
+    """Unpickles as the time itself, whose `fold` pickle's protocols below 4 would drop."""
+
+    time: datetime.datetime
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.methodcaller("replace", fold=1), (self.time,)
+
+
+def _keeping_folds(value: Any) -> Any:
+    """A state in which the two times of a repeated hour stay apart under any protocol."""
+    if type(value) is dict:
+        return {name: _keeping_folds(item) for name, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_keeping_folds, value))
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return np.frompyfunc(_keeping_folds, 1, 1)(value, out=np.empty_like(value))
+    return _Folded(value) if type(value) is datetime.datetime and value.fold else value
 
 
 class ModelBatch:
@@ -95,6 +117,11 @@ class ModelBatch:
     def __getstate__(self) -> dict[str, Any]:
         plain = {"dtype": self._dtype.name, "names": [each._asdict() for each in self._names]}
         return {"version": STATE_VERSION} | self._state() | plain
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        usual: Any = super().__reduce_ex__(protocol)
+        create, arguments, state = usual[:3]
+        return create, arguments, _keeping_folds(state) if int(protocol) < 4 else state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] > STATE_VERSION:
@@ -194,7 +221,7 @@ class ModelBatch:
         return Regions(*map(self._per_model, self._classifier.regions()))
 
     def _error_rate(self) -> Any:
-        """The share misclassified, without the K x K table of `confusion`."""
+        """The fraction misclassified, without the K x K table of `confusion`."""
         return (self.prior * self._per_model(self._classifier.missed())).sum(axis=-1)
 
     def _rows_with(self, flag: str) -> Array | None:

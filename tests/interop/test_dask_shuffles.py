@@ -77,13 +77,19 @@ def test_a_shuffle_between_workers(df, cluster):
         assert_allclose(fit(lazy.x, lazy.y, by=lazy.plate).mu, fit(df.x, df.y, by=df.plate).mu)
         with pytest.raises(ValueError, match="comes from a Dask shuffle"):
             fit(lazy.x, df.y.to_numpy())
+        with pytest.raises(ValueError, match="x comes from a Dask shuffle"):
+            fit(lazy.x.to_dask_array(lengths=True), df.y.to_numpy())
+        with pytest.raises(ValueError, match="comes from a Dask shuffle"):
+            fit(dd.from_pandas(df, 4).sort_values("w").x, df.y.to_numpy())
+        found = fit(lazy.sort_values("id").x, df.sort_values("id").y.to_numpy())
+        assert_allclose(found.mu, fit(df.x, df.y).mu)
 
 
 def test_the_index_and_objects_are_keys_like_any(df):
     df = df.assign(day=pd.to_datetime(df.plate, unit="D"))
     lazy, expected = dd.from_pandas(df, 4).set_index("plate"), fit(df.x, df.y, by=df.day.dt.date)
     assert_allclose(fit(lazy.x, lazy.y, by=lazy.index).mu, expected.mu)
-    assert_allclose(fit(lazy.x, lazy.y, by=lazy.day.dt.date)[df.day.max()].mu, expected.mu[1])
+    assert_allclose(fit(lazy.x, lazy.y, by=lazy.day.dt.date).mu, expected.mu)
 
 
 def test_rows_that_cannot_be_paired_are_refused(df):
@@ -103,7 +109,37 @@ def test_rows_whose_order_is_certain_pair_with_anything(df):
     assert_allclose(fit(array[:, 0], array[:, 1], weights=2).mu, expected)
 
 
-def test_a_shuffle_that_only_makes_a_lookup_table(df):
-    lazy = dd.from_pandas(df, 4).clear_divisions()
-    sizes = lazy.y.map(lazy.y.value_counts(split_out=2).repartition(npartitions=1), meta=("y", int))
-    assert_allclose(fit(lazy.x, lazy.y, weights=sizes).n, np.bincount(df.y) ** 2)
+def with_group_means(df):
+    lazy = dd.from_pandas(df, 4)
+    means = lazy.groupby(lazy.id % 50).x.mean(split_out=2).repartition(npartitions=1)
+    return lazy.x.map_partitions(lambda x, lookup: x + 1e-12 * lookup.sum(), means, **UNALIGNED)
+
+
+UNALIGNED = {"align_dataframes": False, "meta": ("x", float)}
+IN_ORDER = {
+    "sorted": lambda df: dd.from_pandas(df, 4).sort_values("id").x,
+    "merged and sorted": lambda df: merged(df, "disk").sort_values("id").x,
+    "array": lambda df: dd.from_pandas(df, 4).sort_values("id").x.to_dask_array(lengths=True),
+    "table": lambda df: dd.from_pandas(df, 4).set_index("id").reset_index()[["x"]],
+    "lookup table": lambda df: with_group_means(df.sort_values("id", ignore_index=True)),
+}
+
+
+@pytest.mark.parametrize("samples", IN_ORDER.values(), ids=IN_ORDER)
+def test_a_shuffle_whose_order_does_not_reach_the_samples(df, samples):
+    found = fit(samples(df), df.sort_values("id").y.to_numpy(), axis=0)
+    assert_allclose(found.mu.ravel(), fit(df.x, df.y).mu, atol=1e-6)
+
+
+@pytest.mark.parametrize("merges_first", [False, True])
+def test_a_few_ties_in_a_sort_are_refused_however_the_tasks_happen_to_run(df, merges_first):
+    lazy = merged(df, "disk") if merges_first else dd.from_pandas(df, 4)
+    tied = lazy.assign(k=lazy.id.clip(lower=15)).sort_values("k")
+    for x in (tied.x, tied.x.to_dask_array()):
+        with dask.config.set(scheduler="sync"), pytest.raises(ValueError, match="without ties"):
+            fit(x, df.y.to_numpy())
+
+
+def test_equal_weights_pair_with_any_order(df):
+    lazy = merged(df, "disk")
+    assert_allclose(fit(lazy.x, lazy.y, weights=np.ones(N)).mu, fit(df.x, df.y).mu)
