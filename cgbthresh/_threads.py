@@ -1,5 +1,6 @@
 """How many threads a call may use, and the Python threads that stand in for OpenMP."""
 
+import contextlib
 import math
 import operator
 import os
@@ -9,6 +10,8 @@ from collections.abc import Callable, Iterator
 from functools import cache, reduce
 from itertools import pairwise
 from typing import Any
+
+_LONGEST_WAIT = 0.05  # seconds
 
 
 def _read(*path: str) -> str:
@@ -104,6 +107,13 @@ def claim(team: int) -> int:
     return team if team > 1 and cores_in_use.acquire(blocking=False) else 1
 
 
+def _wait_for(future: Any) -> int:
+    """In short waits, since one long one is deaf to Ctrl-C in notebooks and on Windows."""
+    while True:
+        with contextlib.suppress(TimeoutError):
+            return int(future.result(_LONGEST_WAIT))
+
+
 def share_out(run: Callable[[int, int], int], start: int, stop: int, team: int) -> int:
     """Run a range of items on a claimed team of Python threads, and combine the reports."""
     global _pool
@@ -124,5 +134,5 @@ def share_out(run: Callable[[int, int], int], start: int, stop: int, team: int) 
             _pool, futures, first, others = None, [], (start, stop), []
         report = run(*first)
     finally:
-        reports = [future.result() for future in futures]
+        reports = [_wait_for(future) for future in futures]
     return reduce(operator.or_, reports, report)

@@ -100,6 +100,10 @@ def fit_labelled(cnp.ndarray sums, instrument, sizes, bint equal_sigma, double d
     return job.solve((job.n_classes + 1) * (400.0 if job.lows else 80.0), threads)
 
 
+cdef double search_ns(double length, int n_classes) noexcept:
+    return (4000 + 6 * length) * n_classes * n_classes * (n_classes - 1)
+
+
 @cython.auto_pickle(False)
 cdef class OnSketch(Estimator):
     cdef bint trim
@@ -131,8 +135,11 @@ cdef class OnSketch(Estimator):
         return problem
 
     @cython.final
-    cdef double search_ns(self, int n_classes) noexcept:
-        return (4000 + 6 * self.mean_length) * n_classes * n_classes * (n_classes - 1)
+    cdef dict search(self, int n_classes, threads):
+        cdef int64_t i
+        for i in range(self.count):
+            self.has_slow_items |= search_ns(self.lengths[i], n_classes) > ROUND
+        return self.solve(search_ns(self.mean_length, n_classes), threads)
 
 
 @cython.auto_pickle(False)
@@ -177,7 +184,7 @@ def fit_mixtures(sketch, instrument, sizes, int n_classes, bint equal_sigma, bin
     job.distinct = <char *> job.result("distinct", cnp.NPY_BOOL)
     job.one_cut = <char *> job.result("one_cut", cnp.NPY_BOOL)
     job.counts = <char *> job.result("counts", cnp.NPY_BOOL)
-    return job.solve(job.search_ns(n_classes), threads)
+    return job.search(n_classes, threads)
 
 
 @cython.auto_pickle(False)
@@ -198,7 +205,7 @@ def choose_classes(sketch, instrument, sizes, int most, threads):
     job.n_classes = most
     job.bics = <double *> job.result("bic", cnp.NPY_DOUBLE, (most, 2))
     job.kept = <double *> job.result("kept", cnp.NPY_DOUBLE)
-    return job.solve(job.search_ns(most + 1), threads)
+    return job.search(most + 1, threads)
 
 
 @cython.auto_pickle(False)

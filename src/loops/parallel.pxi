@@ -45,6 +45,7 @@ cdef class Job:
     """Independent items, numbered from 0, whose results do not depend on who runs them."""
 
     cdef int fatal  # reports, besides NO_MEMORY, after which the rest is not worth running
+    cdef bint has_slow_items  # OpenMP's wait for another thread's item would be deaf to Ctrl-C
     cdef object arrays  # kept alive for any thread that outlasts an interrupt
     cdef fenv_t callers_mode
 
@@ -98,7 +99,7 @@ cdef int execute(Job job, int64_t count, double item_ns, threads) except -1:
     cdef double shares = count * item_ns / OPENMP_SHARE, round_ns = FIRST_ROUND, began = 0
     cdef int64_t start = 0, stop, least = 1
     if shares >= 2:
-        use_openmp = cgb_openmp_threads() and not _threads.forked
+        use_openmp = cgb_openmp_threads() and not (_threads.forked or job.has_slow_items)
         if not use_openmp:
             shares = count * item_ns / PYTHON_SHARE
         fegetenv(&job.callers_mode)

@@ -71,8 +71,11 @@ cdef class OnProblems(Job):
     @cython.final
     cdef dict solve(self, double problem_ns, threads):
         self.caller, self.fatal = PyThread_get_thread_ident(), CANCELLED
-        execute(self, self.count, problem_ns, threads)
-        if self.cancelled:
+        try:
+            execute(self, self.count, problem_ns, threads)
+        finally:
+            self.cancelled = True  # for any thread that outlasts an interrupt
+        if self.interruption is not None:
             error, self.interruption = self.interruption, None
             raise error
         return self.results
