@@ -20,7 +20,7 @@ _POOLED_SIZE = 384  # pooling the points so far moves no BIC by a digit that cou
 _LEAST_FAR_HELD, _LEAST_NARROW_HELD, _LEAST_HELD = 2.5, 15, 4.5
 _CLOSE_BIC = 10  # a greater difference is very strong evidence
 _NARROW = 0.1  # of the wider one's sigma
-_FAR = 5  # in the sigmas of both neighbours together
+_FAR = 3  # in the sigmas of both neighbours together
 _COLLAPSED_ON_RANGE = 0.95  # a class gains nothing by narrowing on a range, so it may hold more
 
 

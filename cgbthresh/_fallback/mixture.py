@@ -32,6 +32,7 @@ _BENT = 0.2  # the share of a class's weight or variance with which a point mass
 _LEAST_PULL, _FAR_SQUARE = 0.005, 25  # of its variance, and the squared score, for a small far one
 _UNEXPLAINED_SQUARE = 9  # the same for censored samples that their class does not explain
 _SMALL_SAMPLE = 300  # too few for their shape to tell a point mass from a censored tail
+_LEAST_GAP = 1.5  # sigmas; one value beyond it is then a class if that beats censoring
 _GAP_IN_SIGMAS = 50  # a point mass that is a class is at least so wide that this spans its gap
 _LEAST_SIGMA = np.finfo(float).smallest_subnormal
 
@@ -182,7 +183,6 @@ class _Explanations(NamedTuple):
             return
         outliers = data.explanation.outliers - mass.weight
         own_cost = cost(data, rest.found, self.equal_sigma, outliers)
-        lies_far = is_far(data, rest.found.model, end, mass.mean)
         floor = max(data.floor * data.summary.scale, mass.half_gap / (_GAP_IN_SIGMAS / 2))
         sigma = rest.mixture.sigma[0] if self.equal_sigma else max(mass.deviation, floor)
         mixture = rest.mixture.with_class(end, mass.weight, mass.mean, sigma)
@@ -192,9 +192,11 @@ class _Explanations(NamedTuple):
         shown = Points(self.samples.values, weights).take(weights > 0)
         distinct = shows_classes(shown, unit, mixture.mu)
         is_small = data.summary.total < _SMALL_SAMPLE * unit and mass.weight >= LEAST_SAMPLES * unit
-        if not distinct and lies_far and rest.mixture.distinct and is_small:
+        has_gap = mass.half_gap > _LEAST_GAP / 2 * rest.mixture.sigma[-end]
+        if not distinct and is_small and has_gap and not mass.deviation and rest.mixture.distinct:
             distinct = own_cost < self._cost_as_censored(others)
         mixture = mixture._replace(distinct=distinct)
+        lies_far = is_far(data, rest.found.model, end, mass.mean)
         yield _Candidate(mixture, own_cost, outliers, mass.weight, lies_far)
 
     def _cost_as_censored(self, aside: int) -> float:

@@ -9,7 +9,7 @@ enum { POOLED_SIZE = 384 }; /* pooling the points so far moves no BIC by a digit
 static const double LEAST_FAR_HELD = 2.5, LEAST_NARROW_HELD = 15, LEAST_HELD = 4.5;
 static const double CLOSE_BIC = 10;        /* a greater difference is very strong evidence */
 static const double NARROW = 0.1;          /* of the wider one's sigma */
-static const double FAR = 5;               /* in the sigmas of both neighbours together */
+static const double FAR = 3;               /* in the sigmas of both neighbours together */
 static const double COLLAPSED_ON_RANGE = 0.95; /* a class gains nothing by narrowing on a range, so it may hold more of it */
 
 static int is_far_from_others(const double *model, int K, int c)
@@ -21,7 +21,7 @@ static int is_far_from_others(const double *model, int K, int c)
     return 1;
 }
 
-/* Whether class c is lighter than a value within its sigma, and narrower than a gap beside that. It
+/* Whether class c is lighter than a value within its sigma, and narrower than a gap next to that. It
  * then only fits the comb that pooling or rounding has made, which in a large sample pays. */
 static int fits_a_ripple(cgb_histogram data, double total, const double *model, int K, int c)
 {

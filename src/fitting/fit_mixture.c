@@ -10,6 +10,7 @@ static const double BENT = 0.2;           /* the share of a class's weight or va
 static const double LEAST_PULL = 0.005, FAR_SQUARE = 25; /* of its variance, and the squared score, for a small one far out */
 static const double UNEXPLAINED_SQUARE = 9; /* the same for censored samples that their class does not explain */
 static const double SMALL_SAMPLE = 300;   /* too few for their shape to tell a point mass from a censored tail */
+static const double LEAST_GAP = 1.5;      /* sigmas; one value beyond it is then a class if that beats censoring */
 static const double GAP_IN_SIGMAS = 50;   /* a point mass that is a class is at least so wide that this spans the gap beside it */
 
 /* ---- One fit ---- */
@@ -174,7 +175,9 @@ static void try_point_mass_as_class(cgb_workspace *work, field *all, int aside, 
     const int others = aside & ~(CGB_LOW_END << end), is_far = cgb_is_far(&data, rest.found.model, K, end, mass.mean);
     const double unit = all->samples.unit;
     m.distinct = shows_classes(work, all, others, &m);
-    if (!m.distinct && is_far && rest.mixture.distinct && data.summary.total < SMALL_SAMPLE * unit && mass.weight >= CGB_LEAST_SAMPLES * unit)
+    const int is_small = data.summary.total < SMALL_SAMPLE * unit && mass.weight >= CGB_LEAST_SAMPLES * unit;
+    const int stands_alone = !mass.deviation && mass.half_gap > LEAST_GAP / 2 * rest.mixture.sigma[end ? K - 1 : 0];
+    if (!m.distinct && is_small && stands_alone && rest.mixture.distinct)
         m.distinct = cost < cost_of_fitting(work, all, others, K); /* as censored */
     enter(all, &m, cost, outliers, mass.weight, is_far);
 }
