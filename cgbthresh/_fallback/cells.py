@@ -12,6 +12,7 @@ from .._types import Array
 from .histograms import TINY, Points, histogram_of
 
 _EXACT_AT_ENDS, _EXACT_BY_HEAVY = 8, 2  # values, since point masses are found among them
+_MOST_TO_PLAN = 64  # times the size; more values are first pooled in pieces, to save memory
 _GRADE = 0.03  # the width of a cell over its distance from a denser place
 _STEEP = 4  # times as wide as that, before a cell of even weight is cut
 _SETTLED = 0.8  # a step that shrinks by less than this is near enough to its limit
@@ -89,6 +90,9 @@ def pooled(data: Points, scale: Scale, size: int) -> Points:
     """The histogram itself if it has at most `size` values, and else its sketch."""
     if len(data.values) <= size:
         return data
+    if len(data.values) > (piece := _MOST_TO_PLAN * size):
+        pieces = (data.take(slice(at, at + piece)) for at in range(0, len(data.values), piece))
+        return pooled(merged(*(pooled(each, scale, size) for each in pieces)), scale, size)
     cells = _opens_a_cell(data, scale, size).cumsum()
     stays = np.bincount(cells)[cells] <= 2
     return merged(data.take(stays), _quadrature(data.take(~stays), cells[~stays]))

@@ -4,11 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._blocks import row_blocks
 from .._types import Array
 
 _EPSILON, TINY = np.finfo(float).eps, np.finfo(float).tiny
 _NOISE = 8 * _EPSILON  # a smaller step, relative to the quartiles, is rounding
 _LARGEST_EXPONENT = 1000
+_BLOCK = 1 << 14  # elements
 
 
 class Points(NamedTuple):
@@ -114,17 +116,24 @@ def best_split(bins: Bins, n_runs: int, least_variance: float | None = None) -> 
     x, weights, squares = bins
     if len(x) < n_runs:
         return [0] * (n_runs - 1)
-    best = _run_costs(x - x[0], weights, squares, least_variance)  # of all up to each bin
+    # Dynamic programming: best[k, i] is the least cost of the bins before i in k + 1 runs, and
+    # starts[k, i] is where the last of those runs starts.
+    best = np.full((n_runs - 1, len(x) + 1), np.inf)
+    starts = np.zeros(best.shape, np.intp)
+    best[0, 1:] = _run_costs(x - x[0], weights, squares, least_variance)
+    for some in row_blocks(len(x) if n_runs > 2 else 0, len(x), _BLOCK):
+        is_in_run = np.arange(len(x)) >= np.arange(len(x))[some, None]
+        costs = _run_costs(
+            x - x[some, None], weights * is_in_run, squares * is_in_run, least_variance
+        )
+        for k in range(1, n_runs - 1):
+            totals = best[k - 1, some, None] + costs
+            is_lower = totals.min(axis=0) < best[k, 1:]
+            best[k, 1:][is_lower] = totals.min(axis=0)[is_lower]
+            starts[k, 1:][is_lower] = some.start + totals.argmin(axis=0)[is_lower]
+
     last = _run_costs((x - x[-1])[::-1], weights[::-1], squares[::-1], least_variance)[::-1]
-    choices = []
-    if n_runs > 2:  # dynamic programming over the runs between, which may start and end anywhere
-        weights, squares = (np.triu(np.tile(each, (len(x), 1))) for each in (weights, squares))
-        inner = _run_costs(x - x[:, None], weights, squares, least_variance)
-        for _ in range(n_runs - 2):
-            totals = np.r_[np.inf, best[:-1]][:, None] + inner
-            best = totals.min(axis=0)
-            choices.append(totals.argmin(axis=0))
-    starts = [int((np.r_[np.inf, best[:-1]] + last).argmin())]
-    for start_of_run in reversed(choices):
-        starts.insert(0, int(start_of_run[starts[0] - 1]) if starts[0] else 0)
-    return starts
+    split = [int((best[-1, :-1] + last).argmin())]
+    for k in range(n_runs - 2, 0, -1):
+        split.insert(0, int(starts[k, split[0]]))
+    return split

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .._blocks import ELEMENTS
 from .._math import transforms
 from .._math.instrument import Instrument
 from .._math.moments import N_MOMENTS, STEP, Moments, Tallies, merge
 from .._types import Array, Operand, Ragged
+
+_BLOCK = 1 << 14  # samples
 
 
 def read(samples: Ragged, operand: Operand, positions: Any) -> Array:
@@ -18,36 +19,40 @@ def read(samples: Ragged, operand: Operand, positions: Any) -> Array:
     return operand.map(lambda array: np.broadcast_to(array, shape).flat[positions]).floats()
 
 
-def _blocks(samples: Ragged) -> Iterator[tuple[int, slice]]:
-    """A problem, and the positions of a few of its samples, so that temporaries stay small."""
-    offsets = samples.offsets.tolist()
-    for problem, stop in enumerate(offsets[1:]):
-        for start in range(offsets[problem], stop, ELEMENTS):
-            yield problem, slice(start, min(start + ELEMENTS, stop))
+def _blocks(samples: Ragged) -> Iterator[tuple[Array, slice]]:
+    """A few samples at a time, so that temporaries stay small: their problems and positions."""
+    offsets = samples.offsets
+    for start in range(offsets[0], offsets[-1], _BLOCK):
+        stop = min(start + _BLOCK, offsets[-1])
+        yield offsets.searchsorted(np.arange(start, stop), "right") - 1, slice(start, stop)
 
 
-def _finite_blocks(samples: Ragged) -> Iterator[tuple[int, Array]]:
-    for problem, positions in _blocks(samples):
+def _finite_blocks(samples: Ragged) -> Iterator[tuple[Array, Array]]:
+    for problems, positions in _blocks(samples):
         x = read(samples, samples.x, positions)
-        yield problem, x[np.isfinite(x)]
+        yield problems[np.isfinite(x)], x[np.isfinite(x)]
 
 
-def _moments_of(x: Array, weights: Array) -> Moments:
-    offsets, total, jumps = x - x[-1], weights.sum(), abs(np.diff(x))
-    mean = (weights * offsets).sum() / total
-    squares = (weights * (offsets - mean) ** 2).sum()
-    return Moments(x[-1], total, mean, squares, jumps.min(where=jumps > 0, initial=np.inf))
+def _moments_of(x: Array, weights: Array, starts: Array, lengths: Array) -> Moments:
+    """Of each run of samples."""
+    last, total = x[starts + lengths - 1], np.add.reduceat(weights, starts)
+    offsets, jumps = x - last.repeat(lengths), abs(np.diff(x, prepend=0))
+    mean = np.add.reduceat(weights * offsets, starts) / total
+    squares = np.add.reduceat(weights * (offsets - mean.repeat(lengths)) ** 2, starts)
+    jumps[starts] = 0
+    step = np.minimum.reduceat(np.where(jumps > 0, jumps, np.inf), starts)
+    return Moments(last, total, mean, squares, step)
 
 
-def _observed(x: Array, weights: Array, instrument: Instrument) -> tuple[Array, Tallies]:
-    """The samples on their scale, or NaN where censored. The instrument is of one problem."""
+def _observed(x: Array, instrument: Instrument) -> tuple[Array, Tallies]:
+    """The samples on their scale, or NaN where censored, and what each adds to the Tallies."""
     scale, low, high = instrument
     within = (low < x) & (x < high)
     inside = np.where(within & ~transforms.is_outside(scale, x), x, np.nan)
     return transforms.forward(scale, inside), Tallies(
-        below=weights.sum(where=(x <= low) & (low > -np.inf)),
-        above=weights.sum(where=(x >= high) & (high < np.inf)),
-        log_slope=(weights * transforms.log_slope(scale, inside)).sum(where=within),
+        below=(x <= low) & (low > -np.inf),
+        above=(x >= high) & (high < np.inf),
+        log_slope=np.where(within, transforms.log_slope(scale, inside), 0),
     )
 
 
@@ -61,29 +66,34 @@ def class_moments(
     """
     assert samples.codes is not None
     n_fields = N_MOMENTS + (0 if instrument is None else len(Tallies._fields))
-    sums = np.zeros((len(samples.offsets) - 1, n_fields, n_classes))
-    sums[:, STEP] = np.inf
+    n_problems = len(samples.offsets) - 1
+    sums = np.zeros((n_fields, n_problems * n_classes))  # a cell for each class of each problem
+    moments, tallies = sums[:N_MOMENTS], sums[N_MOMENTS:]
+    moments[STEP] = np.inf
     operands = samples.x, Operand(samples.codes), samples.weights or Operand(np.ones(()))
-    for problem, positions in _blocks(samples):
-        values, classes, all_weights = (read(samples, each, positions) for each in operands)
-        classes = np.where(all_weights > 0, classes, -1)
-        for c in np.unique(classes[classes >= 0]).astype(int):
-            x, weights, own = values[classes == c], all_weights[classes == c], sums[problem, :, c]
-            if instrument is not None:
-                x, tallies = _observed(x, weights, instrument.rows(problem))
-                own[N_MOMENTS:] += tallies
-            if (finite := np.isfinite(x)).any():
-                block = _moments_of(x[finite], weights[finite])
-                own[:N_MOMENTS] = merge(Moments(*own[:N_MOMENTS]), block)
-    return sums[None]
+    for problems, positions in _blocks(samples):
+        x, classes, weights = (read(samples, each, positions) for each in operands)
+        counts = (weights > 0) & (classes >= 0)
+        cells = problems * n_classes + classes.astype(np.intp)
+        if instrument is not None:
+            x, terms = _observed(x, instrument.rows(problems))
+            for tally, term in zip(tallies, terms, strict=True):
+                np.add.at(tally, cells[counts], (weights * term)[counts])
+        order = np.flatnonzero(counts & np.isfinite(x))
+        order = order[cells[order].argsort(kind="stable")]
+        own, starts, lengths = np.unique(cells[order], return_index=True, return_counts=True)
+        block = _moments_of(x[order], weights[order], starts, lengths)
+        moments[:, own] = merge(Moments(*moments[:, own]), block)
+    return sums.reshape(1, n_fields, n_problems, n_classes).swapaxes(1, 2)
 
 
 def extents(samples: Ragged, threads: int | None) -> tuple[Array, Array]:
     """The least and the greatest finite sample of each problem; inf and -inf if there is none."""
     lows = np.full(len(samples.offsets) - 1, np.inf)
     highs = -lows
-    for problem, x in _finite_blocks(samples):
-        lows[problem], highs[problem] = x.min(initial=lows[problem]), x.max(initial=highs[problem])
+    for problems, x in _finite_blocks(samples):
+        np.minimum.at(lows, problems, x)
+        np.maximum.at(highs, problems, x)
     return lows, highs
 
 
@@ -93,11 +103,11 @@ def bin_counts(
 ) -> Array:
     """Counts of the finite samples. Bin i starts at low + i width; the last takes all above."""
     counts = np.zeros((len(lows), n_bins))
-    for problem, x in _finite_blocks(samples):
-        x, low, width = x / 2, lows[problem] / 2, widths[problem] / 2  # halves cannot overflow
+    for problems, x in _finite_blocks(samples):
+        x, low, width = x / 2, lows[problems] / 2, widths[problems] / 2  # halves cannot overflow
         bins = np.clip((x - low) / width, 0, n_bins - 1).astype(np.intp)
         if samples.x.values.dtype.kind == "f":  # rounding can miss by one, and the edges decide
             bins -= x < bins * width + low
             bins += (bins < n_bins - 1) & (x >= (bins + 1) * width + low)
-        counts[problem] += np.bincount(bins, minlength=n_bins)
+        np.add.at(counts.ravel(), problems * n_bins + bins, 1.0)
     return counts

@@ -1,6 +1,5 @@
 """From samples in any order to their histogram, which is pooled if it is long."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,14 +52,14 @@ def _bounded(part: _Part, scale: Scale, size: int) -> _Part:
     return part._replace(points=pooled(part.points, scale, size), is_pooled=True)
 
 
-def _joined(parts: list[_Part]) -> _Part:
-    points, is_pooled = merged(*(p.points for p in parts)), any(p.is_pooled for p in parts)
+def _joined(a: _Part, b: _Part) -> _Part:
+    points, is_pooled = merged(a.points, b.points), a.is_pooled or b.is_pooled
     return _Part(
         points,
-        sum(p.n_samples for p in parts),
-        min(p.step for p in parts) if is_pooled else _least_gap(points),
-        all(p.are_whole for p in parts),
-        any(p.has_fractions for p in parts),
+        a.n_samples + b.n_samples,
+        min(a.step, b.step) if is_pooled else _least_gap(points),
+        a.are_whole and b.are_whole,
+        a.has_fractions or b.has_fractions,
         is_pooled,
     )
 
@@ -84,9 +83,8 @@ def _sketch_of_part(
         if len(starts) <= _RUNS_TO_SORT:
             positions = (starts[:, None] + np.arange(min(_RUN, stop - start))).ravel()
             return _bounded(_sorted(samples, positions[positions < stop], *limits), scale, size)
-        # Each piece takes runs from all over, so that it is like the whole even if samples drift.
-        count = math.ceil(math.sqrt(len(starts) / _RUNS_TO_SORT))
-        return _bounded(_joined([of_runs(starts[i::count]) for i in range(count)]), scale, size)
+        # Each half takes runs from all over, so that it is like the whole even if samples drift.
+        return _bounded(_joined(of_runs(starts[0::2]), of_runs(starts[1::2])), scale, size)
 
     return of_runs(np.arange(start + number * _RUN, stop, out_of * _RUN))
 

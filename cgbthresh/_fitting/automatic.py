@@ -72,7 +72,7 @@ def find_threshold(
     Warns
     -----
     UserWarning
-        Once, if some problems are not separated; if the weights are shares or densities; and if
+        Once, if some problems are not separated; if the weights are only relative; and if
         `x` looks like a colour image.
 
     Examples

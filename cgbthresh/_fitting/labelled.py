@@ -83,7 +83,7 @@ def fit(
     Warns
     -----
     UserWarning
-        Once, if the weights are shares or densities.
+        Once, if the weights are only relative.
 
     Examples
     --------

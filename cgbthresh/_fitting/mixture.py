@@ -72,7 +72,7 @@ def fit_mixture(
     RuntimeWarning
         Once, if some fits did not converge to a maximum that is not degenerate.
     UserWarning
-        Once, if the weights are shares or densities.
+        Once, if the weights are only relative.
 
     Examples
     --------

@@ -1,1 +1,1 @@
-"""Formulas and Newton steps that need no backend."""
+"""Formulas that need no backend."""

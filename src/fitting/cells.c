@@ -13,6 +13,7 @@
 #include "cells.h"
 
 enum { EXACT_AT_ENDS = 8, EXACT_BY_HEAVY = 2 }; /* values */
+enum { MOST_TO_PLAN = 64 };                     /* times the size */
 static const double GRADE = 0.03, STEEP = 4;
 static const double SETTLED = 0.8;          /* a step that shrinks by less than this is near enough to its limit */
 static const double LEAST_VARIANCE = 1e-10; /* in a cell, over its squared width; the skew of less is rounding */
@@ -117,23 +118,35 @@ void cgb_append_quadrature(cgb_histogram *to, const cgb_cell *c)
         cgb_append(to, c->origin + fmax(mean + skew + side * root, 0) / c->inverse_width, total * (1 - side * skew / root) / 2);
 }
 
-cgb_histogram cgb_pool(cgb_workspace *work, cgb_histogram data, cgb_scale scale, int64_t size)
+static void append_pooled(cgb_workspace *work, cgb_histogram *to, cgb_histogram data, cgb_scale scale, int64_t size)
 {
-    if (data.length <= size)
-        return data;
+    void *mark = work->latest;
     const char *links = cgb_plan_cells(work, data, scale, size);
-    cgb_histogram pooled = cgb_empty_histogram(work, data.length);
     for (int64_t first = 0, stop; first < data.length; first = stop) {
         stop = cgb_cell_stop(links, first);
         cgb_cell c = cgb_empty_cell(data.values[first], data.values[stop - 1]);
         for (int64_t i = first; i < stop; i++)
             if (stop - first <= 2)
-                cgb_append(&pooled, data.values[i], data.weights[i]);
+                cgb_append(to, data.values[i], data.weights[i]);
             else
                 cgb_add_to_cell(&c, data.values[i], data.weights[i]);
         if (stop - first > 2)
-            cgb_append_quadrature(&pooled, &c);
+            cgb_append_quadrature(to, &c);
+    }
+    cgb_release(work, mark);
+}
+
+cgb_histogram cgb_pool(cgb_workspace *work, cgb_histogram data, cgb_scale scale, int64_t size)
+{
+    if (data.length <= size)
+        return data;
+    /* Planning takes several times the memory of the values, so many are first pooled in pieces. */
+    const int64_t piece = MOST_TO_PLAN * size;
+    cgb_histogram pooled = cgb_empty_histogram(work, data.length);
+    for (int64_t at = 0; at < data.length; at += piece) {
+        const cgb_histogram some = {data.values + at, data.weights + at, data.length - at < piece ? data.length - at : piece};
+        append_pooled(work, &pooled, some, scale, size);
     }
     pooled.length = cgb_condense(pooled.values, pooled.weights, pooled.length, 1);
-    return pooled;
+    return data.length > piece ? cgb_pool(work, pooled, scale, size) : pooled;
 }

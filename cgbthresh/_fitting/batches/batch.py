@@ -45,6 +45,7 @@ class Batch:
     """The problems are numbered in C order. Any groups are the first axis."""
 
     is_lazy = False
+    is_split = False  # whether a problem may have samples in several chunks
 
     def __init__(
         self,

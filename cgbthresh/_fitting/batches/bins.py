@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,30 +12,44 @@ from .batch import Batch, Task
 from .sketches import as_samples
 
 MAX_BINS = 1 << 20
+_LEAST_WIDTH = 4 * np.finfo(float).tiny
 
 
-def _extents(threads: int | None, samples: Ragged, _: bool) -> Results:
-    return dict(zip(("low", "high"), _backend.active.extents(samples, threads), strict=True))
+class _Bins(NamedTuple):
+    counts: Array
+    lows: Array
+    widths: Array
 
 
-def _widest(parts: list[Results]) -> Results:
-    lows, highs = ([part[end] for part in parts] for end in ("low", "high"))
-    return {"low": np.min(lows, axis=0), "high": np.max(highs, axis=0)}
+def _extents(threads: int | None, samples: Ragged, _: bool) -> Array:
+    return np.column_stack(_backend.active.extents(samples, threads))
 
 
-def _counts(
-    n_bins: int, threads: int | None, samples: Ragged, _: bool, lows: Array, widths: Array
-) -> Array:
-    return _backend.active.bin_counts(samples, lows, widths, n_bins, threads)
+def _widest(parts: list[Array]) -> Array:
+    return np.column_stack([np.min(parts, axis=0)[:, 0], np.max(parts, axis=0)[:, 1]])
 
 
-def _added(parts: list[Array], *_: Any) -> Array:
-    return np.asarray(np.sum(parts, axis=0))
+def _named(extents: Array) -> Results:
+    return {"extents": extents}
 
 
-def _at_centres(
-    finish: Callable[[Sketch], Results], counts: Array, lows: Array, widths: Array
-) -> Results:
+def _binned(
+    n_bins: int, threads: int | None, samples: Ragged, is_whole: bool, extents: Array | None
+) -> _Bins:
+    extents = _extents(threads, samples, is_whole) if extents is None else extents
+    lows, highs = np.nan_to_num(extents.T, posinf=0, neginf=0).copy()
+    with np.errstate(under="ignore"):  # halves cannot overflow
+        widths = np.maximum((highs / 2 - lows / 2) / n_bins * 2, _LEAST_WIDTH)
+    widths = np.where(highs > lows, widths, 1)
+    return _Bins(_backend.active.bin_counts(samples, lows, widths, n_bins, threads), lows, widths)
+
+
+def _added(parts: list[_Bins], _: Any) -> _Bins:
+    return parts[0]._replace(counts=np.sum([part.counts for part in parts], axis=0))
+
+
+def _at_centres(finish: Callable[[Sketch], Results], bins: _Bins, _: Any) -> Results:
+    counts, lows, widths = bins
     half_edges = np.arange(counts.shape[1] + 1) * (widths[:, None] / 2) + lows[:, None] / 2
     samples = as_samples(half_edges[:, :-1] + half_edges[:, 1:], counts)
     return finish(_backend.active.sketch(samples, None, None, 1))
@@ -44,13 +58,10 @@ def _at_centres(
 def binning(
     finish: Callable[[Sketch], Results], problems: Batch, n_bins: int, threads: int | None
 ) -> Task:
-    """A task that gives `finish` the bins' centres and counts. The extents take a pass first."""
+    """A task that gives `finish` the bins' centres and counts."""
     problems.make_whole()
-    extents = problems.compute(Task(partial(_extents, threads), _widest, dict, (), None))
-    lows, highs = np.nan_to_num([extents["low"], extents["high"]], posinf=0, neginf=0)
-    with np.errstate(under="ignore"):  # halves cannot overflow
-        widths = np.maximum((highs / 2 - lows / 2) / n_bins * 2, 4 * np.finfo(float).tiny)
-    known = lows, np.where(highs > lows, widths, 1)
-    return Task(
-        partial(_counts, n_bins, threads), _added, partial(_at_centres, finish), known, n_bins
-    )
+    extents = None
+    if problems.is_split:  # its chunks must agree on the bins, which takes a pass of its own
+        extents = problems.compute(Task(partial(_extents, threads), _widest, _named))["extents"]
+    summarise = partial(_binned, n_bins, threads)
+    return Task(summarise, _added, partial(_at_centres, finish), (extents,), n_bins)

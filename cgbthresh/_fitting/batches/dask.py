@@ -73,7 +73,7 @@ def _delayed_results(task: Any, part: Part) -> Any:
 
 
 class Lazy(Batch):
-    is_lazy = True
+    is_lazy = is_split = True
 
     def _parts(self) -> list[Part]:
         raise NotImplementedError
@@ -119,11 +119,12 @@ class LazyDense(Lazy):
         pairs = [item for array in shaped for item in (array, axes)]
         self._chunks, unified = da.unify_chunks(*pairs)
         self._arrays = dict(zip(arrays, unified, strict=True))
+        self.is_split = any(len(self._chunks[a]) > 1 for a in layout.axes)
 
     def make_whole(self) -> None:
         """The summaries of short problems would be as large as their samples."""
-        is_split = any(len(self._chunks[a]) > 1 for a in self.layout.axes)
-        if is_split and self.layout.n_samples <= LONG_PROBLEM:
+        if self.is_split and self.layout.n_samples <= LONG_PROBLEM:
+            self.is_split = False
             whole = tuple(-1 if a in self.layout.axes else "auto" for a in sorted(self._chunks))
             self._chunks = dict(enumerate(da.empty(self.layout.shape, chunks=whole).chunks))
             self._arrays = {
