@@ -12,7 +12,7 @@ from .histograms import Bins, best_split
 _N_SCATTERED = 10
 _NARROWEST, _WIDEST = 0.4, 1.4  # sigmas of classes that start one inside the other
 _DENSEST = 0.25  # the share of the samples at which a narrow class starts
-# Two sides that keep less of the variance are plainly the classes. Those of a flat top keep 0.25.
+# Two sides that keep less of their variance are plainly the classes. Those of a flat top keep 0.25.
 _MOST_WITHIN = 0.22
 # They need no other start at all if they keep a little more, and each has samples enough to show
 # that it is one class: neither skewed nor flat nor peaked.
@@ -41,6 +41,14 @@ def _model_of_runs(bins: Bins, starts: Sequence[int]) -> Array:
 
 def _variance_within(model: Array) -> float:
     return float((model[0] * model[2] ** 2).sum())
+
+
+def _most_within_pairs(model: Array) -> float:
+    """The greatest share of two neighbouring classes' variance that lies within them."""
+    (prior, mu, _), each = model, model[0] * model[2] ** 2
+    within = each[:-1] + each[1:]
+    between = prior[:-1] * prior[1:] / (prior[:-1] + prior[1:]) * np.diff(mu) ** 2
+    return float(np.fmax.reduce(within / (within + between), initial=0))
 
 
 def _bins_below(bins: Bins, shares: Any) -> Array:
@@ -90,7 +98,7 @@ def starting_models(
     # The minimum-error split finds uneven levels, and the least-squares one is the best k-means.
     splits = [best_split(bins, n_classes, constraints.floor**2), best_split(bins, n_classes)]
     models = [_model_of_runs(bins, starts) for starts in splits]
-    within = _variance_within(models[1]) if n_classes == 2 else 1
+    within = _most_within_pairs(models[1])
     is_plain = within < _MOST_WITHIN_NORMAL and _has_normal_sides(bins, splits[1], models[1], unit)
     if thorough and not is_plain:
         for shares in _quantile_sets(n_classes):
@@ -100,7 +108,7 @@ def starting_models(
             models.append(_model_of_runs(bins, best_split(level, n_classes)))
         if not constraints.equal_sigma:  # no split resembles a narrow class inside a wide one
             models.append(_nested(n_classes))
-            if not within < _MOST_WITHIN:
+            if n_classes > 2 or not within < _MOST_WITHIN:
                 models.append(_nested_at_densest(bins, n_classes))
     for model in models:
         sigmas = np.sqrt(_variance_within(model)) if constraints.equal_sigma else model[2]

@@ -6,7 +6,7 @@
 enum { N_SCATTERED = 10 };
 static const double NARROWEST = 0.4, WIDEST = 1.4; /* sigmas of classes that start one inside the other */
 static const double DENSEST = 0.25;                /* the share of the samples at which a narrow class starts */
-/* Two sides that keep less of the variance are plainly the classes. Those of a flat top keep 0.25. */
+/* Two sides that keep less of their variance are plainly the classes. Those of a flat top keep 0.25. */
 static const double MOST_WITHIN = 0.22;
 /* They need no other start at all if they keep a little more, and each has samples enough to show
  * that it is one class: neither skewed nor flat nor peaked. */
@@ -41,6 +41,18 @@ static double variance_within(const double *model, int K)
     return variance;
 }
 
+/* The greatest share of two neighbouring classes' variance that lies within them. */
+static double most_within_pairs(const double *model, int K)
+{
+    const double *prior = model, *mu = model + K, *sigma = mu + K;
+    double most = 0;
+    for (int c = 1; c < K; c++) {
+        const double within = prior[c - 1] * sigma[c - 1] * sigma[c - 1] + prior[c] * sigma[c] * sigma[c], gap = mu[c] - mu[c - 1];
+        most = fmax(most, within / (within + prior[c - 1] * prior[c] / (prior[c - 1] + prior[c]) * gap * gap));
+    }
+    return most;
+}
+
 /* How many bins end below this share of the weight. */
 static intptr_t bins_below(cgb_histogram bins, double total, double share)
 {
@@ -50,13 +62,13 @@ static intptr_t bins_below(cgb_histogram bins, double total, double share)
     return i;
 }
 
-static int has_normal_sides(cgb_histogram bins, double total, double unit, const intptr_t *bounds, const double *model)
+static int has_normal_sides(cgb_histogram bins, double total, double unit, int K, const intptr_t *bounds, const double *model)
 {
-    for (int c = 0; c < 2; c++) {
-        const double held = model[c] * total, inverse = 1 / model[4 + c];
+    for (int c = 0; c < K; c++) {
+        const double held = model[c] * total, inverse = 1 / model[2 * K + c];
         double third = 0, fourth = 0;
         for (intptr_t i = bounds[c]; i < bounds[c + 1]; i++) {
-            const double z = (bins.values[i] - model[2 + c]) * inverse, cube = bins.weights[i] * z * z * z;
+            const double z = (bins.values[i] - model[K + c]) * inverse, cube = bins.weights[i] * z * z * z;
             third += cube, fourth += cube * z;
         }
         if (!(held >= LEAST_SIDE * unit && fabs(third / held) < MOST_SKEW && fabs(fourth / held - 3) < MOST_EXCESS))
@@ -106,8 +118,8 @@ int cgb_starting_models(cgb_workspace *work, cgb_bins bins, double unit, const c
         cgb_partition(work, bins.means, bins.squares, K, minimum_error * least * least, minimum_error, bounds + 1);
         model_of_runs(bins, total, K, bounds, models + size * count++);
     }
-    const double within = K == 2 ? variance_within(models + size, K) : 1;
-    if (effort == CGB_THOROUGH && !(within < MOST_WITHIN_NORMAL && has_normal_sides(bins.means, total, unit, bounds, models + size))) {
+    const double within = most_within_pairs(models + size, K);
+    if (effort == CGB_THOROUGH && !(within < MOST_WITHIN_NORMAL && has_normal_sides(bins.means, total, unit, K, bounds, models + size))) {
         for (int set = 0; set < 3 + (K > 2) * N_SCATTERED; set++) { /* more classes have more maxima */
             double shares[CGB_MOST_CLASSES];
             for (int c = 1; c < K; c++)
@@ -127,7 +139,7 @@ int cgb_starting_models(cgb_workspace *work, cgb_bins bins, double unit, const c
         }
         if (!constraints->equal_sigma) /* no split resembles a narrow class inside a wide one */
             nest_classes(K, models + size * count++);
-        if (!constraints->equal_sigma && !(within < MOST_WITHIN)) {
+        if (!constraints->equal_sigma && (K > 2 || !(within < MOST_WITHIN))) {
             nest_classes(K, models + size * count);
             move_to_densest(bins.means, total, K, models + size * count++);
         }
