@@ -15,12 +15,13 @@
 enum { EXACT_AT_ENDS = 8, EXACT_BY_HEAVY = 2 }; /* values */
 enum { MOST_TO_PLAN = 64 };                     /* times the size */
 static const double GRADE = 0.03, STEEP = 4;
+static const double WIDE = 4;               /* steps; a narrower gap in a subsample is chance, and a cell may span it */
 static const double SETTLED = 0.8;          /* a step that shrinks by less than this is near enough to its limit */
 static const double LEAST_VARIANCE = 1e-10; /* in a cell, over its squared width; the skew of less is rounding */
 
 static double lesser(double a, double b) { return a < b ? a : b; }
 
-/* Divides the amounts by the step at which they add up to about n_steps, if none counts for more than 1. */
+/* Divides the amounts by the step at which they add up to about n_steps, if none counted for more than 1. */
 static void count_in_steps(double *amounts, int64_t length, int64_t n_steps, double least_step)
 {
     double step = INFINITY, previous;
@@ -37,7 +38,7 @@ static void count_in_steps(double *amounts, int64_t length, int64_t n_steps, dou
     } while (step < SETTLED * previous);
     const double inverse = 1 / step;
     for (int64_t i = 0; i < length; i++)
-        amounts[i] = lesser(amounts[i] * inverse, 1);
+        amounts[i] *= inverse;
 }
 
 /* Where a narrow class ends amidst a wide one, the cells must widen slowly. So they are no wider than
@@ -48,7 +49,7 @@ static double *graded_gaps(cgb_workspace *work, const double *gaps, const double
     double *widths = cgb_doubles(work, n_gaps), filled = 0, width = 0, reach = INFINITY;
     for (int64_t i = 0, first = 0; i < n_gaps; i++) {
         const int64_t before = (int64_t)filled;
-        filled += weights[i], width += gaps[i];
+        filled += lesser(weights[i], 1), width += gaps[i];
         if ((int64_t)filled > before || i + 1 == n_gaps) {
             while (first <= i)
                 widths[first++] = width;
@@ -89,10 +90,10 @@ char *cgb_plan_cells(cgb_workspace *work, cgb_histogram data, cgb_scale scale, i
     count_in_steps(graded, n - 1, size / 6, 1);
     for (int64_t i = EXACT_AT_ENDS; i < n - EXACT_AT_ENDS; i++) {
         const int64_t before = (int64_t)filled;
-        filled += weights[i - 1] + gaps[i - 1] + ratios[i - 1] + graded[i - 1];
+        filled += lesser(weights[i - 1], 1) + lesser(gaps[i - 1], 1) + lesser(ratios[i - 1], 1) + lesser(graded[i - 1], 1);
         if (links[i] == CGB_SAME_CELL)
-            links[i] = gaps[i - 1] == 1 || ratios[i - 1] == 1 || graded[i - 1] == 1 ? CGB_AFTER_GAP : (int64_t)filled > before;
-        if (weights[i] == 1)
+            links[i] = gaps[i - 1] > WIDE || ratios[i - 1] > WIDE || graded[i - 1] > WIDE ? CGB_AFTER_GAP : (int64_t)filled > before;
+        if (weights[i] >= 1)
             memset(links + i - EXACT_BY_HEAVY, CGB_AFTER_GAP, 2 * EXACT_BY_HEAVY + 2);
     }
     cgb_release(work, mark);

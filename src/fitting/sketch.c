@@ -114,10 +114,12 @@ static cgb_histogram pooled_samples(cgb_workspace *work, cgb_source source, cgb_
     const cgb_histogram pilot = draw_pilot(work, source);
     const cgb_grid grid = cgb_grid_of(work, pilot, cgb_plan_cells(work, pilot, scale, size));
     const int64_t n = cgb_source_length(source);
-    double values[BLOCK], *in_gaps = cgb_doubles(work, n);
-    int64_t n_in_gaps = 0;
+    int64_t n_in_gaps = 0, room = PILOT;
+    double values[BLOCK], *in_gaps = cgb_doubles(work, room);
     for (int64_t at = 0; at < n; at += BLOCK) {
         const int count = read_samples(source, at, block_count(at, n), values, NULL, facts);
+        if (n_in_gaps + count > room)
+            in_gaps = memcpy(cgb_doubles(work, room *= 4), in_gaps, (size_t)n_in_gaps * sizeof(double));
         n_in_gaps += cgb_fill_cells(&grid, values, count, in_gaps + n_in_gaps);
     }
 
