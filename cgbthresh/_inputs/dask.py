@@ -73,10 +73,14 @@ def reduced(task: Callable[[Array], Any], combine: Callable[[list[Any]], Any], a
     import dask
 
     parts = [dask.delayed(task)(chunk) for chunk in array.to_delayed().flat]
-    while len(parts) > 1:  # in a tree, so that few are held at once
-        starts = range(0, len(parts), _FAN_IN)
-        parts = [dask.delayed(combine)(parts[start : start + _FAN_IN]) for start in starts]
-    return parts[0].compute()
+    return tree_reduction(dask.delayed(combine), parts).compute()
+
+
+def tree_reduction(combine: Callable[[list[Any]], Any], parts: list[Any]) -> Any:
+    """Delayed parts as one. A tree holds few at once, and combines them in a fixed order."""
+    while len(parts) > 1:
+        parts = [combine(parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
+    return parts[0]
 
 
 def map_chunks(

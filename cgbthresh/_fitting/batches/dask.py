@@ -10,7 +10,7 @@ import dask.array as da
 import numpy as np
 
 from ..._inputs.arrays import as_operand
-from ..._inputs.dask import as_dask_array, broadcastable
+from ..._inputs.dask import as_dask_array, broadcastable, tree_reduction
 from ..._inputs.faults import Fault
 from ..._inputs.keys import Groups
 from ..._inputs.pairing import Paired
@@ -21,7 +21,6 @@ from .layout import Layout
 from .memory import Dense, Grouped, InMemory, groups_along
 from .runs import spans, stable_order
 
-_FAN_IN = 8
 _SHUFFLED_ELEMENTS = 1 << 22  # that one task gets, unless a single group has more
 _SKETCHED_ELEMENTS = 1 << 15  # about what the summary of one group in one chunk takes
 _CODES = "by"
@@ -56,8 +55,8 @@ def _merge(task: Task, part: Part, found: list[tuple[Any, Array]]) -> tuple[Any,
     return task.merge(list(summaries), *task.of(part.rows).known), np.any(invalid, axis=0)
 
 
-def _finish(task: Task, part: Part, found: list[tuple[Any, Array]]) -> tuple[Results, Array]:
-    summary, invalid = _merge(task, part, found)
+def _finish(task: Task, part: Part, merged: tuple[Any, Array]) -> tuple[Results, Array]:
+    summary, invalid = merged
     return task.finish(summary, *task.of(part.rows).known), invalid
 
 
@@ -66,10 +65,8 @@ def _delayed_results(task: Any, part: Part) -> Any:
     if len(chunks) == 1:
         return dask.delayed(_compute)(task, own, chunks[0])
     found = [dask.delayed(_summarise)(task, own, chunk) for chunk in chunks]
-    while len(found) > _FAN_IN:  # a tree holds few at once, and merges in a fixed order
-        groups = (found[i : i + _FAN_IN] for i in range(0, len(found), _FAN_IN))
-        found = [dask.delayed(_merge)(task, own, group) for group in groups]
-    return dask.delayed(_finish)(task, own, found)
+    merged = tree_reduction(partial(dask.delayed(_merge), task, own), found)
+    return dask.delayed(_finish)(task, own, merged)
 
 
 class Lazy(Batch):
