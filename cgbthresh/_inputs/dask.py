@@ -73,14 +73,15 @@ def reduced(task: Callable[[Array], Any], combine: Callable[[list[Any]], Any], a
     import dask
 
     parts = [dask.delayed(task)(chunk) for chunk in array.to_delayed().flat]
-    return tree_reduction(dask.delayed(combine), parts).compute()
+    lazily = dask.delayed(combine)
+    return lazily(tree_reduce(lazily, parts)).compute()
 
 
-def tree_reduction(combine: Callable[[list[Any]], Any], parts: list[Any]) -> Any:
-    """Delayed parts as one. A tree holds few at once, and combines them in a fixed order."""
-    while len(parts) > 1:
+def tree_reduce(combine: Callable[[list[Any]], Any], parts: list[Any]) -> list[Any]:
+    """Delayed parts, few enough for one last task. A tree holds few at once, in a fixed order."""
+    while len(parts) > _FAN_IN:
         parts = [combine(parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
-    return parts[0]
+    return parts
 
 
 def map_chunks(

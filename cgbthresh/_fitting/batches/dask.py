@@ -10,7 +10,7 @@ import dask.array as da
 import numpy as np
 
 from ..._inputs.arrays import as_operand
-from ..._inputs.dask import as_dask_array, broadcastable, tree_reduction
+from ..._inputs.dask import as_dask_array, broadcastable, tree_reduce
 from ..._inputs.faults import Fault
 from ..._inputs.keys import Groups
 from ..._inputs.pairing import Paired
@@ -55,8 +55,8 @@ def _merge(task: Task, part: Part, found: list[tuple[Any, Array]]) -> tuple[Any,
     return task.merge(list(summaries), *task.of(part.rows).known), np.any(invalid, axis=0)
 
 
-def _finish(task: Task, part: Part, merged: tuple[Any, Array]) -> tuple[Results, Array]:
-    summary, invalid = merged
+def _finish(task: Task, part: Part, found: list[tuple[Any, Array]]) -> tuple[Results, Array]:
+    summary, invalid = _merge(task, part, found)  # here, since a summary may arrive unaligned
     return task.finish(summary, *task.of(part.rows).known), invalid
 
 
@@ -65,8 +65,8 @@ def _delayed_results(task: Any, part: Part) -> Any:
     if len(chunks) == 1:
         return dask.delayed(_compute)(task, own, chunks[0])
     found = [dask.delayed(_summarise)(task, own, chunk) for chunk in chunks]
-    merged = tree_reduction(partial(dask.delayed(_merge), task, own), found)
-    return dask.delayed(_finish)(task, own, merged)
+    found = tree_reduce(partial(dask.delayed(_merge), task, own), found)
+    return dask.delayed(_finish)(task, own, found)
 
 
 class Lazy(Batch):
