@@ -13,12 +13,12 @@ from .._inputs.options import probability
 from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
 from .._math.instrument import Instrument
 from .._math.transforms import Scale
-from .._models.scales import scale_arrays
+from .._models.scales import names_of_rows, scale_arrays
 from .._models.storage import STORED_TYPES, Kind
 from .._types import FLOAT64, Array, Axis, Interval, Numbers, PerClass, Results
 from . import interval, prevalence
 from .batches.batch import Batch
-from .table import to_frame
+from .table import table_of
 
 __all__ = ["Fit", "Interval", "make_fit"]  # pickles name Interval by this module
 
@@ -173,7 +173,25 @@ class Fit(Classes):
 
     def to_frame(self) -> Any:
         """The results as a pandas DataFrame, with a row for each model."""
-        return to_frame(self)
+        flat, n_classes = self._take(self._rows.ravel()), self.mu.shape[-1]
+        labels = range(n_classes) if self.labels is None else self.labels.tolist()
+        columns = {}
+        ends = zip(
+            ("threshold", "lower", "upper"), (flat.thresholds, *flat.interval()), strict=True
+        )
+        for name, values in ends:
+            for i, column in enumerate(values.reshape(-1, n_classes - 1).T):
+                columns[name if n_classes == 2 else f"{name}_{i}"] = column
+        columns["error"] = flat._error_rate()
+        for name in ("separation", "separated", "converged", "log_likelihood", "bic"):
+            columns[name] = getattr(flat, name)
+        if (scale := flat._scale) is not None:
+            columns["transform"] = names_of_rows(scale)
+        for name in ("mu", "sigma", "prior", "n"):
+            columns |= {
+                f"{name}_{label}": getattr(flat, name)[:, c] for c, label in enumerate(labels)
+            }
+        return table_of(self, columns)
 
 
 STORED_TYPES["labelled"] = STORED_TYPES["mixture"] = Fit

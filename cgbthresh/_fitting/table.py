@@ -1,34 +1,14 @@
-"""A Fit as a pandas table."""
+"""A pandas table with a row for each model of a fit."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from .._classes import Classes
 from .._inputs.frames import frame, key_index, table
-from .._models.scales import names_of_rows
-
-if TYPE_CHECKING:
-    from .result import Fit
 
 
-def to_frame(fit: Fit) -> Any:
-    flat, n_classes = fit._take(fit._rows.ravel()), fit.mu.shape[-1]
-    labels = range(n_classes) if fit.labels is None else fit.labels.tolist()
-    columns = {}
-    ends = zip(("threshold", "lower", "upper"), (flat.thresholds, *flat.interval()), strict=True)
-    for name, values in ends:
-        for i, column in enumerate(values.reshape(-1, n_classes - 1).T):
-            columns[name if n_classes == 2 else f"{name}_{i}"] = column
-    columns["error"] = flat._error_rate()
-    for name in ("separation", "separated", "converged", "log_likelihood", "bic"):
-        columns[name] = getattr(flat, name)
-    if (scale := flat._scale) is not None:
-        columns["transform"] = names_of_rows(scale)
-    for name in ("mu", "sigma", "prior", "n"):
-        columns |= {f"{name}_{label}": getattr(flat, name)[:, c] for c, label in enumerate(labels)}
-
+def table_of(fit: Classes, columns: dict[str, Any]) -> Any:
     if any(each.by for each in fit._names):
         return table(columns, _index_of_groups(fit))
     # Released programs find the rows of all other fits by position.
@@ -39,7 +19,7 @@ def to_frame(fit: Fit) -> Any:
     return frame(columns, levels)
 
 
-def _index_of_groups(fit: Fit) -> Any:
+def _index_of_groups(fit: Classes) -> Any:
     """The keys, then the other names, and positions along the axes that have none."""
     named = [each for each in fit._names if each.keys is not None]
     levels = [np.broadcast_to(np.asarray(each.labels), fit._batch) for each in named]
