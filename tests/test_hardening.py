@@ -49,17 +49,18 @@ def test_ctrl_c_stops_every_long_call(name):
     assert done.stdout.strip() == "1.5"
 
 
-def test_ctrl_c_is_heard_inside_one_problem():
-    # A core that did not listen would run the handler only before and after its one problem.
-    done = run_python("""
-        import _thread, signal, threading, time, numpy as np, cgbthresh as cg
+@pytest.mark.parametrize("lengths", [[60_000], [100, 60_000], [60_000, 100]], ids=str)
+def test_ctrl_c_is_heard_inside_one_problem_whichever_thread_has_it(lengths):
+    # A core that did not listen would run the handler only before and after its slow problem.
+    done = run_python(f"""
+        import _thread, signal, threading, time, traceback, numpy as np, cgbthresh as cg
         core, heard = cg._backend.active.fit_mixtures, []
 
         def in_the_core(*arguments, **options):
             return core(*arguments, **options)
 
         def handler(_, frame):
-            if frame.f_code is in_the_core.__code__:
+            if any(f.f_code is in_the_core.__code__ for f, _ in traceback.walk_stack(frame)):
                 heard.append(True)
                 if len(heard) == 10:
                     raise KeyboardInterrupt
@@ -72,8 +73,9 @@ def test_ctrl_c_is_heard_inside_one_problem():
         cg._backend.active.fit_mixtures = in_the_core
         signal.signal(signal.SIGINT, handler)
         threading.Thread(target=keep_pressing, daemon=True).start()
+        keys = np.arange({len(lengths)}).repeat({lengths})
         try:
-            cg.fit_mixture(np.random.default_rng(0).normal(size=60_000), 12)
+            cg.fit_mixture(np.random.default_rng(0).normal(size=len(keys)), 12, by=keys, threads=2)
         except KeyboardInterrupt:
             print("interrupted")
         print(*cg.fit_mixture([1, 2, 3, 11, 12, 13]).mu.round(6))
