@@ -60,7 +60,7 @@ def histograms(samples, _):
 
 def groups(samples, rng):
     order = rng.permutation(samples.x.size)
-    return samples.map(lambda a: a.ravel()[order]), {"by": order // N_SAMPLES}
+    return samples.map(lambda a: a.ravel()[order]), {"by": order // samples.x.shape[1]}
 
 
 def sparse(samples, rng):
@@ -71,7 +71,8 @@ def sparse(samples, rng):
 
 def chunks(samples, rng):
     da = pytest.importorskip("dask.array")
-    return samples.map(lambda a: da.from_array(a, (1, int(rng.integers(30, 70))))), {"axis": 1}
+    n = samples.x.shape[1]
+    return samples.map(lambda a: da.from_array(a, (1, rng.integers(n // 4, n // 2)))), {"axis": 1}
 
 
 def groups_in_chunks(samples, rng):
@@ -149,6 +150,30 @@ def test_every_route_equals_the_plain_call(function, kind, seed):
         except AssertionError as error:
             error.add_note(f"by the route {route.__name__}")
             raise
+
+
+@pytest.mark.parametrize("route", [columns, groups, sparse, chunks], ids=lambda r: r.__name__)
+@pytest.mark.parametrize("kind", ["float64", "a floor", "limits", "int16"])
+def test_long_problems_are_pooled_alike_by_every_route(kind, route, seed):
+    """Only these are sketched in parts, and merged."""
+    rng = np.random.default_rng([seed, list(KINDS).index(kind)])
+    x, options = KINDS[kind](rng.normal(6 * (rng.random((N_PROBLEMS, 80_000)) < 0.4)))
+    plain = [results("fit_mixture", Samples(row, None, None), options) for row in x]
+    given, more = route(Samples(x, None, None), rng)
+    expected = {name: [each[name] for each in plain] for name in plain[0]}
+    assert_agree(results("fit_mixture", given, options | more), expected)
+
+
+@pytest.mark.parametrize("route", [rows, groups, chunks], ids=lambda r: r.__name__)
+@pytest.mark.parametrize("n_heavy", [8, 100_000])
+@pytest.mark.parametrize("function", ["fit_mixture", "find_threshold", "choose_classes"])
+def test_a_long_problem_whose_weights_overflow_is_refused(function, n_heavy, route):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(N_PROBLEMS, 50_000)).repeat(2, axis=1)
+    weights = np.where(np.arange(100_000) < n_heavy, [[1], [1e308]], 1)
+    given, options = route(Samples(x, None, weights), rng)
+    with pytest.raises(ValueError, match=r"1.*the sum of its weights is infinite"):
+        results(function, given, options)
 
 
 @pytest.mark.parametrize(

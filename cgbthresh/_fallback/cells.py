@@ -90,6 +90,8 @@ def pooled(data: Points, scale: Scale, size: int) -> Points:
     """The histogram itself if it has at most `size` values, and else its sketch."""
     if len(data.values) <= size:
         return data
+    if np.isinf(data.weights.sum()):  # it has no steps of weight; keep what its error will name
+        return Points(data.values[[0, -1]], np.full(2, np.inf))
     if len(data.values) > (piece := _MOST_TO_PLAN * size):
         pieces = (data.take(slice(at, at + piece)) for at in range(0, len(data.values), piece))
         return pooled(merged(*(pooled(each, scale, size) for each in pieces)), scale, size)

@@ -36,7 +36,7 @@ def _sorted(samples: Ragged, positions: Any, low: float, high: float) -> _Part:
     counts = np.isfinite(x)
     if samples.weights is not None:
         weights = read(samples, samples.weights, positions)
-        counts &= (weights > 0) & (weights < np.inf)
+        counts &= weights > 0
         weights = weights[counts]
     points = histogram_of(x[counts], weights)
     within = points.values[(low < points.values) & (points.values < high)]

@@ -19,8 +19,6 @@ static const double WIDE = 4;               /* steps; a narrower gap in a subsam
 static const double SETTLED = 0.8;          /* a step that shrinks by less than this is near enough to its limit */
 static const double LEAST_VARIANCE = 1e-10; /* in a cell, over its squared width; the skew of less is rounding */
 
-static double lesser(double a, double b) { return a < b ? a : b; }
-
 /* Divides the amounts by the step at which they add up to about n_steps, if none counted for more than 1. */
 static void count_in_steps(double *amounts, int64_t length, int64_t n_steps, double least_step)
 {
@@ -49,7 +47,7 @@ static double *graded_gaps(cgb_workspace *work, const double *gaps, const double
     double *widths = cgb_doubles(work, n_gaps), filled = 0, width = 0, reach = INFINITY;
     for (int64_t i = 0, first = 0; i < n_gaps; i++) {
         const int64_t before = (int64_t)filled;
-        filled += lesser(weights[i], 1), width += gaps[i];
+        filled += cgb_lesser(weights[i], 1), width += gaps[i];
         if ((int64_t)filled > before || i + 1 == n_gaps) {
             while (first <= i)
                 widths[first++] = width;
@@ -58,10 +56,10 @@ static double *graded_gaps(cgb_workspace *work, const double *gaps, const double
     }
     double *graded = cgb_doubles(work, n_gaps);
     for (int64_t i = 0; i < n_gaps; i++)
-        graded[i] = lesser(widths[i], reach), reach = graded[i] + GRADE * gaps[i];
+        graded[i] = cgb_lesser(widths[i], reach), reach = graded[i] + GRADE * gaps[i];
     reach = INFINITY;
     for (int64_t i = n_gaps - 1; i >= 0; i--) {
-        width = lesser(graded[i], reach), reach = width + GRADE * gaps[i];
+        width = cgb_lesser(graded[i], reach), reach = width + GRADE * gaps[i];
         graded[i] = widths[i] > STEEP * width ? gaps[i] / (width + DBL_MIN) : 0;
     }
     return graded;
@@ -82,7 +80,7 @@ char *cgb_plan_cells(cgb_workspace *work, cgb_histogram data, cgb_scale scale, i
     for (int64_t i = 0; i < n - 1; i++) {
         const double low = x[i] / 2, high = x[i + 1] / 2; /* halves cannot overflow */
         const double reach = (fabs(low) + fabs(high)) * (scale.kind == CGB_LOGIT ? fabs(1 - low - high) : 1);
-        gaps[i] = high - low, ratios[i] = lesser(gaps[i] / reach, 1);
+        gaps[i] = high - low, ratios[i] = cgb_lesser(gaps[i] / reach, 1);
     }
     count_in_steps(weights, n, size / 3, DBL_MIN);
     double *graded = graded_gaps(work, gaps, weights, n - 1), filled = 0;
@@ -90,9 +88,10 @@ char *cgb_plan_cells(cgb_workspace *work, cgb_histogram data, cgb_scale scale, i
     count_in_steps(graded, n - 1, size / 6, 1);
     for (int64_t i = EXACT_AT_ENDS; i < n - EXACT_AT_ENDS; i++) {
         const int64_t before = (int64_t)filled;
-        filled += lesser(weights[i - 1], 1) + lesser(gaps[i - 1], 1) + lesser(ratios[i - 1], 1) + lesser(graded[i - 1], 1);
+        filled += cgb_lesser(weights[i - 1], 1) + cgb_lesser(gaps[i - 1], 1) + cgb_lesser(ratios[i - 1], 1) + cgb_lesser(graded[i - 1], 1);
+        const int is_wide = gaps[i - 1] > WIDE || ratios[i - 1] > WIDE || graded[i - 1] > WIDE;
         if (links[i] == CGB_SAME_CELL)
-            links[i] = gaps[i - 1] > WIDE || ratios[i - 1] > WIDE || graded[i - 1] > WIDE ? CGB_AFTER_GAP : (int64_t)filled > before;
+            links[i] = is_wide ? CGB_AFTER_GAP : (int64_t)filled > before ? CGB_NEW_CELL : CGB_SAME_CELL;
         if (weights[i] >= 1)
             memset(links + i - EXACT_BY_HEAVY, CGB_AFTER_GAP, 2 * EXACT_BY_HEAVY + 2);
     }
@@ -141,6 +140,11 @@ cgb_histogram cgb_pool(cgb_workspace *work, cgb_histogram data, cgb_scale scale,
 {
     if (data.length <= size)
         return data;
+    if (isinf(cgb_total(data))) { /* it has no steps of weight; this keeps what its error will name */
+        cgb_histogram ends = cgb_empty_histogram(work, 2);
+        cgb_append(&ends, data.values[0], INFINITY), cgb_append(&ends, data.values[data.length - 1], INFINITY);
+        return ends;
+    }
     /* Planning takes several times the memory of the values, so many are first pooled in pieces. */
     const int64_t piece = MOST_TO_PLAN * size;
     cgb_histogram pooled = cgb_empty_histogram(work, data.length);

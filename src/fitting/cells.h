@@ -5,7 +5,7 @@
 #include "histogram.h"
 
 /* How a value follows the one before it. */
-enum { CGB_SAME_CELL = 0, CGB_NEW_CELL = 1, CGB_AFTER_GAP };
+enum { CGB_SAME_CELL, CGB_NEW_CELL, CGB_AFTER_GAP };
 
 /* One of those for each value, and for the end. */
 char *cgb_plan_cells(cgb_workspace *work, cgb_histogram data, cgb_scale scale, int64_t size);

@@ -94,13 +94,11 @@ cgb_summary cgb_standardise(cgb_histogram data)
     return summary;
 }
 
-static double lesser(double a, double b) { return a < b ? a : b; }
-
 void cgb_range_of(const double *x, int64_t length, int64_t i, double *from, double *to)
 {
     const int64_t j = i < 1 ? 1 : i > length - 2 ? length - 2 : i;
     const double back = x[j] - x[j - 1], ahead = x[j + 1] - x[j];
-    const double down = lesser(back / 2, ahead), up = lesser(ahead / 2, back);
+    const double down = cgb_lesser(back / 2, ahead), up = cgb_lesser(ahead / 2, back);
     *from = x[i] - (i > j ? up : down), *to = x[i] + (i < j ? down : up);
 }
 

@@ -6,6 +6,9 @@
 
 #include "workspace.h"
 
+/* One instruction, where fmin is a call. */
+static inline double cgb_lesser(double a, double b) { return a < b ? a : b; }
+
 /* ---- sort.c ---- */
 
 /* An integer that rises with the value. Both zeros have the same. */
@@ -65,6 +68,8 @@ cgb_bins cgb_coarsen(cgb_workspace *work, cgb_histogram data, int n_bins, int di
 enum {
     CGB_SKETCH_SIZE = 3 << 10, /* a fit of such a sketch agrees with that of the data to about nine digits */
     CGB_LONG_PROBLEM = 1 << 16, /* samples, beyond which that is worth making */
+    /* Times the size, which no sketch exceeds. Each step of weight keeps at most six values exact, which
+     * makes twice the size, and each step of weight or width ends a cell of two points, which makes 5/3. */
     CGB_POOLED_ROOM = 4,
 };
 

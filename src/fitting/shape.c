@@ -30,8 +30,6 @@ typedef struct {
     double rate[2];          /* of the exponential tail that stands for that value, or 0 */
 } distribution;
 
-static double lesser(double a, double b) { return a < b ? a : b; }
-
 static void range_of(const distribution *d, int64_t i, double *from, double *to) { cgb_range_of(d->x, d->n, i, from, to); }
 
 /* The weight below t. `blur` gets the width of the range that t cuts, if any. */
@@ -64,7 +62,7 @@ static void describe(distribution *d, const double *weights, double unit)
         const double offset = x[i] - x[n / 2], weight = weights[i] * per_weight;
         d->before[i + 1] = running += weight;
         const double square = weight * offset * offset;
-        sum += weight * offset, squares += square, cubes += square * offset, step = lesser(step, x[i + 1] - x[i]);
+        sum += weight * offset, squares += square, cubes += square * offset, step = cgb_lesser(step, x[i + 1] - x[i]);
     }
     d->at_end[0] = d->before[1], d->at_end[1] = weights[n - 1] * per_weight;
     const double all = d->before[n] = running + d->at_end[1], rest = running - d->at_end[0];
@@ -79,7 +77,7 @@ static void describe(distribution *d, const double *weights, double unit)
         high--;
     double stop, start;
     range_of(d, low, &unused, &stop), range_of(d, high, &start, &unused);
-    const double reach[2] = {lesser(EDGE * deviation, stop - d->edge[0]), lesser(EDGE * deviation, d->edge[1] - start)};
+    const double reach[2] = {cgb_lesser(EDGE * deviation, stop - d->edge[0]), cgb_lesser(EDGE * deviation, d->edge[1] - start)};
     const double inside[2] = {below(d, d->edge[0] + reach[0], &unused), all - below(d, d->edge[1] - reach[1], &unused)};
     for (int end = 0; end < 2; end++) {
         const double count = fmax(inside[end] - d->at_end[end], 1), density = count / reach[end];
@@ -88,7 +86,7 @@ static void describe(distribution *d, const double *weights, double unit)
         if (has_fallen && d->at_end[end] > MOST_AT_END * all && (end ? skew < 0 : skew > 0))
             continue;
         const double gap = end ? x[n - 1] - x[n - 2] : x[1] - x[0], tail = gap * density < MOST_MISSING ? HEAVY_TAIL : LONGEST_TAIL;
-        if (density * tail * deviation >= lesser(d->at_end[end] / all, MOST_AT_END) * rest)
+        if (density * tail * deviation >= cgb_lesser(d->at_end[end] / all, MOST_AT_END) * rest)
             d->rate[end] = density / d->at_end[end];
     }
 }
@@ -119,13 +117,13 @@ static int shows_pair(const distribution *d, double first, double second)
             const int centre = g - MARGIN + 3 * width / 2;
             double counts[3], coarsest = blur[g];
             for (int i = 0; i < 3; i++) {
-                counts[i] = -lesser(total[g + i * width] - total[g + (i + 1) * width], 0);
-                coarsest = -lesser(-coarsest, -blur[g + (i + 1) * width]);
+                counts[i] = -cgb_lesser(total[g + i * width] - total[g + (i + 1) * width], 0);
+                coarsest = -cgb_lesser(-coarsest, -blur[g + (i + 1) * width]);
             }
             if (coarsest > width * cell)
                 continue;
             /* A fall towards the valley shows a peak, whatever lies behind it. */
-            const double least = lesser(counts[0], counts[2]);
+            const double least = cgb_lesser(counts[0], counts[2]);
             peak1 = peak1 || (abs(centre) <= SLACK && bends(1, least, counts[1], counts[2]));
             valley = valley || (abs(centre - CELLS / 2) <= SLACK && bends(-1, counts[0], counts[1], counts[2]));
             peak2 = peak2 || (abs(centre - CELLS) <= SLACK && bends(1, counts[0], counts[1], least));

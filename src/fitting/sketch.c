@@ -42,7 +42,7 @@ static int read_samples(cgb_source source, int64_t at, int count, double *values
     if (weights)
         cgb_gather(source.weights, start, count, weights, sizeof(double));
     for (int i = 0; weights && i < count; i++)
-        values[i] = weights[i] > 0 && weights[i] < INFINITY ? values[i] : NAN;
+        values[i] = weights[i] > 0 ? values[i] : NAN;
     for (int i = 0; (source.low > -INFINITY || source.high < INFINITY) && i < count; i++) {
         values[i] = values[i] < source.low ? source.low : values[i];
         values[i] = values[i] > source.high ? source.high : values[i];
