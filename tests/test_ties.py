@@ -184,3 +184,55 @@ def test_a_narrow_class_off_the_centre_of_a_wide_one():
     start = {"means_init": [[5.1], [6.4]], "precisions_init": [[[11]], [[0.23]]]}
     best = mixture(2, tol=1e-10, max_iter=999, reg_covar=0, **start).fit(x).score(x) * len(x)
     assert fit_mixture(x).log_likelihood >= best - 1e-6
+
+
+def test_a_censored_class_beyond_the_floats_is_no_maximum():
+    x = two(np.random.default_rng(0)).clip(None, 5.5) * 3.2e307
+    with pytest.warns(RuntimeWarning, match="did not converge"):
+        assert not fit_mixture(x, limits=(None, x.max())).separated
+
+
+@pytest.mark.filterwarnings("ignore:.*did not converge")
+@pytest.mark.parametrize("limits", [None, (-0.3, 4.2)], ids=str)
+def test_a_ceiling_that_the_samples_run_up_to_is_no_class(limits):
+    x = np.array(
+        [r.normal(4 * (r.random(100) < 0.5)) for r in map(np.random.default_rng, range(30))]
+    )
+    model = fit_mixture(x.clip(-0.3, 4.2), axis=1, limits=limits)
+    assert model.separated.sum() > 10
+    assert (model.sigma[model.separated] > 0.1).all()
+
+
+@pytest.mark.parametrize("floor", [-np.inf, -0.5])
+def test_the_heavy_samples_of_a_survey_are_no_point_masses(floor):
+    r = np.random.default_rng(0)
+    x, weights = r.normal(5 * (r.random((8, 500)) < 0.3)), 1000 * r.lognormal(size=(8, 500))
+    model = fit_mixture(x.clip(floor), weights=weights, axis=1)
+    assert (model.n.sum(axis=1) > 0.93 * weights.sum(axis=1)).all()
+
+
+def test_a_few_close_samples_of_a_tiny_sample_are_no_class():
+    x = np.random.default_rng(0).normal(size=(40, 8))
+    assert_array_equal(choose_classes(x, 2, axis=1).n_classes, 1)
+
+
+def test_far_point_masses_at_both_ends_are_two_more_classes():
+    x = np.c_[np.random.default_rng(0).normal(5, 0.3, (10, 100)), [[0] * 60 + [10] * 60] * 10]
+    assert (choose_classes(x, 3, axis=1).n_classes == 3).sum() >= 8
+
+
+@pytest.mark.parametrize("n_missing", [1, 30])
+def test_survey_weights_are_not_percentages_when_some_samples_are_missing(n_missing):
+    r, y = np.random.default_rng(0), np.arange(100) % 2
+    x, weights = r.normal(9 * y), r.uniform(0.5, 1.5, 100)
+    weights[:n_missing] = 0
+    weights /= weights.mean()
+    assert np.isfinite([fit(x, y, weights=weights).bic, fit_mixture(x, weights=weights).bic]).all()
+
+
+@pytest.mark.parametrize("edges", [np.linspace(0.1, 30, 121), np.geomspace(0.1, 30, 121)])
+def test_about_a_hundred_bins_still_hold_percentages(edges):
+    counts, _ = np.histogram(np.exp(two(np.random.default_rng(0)) / 2.5), edges)
+    assert np.count_nonzero(counts) > 50
+    with pytest.warns(UserWarning, match="shares or densities"):
+        assert np.isnan(fit_mixture(edges[1:], weights=100 * counts / counts.sum()).bic)

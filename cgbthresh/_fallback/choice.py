@@ -18,6 +18,7 @@ from .standardised import Maximum, Standardised
 _POOLED_SIZE = 384  # pooling the points so far moves no BIC by a digit that could matter
 # A class needs so many samples: far from all the others, narrow inside a wider one, and otherwise.
 _LEAST_FAR_HELD, _LEAST_NARROW_HELD, _LEAST_HELD = 2.5, 15, 4.5
+_LEAST_OTHERS = 20  # samples, whose sigmas can tell that a class is far from them
 _CLOSE_BIC = 10  # a greater difference is very strong evidence
 _NARROW = 0.1  # of the wider one's sigma
 _FAR = 3  # in the sigmas of both neighbours together
@@ -44,6 +45,7 @@ def _is_sound(data: Standardised, model: Array) -> bool:
     """A fit must give some mixture, but a count of classes can afford to ask more of each."""
     (prior, mu, sigma), total = model, data.summary.total
     is_alone = (abs(mu - mu[:, None]) < _FAR * (sigma + sigma[:, None])).sum(axis=0) <= 1
+    is_alone &= (1 - prior) * total >= _LEAST_OTHERS * data.samples.unit
     least = np.where(is_alone, _LEAST_FAR_HELD, _LEAST_HELD)
     least = np.where(is_inside_wider(model, _NARROW), _LEAST_NARROW_HELD, least)
     return not (
@@ -69,7 +71,7 @@ def _compare_mixtures(
     if not explanation.kept.has_enough(1):
         return Table(bics, kept / total, np.inf)
     data = Standardised(explanation, _POOLED_SIZE)
-    least, best, best_count, best_cost = np.inf, data.one_class, 0, np.inf
+    least, best, best_count, best_equal_sigma = np.inf, data.one_class, 0, False
     for n_classes, equal_sigma in itertools.product(range(1, most + 1), (False, True)):
         if not explanation.kept.has_enough(n_classes):
             break
@@ -81,15 +83,17 @@ def _compare_mixtures(
             if not bic < least + _CLOSE_BIC:
                 break
         if bic < least:
-            least, best, best_count = bic, found, n_classes
-            best_cost = cost(data, found, equal_sigma, explanation.outliers)
+            least, best, best_count, best_equal_sigma = bic, found, n_classes, equal_sigma
+    if not best_count:
+        return Table(bics, kept / total, np.inf)
 
     # A large point mass far beyond the Gaussians is one more class in each mixture.
+    outliers = explanation.outliers
     for end, mass in large_masses.items():
-        if 0 < best_count < most and is_far(data, best.model, end, mass.mean):
+        if best_count < most and is_far(data, best.model, end, mass.mean):
             bics = np.vstack([[np.nan, np.nan], bics[:-1]])
-            kept, best_count = kept + mass.weight, best_count + 1
-    return Table(bics, kept / total, best_cost)
+            kept, outliers, best_count = kept + mass.weight, outliers - mass.weight, best_count + 1
+    return Table(bics, kept / total, cost(data, best, best_equal_sigma, outliers))
 
 
 def compare_classes(samples: Observed, most: int) -> Table:

@@ -28,14 +28,18 @@ def is_inside_wider(model: Array, ratio: Any) -> Array:
 
 
 def _hides_a_class(data: Standardised, model: Array, held: Array) -> bool:
-    """Whether an outer class lies in a censored range, of which the data give only the weight.
+    """Whether an outer class lies in the censored ranges, of which the data give only the weights.
     Then nothing of it is seen, or just a flat tail that serves as a background to the others."""
     (_, mu, sigma), samples = model, data.samples
-    for own, inner, inwards, edge in (0, 1, 1, samples.upper[0]), (-1, -2, -1, samples.lower[-1]):
+    edges = np.where(
+        samples.is_censored[[0, -1]], [samples.upper[0], samples.lower[-1]], [-np.inf, np.inf]
+    )
+    for own, inner, inwards in (0, 1, 1), (-1, -2, -1):
         if not samples.is_censored[own]:
             continue
-        scores = (np.array([edge, mu[inner]]) - mu[own]) / sigma[own] * inwards
-        uncensored, background = (math.erfc(z * math.sqrt(0.5)) / 2 for z in scores)
+        scores = (np.r_[edges[::inwards], mu[inner]] - mu[own]) / sigma[own] * inwards
+        within, at_other_end, background = (math.erfc(z * math.sqrt(0.5)) / 2 for z in scores)
+        uncensored = within - at_other_end
         is_unseen = held[own] * uncensored < _LEAST_UNCENSORED
         if uncensored < 0.5 and (is_unseen or background > _MOST_BACKGROUND * uncensored):
             return True

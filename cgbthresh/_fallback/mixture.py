@@ -33,6 +33,7 @@ _LEAST_PULL, _FAR_SQUARE = 0.005, 25  # of its variance, and the squared score, 
 _UNEXPLAINED_SQUARE = 9  # the same for censored samples that their class does not explain
 _SMALL_SAMPLE = 300  # too few for their shape to tell a point mass from a censored tail
 _LEAST_GAP = 1.5  # sigmas; one value beyond it is then a class if that beats censoring
+_LEAST_SPACINGS = 10  # in the gap beside a point mass that is a class; a limit leaves no such gap
 _GAP_IN_SIGMAS = 50  # a point mass that is a class is at least so wide that this spans its gap
 _LEAST_SIGMA = np.finfo(float).smallest_subnormal
 
@@ -92,14 +93,16 @@ def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
     beats_one_class = n_classes == 1 or bool(bic(gain / unit, extra, summary.total / unit) < 0)
     # The exact rule would give zeros, and what is censored or set aside, to the widest class.
     is_literal = not (data.evidence.ranges.weights.size or data.explanation.n_outlier_values)
+    means, sigmas = summary.shift + summary.scale * mu, np.fmax(summary.scale * sigma, _LEAST_SIGMA)
+    is_finite = bool(np.isfinite([means, sigmas]).all())  # a censored class may lie beyond floats
     mixture = Mixture(
         n=summary.total * prior,
-        mu=summary.shift + summary.scale * mu,
-        sigma=np.fmax(summary.scale * sigma, _LEAST_SIGMA),
+        mu=means,
+        sigma=sigmas,
         information=found.information,
         log_likelihood=log_likelihood(data, found),
         step=summary.scale * summary.step,
-        converged=found.converged,
+        converged=found.converged and is_finite,
         beats_one_class=beats_one_class,
         distinct=beats_one_class and shows_classes(samples.points, samples.unit, mu),
         one_cut=samples.are_counts or not is_literal,
@@ -190,10 +193,12 @@ class _Explanations(NamedTuple):
         others, unit = aside & ~ENDS[end], self.samples.unit
         weights = weights_kept(self.samples, self.masses, others)
         shown = Points(self.samples.values, weights).take(weights > 0)
-        distinct = shows_classes(shown, unit, mixture.mu)
+        gap = mass.half_gap / rest.mixture.sigma[-end] * 2  # in sigmas
+        is_set_off = gap * rest.mixture.n[-end] > _LEAST_SPACINGS * unit
+        distinct = bool(is_set_off) and shows_classes(shown, unit, mixture.mu)
         is_small = data.summary.total < _SMALL_SAMPLE * unit and mass.weight >= LEAST_SAMPLES * unit
-        has_gap = mass.half_gap > _LEAST_GAP / 2 * rest.mixture.sigma[-end]
-        if not distinct and is_small and has_gap and not mass.deviation and rest.mixture.distinct:
+        stands_alone = gap > _LEAST_GAP and not mass.deviation
+        if not distinct and is_small and stands_alone and rest.mixture.distinct:
             distinct = own_cost < self._cost_as_censored(others)
         mixture = mixture._replace(distinct=distinct)
         lies_far = is_far(data, rest.found.model, end, mass.mean)

@@ -21,6 +21,7 @@ _LEAST_INNER_SHARE = 0.005  # a smaller one amidst the data cannot move a class
 _UNEVEN = 1.5  # the largest ratio of steps within a grid, which a transform may have bent
 _GAP_RATIO = 3  # of a gap that detaches values, to the next gap
 _LEAST_RANGE_SHARE = 0.002  # a lighter tie is too fine to matter, and may be a point of a sketch
+_HEAVY_SAMPLE = 0.9  # the quantile of survey weights that one sample may have by chance
 _MOST_DETACHED, _MOST_LONE = 3, 2  # at each end; more lone samples than that may be a class
 
 
@@ -72,9 +73,20 @@ def _weight_on_curve(samples: Observed, i: int) -> float:
     return float(np.exp((4 * (logs[1] + logs[3]) - (logs[0] + logs[4])) / 6))
 
 
-def _stands_out_amidst(samples: Observed, i: int) -> bool:
+def _weight_of_sample(samples: Observed) -> float:
+    """The weight that one sample may well have. Most values are ties if they are the levels of a
+    grid, but also if each is one sample of a survey, and then their weights owe nothing to their
+    neighbours'."""
+    steps, half = np.diff(samples.values / 2), len(samples.values) / 2
+    is_uneven = np.maximum(steps[:-1], steps[1:]) / _UNEVEN > np.minimum(steps[:-1], steps[1:])
+    if samples.is_tie.sum() > half and is_uneven.sum() > half:
+        return float(np.quantile(samples.weights, _HEAVY_SAMPLE, method="lower"))
+    return samples.unit
+
+
+def _stands_out_amidst(samples: Observed, i: int, chance: float) -> bool:
     before, own, after = samples.weights[i - 1 : i + 2]
-    chance, neighbour = _CHANCE * samples.unit, max(before, after)
+    neighbour = max(before, after)
     if not own / _RATIO_TO_CURVE > neighbour + chance:
         return False
     smooth = _weight_on_curve(samples, i)
@@ -116,8 +128,9 @@ def find_point_masses(samples: Observed) -> PointMasses:
             own_places[:start], own_places[start : depths[end]] = ELSEWHERE, ENDS[end]
             ends[end] = _end_mass(view, start, depths[end])
     is_heavy = samples.weights >= max(least, _LEAST_INNER_SHARE * samples.weights.sum())
+    chance = _CHANCE * _weight_of_sample(samples)
     for i in np.flatnonzero(is_heavy).tolist():
-        if depths[0] < i < count - depths[1] - 1 and _stands_out_amidst(samples, i):
+        if depths[0] < i < count - depths[1] - 1 and _stands_out_amidst(samples, i, chance):
             places[i] = ELSEWHERE
     found, tied = (int(np.bitwise_or.reduce(each)) for each in (places, places[samples.is_tie]))
     return PointMasses(places, found, tied, ends)

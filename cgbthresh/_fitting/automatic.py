@@ -45,7 +45,7 @@ def find_threshold(
     """Find the cut between two classes in unlabelled samples, and say whether there are two.
 
     For each problem it chooses a scale (linear, root, log or asinh) and equal or free sigmas. Ties,
-    counts, clipping, fill values and a few wild samples need no argument.
+    counts, floors, ceilings, fill values and a few outliers need no argument.
 
     Parameters
     ----------

@@ -7,6 +7,7 @@
 enum { POOLED_SIZE = 384 }; /* pooling the points so far moves no BIC by a digit that could matter */
 /* A class needs so many samples: far from all the others, narrow inside a wider one, and otherwise. */
 static const double LEAST_FAR_HELD = 2.5, LEAST_NARROW_HELD = 15, LEAST_HELD = 4.5;
+static const double LEAST_OTHERS = 20;     /* samples, whose sigmas can tell that a class is far from them */
 static const double CLOSE_BIC = 10;        /* a greater difference is very strong evidence */
 static const double NARROW = 0.1;          /* of the wider one's sigma */
 static const double FAR = 3;               /* in the sigmas of both neighbours together */
@@ -39,7 +40,8 @@ static int is_sound(cgb_workspace *work, const cgb_standardised *data, const dou
     const cgb_observed samples = data->explanation.kept;
     const double total = data->summary.total;
     for (int c = 0; c < K; c++) {
-        const double least = cgb_is_inside_wider(model, K, c, NARROW) ? LEAST_NARROW_HELD : is_far_from_others(model, K, c) ? LEAST_FAR_HELD : LEAST_HELD;
+        const int is_far = (1 - model[c]) * total >= LEAST_OTHERS * samples.unit && is_far_from_others(model, K, c);
+        const double least = cgb_is_inside_wider(model, K, c, NARROW) ? LEAST_NARROW_HELD : is_far ? LEAST_FAR_HELD : LEAST_HELD;
         if (model[c] * total < least * samples.unit)
             return 0;
         if (fits_a_ripple(samples.data, total, model, K, c) || fits_a_ripple(data->evidence.points, total, model, K, c))
@@ -69,8 +71,9 @@ static table compare_mixtures(cgb_workspace *work, cgb_observed samples, const c
     if (!cgb_has_enough(explanation.kept, 1))
         return t;
     const cgb_standardised data = cgb_prepare(work, explanation, POOLED_SIZE);
-    double least = INFINITY, best[3 * CGB_MOST_CLASSES];
-    int best_K = 0;
+    double least = INFINITY, model[3 * CGB_MOST_CLASSES], outliers = explanation.outliers;
+    cgb_maximum best = {model, NULL, 0, 0};
+    int best_K = 0, best_equal_sigma = 0;
     for (int i = 0; i < 2 * most && cgb_has_enough(explanation.kept, i / 2 + 1); i++) {
         const int K = i / 2 + 1, equal_sigma = i % 2;
         void *mark = work->latest;
@@ -84,21 +87,24 @@ static table compare_mixtures(cgb_workspace *work, cgb_observed samples, const c
                 break;
         }
         if (t.bics[i] < least) {
-            least = t.bics[i], best_K = K, t.cost = cgb_cost(&data, &found, K, equal_sigma, explanation.outliers);
-            memcpy(best, found.model, (size_t)(3 * K) * sizeof(double));
+            least = t.bics[i], best_K = K, best_equal_sigma = equal_sigma, best.log_likelihood = found.log_likelihood;
+            memcpy(model, found.model, (size_t)(3 * K) * sizeof(double));
         }
         cgb_release(work, mark);
     }
+    if (!best_K)
+        return t;
 
     /* A large point mass far beyond the Gaussians is one more class in each mixture. */
-    for (int end = 0, n_classes = best_K; end < 2 && best_K; end++) {
+    for (int end = 0, n_classes = best_K; end < 2; end++) {
         const cgb_end_mass mass = masses->ends[end];
         const int is_large = aside & masses->tied & CGB_LOW_END << end && mass.weight > CGB_MOST_OUTLIERS * cgb_total(samples.data);
-        if (!is_large || !cgb_is_far(&data, best, best_K, end, mass.mean) || n_classes == most)
+        if (!is_large || !cgb_is_far(&data, model, best_K, end, mass.mean) || n_classes == most)
             continue;
         memmove(t.bics + 2, t.bics, (size_t)(2 * most - 2) * sizeof(double));
-        t.bics[0] = t.bics[1] = NAN, t.kept += mass.weight, n_classes++;
+        t.bics[0] = t.bics[1] = NAN, t.kept += mass.weight, outliers -= mass.weight, n_classes++;
     }
+    t.cost = cgb_cost(&data, &best, best_K, best_equal_sigma, outliers);
     return t;
 }
 

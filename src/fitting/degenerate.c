@@ -27,12 +27,14 @@ static double share_inwards(const double *model, int K, int end, double x)
     return erfc((x - model[K + c]) / model[2 * K + c] * (end ? -1 : 1) * sqrt(0.5)) / 2;
 }
 
-/* Whether an outer class lies in a censored range, of which the data give only the weight. Then
+/* Whether an outer class lies in the censored ranges, of which the data give only the weights. Then
  * nothing of it is seen, or just a flat tail that serves as a background to the others. */
 static int hides_a_class(const cgb_standardised *data, const double *model, int K, double n_samples)
 {
     for (int end = 0; end < 2; end++) {
-        const double uncensored = isinf(data->edges[end]) ? 1 : share_inwards(model, K, end, data->edges[end]);
+        if (isinf(data->edges[end]))
+            continue;
+        const double uncensored = share_inwards(model, K, end, data->edges[end]) - share_inwards(model, K, end, data->edges[!end]);
         if (uncensored < 0.5 && (model[end ? K - 1 : 0] * uncensored * n_samples < LEAST_UNCENSORED ||
                                  share_inwards(model, K, end, model[K + (end ? K - 2 : 1)]) > MOST_BACKGROUND * uncensored))
             return 1;

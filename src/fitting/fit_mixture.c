@@ -11,6 +11,7 @@ static const double LEAST_PULL = 0.005, FAR_SQUARE = 25; /* of its variance, and
 static const double UNEXPLAINED_SQUARE = 9; /* the same for censored samples that their class does not explain */
 static const double SMALL_SAMPLE = 300;   /* too few for their shape to tell a point mass from a censored tail */
 static const double LEAST_GAP = 1.5;      /* sigmas; one value beyond it is then a class if that beats censoring */
+static const double LEAST_SPACINGS = 10;  /* in the gap beside a point mass that is a class; a limit leaves no such gap */
 static const double GAP_IN_SIGMAS = 50;   /* a point mass that is a class is at least so wide that this spans the gap beside it */
 
 /* ---- One fit ---- */
@@ -43,6 +44,7 @@ static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int eq
     for (int c = 0; c < K; c++) {
         m.n[c] = summary.total * found.model[c], m.mu[c] = summary.shift + summary.scale * found.model[K + c];
         m.sigma[c] = fmax(summary.scale * found.model[2 * K + c], DBL_TRUE_MIN);
+        m.converged &= isfinite(m.mu[c]) && isfinite(m.sigma[c]); /* a censored class may lie beyond the floats */
     }
     m.log_likelihood = cgb_log_likelihood(&data, &found), m.step = summary.scale * summary.step;
     const double gain = found.log_likelihood - data.one_class.log_likelihood;
@@ -173,10 +175,11 @@ static void try_point_mass_as_class(cgb_workspace *work, field *all, int aside, 
     const double own_sigma = fmax(fmax(mass.deviation, data.floor * data.summary.scale), mass.half_gap / (GAP_IN_SIGMAS / 2));
     cgb_mixture m = with_class(work, &rest.mixture, end, mass.weight, mass.mean, all->equal_sigma ? rest.mixture.sigma[0] : own_sigma);
     const int others = aside & ~(CGB_LOW_END << end), is_far = cgb_is_far(&data, rest.found.model, K, end, mass.mean);
-    const double unit = all->samples.unit;
-    m.distinct = shows_classes(work, all, others, &m);
+    const int beside = end ? K - 1 : 0;
+    const double unit = all->samples.unit, gap = mass.half_gap / rest.mixture.sigma[beside] * 2; /* in sigmas */
+    m.distinct = gap * rest.mixture.n[beside] > LEAST_SPACINGS * unit && shows_classes(work, all, others, &m);
     const int is_small = data.summary.total < SMALL_SAMPLE * unit && mass.weight >= CGB_LEAST_SAMPLES * unit;
-    const int stands_alone = !mass.deviation && mass.half_gap > LEAST_GAP / 2 * rest.mixture.sigma[end ? K - 1 : 0];
+    const int stands_alone = !mass.deviation && gap > LEAST_GAP;
     if (!m.distinct && is_small && stands_alone && rest.mixture.distinct)
         m.distinct = cost < cost_of_fitting(work, all, others, K); /* as censored */
     enter(all, &m, cost, outliers, mass.weight, is_far);

@@ -10,6 +10,7 @@ static const double LEAST_INNER_SHARE = 0.005; /* a smaller one amidst the data 
 static const double UNEVEN = 1.5;              /* the largest ratio of steps within a grid, which a transform may have bent */
 static const double GAP_RATIO = 3;             /* of a gap that detaches values, to the next gap */
 static const double LEAST_RANGE_SHARE = 0.002; /* a lighter tie is too fine to matter, and may be a point of a sketch */
+static const double HEAVY_SAMPLE = 0.9;        /* the quantile of survey weights that one sample may have by chance */
 enum { MOST_DETACHED = 3, MOST_LONE = 2 };     /* at each end; more lone samples than that may be a class */
 
 /* The index of the value that lies so many steps inwards from an end. */
@@ -54,9 +55,28 @@ static double weight_on_curve(cgb_observed samples, int64_t i)
     return exp((4 * (log(w[i - 1]) + log(w[i + 1])) - (log(w[i - 2]) + log(w[i + 2]))) / 6);
 }
 
-static int stands_out_amidst(cgb_observed samples, int64_t i)
+/* The weight that one sample may well have. Most values are ties if they are the levels of a grid, but
+ * also if each is one sample of a survey, and then their weights owe nothing to their neighbours'. */
+static double weight_of_sample(cgb_workspace *work, cgb_observed samples)
 {
-    const double *w = samples.data.weights, chance = CHANCE * samples.unit, neighbour = fmax(w[i - 1], w[i + 1]);
+    const cgb_histogram data = samples.data;
+    int64_t n_ties = 0, n_uneven = 0;
+    for (int64_t i = 0; i < data.length; i++)
+        n_ties += cgb_is_tie(&samples, i);
+    for (int64_t i = 1; 2 * n_ties > data.length && i + 1 < data.length; i++) {
+        const double back = half_distance(data, i - 1, i), ahead = half_distance(data, i, i + 1);
+        n_uneven += back / UNEVEN > ahead || ahead / UNEVEN > back;
+    }
+    if (2 * n_uneven <= data.length)
+        return samples.unit;
+    double *weights = cgb_copy(work, data.weights, data.length);
+    cgb_sort(work, weights, NULL, data.length);
+    return weights[(int64_t)(HEAVY_SAMPLE * (double)(data.length - 1))];
+}
+
+static int stands_out_amidst(cgb_observed samples, int64_t i, double chance)
+{
+    const double *w = samples.data.weights, neighbour = fmax(w[i - 1], w[i + 1]);
     if (!(w[i] / RATIO_TO_CURVE > neighbour + chance))
         return 0;
     const double smooth = weight_on_curve(samples, i);
@@ -106,9 +126,9 @@ cgb_point_masses cgb_find_point_masses(cgb_workspace *work, cgb_observed samples
         if (depths[end])
             masses.ends[end] = describe_end(data, end, start, depths[end]);
     }
-    const double least_inner = fmax(least, LEAST_INNER_SHARE * cgb_total(data));
+    const double least_inner = fmax(least, LEAST_INNER_SHARE * cgb_total(data)), chance = CHANCE * weight_of_sample(work, samples);
     for (int64_t i = depths[0] + 1; i < data.length - depths[1] - 1; i++)
-        if (w[i] >= least_inner && stands_out_amidst(samples, i))
+        if (w[i] >= least_inner && stands_out_amidst(samples, i, chance))
             mark(&masses, samples, i, CGB_ELSEWHERE);
     return masses;
 }

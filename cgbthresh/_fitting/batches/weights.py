@@ -10,6 +10,7 @@ _LEAST_MEAN = 0.25  # of frequencies; fractional ones, such as posteriors, avera
 _WHOLES = 1, 100  # what shares and percentages add up to
 _TOLERANCE = 1e-5  # of such a sum, which may have been rounded to float32
 _MOST_BINS_IN_GAP = 1000  # between the closest successive samples, if they are a histogram's
+_UNEVEN = 0.3  # by which the steps between bins may differ; few between samples differ so little
 # Relative weights count as the sample in which the least of them is 1, within these sizes: a
 # smaller one could show no shape, and in a larger one every ripple would count.
 _NOMINAL_SIZES = 200, 10_000
@@ -25,6 +26,13 @@ def _adds_up(total: Array, step: Array, n_densities: int) -> Array:
     return np.asarray(np.any(sums + [_is_near(total * step, n) for n in (1, n_densities)], axis=0))
 
 
+def _are_bins(values: Array, lengths: Array) -> Array:
+    """Whether most steps are like the next, as on a linear or a log axis with some bins empty."""
+    steps = np.diff(values, prepend=np.nan, append=np.nan)
+    is_even = abs(steps[1:] / steps[:-1] - 1) < _UNEVEN
+    return np.asarray(2 * reduce_runs(np.add, is_even.astype(np.intp), lengths, 0) >= lengths - 2)
+
+
 @np.errstate(all="ignore")
 def sizes_of(sketch: Sketch, n_densities: int = 1) -> Sizes:
     """The samples may be so many histograms on one grid, each with a density of its own."""
@@ -32,14 +40,12 @@ def sizes_of(sketch: Sketch, n_densities: int = 1) -> Sizes:
     total = reduce_runs(np.add, weights, lengths, 0)
     # Tied samples count once, as far as a sketch can tell them, so that all routes count alike.
     n_values = np.where(sketch.is_pooled | (lengths > SKETCH_SIZE), n_samples, lengths)
-    # A survey's weights have a mean of 1, and so add up to whatever its size happens to be.
-    span = reduce_runs(np.maximum, values, lengths, 0) - reduce_runs(np.minimum, values, lengths, 0)
-    is_histogram = _is_near(span, step * (lengths - 1)) & (n_samples <= n_densities * lengths)
-    is_survey = _is_near(total, n_samples) & ~is_histogram
-    are_relative = (_adds_up(total, step, n_densities) & ~is_survey) | (
-        total < _LEAST_MEAN * n_values
-    )
-    are_relative &= sketch.has_fractions
+    adds_up = _adds_up(total, step, n_densities)
+    # A survey's weights have a mean near 1, and so add up to whatever its size happens to be.
+    if (is_survey := adds_up & (abs(np.log2(total / n_samples)) < 1)).any():
+        is_histogram = _are_bins(values, lengths) & (n_samples <= n_densities * lengths)
+        adds_up &= is_histogram | ~is_survey
+    are_relative = (adds_up | (total < _LEAST_MEAN * n_values)) & sketch.has_fractions
 
     least = reduce_runs(np.minimum, weights, lengths, np.inf)
     of_relative = np.clip(least, total / _NOMINAL_SIZES[1], total / _NOMINAL_SIZES[0])
