@@ -236,3 +236,11 @@ def test_about_a_hundred_bins_still_hold_percentages(edges):
     assert np.count_nonzero(counts) > 50
     with pytest.warns(UserWarning, match="shares or densities"):
         assert np.isnan(fit_mixture(edges[1:], weights=100 * counts / counts.sum()).bic)
+
+
+def test_the_next_problem_does_not_make_samples_pass_for_bins():
+    """The step from one row to the next equals the first within it, and the weights integrate."""
+    x, weights = np.add([0, 0.25, 3, 10], [[-10.25], [0]]), [0.9, 1.1, 0.9, 1.1]
+    alone = choose_classes(x[1], 1, weights=weights).bic
+    assert np.isfinite(alone).all()
+    assert_allclose(choose_classes(x, 1, weights=weights, axis=1).bic[1], alone)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._types import SKETCH_SIZE, Array, Sizes, Sketch
 from ..._warnings import of_problems, warn
-from .runs import reduce_runs
+from .runs import offsets_of, reduce_runs
 
 _LEAST_MEAN = 0.25  # of frequencies; fractional ones, such as posteriors, average more
 _WHOLES = 1, 100  # what shares and percentages add up to
@@ -28,7 +28,8 @@ def _adds_up(total: Array, step: Array, n_densities: int) -> Array:
 
 def _are_bins(values: Array, lengths: Array) -> Array:
     """Whether most steps are like the next, as on a linear or a log axis with some bins empty."""
-    steps = np.diff(values, prepend=np.nan, append=np.nan)
+    steps = np.diff(values, prepend=0, append=0)
+    steps[offsets_of(lengths)] = np.nan  # from one problem to the next
     is_even = abs(steps[1:] / steps[:-1] - 1) < _UNEVEN
     return np.asarray(2 * reduce_runs(np.add, is_even.astype(np.intp), lengths, 0) >= lengths - 2)
 
