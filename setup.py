@@ -18,6 +18,7 @@ MODE = "debug" if os.environ.get("CGBTHRESH_DEBUG") == "1" else "release"
 BUILD_ERRORS = (CCompilerError, ExecError, PlatformError)
 MACOS = sysconfig.get_platform().startswith("macosx")
 ISAS = "scalar", "neon", "avx2", "avx512"  # the files of another architecture compile to nothing
+SCORER_WEIGHTS = "cgbthresh/_fallback/scorer_weights.h"  # both backends read this one table
 
 # No fast-math and no implicit fusing: an element must get the same bits wherever it lies.
 GNU_FLAGS = {
@@ -122,7 +123,7 @@ def extension(name, *c_sources):
         [f"src/{name}.pyx", *c_sources],
         include_dirs=["src", "src/include", numpy.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
-        depends=glob("src/**/*.h", recursive=True) + glob("src/isa/*.c"),
+        depends=[*glob("src/**/*.h", recursive=True), *glob("src/isa/*.c"), SCORER_WEIGHTS],
     )
 
 

@@ -17,7 +17,7 @@ METADATA = ["cgbthresh-*.dist-info/*", "cgbthresh.libs/.load-order-*"]
 def sources():
     """The files that a wheel must have, under their installed names."""
     for path in ROOT.glob("cgbthresh/**/*"):
-        if path.suffix in (".py", ".pyi", ".pxd", ".typed"):
+        if path.suffix in (".py", ".pyi", ".pxd", ".h", ".typed"):
             yield path.relative_to(ROOT).as_posix()
     for path in ROOT.glob("src/include/**/*.h"):
         yield "cgbthresh/" + path.relative_to(ROOT / "src").as_posix()

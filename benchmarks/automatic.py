@@ -16,13 +16,14 @@ def run():
     warnings.filterwarnings("ignore", ".*not separated")
     rows, memory = [], []
     for work, batch in {
+        "one problem of 1,000": two_classes((1, 1000))[0],
         "1e6 floats": two_classes((1, 10**6))[0],
         "2,000 problems of 1,000": two_classes((2000, 1000))[0],
         "500 of 1,000, with one skewed class": np.random.default_rng(0).gamma(2, 1, (500, 1000)),
     }.items():
         ours = partial(find_threshold, batch, axis=1)
         peer = {"GaussianMixture": partial(mixtures_with_scikit_learn, batch)}
-        rows += versus(work, ours, peer, 3)
+        rows += versus(work, ours, peer, 3 if batch.size > 1000 else 50)
         with warnings.catch_warnings(action="ignore"):
             calls = {"find_threshold": ours, "fit_mixture": partial(fit_mixture, batch, axis=1)}
             memory.append({"work": work} | {n: peak_bytes(c) / 1e6 for n, c in calls.items()})
@@ -35,6 +36,9 @@ def run():
         rows += versus(work, partial(find_threshold, picture), peer, 15)
     table("find_threshold", rows)
     table("Peak MB", memory)
+
+    tiny = partial(find_threshold, two_classes((10**5, 5))[0], axis=1)
+    table("Seconds", [race({"1e5 problems of five samples": tiny}, 3)])
 
     growth = {}
     for name, prepare in {

@@ -12,12 +12,9 @@ from ._math.instrument import Instrument
 from ._operations import Operation
 from ._types import (
     Array,
-    Constraints,
-    Histogram,
     Operand,
     Parts,
     Ragged,
-    Ranges,
     Results,
     Shape,
     Sizes,
@@ -105,15 +102,17 @@ class Backend(Protocol):
         threads: int | None,
     ) -> Results: ...
     def minimum_error(self, sketch: Sketch, threads: int | None) -> Results: ...
+    def find_thresholds(
+        self,
+        sketch: Sketch,
+        instrument: Instrument | None,
+        sizes: Sizes | None,
+        may_be_counts: bool,
+        threads: int | None,
+    ) -> Results: ...
 
-    # The steps from which find_threshold is built
-    def condense(self, data: Histogram, threads: int | None, /) -> None: ...
-    def standardise(self, data: Histogram, threads: int | None, /) -> Array: ...
-    def partition(self, data: Histogram, n_classes: int, threads: int | None, /) -> Array: ...
-    def shows_classes(self, data: Histogram, means: Array, threads: int | None, /) -> Array: ...
-    def maximise(
-        self, ranges: Ranges, models: Array, constraints: Constraints, threads: int | None, /
-    ) -> tuple[Array, Array, Array]: ...
+    # What find_threshold's scorer sees of one problem, on which it is also trained
+    def candidate_features(self, values: Array, counts: Array, /) -> tuple[Array, Array]: ...
 
 
 active: Backend

@@ -349,7 +349,7 @@ class Classes(ModelBatch):
         """Draw the weighted densities, boundaries and errors. Needs matplotlib.
 
         A batch of up to 100 models gets a titled panel for each, which marks the fits that are
-        not separated.
+        not separated. A note at each end of the axis counts the samples that lie beyond it.
 
         Parameters
         ----------

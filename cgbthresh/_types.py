@@ -116,14 +116,6 @@ class Status(IntEnum):
     BEYOND_FLOATS = 10
 
 
-class Histogram(NamedTuple):
-    """The values and weights of a Sketch in rows, of which only the first `lengths` count."""
-
-    values: Array
-    weights: Array
-    lengths: Array
-
-
 class Ranges(NamedTuple):
     """Samples that are known only to lie between two ends, which may be infinite."""
 
@@ -135,7 +127,7 @@ class Ranges(NamedTuple):
 class Constraints(NamedTuple):
     """On the search for a mixture's maximum."""
 
-    floor: Any  # of the sigmas; in a batch, one for each model
+    floor: float  # of the sigmas
     least_weight: float  # a class that holds less has vanished
     equal_sigma: bool
     most_steps: int

@@ -30,12 +30,10 @@ def draw():
     figure, axes = plt.subplots(2, 3, figsize=(12, 6.4), layout="constrained")
     for ax, (title, x) in zip(axes.flat, problems().items(), strict=True):
         with warnings.catch_warnings(action="ignore"):  # the last is not separated
-            threshold, separated, model = cgbthresh.find_threshold(x)
+            threshold, separated, model = split = cgbthresh.find_threshold(x)
         model.plot(x, ax)
-        scale = model.transform[0] if isinstance(model.transform, tuple) else model.transform
-        sigmas = "equal" if model.sigma[0] == model.sigma[1] else "free"
         verdict = f"cut at {threshold:,.4g}" if separated else "not separated"
-        ax.set_title(f"{title}\n{scale or 'linear'} scale, {sigmas} sigmas: {verdict}", size=10)
+        ax.set_title(f"{title}\n{verdict}, confidence {split.confidence:.2f}", size=10)
         ax.get_legend().remove()
     return figure
 

@@ -1,10 +1,10 @@
-from libc.stdint cimport int64_t, intptr_t
+from libc.stdint cimport int64_t
 
 
 cdef extern from "fitting/fitting.h" nogil:
     enum:
         CGB_LINEAR, CGB_VALID, CGB_FINISHED, CGB_CANCELLED
-        CGB_MOST_CLASSES, CGB_POOLED_ROOM
+        CGB_MOST_CLASSES, CGB_POOLED_ROOM, CGB_MOST_CANDIDATES, CGB_N_FEATURES
 
     ctypedef struct cgb_scale:
         int kind
@@ -27,44 +27,21 @@ cdef extern from "fitting/fitting.h" nogil:
         cgb_histogram, cgb_ranges, int, const double *, double *, double *
     ) noexcept
 
+    ctypedef void cgb_logarithms(float *, int) noexcept
+    ctypedef void cgb_layer(const float *, int, int, int, const float *, int, float *) noexcept
+
     # workspace.h
     ctypedef struct cgb_workspace:
         cgb_transform *transform
         cgb_mixture_sums *sums
+        cgb_logarithms *logarithms
+        cgb_layer *layer
         int (*is_cancelled)(void *context) noexcept nogil
         void *context
 
     ctypedef void cgb_task(cgb_workspace *work, int64_t item) noexcept
     int cgb_attempt(cgb_workspace *work, cgb_task *task, int64_t item)
     double *cgb_doubles(cgb_workspace *work, int64_t count)
-
-    # histogram.h
-    ctypedef struct cgb_summary:
-        pass
-
-    ctypedef struct cgb_constraints:
-        int n_classes, equal_sigma, most_steps
-        double floor, least_weight
-
-    ctypedef struct cgb_maximum:
-        double *model
-        double *information
-        double log_likelihood
-        int converged
-
-    int64_t cgb_condense(double *values, double *weights, int64_t length, int weighted)
-    cgb_summary cgb_standardise(cgb_histogram data)
-    void cgb_partition(
-        cgb_workspace *work, cgb_histogram data, const double *squares, int n_classes,
-        double least_variance, int minimum_error, intptr_t *starts,
-    )
-    int cgb_shows_classes(
-        cgb_workspace *work, cgb_histogram data, double unit, const double *means, int n_classes
-    )
-    void cgb_maximise(
-        cgb_workspace *work, cgb_histogram points, cgb_ranges ranges,
-        const cgb_constraints *constraints, cgb_maximum *found,
-    )
 
     # fitting.h
     ctypedef struct cgb_facts:
@@ -103,7 +80,25 @@ cdef extern from "fitting/fitting.h" nogil:
         double log_likelihood, step
         int converged, distinct, one_cut, counts
 
+    ctypedef struct cgb_two_classes:
+        cgb_scale scale
+        int equal_sigma
+        double n[2]
+        double mu[2]
+        double sigma[2]
+        double information[36]
+        double log_likelihood
+
+    ctypedef struct cgb_split:
+        cgb_two_classes classes
+        double confidence
+        int separated, converged, counts, only_describes
+
     int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *, cgb_labelled_fit *fit)
     int cgb_fit_mixture(cgb_workspace *work, cgb_problem *, int equal_sigma, cgb_mixture *result)
     int cgb_choose_classes(cgb_workspace *work, cgb_problem *, int most, double *bics, double *kept)
+    int cgb_find_threshold(cgb_workspace *work, const cgb_problem *, int may_be_counts, cgb_split *)
+    int cgb_candidate_features(
+        cgb_workspace *work, cgb_histogram data, float *features, int64_t *n_lower
+    )
     int cgb_minimum_error(cgb_workspace *work, cgb_histogram data, double *cut, int *is_marginal)

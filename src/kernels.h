@@ -51,9 +51,12 @@ typedef struct {
     void (*moments_across_problems)(const cgb_labelled *data, int64_t item);
     /* Returns whether memory ran out. */
     int (*moments_along_samples)(const cgb_labelled *data, int64_t item);
-    /* In place. `log_slopes` gets the logarithm of the slope at each value. */
-    void (*transform)(cgb_scale scale, double *values, double *log_slopes, int64_t length);
+    cgb_transform *transform;
     cgb_mixture_sums *mixture_sums;
+
+    /* Only float32 has these. */
+    cgb_logarithms *logarithms;
+    cgb_layer *layer;
 } cgb_kernels;
 
 typedef struct {

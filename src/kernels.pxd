@@ -1,5 +1,6 @@
 from fitting cimport (
-    cgb_facts, cgb_histogram, cgb_mixture_sums, cgb_scale, cgb_transform, cgb_workspace,
+    cgb_facts, cgb_histogram, cgb_layer, cgb_logarithms, cgb_mixture_sums, cgb_scale,
+    cgb_transform, cgb_workspace,
 )
 from libc.stdint cimport int64_t, intptr_t
 
@@ -87,6 +88,8 @@ cdef extern from "kernels.h" nogil:
         int (*moments_along_samples)(const cgb_labelled *, int64_t) noexcept nogil
         cgb_transform *transform
         cgb_mixture_sums *mixture_sums
+        cgb_logarithms *logarithms
+        cgb_layer *layer
 
     ctypedef struct cgb_isa:
         const char *name

@@ -61,12 +61,36 @@ ONE_CLASS = {
     "exponential": lambda r, n: r.exponential(1, n),
     "Poisson": lambda r, n: r.poisson(0.7, n),
     "rare counts": lambda r, n: r.poisson(0.05, n),
+    "logs of counts": lambda r, n: np.log1p(r.poisson(1.5, n)),
     "overdispersed": lambda r, n: counts(r, 8, 1, n),
     "rounded": lambda r, n: r.normal(0, 2, n).round(),
     "floored": lambda r, n: r.normal(0.5, 1, n).clip(0),
     "saturated": lambda r, n: r.gamma(2, 1, n).clip(0, 4),
     "floored skew": lambda r, n: (r.gamma(3, 1, n) - 2).clip(0),
     "half the limit": lambda r, n: with_floor(r.lognormal(0, 0.7, n), 0.8, 0.4),
+}
+
+
+def beside_two_classes(rng, place):
+    return np.r_[rng.normal(10, 1, 2500), rng.normal(20, 1, 2500), rng.normal(place, 1, 150)]
+
+
+# The samples, and where the cut belongs.
+MISLEADING = {
+    "jittered counts": (
+        lambda r: np.r_[r.poisson(2, 2700), r.poisson(30, 300)] + r.normal(0, 1e-6, 3000),
+        (8, 16),
+    ),
+    "a signal on a pedestal": (
+        lambda r: np.r_[r.normal(500, 3, 2500), 500 + r.lognormal(5, 0.6, 2500)].round(),
+        (509, 524),
+    ),
+    "a cluster below": (lambda r: beside_two_classes(r, -10), (14.5, 15.5)),
+    "a cluster far above": (lambda r: beside_two_classes(r, 200), (14.5, 15.5)),
+    "probabilities near 0 and 1": (
+        lambda r: 1 / (1 + np.exp(-np.r_[r.normal(-10, 3, 1900), r.normal(10, 3, 100)])),
+        (0.1, 0.99),
+    ),
 }
 
 
@@ -109,6 +133,25 @@ def test_the_cut_is_nearly_the_best(kind):
     assert split.separated.all()
     for (lower, upper, *_), cut in zip(problems, split.threshold, strict=True):
         assert share_of_best(lower, upper, cut) > 0.96
+
+
+@pytest.mark.parametrize("kind", MISLEADING)
+def test_what_misleads_a_mixture(kind):
+    draw, (low, high) = MISLEADING[kind]
+    split = find_threshold([draw(np.random.default_rng(seed)) for seed in range(10)], axis=1)
+    assert ((low <= split.threshold) & (split.threshold <= high)).all()
+
+
+@pytest.mark.parametrize("kind", [kind for kind in SPLITS if kind != "no data"])
+def test_neither_an_offset_nor_slight_noise_decides_the_split(kind):
+    rng = np.random.default_rng(0)
+    lower, upper, *_ = parts = SPLITS[kind](rng)
+    x = np.concatenate(parts)
+    moves = np.array([0, -np.median(x), 10 * x.std(), -1000 * x.std()])
+    split = find_threshold(x + moves[:, None], axis=1)
+    np.testing.assert_allclose(split.confidence, split.confidence[0], atol=1e-4)
+    cuts = [*split.threshold - moves, find_threshold(x + rng.normal(0, 1e-6, len(x))).threshold]
+    assert np.ptp([share_of_best(lower, upper, cut) for cut in cuts]) < 0.02
 
 
 def test_a_far_cluster_beside_classes_without_a_dip_takes_no_class():
@@ -172,6 +215,63 @@ def test_true_gaussians_get_their_own_model_and_the_bayes_cut(transform, undo, s
     np.testing.assert_allclose([model.mu, model.sigma], [[8, 14], [1, sigma]], atol=0.04)
 
 
+def test_gaussians_around_zero_get_an_asinh_scale():
+    rng = np.random.default_rng(0)
+    lower, upper = rng.normal(0, 0.25, 7000), rng.normal(3, 0.5, 3000)
+    threshold, _, model = find_threshold(np.sinh(np.r_[lower, upper]))
+    assert model.transform[0] == "asinh"
+    assert np.sinh(0.9) < threshold < np.sinh(1.25)
+
+
+@pytest.mark.usefixtures("backend")
+@pytest.mark.parametrize("kind", ["losses", "decibels", "probabilities", "decay", "dark zeros"])
+def test_where_no_gaussians_fit_the_model_describes_the_sides_of_the_middle_of_a_gap(kind):
+    x = np.concatenate(SPLITS[kind](np.random.default_rng(0)))
+    threshold, _, model = find_threshold(x)
+    sides = x[x <= threshold], x[x > threshold]
+    assert threshold == pytest.approx((sides[0].max() + sides[1].min()) / 2, 1e-9)
+    np.testing.assert_array_equal(model.n, [len(side) for side in sides])
+    name, cofactor = (model.transform, 1) if np.ndim(model.transform) == 0 else model.transform
+    scale = {None: np.positive, "sqrt": np.sqrt, "log": np.log, "asinh": np.arcsinh}[name]
+    np.testing.assert_allclose(model.mu, [scale(side / cofactor).mean() for side in sides], 1e-9)
+    assert model.posterior(threshold) == pytest.approx([0.5, 0.5])
+
+
+def test_the_confidence_holds():
+    rng = np.random.default_rng(0)
+    distances, shares = rng.uniform(0, 7, (2, 600, 1)) / [[[1]], [[9]]]
+    is_upper = rng.random((600, 500)) < 0.1 + shares
+    x = rng.gumbel(distances * is_upper)
+    split = quietly(x, axis=1)
+    found = zip(x, is_upper, split.threshold, strict=True)
+    is_good = np.array([share_of_best(a[~b], a[b], cut) >= 0.9 for a, b, cut in found])
+    is_sure = split.confidence >= 0.9
+    assert (is_sure.mean() > 0.25, is_good[is_sure].mean() > 0.9) == (True, True)
+    assert split.confidence[distances[:, 0] < 1].mean() < 0.3
+
+
+def test_three_like_groups_leave_the_split_open():
+    x = np.random.default_rng(0).normal([0, 8, 16] * 1000, size=(10, 3000))
+    split = find_threshold(x, axis=1)
+    assert split.separated.all()
+    assert ((split.confidence > 0.25) & (split.confidence < 0.75)).all()
+
+
+def test_the_confidence_is_stored_with_the_model(x):
+    split = find_threshold(np.stack([x, x**3, np.nan * x]), axis=1, invalid="nan")
+    assert (len(split), (split.confidence > 0.9).tolist()) == (3, [True, True, False])
+    restored = cgbthresh.Classes.from_dict(json.loads(json.dumps(split.model.to_dict())))
+    for copy in pickle.loads(pickle.dumps(split)), split._replace(model=restored):
+        np.testing.assert_array_equal(copy.confidence, split.confidence)
+    assert isinstance(find_threshold(x).confidence, float)
+
+
+def test_a_model_without_a_confidence_has_nan(x):
+    split = find_threshold(x)
+    for model in split.model.replace(prior=[1, 99]), cgbthresh.fit_mixture(x):
+        assert np.isnan(split._replace(model=model).confidence)
+
+
 def test_the_interval_covers_the_bayes_cut():
     rng = np.random.default_rng(0)
     samples = rng.normal(4.0 * (rng.random((400, 1000)) < 0.3))
@@ -208,9 +308,36 @@ def test_a_problem_does_not_feel_its_neighbours_or_the_threads(every_split, on_t
 
 
 def test_the_backends_agree(every_split, core_and_fallback):
-    *found, expected = core_and_fallback(lambda: find_threshold(every_split, axis=1).threshold)
-    for thresholds in found:
-        np.testing.assert_allclose(thresholds, expected, rtol=1e-5)
+    *found, expected = core_and_fallback(lambda: find_threshold(every_split, axis=1))
+    for split in found:
+        np.testing.assert_allclose(split.confidence, expected.confidence, atol=1e-4)
+        for name in ("threshold", "mu", "sigma", "n", "log_likelihood"):
+            own, other = getattr(split.model, name), getattr(expected.model, name)
+            np.testing.assert_allclose(own, other, rtol=1e-5, atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", SPLITS)
+def test_the_scorer_sees_the_same_on_each_backend(kind, core_and_fallback):
+    x = np.concatenate(SPLITS[kind](np.random.default_rng(0)), dtype=float)
+    values, counts = np.unique(x, return_counts=True)
+    *found, expected = core_and_fallback(
+        lambda: cgbthresh._backend.active.candidate_features(values, counts * 1.0)
+    )
+    for features, n_lower in found:
+        np.testing.assert_array_equal(n_lower, expected[1])
+        np.testing.assert_allclose(features, expected[0], atol=1e-3)
+
+
+@pytest.mark.usefixtures("backend")
+def test_any_floats_and_weights_give_a_cut_among_them():
+    rng = np.random.default_rng(0)
+    x = rng.integers(1 << 64, size=(150, 40), dtype=np.uint64).view(float)
+    x[:50] = rng.normal(size=(50, 40)).round(1) * 10.0 ** rng.integers(-322, 307, (50, 1))
+    x[~np.isfinite(x) | (np.arange(40) >= rng.integers(2, 41, (150, 1)))] = np.nan
+    weights = np.ceil(10 ** (rng.random((150, 40)) * rng.choice([0, 2, 250], (150, 1))))
+    split = quietly(x, axis=1, weights=weights)
+    assert ((np.nanmin(x, 1) <= split.threshold) & (split.threshold <= np.nanmax(x, 1))).all()
+    assert ((split.confidence >= 0) & (split.confidence <= 1)).all()
 
 
 @pytest.mark.parametrize("factor", [1e-200, 0.37, 3, 1e200])
@@ -294,6 +421,12 @@ def test_no_samples(samples):
         find_threshold(samples)
     split = find_threshold(samples, invalid="nan")
     assert (np.isnan(split.threshold), split.separated) == (True, False)
+
+
+@pytest.mark.usefixtures("backend")
+@pytest.mark.parametrize("lower", [1, 1 + 2**-52, -3e300])
+def test_neighbouring_floats_are_parted(lower):
+    assert quietly(np.repeat([lower, np.nextafter(lower, np.inf)], 50)).threshold == lower
 
 
 def test_a_weight_that_the_total_loses():

@@ -182,3 +182,22 @@ def test_a_figure_on_a_scale_pickles(transform, ax):
     Classes([1, 3], 0.5, transform=transform).plot([1, 2, 9], ax)
     (copy,) = pickle.loads(pickle.dumps(ax.figure)).axes
     assert_allclose(*(each.xaxis.get_transform().transform([1, 9]) for each in (copy, ax)))
+
+
+@pytest.mark.parametrize("undo", [np.positive, np.exp])
+def test_samples_off_the_axis_are_counted_at_its_end(ax, undo):
+    x = undo(np.r_[np.linspace(-2, 8, 13_000), -200, 35, 35, 36])
+    Classes([0, 6], 1, transform="log" if undo is np.exp else None).plot(x, ax)
+    notes = [text.get_text() for text in ax.texts[-2:]]
+    assert notes == ["\N{LEFTWARDS ARROW} 1 more", "3 more \N{RIGHTWARDS ARROW}"]
+    ax.figure.draw_without_rendering()
+
+
+def test_the_error_rate_is_quoted_only_where_gaussians_fit(pyplot):
+    rng = np.random.default_rng(0)
+    is_upper = rng.random(5000) < 0.4
+    x = np.stack([rng.normal(5 * is_upper), rng.laplace(9 * is_upper)])
+    model = find_threshold(x, axis=1).model
+    gaussian, other = (ax.get_title().splitlines()[-1] for ax in model.plot(x))
+    assert (gaussian[:9], other) == ("errors 0.", "errors unknown")
+    assert model[1].plot(x[1]).get_legend_handles_labels()[1][-1] == "errors\nunknown"

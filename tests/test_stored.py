@@ -40,6 +40,13 @@ def test_fits_of_format_1_have_all_that_later_members_need():
         assert_allclose(converted.prior_interval(), new.prior_interval(), rtol=1e-5)
 
 
+def test_a_split_that_was_stored_without_a_confidence():
+    threshold, separated, model = split = load("format_2_split.pickle")
+    assert (threshold, separated) == (pytest.approx(5.5, abs=0.1), True)
+    assert (model.threshold, model.separated) == (threshold, separated)
+    assert np.isnan(split.confidence)
+
+
 def test_results_and_functions_of_format_1():
     results, functions, _ = load("format_1_results.pickle")
     kinds = cgbthresh.Boundaries, cgbthresh.ErrorRates, cgbthresh.Regions, cgbthresh.Interval

@@ -1,7 +1,7 @@
 """The NumPy backend: what the compiled core does, as accurately, on one thread.
 
 The estimators take one problem at a time, and are the plain statement of those in src/fitting/.
-To read them, begin at `mixture`, `choice` or `labelled`.
+To read them, begin at `mixture`, `choice`, `find_threshold` or `labelled`.
 """
 
 from collections.abc import Callable
@@ -9,34 +9,31 @@ from typing import Any
 
 from .classes import classify, normal_masses, posteriors, regions
 from .elementwise import elementwise
-from .estimators import choose_classes, fit_labelled, fit_mixtures, minimum_error
-from .rows import condense, maximise, partition, shows_classes, standardise
+from .estimators import choose_classes, find_thresholds, fit_labelled, fit_mixtures, minimum_error
+from .find_threshold import candidate_features
 from .samples import bin_counts, class_moments, extents
 from .sketches import sketch
 
 __all__ = [
     "OPENMP",
     "bin_counts",
+    "candidate_features",
     "choose_classes",
     "class_moments",
     "classify",
-    "condense",
     "default_threads",
     "elementwise",
     "extents",
+    "find_thresholds",
     "fit_labelled",
     "fit_mixtures",
     "isa_name",
-    "maximise",
     "minimum_error",
     "normal_masses",
-    "partition",
     "posteriors",
     "regions",
     "shortcut",
-    "shows_classes",
     "sketch",
-    "standardise",
 ]
 
 OPENMP = False

@@ -11,6 +11,7 @@ from .._math.moments import N_MOMENTS, Moments, Tallies
 from .._math.transforms import Scale
 from .._types import Array, Results, Shape, Sizes, Sketch
 from .choice import compare_classes
+from .find_threshold import find_threshold
 from .histograms import Points
 from .invalid import InvalidProblem
 from .kittler_illingworth import minimum_error_cut
@@ -130,6 +131,25 @@ def choose_classes(
         bic=(most, 2),
         kept=(),
     )
+
+
+def find_thresholds(
+    sketch: Sketch,
+    instrument: Instrument | None,
+    sizes: Sizes | None,
+    may_be_counts: bool,
+    threads: int | None,
+) -> Results:
+    results = _estimate_each(
+        partial(find_threshold, may_be_counts=may_be_counts),
+        _problems(sketch, instrument, sizes),
+        len(sketch.lengths),
+        ("equal_sigma", "separated", "converged", "counts", "only_describes"),
+        **dict.fromkeys(("n", "mu", "sigma"), (2,)),
+        **dict.fromkeys(("log_likelihood", "confidence", "kind", "cofactor"), ()),
+        information=(6, 6),
+    )
+    return results | {"kind": results["kind"].astype(np.int8)}
 
 
 def minimum_error(sketch: Sketch, threads: int | None) -> Results:

@@ -56,7 +56,7 @@ def _add_sums(
     n_classes = models.shape[2]
     for columns in row_blocks(data[0].shape[-1], n_classes, _BLOCK):
         for some in row_blocks(len(models), n_classes * (columns.stop - columns.start), _BLOCK):
-            *places, w = (a[some if a.ndim > 1 else None, None, columns] for a in data)
+            *places, w = (a[None, None, columns] for a in data)
             logs, terms = terms_of(*models[some, ..., None].swapaxes(0, 1), *places)
             scores = terms[:, :, :3].reshape(len(logs), 3 * n_classes, -1)
             products = np.einsum("mai,mbi->mab", scores * w, scores)  # BLAS would start threads
@@ -65,7 +65,7 @@ def _add_sums(
 
 
 def mixture_sums(points: Points, ranges: Ranges, models: Array) -> Array:
-    """A row for each model. The ranges are the same for all, or have a row for each."""
+    """A row for each model."""
     n_classes = models.shape[2]
     sums = np.zeros((len(models), 1 + 5 * n_classes + 9 * n_classes**2))
     _add_sums(sums, _of_points, points, models)

@@ -20,7 +20,7 @@ _ROUNDING, _ROUNDING_OF_MASSES = 1e-14, 1e-12
 
 
 def _expand(
-    models: Array, sums: Array, floors: Array, equal_sigma: bool
+    models: Array, sums: Array, floor: float, equal_sigma: bool
 ) -> tuple[Array, Array, Array]:
     """The gradient, the curvature that EM assumes, and the observed information."""
     n_classes, size = models.shape[2], 3 * models.shape[2]
@@ -38,7 +38,7 @@ def _expand(
         for array in (gradient, curvature, information, information.swapaxes(1, 2)):
             array[:, 2] = array[:, 2::3].sum(axis=1)
         free[:, 5::3] = False
-    free[:, 2::3] &= (models[:, 2] > floors[:, None]) | (gradient[:, 2::3] >= 0)
+    free[:, 2::3] &= (models[:, 2] > floor) | (gradient[:, 2::3] >= 0)
     return gradient * free, curvature, information * (free[:, None] & free[..., None])
 
 
@@ -96,7 +96,7 @@ def maximise(
 ) -> tuple[Array, Array, Array]:
     """Move the models to maxima. Returns log-likelihoods, convergence and information."""
     (count, _, n_classes), equal_sigma = models.shape, constraints.equal_sigma
-    floors, damping = np.broadcast_to(constraints.floor, count), np.full(count, _FIRST_DAMPING)
+    floor, damping = constraints.floor, np.full(count, _FIRST_DAMPING)
     rounding = _ROUNDING_OF_MASSES if ranges.weights.size else _ROUNDING
     sums, active = mixture_sums(points, ranges, models), np.arange(count)
     total = of_classes(sums, n_classes)[..., 0].sum(axis=1)
@@ -108,13 +108,13 @@ def maximise(
         if not active.size:
             break
         at, own_sums = models[active], sums[active]
-        gradient, curvature, observed = _expand(at, own_sums, floors[active], equal_sigma)
+        gradient, curvature, observed = _expand(at, own_sums, floor, equal_sigma)
         use_em = np.asarray((abs(gradient) > _LONG_STEP * curvature).any(axis=1))
         steps, raised = _solve(gradient, curvature, observed, damping[active], ~use_em)
         information[active], damping[active] = observed, raised
         trial = _newton_step(at, steps, equal_sigma)
         trial[use_em] = _em_step(at, own_sums, equal_sigma)[use_em]
-        trial[:, 2] = np.maximum(trial[:, 2], floors[active, None])
+        trial[:, 2] = np.maximum(trial[:, 2], floor)
 
         # Newton's step is the distance to the maximum, so the last needs no check.
         gain = (gradient * steps).sum(axis=1)
@@ -124,8 +124,7 @@ def maximise(
         sums[active[done], 0] += gain[done] / 2
         active, trial, use_em = active[~done], trial[~done], use_em[~done]
 
-        own_ranges = Ranges(*(each[active] if each.ndim > 1 else each for each in ranges))
-        trial_sums, before = mixture_sums(points, own_ranges, trial), sums[active, 0]
+        trial_sums, before = mixture_sums(points, ranges, trial), sums[active, 0]
         better = use_em | (trial_sums[:, 0] >= before - rounding * (total[active] + abs(before)))
         models[active[better]], sums[active[better]] = trial[better], trial_sums[better]
         lowered = np.maximum(damping[active] / 6, _LEAST_DAMPING)

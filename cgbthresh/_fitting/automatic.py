@@ -1,10 +1,11 @@
 """find_threshold: one cut from one call, on a scale and with a model of its own choice."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._inputs.frames import labelled
+from .._inputs.labels import is_pandas_like
 from .._inputs.options import check_options
 from .._inputs.pairing import paired
 from .._math.transforms import Scale
@@ -13,9 +14,8 @@ from .._warnings import warn
 from .batches.batch import Batch
 from .batches.limits import instrument_of
 from .batches.sketches import Sketching
-from .driver import batch_of, by_column, estimate, labelled_like
+from .driver import batch_of, by_column, estimate, labelled_like, on_backend
 from .result import Fit, make_fit
-from .splitting.automatic import find_thresholds
 
 _COLOUR_CHANNELS = 3, 4
 
@@ -26,6 +26,18 @@ class Split(NamedTuple):
     threshold: Any
     separated: Any
     model: Fit
+
+    @property
+    def confidence(self) -> Any:
+        """The estimated chance that there are two classes, and that the cut reaches 90% of the
+        best cut's Matthews correlation.
+
+        It is shaped and labelled like `separated`, and is NaN for a model stored without one.
+        """
+        values = self.model._confidence
+        if is_pandas_like(self.separated):
+            return labelled(np.array(values), self.separated.axes, "confidence")
+        return values
 
 
 Split.__module__ = "cgbthresh"  # pickles then name it by its public path
@@ -44,8 +56,9 @@ def find_threshold(
 ) -> Split:
     """Find the cut between two classes in unlabelled samples, and say whether there are two.
 
-    For each problem it chooses a scale (linear, root, log or asinh) and equal or free sigmas. Ties,
-    counts, floors, ceilings, fill values and a few outliers need no argument.
+    One rule scores about a hundred candidate cuts and takes the best. If two Gaussians fit the
+    samples there on a linear, root, log or asinh scale, the cut moves to their Bayes crossing.
+    Ties, counts, floors, ceilings, fill values and a few outliers need no argument.
 
     Parameters
     ----------
@@ -67,7 +80,9 @@ def find_threshold(
         Whether the data show distinct classes. If not, `threshold` is only the best guess. For the
         columns or groups of a pandas or Dask table, both are Series, or DataFrames for both.
     model : Fit
-        What was chosen, with its intervals and error rates. Its rule is that one cut.
+        The Gaussians or, if none fit, a description of the two sides. Its rule is that one cut.
+
+    The three come as a `Split`, whose `confidence` is the estimated chance that the cut is good.
 
     Warns
     -----
@@ -88,7 +103,7 @@ def find_threshold(
     given = paired(axis, by, x=x, weights=weights)
     problems = batch_of(given, refuse)
     instrument = instrument_of(problems, Scale(), limits)
-    estimator = partial(find_thresholds, may_be_counts=problems.dtype.kind != "b")
+    estimator = on_backend("find_thresholds", may_be_counts=problems.dtype.kind != "b")
     arrays = estimate(estimator, problems, instrument, Sketching(threads), progress=progress)
     shape = problems.layout.shape
     if (
@@ -104,6 +119,7 @@ def find_threshold(
             "axis=(0, 1, 2) pools them without this warning."
         )
     scale = Scale(arrays.pop("kind"), arrays.pop("cofactor"))
+    arrays["step"], arrays["one_cut"] = np.zeros(problems.count), np.ones(problems.count, bool)
     model = make_fit(problems, "mixture", None, scale, instrument, arrays)
     threshold, separated = model.threshold, model.separated
     _warn_of_one_class(problems, ~np.ravel(separated) & ~problems.invalid)

@@ -41,7 +41,7 @@ def make_fit(
     if np.count_nonzero(problems.invalid):
         for name in arrays.keys() - {"equal_sigma"}:
             arrays[name][problems.invalid] = False if arrays[name].dtype == bool else np.nan
-    for flag in ("one_cut", "counts"):  # one that is never set need not be stored
+    for flag in ("one_cut", "counts", "only_describes"):  # one that is never set need not be stored
         if flag in arrays and not np.count_nonzero(arrays[flag]):
             del arrays[flag]
     arrays["prior"], arrays["cost"] = arrays["n"], np.ones(arrays["n"].shape)
@@ -106,9 +106,13 @@ class Fit(Classes):
         mixture, the shape of the data must show each class too: skew, heavy tails, a flat top or
         ties within one class do not count.
         """
-        if "separated" in self._arrays:  # find_threshold also hears models that it did not choose
+        if "separated" in self._arrays:  # the verdict of find_threshold's scorer
             return self._arrays["separated"][()]
         return self.converged & self._arrays["distinct"] & (self.separation > LEAST_SEPARATION)
+
+    @property
+    def _confidence(self) -> Any:
+        return self._arrays.get("confidence", np.full(self._batch, np.nan))[()]
 
     def interval(self, level: float = 0.95) -> Interval:
         """The stretch around each threshold where the data do not say which class should win.
@@ -156,9 +160,12 @@ class Fit(Classes):
     def replace(self, *, prior: PerClass | None = None, cost: PerClass | None = None) -> Self:
         """A copy with other priors or costs; priors set here count as known in `interval`."""
         model = super().replace(prior=prior, cost=cost)
-        if prior is None:
-            return model
-        return model._with(arrays=model._arrays | {"prior_is_known": np.ones(model._batch, bool)})
+        arrays = dict(model._arrays)
+        if prior is not None:
+            arrays["prior_is_known"] = np.ones(model._batch, bool)
+        if prior is not None or cost is not None:
+            arrays.pop("confidence", None)  # it spoke of another cut
+        return model._with(arrays=arrays)
 
     def classify(
         self, x: Numbers, *, at: Numbers | None = None, axis: Axis = None, by: Any = None
@@ -191,6 +198,8 @@ class Fit(Classes):
             columns |= {
                 f"{name}_{label}": getattr(flat, name)[:, c] for c, label in enumerate(labels)
             }
+        if "separated" in self._arrays:  # a model of find_threshold
+            columns["confidence"] = flat._confidence
         return table_of(self, columns)
 
 

@@ -97,7 +97,7 @@ def _titles(models: list[ModelBatch], batch: tuple[int, ...]) -> list[str]:
 def _draw_panel(model: ModelBatch, data: Any, ax: Any, title: str) -> None:
     reason = obstacle(model)
     is_sound = bool(getattr(model, "separated", not reason))
-    note = f"errors {error_text(model)}" if is_sound else "not separated"
+    note = error_text(model, " ") if is_sound else "not separated"
     if reason:
         ax.set(xticks=[], yticks=[], frame_on=False)
         ax.text(0.5, 0.5, f"the model {reason}", ha="center", transform=ax.transAxes, color="0.4")

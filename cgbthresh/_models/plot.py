@@ -23,6 +23,7 @@ _FARTHEST_PLACE = 700  # on a logarithmic scale; values beyond it overflow
 _FARTHEST_LOGIT = 30  # beyond it, proportions round to 1
 _LEAST_EXTENT, _TINY = 1e-14, 1e-280  # of an axis that matplotlib can draw: relative, absolute
 _TICKS, _PANEL_TICKS = 11, 6
+_OFF_AXIS = "\N{LEFTWARDS ARROW} {:,} more", "{:,} more \N{RIGHTWARDS ARROW}"
 _GUARD = "\N{ZERO WIDTH SPACE}"  # a legend leaves out the labels that begin with an underscore
 
 
@@ -145,6 +146,23 @@ def _label_edges(ax: Any, scale: Scale, edges: Array, span: float, crowded: bool
         )
 
 
+def _mark_off_axis(ax: Any, scale: Scale, samples: Array, view: tuple[float, float]) -> None:
+    """How many lie beyond each end. They may be the very ones that the user is after."""
+    places = place(scale, samples)
+    for side, count in enumerate([np.sum(places < view[0]), np.sum(places > view[1])]):
+        if count:
+            ax.annotate(
+                _OFF_AXIS[side].format(count),
+                (side, 0.5),
+                (2 - 4 * side, 0),
+                xycoords="axes fraction",
+                textcoords="offset points",
+                ha=("left", "right")[side],
+                fontsize="small",
+                color="0.25",
+            )
+
+
 def _set_heights(ax: Any, peaks: Array, tallest_bar: float, headroom: float) -> None:
     """`headroom` is the fraction of the height that is kept for the edges' labels."""
     tallest = np.clip(tallest_bar, peaks.max(), _TALLEST_BAR * peaks.max())
@@ -175,11 +193,13 @@ def draw(model: ModelBatch, data: Any, ax: Any, is_panel: bool = False) -> None:
     samples, edges = samples[np.isfinite(samples)], model._regions().edges.astype(np.float64)
     limits = model._arrays.get("limits", np.array([-np.inf, np.inf]))
     limits = np.where(is_outside(scale, limits), [-np.inf, np.inf], limits)
-    view = _view(model, scale, edges, np.clip(samples, *limits))
+    drawn = np.clip(samples, *limits)
+    view = _view(model, scale, edges, drawn)
     view = _room_for_censored(scale, samples, limits, view)
     whole = scale.kind not in (LINEAR, LOGIT) and samples.size > 0 and (samples % 1 == 0).all()
     if whole and samples.min() == 0 > limits[0]:  # 0 stands for all that is below it
         view = bars.zero_start(scale), max(view[1], float(place(scale, 1.5)))
+        drawn = drawn[drawn > 0]  # those have a bar, wherever the scale puts them
     first, last = value(scale, view)
     shown = edges[(first < edges) & (edges < last)]
 
@@ -195,10 +215,14 @@ def draw(model: ModelBatch, data: Any, ax: Any, is_panel: bool = False) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     if len(peaks) <= MOST_NAMED:
         _label_edges(ax, scale, shown, span, crowded)
+    _mark_off_axis(ax, scale, drawn, view)
 
 
-def error_text(model: ModelBatch) -> str:
-    return f"{100 * float(model._error_rate()):.3g}%"
+def error_text(model: ModelBatch, separator: str) -> str:
+    """Gaussians that only describe the sides of a cut know nothing of the overlap there."""
+    if model._arrays.get("only_describes", False):
+        return f"errors{separator}unknown"
+    return f"errors{separator}{100 * float(model._error_rate()):.3g}%"
 
 
 def obstacle(model: ModelBatch) -> str | None:
@@ -217,6 +241,6 @@ def plot(model: ModelBatch, data: Any, ax: Any) -> Any:
     ax = pyplot().subplots(figsize=(6.8, 3.6), layout="constrained")[1] if ax is None else ax
     draw(model, data, ax)
     if model._n_classes <= MOST_NAMED:
-        ax.plot([], [], linestyle="none", label=f"errors\n{error_text(model)}")
+        ax.plot([], [], linestyle="none", label=error_text(model, "\n"))
         add_legend(ax, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
     return ax

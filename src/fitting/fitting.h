@@ -119,6 +119,31 @@ int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, 
  * of the samples that are not outliers. */
 int cgb_choose_classes(cgb_workspace *work, cgb_problem *problem, int most, double *bics, double *kept);
 
+/* On their scale, but the log-likelihood is in the data's units. */
+typedef struct {
+    cgb_scale scale;
+    int equal_sigma;
+    double n[2], mu[2], sigma[2];
+    double information[6 * 6]; /* as cgb_maximise gives it */
+    double log_likelihood;
+} cgb_two_classes;
+
+typedef struct {
+    cgb_two_classes classes; /* which cross at the cut */
+    double confidence;
+    int separated, converged, counts;
+    int only_describes; /* whether the classes are just the two sides of the cut, since no Gaussians fit */
+} cgb_split;
+
+/* It chooses the scale itself. Whole numbers `may_be_counts` unless they are booleans. */
+int cgb_find_threshold(cgb_workspace *work, const cgb_problem *problem, int may_be_counts, cgb_split *split);
+
+enum { CGB_MOST_CANDIDATES = 100, CGB_N_FEATURES = 102 };
+
+/* What its scorer sees of at least two values. Returns the number of candidate cuts. `features` gets a
+ * row of that length for each feature, and `n_lower` the number of values below each cut. */
+int cgb_candidate_features(cgb_workspace *work, cgb_histogram data, float *features, int64_t *n_lower);
+
 /* Kittler and Illingworth's cut, and whether it only sets apart an end value or very few samples. */
 int cgb_minimum_error(cgb_workspace *work, cgb_histogram data, double *cut, int *is_marginal);
 

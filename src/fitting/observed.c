@@ -12,8 +12,7 @@ static int takes_counts(const cgb_problem *p) { return p->are_whole && p->scale.
 /* NaN outside the scale's domain. */
 static double on_scale(cgb_workspace *work, cgb_scale scale, double value)
 {
-    double unused;
-    work->transform(scale, &value, &unused, 1);
+    work->transform(scale, &value, NULL, 1);
     return value;
 }
 
@@ -68,10 +67,9 @@ static void merge_near_ties(const cgb_problem *p, cgb_histogram *data)
 static void make_counts(cgb_workspace *work, cgb_scale scale, const double *counts, cgb_observed *samples)
 {
     const int64_t n = samples->data.length;
-    double *unused = cgb_doubles(work, n);
     for (int64_t i = 0; i < n; i++)
         samples->lower[i] = counts[i] - 0.5, samples->upper[i] = counts[i] + 0.5;
-    work->transform(scale, samples->lower, unused, n), work->transform(scale, samples->upper, unused, n);
+    work->transform(scale, samples->lower, NULL, n), work->transform(scale, samples->upper, NULL, n);
     for (int64_t i = 0; i < n; i++) {
         const double log_width = log(samples->upper[i] - samples->lower[i]);
         if (log_width > LEAST_LOG_WIDTH)

@@ -11,7 +11,8 @@ typedef struct {
     double cofactor;
 } cgb_scale;
 
-/* Puts the values on the scale, in place. Those outside its domain become NaN. */
+/* Puts the values on the scale, in place. Those outside its domain become NaN. `log_slopes` gets the
+ * logarithm of the slope at each, unless it is NULL. */
 typedef void cgb_transform(cgb_scale scale, double *values, double *log_slopes, int64_t length);
 
 #endif

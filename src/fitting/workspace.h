@@ -11,12 +11,15 @@
 
 #include "likelihood.h"
 #include "scale.h"
+#include "scorer_kernels.h"
 
 enum { CGB_FINISHED, CGB_OUT_OF_MEMORY, CGB_CANCELLED };
 
 typedef struct {
     cgb_transform *transform;
     cgb_mixture_sums *sums;
+    cgb_logarithms *logarithms;
+    cgb_layer *layer;
     int (*is_cancelled)(void *context);
     void *context;
 
@@ -27,7 +30,7 @@ typedef struct {
 
 typedef void cgb_task(cgb_workspace *work, int64_t item);
 
-/* Runs the task in a workspace whose first four fields are set, and returns how it ended. */
+/* Runs the task in a workspace whose kernels, is_cancelled and context are set, and returns how it ended. */
 int cgb_attempt(cgb_workspace *work, cgb_task *task, int64_t item);
 
 /* Memory that lasts until the task ends, or until cgb_release is given an earlier `work->latest`. */

@@ -62,6 +62,13 @@ CGB_INLINE double sum_lanes(lanes a)
     return sum;
 }
 
+/* Of a positive normal number that is not next to the largest. */
+CGB_INLINE lanes normal_log(lanes a)
+{
+    const lanes one = cgb_set(1.0);
+    return CGB(finish_log)(CGB(reduce_log)(a, one, one, one), 1);
+}
+
 /* One axis against another is the usual broadcast, and its rows are often short. Each row is written
  * in whole vectors, and the next overwrites what that leaves beyond its end. */
 CGB_INLINE const element *read_rows(const cgb_array *array, int64_t start, int count, element *spare)

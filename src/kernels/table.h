@@ -5,6 +5,8 @@
 #include "classes.h"
 #include "moments.h"
 #include "ranges.h"
+#else
+#include "scorer.h"
 #endif
 
 const cgb_kernels CGB_TABLE = {
@@ -19,5 +21,8 @@ const cgb_kernels CGB_TABLE = {
     .moments_along_samples = moments_along_samples,
     .transform = transform,
     .mixture_sums = mixture_sums,
+#else
+    .logarithms = logarithms,
+    .layer = layer,
 #endif
 };

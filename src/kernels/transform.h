@@ -5,13 +5,6 @@
 
 #include "block.h"
 
-/* Of a positive normal number that is not next to the largest. */
-CGB_INLINE lanes normal_log(lanes a)
-{
-    const lanes one = cgb_set(1.0);
-    return CGB(finish_log)(CGB(reduce_log)(a, one, one, one), 1);
-}
-
 /* Of any finite number; NaN unless it is positive. */
 CGB_INLINE lanes any_log(lanes a)
 {
@@ -57,7 +50,7 @@ CGB_INLINE lanes transformed(int kind, double cofactor, lanes x, lanes *log_slop
     return t;
 }
 
-static void transform(cgb_scale scale, double *values, double *log_slopes, int64_t length)
+CGB_INLINE void transform_all(cgb_scale scale, double *values, double *log_slopes, int64_t length)
 {
     buffer x, slopes;
     for (int64_t at = 0; at < length; at += BLOCK) {
@@ -66,11 +59,21 @@ static void transform(cgb_scale scale, double *values, double *log_slopes, int64
         FOR_EACH_VECTOR(i, count) {
             lanes log_slope;
             store(x.at + i, transformed(scale.kind, scale.cofactor, load(x.at + i), &log_slope));
-            store(slopes.at + i, log_slope);
+            if (log_slopes)
+                store(slopes.at + i, log_slope);
         }
         memcpy(values + at, x.at, (size_t)count * sizeof(double));
-        memcpy(log_slopes + at, slopes.at, (size_t)count * sizeof(double));
+        if (log_slopes)
+            memcpy(log_slopes + at, slopes.at, (size_t)count * sizeof(double));
     }
+}
+
+static void transform(cgb_scale scale, double *values, double *log_slopes, int64_t length)
+{
+    if (log_slopes)
+        transform_all(scale, values, log_slopes, length);
+    else /* a copy of the loop that does not compute them */
+        transform_all(scale, values, NULL, length);
 }
 
 #endif

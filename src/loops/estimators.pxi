@@ -65,7 +65,6 @@ cdef class FitLabelled(Estimator):
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef cgb_labelled_problem problem
         cdef cgb_labelled_fit fit
-        cdef double unused[2]
         cdef int64_t first = i * self.n_classes
         problem.sums, problem.n_classes = self.sums_of(work, i), self.n_classes
         problem.equal_sigma, problem.ddof = self.equal_sigma, self.ddof
@@ -73,7 +72,7 @@ cdef class FitLabelled(Estimator):
         problem.has_size = self.have_sizes[i] if self.units else 1
         problem.limits[0], problem.limits[1] = self.limit(i, 0), self.limit(i, 1)
         if self.lows:
-            work.transform(self.scale, problem.limits, unused, 2)
+            work.transform(self.scale, problem.limits, NULL, 2)
         fit.n, fit.mu, fit.sigma = self.n + first, self.mu + first, self.sigma + first
         fit.curvatures, fit.culprit = self.curvatures + 3 * first, 0
         self.statuses[i] = cgb_fit_labelled(work, &problem, &fit)

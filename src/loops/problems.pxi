@@ -54,6 +54,7 @@ cdef class OnProblems(Job):
         cdef int64_t i
         cdef int outcome
         work.transform, work.sums = isa.f64.transform, isa.f64.mixture_sums
+        work.logarithms, work.layer = isa.f32.logarithms, isa.f32.layer
         work.is_cancelled, work.context = is_cancelled, <void *> self
         for i in range(start, stop):
             outcome = CGB_CANCELLED if self.cancelled else cgb_attempt(&work, estimate_one, i)

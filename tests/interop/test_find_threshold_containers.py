@@ -27,6 +27,18 @@ def test_the_columns_of_a_table_are_the_problems(table):
     assert (model.classify(table[["level", "titre"]]) == (table > threshold)).all(axis=None)
 
 
+@pytest.mark.parametrize("by", [None, np.arange(1000) % 2])
+def test_the_confidence_is_labelled_like_the_verdict(table, by):
+    split = find_threshold(table, by=by)
+    assert split.separated.equals(split.confidence > 0.9)
+    np.testing.assert_array_equal(split.model.to_frame()["confidence"], np.ravel(split.confidence))
+
+
+def test_another_prior_leaves_no_confidence_in_the_table(table):
+    model = find_threshold(table).model.replace(prior=[1, 9])
+    assert model.to_frame()["confidence"].isna().all()
+
+
 def test_the_warning_names_a_column(table):
     with pytest.warns(UserWarning, match="column 'blank'"):
         find_threshold(table.assign(blank=0.0))

@@ -1,0 +1,180 @@
+"""Two Gaussians around a split: on which scale they suit the samples best, and whether they fit.
+
+They are fitted to the counts of a few cells with open ends. That treats ties, counts and limits
+alike, and compares across scales with no Jacobian. src/fitting/crossing.c is the same.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._math.criteria import n_parameters
+from .._math.transforms import ASINH, LOG, SQRT, Scale, forward
+from .._types import Array, Constraints, Ranges
+from . import newton
+from .candidates import holding
+from .histograms import Points
+
+# Where the cells of a side end: a Gaussian's shares below every half sigma, from -3.5 to 3.5.
+_MARKS = [math.erfc(-half_sigmas / math.sqrt(8)) / 2 for half_sigmas in range(-7, 8)]
+_LEAST_CELL = 1.5  # samples
+_LEAST_CELLS = 3  # of each side; fewer do not determine a class
+_LEAST_SPAN = 1e-3  # of the edges over their size: a curve over less is straight, but loses digits
+_FROM_ZERO = 0.05  # the least cofactor, over the greatest value, where the edges begin at 0
+_MOST_STEPS = 40
+_FIT_SCORE = 3  # standard deviations of chi-square within which a model fits
+_MOST_TESTED = 1e5  # samples; more would reject what is Gaussian for every purpose
+_CURVE_PRICE = 2  # in deviance: the scale is one more parameter, so the linear one wins a draw
+LOG_ROOT_TAU = math.log(2 * math.pi) / 2
+
+
+class TwoClasses(NamedTuple):
+    """On their scale, and with sizes in samples."""
+
+    scale: Scale
+    equal_sigma: bool
+    n: Array
+    mu: Array
+    sigma: Array
+    information: Array
+    log_likelihood: float  # in the data's units
+
+
+class Cells(NamedTuple):
+    """The first and the last are open, and the edges lie between them."""
+
+    edges: Array
+    counts: Array
+    middles: Array  # a value in each
+    n_lower: int  # the cells below the split
+
+
+class _Trial(NamedTuple):
+    classes: TwoClasses
+    deviance: float  # with the price of its scale
+    fits: bool
+
+
+def _cells_of_side(weights: Array) -> tuple[list[int], list[float]]:
+    """The number of the last value of each, and its count."""
+    up_to, lasts, passed = weights.cumsum(), [], [0.0]
+    for last in holding(up_to, np.multiply(_MARKS, up_to[-1])).tolist():
+        if min(up_to[last] - passed[-1], up_to[-1] - up_to[last]) >= _LEAST_CELL:
+            lasts.append(last)
+            passed.append(up_to[last])
+    return [*lasts, len(weights) - 1], np.diff([*passed, up_to[-1]]).tolist()
+
+
+def cells_of(data: Points, n_lower: int) -> Cells | None:
+    """For a split after so many values. None if there are too few to fit."""
+    lower, upper = (_cells_of_side(side) for side in np.split(data.weights, [n_lower]))
+    if min(len(lower[0]), len(upper[0])) < _LEAST_CELLS:
+        return None
+    x, lasts = data.values, np.r_[lower[0], n_lower + np.array(upper[0])]
+    edges = x[lasts[:-1]] / 2 + x[lasts[:-1] + 1] / 2
+    # An open cell reaches to the samples within, so that how far out its own lie has no say.
+    first, last = lasts[0] + 1, lasts[-2]
+    edges[0] = max(edges[0], x[first] - (x[first + 1] / 2 - x[first] / 2))
+    edges[-1] = min(edges[-1], x[last] + (x[last] / 2 - x[last - 1] / 2))
+    middles = x[(np.r_[0, lasts[:-1] + 1] + lasts) // 2]
+    return Cells(edges, np.r_[lower[1], upper[1]], middles, len(lower[0]))
+
+
+def _scales(low: float, high: float) -> list[Scale]:
+    """Linear, root and log, or their like for edges that are not all positive.
+
+    No cofactor is below the reach of the shorter side of 0: that would split a class there.
+    """
+    near, far = sorted([abs(low), abs(high)])
+    if not high - low > _LEAST_SPAN * far:
+        return [Scale()]
+    if low > 0:
+        return [Scale(), Scale(SQRT), Scale(LOG)]
+    near = near or _FROM_ZERO * far
+    return [Scale(), Scale(ASINH, math.sqrt(near) * math.sqrt(far)), Scale(ASINH, near)]
+
+
+def _start(cells: Cells, middles: Array) -> Array:
+    """The moments of each side, in the shape of a model."""
+    sides = []
+    for side in slice(cells.n_lower), slice(cells.n_lower, None):
+        counts, x = cells.counts[side], middles[side]
+        mean = (counts * x).sum() / counts.sum()
+        variance = (counts * (x - mean) ** 2).sum() / counts.sum()
+        sides.append([counts.sum() / cells.counts.sum(), mean, np.sqrt(variance)])
+    return np.array(sides).T
+
+
+def _trials(cells: Cells, scale: Scale) -> list[_Trial]:
+    """With free sigmas and, if those fit, with equal ones."""
+    counts, total, edges = cells.counts, cells.counts.sum(), forward(scale, cells.edges)
+    middles = forward(scale, cells.middles.clip(cells.edges[0], cells.edges[-1]))
+    shift, half_span = edges[cells.n_lower - 1], edges[-1] / 2 - edges[0] / 2
+    edges, middles = ((t / 2 - shift / 2) / half_span for t in (edges, middles))
+    ranges = Ranges(np.r_[-np.inf, edges], np.r_[edges, np.inf], counts)
+    floor = np.diff(edges).min() / 4  # such a class fits in any cell
+    if not floor > 0:
+        return []
+    saturated = (counts * np.log(counts / total)).sum()
+    model, trials = _start(cells, middles), []
+    for equal_sigma in False, True:
+        if equal_sigma:
+            model[2] = np.sqrt((model[0] * model[2] ** 2).sum())
+        model[2] = np.maximum(model[2], floor)
+        constraints = Constraints(floor, 0.5, equal_sigma, _MOST_STEPS)
+        found = newton.maximise(Points(counts[:0], counts[:0]), ranges, model[None], constraints)
+        log_likelihood, converged, information = (each[0] for each in found)
+        log_likelihood -= total * LOG_ROOT_TAU
+        deviance = 2 * (saturated - log_likelihood)
+        freedom = len(counts) - 1 - int(n_parameters(2, equal_sigma))
+        limit = (freedom + _FIT_SCORE * math.sqrt(2 * freedom)) * max(total / _MOST_TESTED, 1)
+        mu, sigma = 2 * (shift / 2 + half_span * model[1]), 2 * (half_span * model[2])
+        classes = TwoClasses(
+            scale, equal_sigma, total * model[0], mu, sigma, information, log_likelihood
+        )
+        is_close = not freedom or deviance < limit
+        fits = (
+            converged
+            and freedom
+            and is_close
+            and np.isfinite([mu, sigma]).all()
+            and sigma.min() > 0
+        )
+        trials.append(_Trial(classes, deviance + _CURVE_PRICE * bool(scale.kind), bool(fits)))
+        if not is_close:
+            break
+    return trials
+
+
+def _crosses_between(classes: TwoClasses, low: float, high: float) -> bool:
+    """Whether the upper class takes over between two values, and between the means."""
+    (lower, upper), ends = classes.mu, forward(classes.scale, np.array([low, high]))
+    scores = (ends.clip(lower, upper)[:, None] - classes.mu) / classes.sigma
+    heights = np.log(classes.n) - np.log(classes.sigma) - scores**2 / 2
+    return bool(lower < upper and heights[0, 0] > heights[0, 1] and heights[1, 1] > heights[1, 0])
+
+
+def _log_widths(cells: Cells, limits: tuple[float, float]) -> float:
+    """What turns the masses of the cells into densities. Samples at a limit keep their mass."""
+    first, last = cells.middles[[0, -1]]
+    halves = np.r_[cells.edges[0] - first, np.diff(cells.edges / 2), last - cells.edges[-1]]
+    logs = np.log(halves.clip(0, np.finfo(float).max)) + math.log(2)
+    logs[[0, -1]] = np.where([first <= limits[0], last >= limits[1]], 0, logs[[0, -1]])
+    return float((cells.counts * logs).sum(where=halves > 0))
+
+
+def fit_crossing(
+    cells: Cells, ends: tuple[float, float], limits: tuple[float, float]
+) -> tuple[Scale, TwoClasses | None]:
+    """The scale that suits best, and the best Gaussians, if they fit and cross in this range."""
+    trials = [t for scale in _scales(*cells.edges[[0, -1]]) for t in _trials(cells, scale)]
+    trials = [trial for trial in trials if trial.deviance < np.inf]
+    scale = min(trials, key=lambda trial: trial.deviance).classes.scale if trials else Scale()
+    price = math.log(cells.counts.sum())  # of a second sigma, by BIC
+    fitting = [trial for trial in trials if trial.fits]
+    best = min(fitting, key=lambda t: t.deviance - price * t.classes.equal_sigma, default=None)
+    if best is None or not _crosses_between(best.classes, *ends):
+        return scale, None
+    log_likelihood = best.classes.log_likelihood - _log_widths(cells, limits)
+    return scale, best.classes._replace(log_likelihood=log_likelihood)

@@ -1,1 +1,0 @@
-"""The method of find_threshold, on padded rows of histograms."""

@@ -1,0 +1,67 @@
+/* The small network that scores candidate cuts. src/scorer/train.py trains it.
+ *
+ * Each candidate's features go through the same layers. After the first, a layer also sees the greatest
+ * value of some units among the candidates on each side, and so knows a cut's rivals. */
+#include "splits.h"
+
+enum { WIDTH = CGB_LAYER_WIDTH, SHARED = 24, COMPARED = WIDTH + 2 * SHARED, N_COMPARISONS = 2, N_SCORES = 3 };
+
+/* The rows of each layer, then a row of weights for each score, and one that begins with their biases. */
+#ifdef _MSC_VER
+#pragma warning(disable : 4305) /* the literals are doubles */
+#endif
+static const float WEIGHTS[] = {
+#include "../../cgbthresh/_fallback/scorer_weights.h"
+};
+_Static_assert(sizeof WEIGHTS / sizeof(float) == WIDTH * (CGB_N_FEATURES + 1 + N_COMPARISONS * (COMPARED + 1) + N_SCORES + 1),
+               "the table of weights is for another network");
+
+static float *zeros(cgb_workspace *work, int count) { return memset(cgb_take(work, count, sizeof(float)), 0, (size_t)count * sizeof(float)); }
+
+/* The greatest of each shared unit so far, from one candidate on and in the direction of `step`. */
+static void running_maxima(const float *units, int count, int step, float *to)
+{
+    memcpy(to, units, SHARED * sizeof(float));
+    for (int k = 1; k < count; k++) {
+        const float *own = units + k * step * WIDTH, *before = to + (k - 1) * step * COMPARED;
+        float most[SHARED];
+        for (int u = 0; u < SHARED; u++)
+            most[u] = own[u] > before[u] ? own[u] : before[u];
+        memcpy(to + k * step * COMPARED, most, sizeof most);
+    }
+}
+
+static double score_of(const float *units, const float *last_layer, int which)
+{
+    enum { N_SUMS = 8 }; /* apart, so that they can be one vector */
+    float sums[N_SUMS] = {last_layer[N_SCORES * WIDTH + which]};
+    for (int u = 0; u < WIDTH; u += N_SUMS)
+        for (int s = 0; s < N_SUMS; s++)
+            sums[s] += units[u + s] * last_layer[which * WIDTH + u + s];
+    for (int s = 1; s < N_SUMS; s++)
+        sums[0] += sums[s];
+    return sums[0];
+}
+
+void cgb_score(cgb_workspace *work, const float *features, int count, cgb_scores *scores)
+{
+    const int padded = (count + CGB_LAYER_BLOCK - 1) / CGB_LAYER_BLOCK * CGB_LAYER_BLOCK, last = count - 1;
+    const float *weights = WEIGHTS;
+    void *mark = work->latest;
+    float *compared = zeros(work, padded * COMPARED), *units = zeros(work, padded * WIDTH);
+    work->layer(features, 1, count, CGB_N_FEATURES, weights, padded, units);
+    weights += (CGB_N_FEATURES + 1) * WIDTH;
+    for (int layer = 0; layer < N_COMPARISONS; layer++, weights += (COMPARED + 1) * WIDTH) {
+        for (int k = 0; k < count; k++)
+            memcpy(compared + k * COMPARED, units + k * WIDTH, WIDTH * sizeof(float));
+        running_maxima(units, count, 1, compared + WIDTH);
+        running_maxima(units + last * WIDTH, count, -1, compared + last * COMPARED + WIDTH + SHARED);
+        work->layer(compared, COMPARED, 1, COMPARED, weights, padded, units);
+    }
+    for (int k = 0; k < count; k++) {
+        const float *own = units + k * WIDTH;
+        const cgb_scores found = {score_of(own, weights, 0), score_of(own, weights, 1), score_of(own, weights, 2)};
+        scores[k] = found;
+    }
+    cgb_release(work, mark);
+}

@@ -1,0 +1,93 @@
+/* The steps from a problem to find_threshold's cut, in the order in which they are taken. Each file has
+ * a namesake in cgbthresh/_fallback/. All weights here are in samples. */
+#ifndef CGB_SPLITS_H
+#define CGB_SPLITS_H
+
+#include "criteria.h"
+#include "fitting.h"
+
+static inline double cgb_greater(double a, double b) { return a > b ? a : b; }
+static inline double cgb_clip(double a, double low, double high) { return cgb_lesser(cgb_greater(a, low), high); }
+
+/* How many of the rising numbers are less than each mark. The searches go side by side, so that none
+ * waits for its own loads. */
+static inline void cgb_count_below(const double *rising, int64_t length, const double *marks, int n_marks, int64_t *counts)
+{
+    for (int m = 0; m < n_marks; m++)
+        counts[m] = 0;
+    for (int64_t size = length + 1; size > 1; size -= size / 2)
+        for (int m = 0; m < n_marks; m++)
+            counts[m] += (rising[counts[m] + size / 2 - 1] < marks[m]) * (size / 2);
+}
+
+/* The numbers of the points in which these running totals are reached. It overwrites the marks, a little
+ * lower, so that rounding does not decide where one ends a point. */
+static inline void cgb_find_holding(const double *up_to, int64_t length, double *marks, int n_marks, int64_t *points)
+{
+    for (int m = 0; m < n_marks; m++)
+        marks[m] *= 1 - 1e-12;
+    cgb_count_below(up_to, length - 1, marks, n_marks, points);
+}
+
+/* ---- candidates.c ---- */
+
+enum { CGB_N_AXES = 3 };
+
+/* A problem's distinct values, with those that only noise tells apart as one. */
+typedef struct {
+    int64_t length;
+    double *places;           /* rising, with no unit */
+    double *shares, *up_to;   /* the latter is the share at or below each */
+    int64_t *last;            /* the number of the last value of each */
+    double *axes[CGB_N_AXES]; /* from 0 to 1: linear, and with the low end or the high end spread out */
+    double n_samples;
+} cgb_levels;
+
+/* Of at least two values. */
+cgb_levels cgb_levels_of(cgb_workspace *work, cgb_histogram data);
+
+/* Gives the level below each candidate cut, and returns how many there are. */
+int cgb_choose_candidates(cgb_workspace *work, const cgb_levels *levels, int64_t *below);
+
+/* ---- features.c and scorer.c ---- */
+
+/* `features` gets a row of `count` for each feature. */
+void cgb_compute_features(cgb_workspace *work, const cgb_levels *levels, const int64_t *below, int count, float *features);
+
+/* Log-odds: of being the best cut, relative to the others; of two classes; and of those with a cut that
+ * reaches 90% of the best one's Matthews correlation. */
+typedef struct {
+    double best, two, good;
+} cgb_scores;
+
+/* It reads up to CGB_LAYER_BLOCK numbers beyond the features. */
+void cgb_score(cgb_workspace *work, const float *features, int count, cgb_scores *scores);
+
+/* ---- crossing.c and sides.c ---- */
+
+enum { CGB_MOST_CELLS = 32 };
+
+/* The first and the last are open, and the edges lie between them. */
+typedef struct {
+    int length, n_lower;
+    double edges[CGB_MOST_CELLS], counts[CGB_MOST_CELLS];
+    double middles[CGB_MOST_CELLS]; /* a value in each */
+} cgb_split_cells;
+
+/* For a split after so many values. Returns whether there are enough cells to fit. */
+int cgb_cut_cells(cgb_workspace *work, cgb_histogram data, int64_t n_lower, cgb_split_cells *cells);
+
+/* Returns whether two Gaussians fit and cross between `ends`. If not, only `classes->scale` counts: it
+ * is the one that suits best. */
+int cgb_fit_crossing(cgb_workspace *work, const cgb_split_cells *cells, const double *ends, const double *limits, cgb_two_classes *classes);
+
+/* For a split after `n_lower` values, which becomes the number of those that are left. */
+cgb_histogram cgb_without_outliers(cgb_histogram data, int64_t *n_lower);
+
+/* The sides of the middle of a gap. `least` stands for values that the scale lacks. */
+cgb_two_classes cgb_describe(cgb_workspace *work, cgb_histogram data, int64_t n_lower, cgb_scale scale, double least);
+
+/* Two classes that cannot be told apart, on the floats beside the value, which is the cut. */
+cgb_two_classes cgb_constant(double value, double n_samples);
+
+#endif
