@@ -3,6 +3,7 @@
 import json
 import pickle
 import warnings
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -381,6 +382,31 @@ def test_what_is_stored_beyond_a_limit_changes_nothing(x):
     assert split.threshold[0] == split.threshold[1]
     np.testing.assert_allclose(split.model.mu[0], [0, 6], atol=0.15)
     np.testing.assert_allclose(split.model.n[0], [1400, 600], atol=5)
+
+
+@pytest.mark.usefixtures("backend")
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("limit", [3, 4])
+def test_a_class_that_is_mostly_clipped_keeps_its_gaussian(sign, limit):
+    x = sign * np.random.default_rng(0).normal(np.repeat([0, 4], 5000), size=(6, 10_000))
+    limits = (None, limit) if sign > 0 else (-limit, None)
+    model = find_threshold(x, axis=1, limits=limits).model
+    np.testing.assert_allclose(np.sort(sign * model.mu), [[0, 4]] * 6, atol=0.15)
+    within = sum(np.exp(-((sign * x - mu) ** 2) / 2) for mu in (0, 4)) / np.sqrt(2 * np.pi)
+    beyond = sum(1 - NormalDist(mu).cdf(limit) for mu in (0, 4))
+    densities = np.where(sign * x < limit, within, beyond)
+    expected = np.log(densities / 2).mean(axis=1)
+    np.testing.assert_allclose(model.log_likelihood / 10_000, expected, atol=0.015)
+
+
+@pytest.mark.usefixtures("backend")
+def test_the_least_and_the_greatest_floats_get_an_answer():
+    largest = np.finfo(float).max
+    for x, weights in ([-largest, 0, 5e-324, largest], None), ([1, 2, 9], [1e-322] * 3):
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            split = find_threshold(x, weights=weights)
+        assert x[0] <= split.threshold < x[-1]
+        assert 0 <= split.confidence < 0.9
 
 
 @pytest.mark.usefixtures("backend")

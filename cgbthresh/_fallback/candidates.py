@@ -59,7 +59,8 @@ def _without_unit(values: Array) -> Array:
     if math.isinf(float(values[-1]) - float(values[0])):
         values = values / 2
     unit = values[count - 1 - count // 4] - values[count // 4]
-    return np.asarray(np.clip((values - values[count // 2]) / unit, -_FARTHEST, _FARTHEST))
+    places = (values - values[count // 2]) / unit  # NaN if the halving has left no unit
+    return np.asarray(np.fmin(np.fmax(places, -_FARTHEST), _FARTHEST))
 
 
 def levels_of(data: Points) -> Levels:
@@ -79,7 +80,8 @@ def levels_of(data: Points) -> Levels:
             is_last[i : first_free - 1] = False
     last = np.flatnonzero(is_last)
     shares = np.diff(up_to[last], prepend=0)
-    return Levels(places[last], shares, up_to[last], last, total[-1])
+    n_samples = max(total[-1], 2)  # there are two values, whatever they weigh
+    return Levels(places[last], shares, up_to[last], last, n_samples)
 
 
 def _logarithmic(linear: Array, anchor: int, knee: int) -> Array:

@@ -25,6 +25,7 @@ _FROM_ZERO = 0.05  # the least cofactor, over the greatest value, where the edge
 _MOST_STEPS = 40
 _FIT_SCORE = 3  # standard deviations of chi-square within which a model fits
 _MOST_TESTED = 1e5  # samples; more would reject what is Gaussian for every purpose
+_TUKEY_POWER, _TUKEY_FACTOR = 0.14, 4.91  # his lambda distribution is then nearly the Gaussian
 _CURVE_PRICE = 2  # in deviance: the scale is one more parameter, so the linear one wins a draw
 LOG_ROOT_TAU = math.log(2 * math.pi) / 2
 
@@ -46,7 +47,7 @@ class Cells(NamedTuple):
 
     edges: Array
     counts: Array
-    middles: Array  # a value in each
+    outer: Array  # the middle value of each open cell
     n_lower: int  # the cells below the split
 
 
@@ -59,7 +60,9 @@ class _Trial(NamedTuple):
 def _cells_of_side(weights: Array) -> tuple[list[int], list[float]]:
     """The number of the last value of each, and its count."""
     up_to, lasts, passed = weights.cumsum(), [], [0.0]
-    for last in holding(up_to, np.multiply(_MARKS, up_to[-1])).tolist():
+    holders = holding(up_to, np.multiply(_MARKS, up_to[-1]))
+    # None ends on the last value, so that a ceiling gets a cell, as a floor does.
+    for last in np.minimum(holders, max(len(weights) - 2, 0)).tolist():
         if min(up_to[last] - passed[-1], up_to[-1] - up_to[last]) >= _LEAST_CELL:
             lasts.append(last)
             passed.append(up_to[last])
@@ -77,8 +80,8 @@ def cells_of(data: Points, n_lower: int) -> Cells | None:
     first, last = lasts[0] + 1, lasts[-2]
     edges[0] = max(edges[0], x[first] - (x[first + 1] / 2 - x[first] / 2))
     edges[-1] = min(edges[-1], x[last] + (x[last] / 2 - x[last - 1] / 2))
-    middles = x[(np.r_[0, lasts[:-1] + 1] + lasts) // 2]
-    return Cells(edges, np.r_[lower[1], upper[1]], middles, len(lower[0]))
+    outer = x[[lasts[0] // 2, (lasts[-2] + lasts[-1] + 2) // 2]]
+    return Cells(edges, np.r_[lower[1], upper[1]], outer, len(lower[0]))
 
 
 def _scales(low: float, high: float) -> list[Scale]:
@@ -95,29 +98,29 @@ def _scales(low: float, high: float) -> list[Scale]:
     return [Scale(), Scale(ASINH, math.sqrt(near) * math.sqrt(far)), Scale(ASINH, near)]
 
 
-def _start(cells: Cells, middles: Array) -> Array:
-    """The moments of each side, in the shape of a model."""
-    sides = []
-    for side in slice(cells.n_lower), slice(cells.n_lower, None):
-        counts, x = cells.counts[side], middles[side]
-        mean = (counts * x).sum() / counts.sum()
-        variance = (counts * (x - mean) ** 2).sum() / counts.sum()
-        sides.append([counts.sum() / cells.counts.sum(), mean, np.sqrt(variance)])
+def _start(cells: Cells, edges: Array) -> Array:
+    """The line through each side's probability plot, which a floor or a ceiling does not bend."""
+    sides, inner_edges = [], (edges[: cells.n_lower - 1], edges[cells.n_lower :])
+    for counts, x in zip(np.split(cells.counts, [cells.n_lower]), inner_edges, strict=True):
+        weights, below = counts[:-1], counts[:-1].cumsum() / counts.sum()
+        z = _TUKEY_FACTOR * (below**_TUKEY_POWER - (1 - below) ** _TUKEY_POWER)
+        mean_z, mean_x = ((weights * each).sum() / weights.sum() for each in (z, x))
+        slope = (weights * (z - mean_z) * (x - mean_x)).sum() / (weights * (z - mean_z) ** 2).sum()
+        sides.append([counts.sum() / cells.counts.sum(), mean_x - slope * mean_z, slope])
     return np.array(sides).T
 
 
 def _trials(cells: Cells, scale: Scale) -> list[_Trial]:
     """With free sigmas and, if those fit, with equal ones."""
     counts, total, edges = cells.counts, cells.counts.sum(), forward(scale, cells.edges)
-    middles = forward(scale, cells.middles.clip(cells.edges[0], cells.edges[-1]))
     shift, half_span = edges[cells.n_lower - 1], edges[-1] / 2 - edges[0] / 2
-    edges, middles = ((t / 2 - shift / 2) / half_span for t in (edges, middles))
+    edges = (edges / 2 - shift / 2) / half_span
     ranges = Ranges(np.r_[-np.inf, edges], np.r_[edges, np.inf], counts)
     floor = np.diff(edges).min() / 4  # such a class fits in any cell
     if not floor > 0:
         return []
     saturated = (counts * np.log(counts / total)).sum()
-    model, trials = _start(cells, middles), []
+    model, trials = _start(cells, edges), []
     for equal_sigma in False, True:
         if equal_sigma:
             model[2] = np.sqrt((model[0] * model[2] ** 2).sum())
@@ -157,7 +160,7 @@ def _crosses_between(classes: TwoClasses, low: float, high: float) -> bool:
 
 def _log_widths(cells: Cells, limits: tuple[float, float]) -> float:
     """What turns the masses of the cells into densities. Samples at a limit keep their mass."""
-    first, last = cells.middles[[0, -1]]
+    first, last = cells.outer
     halves = np.r_[cells.edges[0] - first, np.diff(cells.edges / 2), last - cells.edges[-1]]
     logs = np.log(halves.clip(0, np.finfo(float).max)) + math.log(2)
     logs[[0, -1]] = np.where([first <= limits[0], last >= limits[1]], 0, logs[[0, -1]])

@@ -89,12 +89,18 @@ class Fit(Classes):
 
     @property
     def converged(self) -> Any:
-        """Whether the fit reached a maximum of the likelihood that is not degenerate."""
+        """Whether the fit reached a maximum of the likelihood that is not degenerate.
+
+        For `find_threshold`, it is false only of constant samples.
+        """
         return self._arrays["converged"][()]
 
     @property
     def separation(self) -> Any:
-        """The smallest Ashman's D between neighbours, with a sigma of at least the data's step."""
+        """The smallest Ashman's D between neighbours.
+
+        Except for `find_threshold`, each sigma counts as at least the data's step.
+        """
         ordered = self._tables.columns(self._tables.order_of_mean())
         return self._per_model(separation(ordered.mu, ordered.sigma, self._arrays["step"].ravel()))
 
@@ -104,9 +110,9 @@ class Fit(Classes):
 
         The fit has converged, its `bic` beats one class and its `separation` is above 2. For a
         mixture, the shape of the data must show each class too: skew, heavy tails, a flat top or
-        ties within one class do not count.
+        ties within one class do not count. For `find_threshold`, its scorer alone decides.
         """
-        if "separated" in self._arrays:  # the verdict of find_threshold's scorer
+        if "separated" in self._arrays:
             return self._arrays["separated"][()]
         return self.converged & self._arrays["distinct"] & (self.separation > LEAST_SEPARATION)
 

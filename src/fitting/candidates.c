@@ -64,7 +64,7 @@ static cgb_levels without_unit(cgb_workspace *work, cgb_histogram data)
         levels.up_to[i] = total += data.weights[i];
     for (int64_t i = 0; i < n; i++)
         levels.places[i] = cgb_clip((factor * x[i] - centre) / spread, -FARTHEST, FARTHEST), levels.up_to[i] /= total;
-    levels.n_samples = total;
+    levels.n_samples = cgb_greater(total, 2); /* there are two values, whatever they weigh */
     return levels;
 }
 

@@ -14,6 +14,7 @@ static const double LEAST_SPAN = 1e-3; /* of the edges over their size: a curve 
 static const double FROM_ZERO = 0.05;  /* the least cofactor, over the greatest value, where the edges begin at 0 */
 static const double FIT_SCORE = 3;     /* standard deviations of chi-square within which a model fits */
 static const double MOST_TESTED = 1e5; /* samples; more would reject what is Gaussian for every purpose */
+static const double TUKEY_POWER = 0.14, TUKEY_FACTOR = 4.91; /* his lambda distribution is then nearly the Gaussian */
 static const double CURVE_PRICE = 2;   /* in deviance: the scale is one more parameter, so the linear one wins a draw */
 
 /* ---- Cells ---- */
@@ -30,9 +31,12 @@ static void add_side(cgb_workspace *work, cgb_histogram data, int64_t first, int
         marks[m] = erfc((N_MARKS / 2 - m) / sqrt(8.0)) / 2 * total;
     cgb_find_holding(up_to, stop - first, marks, N_MARKS, found);
     for (int m = 0; m < N_MARKS; m++) {
-        const int64_t last = found[m];
-        if (cgb_lesser(up_to[last] - passed, total - up_to[last]) >= LEAST_CELL)
+        const int64_t last = found[m] - (found[m] > 0 && first + found[m] == stop - 1); /* a ceiling gets a cell, as a floor does */
+        if (cgb_lesser(up_to[last] - passed, total - up_to[last]) >= LEAST_CELL) {
+            const double below = up_to[last] / total;
+            cells->probits[cells->length] = TUKEY_FACTOR * (pow(below, TUKEY_POWER) - pow(1 - below, TUKEY_POWER));
             lasts[cells->length] = first + last, cells->counts[cells->length++] = up_to[last] - passed, passed = up_to[last];
+        }
     }
     lasts[cells->length] = stop - 1, cells->counts[cells->length++] = total - passed;
 }
@@ -48,8 +52,7 @@ int cgb_cut_cells(cgb_workspace *work, cgb_histogram data, int64_t n_lower, cgb_
     const int n = cells->length;
     if (cells->n_lower < LEAST_CELLS || n - cells->n_lower < LEAST_CELLS)
         return 0;
-    for (int i = 0; i < n; i++)
-        cells->middles[i] = x[((i ? lasts[i - 1] + 1 : 0) + lasts[i]) / 2];
+    cells->outer[0] = x[lasts[0] / 2], cells->outer[1] = x[(lasts[n - 2] + lasts[n - 1] + 2) / 2];
     for (int i = 0; i < n - 1; i++)
         cells->edges[i] = x[lasts[i]] / 2 + x[lasts[i] + 1] / 2;
     /* An open cell reaches to the samples within, so that how far out its own lie has no say. */
@@ -77,7 +80,7 @@ typedef struct {
     cgb_scale scale;
     double shift, half_span;
     double floor; /* of the sigmas: such a class fits in any cell */
-    double edges[CGB_MOST_CELLS + 1], middles[CGB_MOST_CELLS];
+    double edges[CGB_MOST_CELLS + 1];
 } standard;
 
 /* The best of the trials so far. */
@@ -91,30 +94,30 @@ typedef struct {
 static standard standardise(cgb_workspace *work, const cgb_split_cells *cells, cgb_scale scale)
 {
     const int n = cells->length;
-    standard s = {scale, 0, 0, INFINITY, {-INFINITY}, {0}};
-    for (int i = 0; i < n; i++)
-        s.middles[i] = cgb_clip(cells->middles[i], cells->edges[0], cells->edges[n - 2]);
+    standard s = {scale, 0, 0, INFINITY, {-INFINITY}};
     memcpy(s.edges + 1, cells->edges, (size_t)(n - 1) * sizeof(double));
-    work->transform(scale, s.edges + 1, NULL, n - 1), work->transform(scale, s.middles, NULL, n);
+    work->transform(scale, s.edges + 1, NULL, n - 1);
     s.shift = s.edges[cells->n_lower], s.half_span = s.edges[n - 1] / 2 - s.edges[1] / 2, s.edges[n] = INFINITY;
     for (int i = 0; i < n; i++) {
-        s.edges[i] = (s.edges[i] / 2 - s.shift / 2) / s.half_span, s.middles[i] = (s.middles[i] / 2 - s.shift / 2) / s.half_span;
+        s.edges[i] = (s.edges[i] / 2 - s.shift / 2) / s.half_span;
         s.floor = i ? cgb_lesser(s.floor, (s.edges[i] - s.edges[i - 1]) / 4) : s.floor;
     }
     return s;
 }
 
-/* The moments of each side. */
-static void set_start(const cgb_split_cells *cells, const double *middles, double total, double *model)
+/* The line through each side's probability plot, which a floor or a ceiling does not bend. */
+static void set_start(const cgb_split_cells *cells, const double *edges, double total, double *model)
 {
+    const double *counts = cells->counts, *z = cells->probits;
     for (int c = 0; c < 2; c++) {
-        const int first = c ? cells->n_lower : 0, stop = c ? cells->length : cells->n_lower;
-        double n = 0, sum = 0, squares = 0;
-        for (int i = first; i < stop; i++)
-            n += cells->counts[i], sum += cells->counts[i] * middles[i];
-        for (int i = first; i < stop; i++)
-            squares += cells->counts[i] * (middles[i] - sum / n) * (middles[i] - sum / n);
-        model[c] = n / total, model[2 + c] = sum / n, model[4 + c] = sqrt(squares / n);
+        const int first = c ? cells->n_lower : 0, last = (c ? cells->length : cells->n_lower) - 1;
+        double n = 0, mean_z = 0, mean_edge = 0, product = 0, square = 0;
+        for (int i = first; i < last; i++)
+            n += counts[i], mean_z += counts[i] * z[i], mean_edge += counts[i] * edges[i];
+        mean_z /= n, mean_edge /= n;
+        for (int i = first; i < last; i++)
+            product += counts[i] * (z[i] - mean_z) * (edges[i] - mean_edge), square += counts[i] * (z[i] - mean_z) * (z[i] - mean_z);
+        model[c] = (n + counts[last]) / total, model[2 + c] = mean_edge - product / square * mean_z, model[4 + c] = product / square;
     }
 }
 
@@ -152,7 +155,7 @@ static void try_scale(cgb_workspace *work, const cgb_split_cells *cells, cgb_sca
 {
     standard s = standardise(work, cells, scale);
     double model[6];
-    set_start(cells, s.middles, best->total, model);
+    set_start(cells, s.edges + 1, best->total, model);
     if (s.floor > 0 && try_model(work, cells, &s, 0, model, best)) {
         model[4] = model[5] = sqrt(model[0] * model[4] * model[4] + model[1] * model[5] * model[5]);
         try_model(work, cells, &s, 1, model, best);
@@ -179,10 +182,10 @@ static int crosses_between(cgb_workspace *work, const cgb_two_classes *classes, 
 static double log_widths(const cgb_split_cells *cells, const double *limits)
 {
     const int last = cells->length - 1;
-    const double *edges = cells->edges, *middles = cells->middles;
+    const double *edges = cells->edges, *outer = cells->outer;
     double sum = 0;
-    for (int i = middles[0] <= limits[0]; i <= last - (middles[last] >= limits[1]); i++) {
-        const double half = !i ? edges[0] - middles[0] : i == last ? middles[last] - edges[last - 1] : edges[i] / 2 - edges[i - 1] / 2;
+    for (int i = outer[0] <= limits[0]; i <= last - (outer[1] >= limits[1]); i++) {
+        const double half = !i ? edges[0] - outer[0] : i == last ? outer[1] - edges[last - 1] : edges[i] / 2 - edges[i - 1] / 2;
         sum += half > 0 ? cells->counts[i] * (log(fmin(half, DBL_MAX)) + log(2.0)) : 0;
     }
     return sum;

@@ -71,7 +71,8 @@ enum { CGB_MOST_CELLS = 32 };
 typedef struct {
     int length, n_lower;
     double edges[CGB_MOST_CELLS], counts[CGB_MOST_CELLS];
-    double middles[CGB_MOST_CELLS]; /* a value in each */
+    double probits[CGB_MOST_CELLS]; /* of the share of its side below each edge, but the split's */
+    double outer[2];                /* the middle value of each open cell */
 } cgb_split_cells;
 
 /* For a split after so many values. Returns whether there are enough cells to fit. */
