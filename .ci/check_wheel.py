@@ -7,7 +7,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 ROOT = Path(__file__).parent.parent
-MOST_BYTES = 1_000_000
+MOST_BYTES = 1_000_000  # not counting the OpenMP runtime, whose size is not ours to choose
 OPENMP_RUNTIME = re.compile(r"(?:^|/)(libg?omp|vcomp\d*)[^/]*$")
 RELATIVE_LINK = re.compile(r"\]\((?!https://).*?\)")
 BINARIES = ["cgbthresh/_core.*", "cgbthresh/cython_api.*"]
@@ -25,15 +25,16 @@ def sources():
 
 def check(wheel):
     with ZipFile(wheel) as archive:
-        names = {f.filename for f in archive.infolist() if not f.is_dir()}
+        sizes = {f.filename: f.compress_size for f in archive.infolist() if not f.is_dir()}
+        names = set(sizes)
         (record,) = (name for name in names if name.endswith(".dist-info/METADATA"))
         description = archive.read(record).decode()
     metadata = {name for name in names if any(fnmatch(name, glob) for glob in METADATA)}
     runtime = set(filter(OPENMP_RUNTIME.search, names - metadata))
     binaries = {name for name in names - runtime if name.endswith((".so", ".pyd"))}
     rest, expected = names - runtime - binaries - metadata, set(sources())
-    size = wheel.stat().st_size
-    print(f"{wheel.name}: {size:,} bytes, with {sorted(runtime)}")
+    size = wheel.stat().st_size - sum(sizes[name] for name in runtime)
+    print(f"{wheel.name}: {size:,} bytes, beside {sorted(runtime)}")
 
     assert rest == expected, f"missing: {expected - rest}, stray: {rest - expected}"
     assert len(binaries) == len(BINARIES), binaries
