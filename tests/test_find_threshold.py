@@ -161,11 +161,10 @@ def test_a_far_cluster_beside_classes_without_a_dip_takes_no_class():
     assert 10 < quietly(x).threshold < 13
 
 
-def test_a_small_wild_cluster_yields_to_a_rare_class_as_a_guess():
+def test_a_small_wild_cluster_yields_to_a_rare_class():
     rng = np.random.default_rng(0)
     x = np.r_[rng.normal(10, 1, 5000), rng.normal(18, 1, 75), rng.normal(200, 3, 15)]
-    split = quietly(x)
-    assert (13 < split.threshold < 16, split.separated) == (True, False)
+    assert 13 < find_threshold(x).threshold < 16
 
 
 @pytest.mark.parametrize("fill", [0, -9999])
@@ -482,9 +481,20 @@ def test_progress(x, capsys):
     assert "3/3" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("name", ["camera", "coins", "text", "cell"])
-def test_zero_fill_does_not_move_the_cut_of_a_picture(name):
+def upright_and_turned(name):
     image = getattr(pytest.importorskip("skimage.data"), name)()
     rotate = pytest.importorskip("skimage.transform").rotate
-    rotated = rotate(image, 25, resize=True, order=0, preserve_range=True)
-    assert quietly(rotated).threshold == pytest.approx(quietly(image).threshold, abs=10)
+    return image, rotate(image, 25, resize=True, order=0, preserve_range=True)
+
+
+@pytest.mark.parametrize("name", ["camera", "text", "cell", "clock"])
+def test_zero_fill_leaves_the_cut_of_a_picture_in_its_valley(name):
+    image, turned = upright_and_turned(name)
+    masks = [image > find_threshold(each).threshold for each in (image, turned)]
+    assert np.mean(masks[0] != masks[1]) < 0.01
+
+
+def test_zero_fill_takes_no_class_from_a_picture_without_a_valley():
+    for split in map(quietly, upright_and_turned("coins")):
+        assert 100 < split.threshold < 145  # from Otsu's cut to the last shallow dip
+        assert split.confidence < 0.9

@@ -20,7 +20,7 @@ _TAIL_ROOM = 0.3  # that each tail may take, beside a body of length 1
 _GAP_ROOM, _GAP_GROWTH = 0.5, 0.1  # of the other gaps together, and what a wider one adds by logs
 _ANCHOR, _KNEE, _PAST_KNEE = 0.02, 0.1, 0.04  # shares of the samples; see _logarithmic
 _LEAST_COFACTOR = 1e-5  # on the linear axis
-_RANK_MARKS, _AXIS_MARKS = 28, 24
+_RANK_MARKS, _AXIS_MARKS = 27, 24
 _MARK_OFFSET = math.sqrt(0.2)  # irrational, so that no mark falls on a value of a grid
 _JUST_UNDER = 1 - 1e-12  # so that rounding does not decide where a quantile ends a level
 
@@ -119,13 +119,21 @@ def axes_of(levels: Levels) -> Array:
     return np.array([linear, _compressed(from_low, *body), _compressed(from_high, *body)])
 
 
+def _widest_gap(levels: Levels) -> Array:
+    """For the samples that it parts. Beside a rare class, the marks could step over it."""
+    lower = levels.up_to[:-1]
+    return np.asarray((np.diff(levels.places) * lower * (1 - lower)).argmax(keepdims=True))
+
+
 def candidates_of(levels: Levels, axes: Array) -> Array:
     """The level below each candidate cut.
 
-    They lie at steps of rank, which get finer towards both ends, and at even steps of each axis.
+    They lie at steps of rank, which get finer towards both ends, at even steps of each axis, and in
+    the widest gap.
     """
     odds = _RANK_MARKS / (np.arange(_RANK_MARKS) + _MARK_OFFSET) - 1
     ranks = 1 / (1 + odds * odds * np.sqrt(odds))
     marks = (np.arange(_AXIS_MARKS) + _MARK_OFFSET) / _AXIS_MARKS
     below = [holding(levels.up_to, ranks), *(axis[1:].searchsorted(marks) for axis in axes)]
+    below.append(_widest_gap(levels))
     return np.unique(np.minimum(np.concatenate(below), len(levels.places) - 2))

@@ -12,7 +12,7 @@ static const double GAP_ROOM = 0.5, GAP_GROWTH = 0.1; /* of the other gaps toget
 static const double ANCHOR = 0.02, KNEE = 0.1, PAST_KNEE = 0.04; /* shares of the samples; see logarithmic */
 static const double LEAST_COFACTOR = 1e-5;            /* on the linear axis */
 static const double MARK_OFFSET = 0.4472135954999579; /* irrational, so that no mark falls on a value of a grid */
-enum { AXIS_MARKS = 24, RANK_MARKS = CGB_MOST_CANDIDATES - CGB_N_AXES * AXIS_MARKS };
+enum { AXIS_MARKS = 24, RANK_MARKS = CGB_MOST_CANDIDATES - 1 - CGB_N_AXES * AXIS_MARKS };
 
 typedef struct {
     int64_t first, last;
@@ -149,6 +149,19 @@ cgb_levels cgb_levels_of(cgb_workspace *work, cgb_histogram data)
 /* ---- Candidates ---- */
 
 /* They lie at steps of rank, which get finer towards both ends, and at even steps of each axis. */
+/* The gap that is widest for the samples that it parts. Beside a rare class, the marks could step over it. */
+static int64_t widest_gap(const cgb_levels *levels)
+{
+    int64_t widest = 0;
+    double most = 0;
+    for (int64_t i = 0; i < levels->length - 1; i++) {
+        const double size = (levels->places[i + 1] - levels->places[i]) * levels->up_to[i] * (1 - levels->up_to[i]);
+        if (size > most)
+            most = size, widest = i;
+    }
+    return widest;
+}
+
 int cgb_choose_candidates(cgb_workspace *work, const cgb_levels *levels, int64_t *below)
 {
     const int64_t n_gaps = levels->length - 1;
@@ -162,6 +175,7 @@ int cgb_choose_candidates(cgb_workspace *work, const cgb_levels *levels, int64_t
         marks[i] = (i + MARK_OFFSET) / AXIS_MARKS;
     for (int a = 0; a < CGB_N_AXES; a++)
         cgb_count_below(levels->axes[a] + 1, n_gaps - 1, marks, AXIS_MARKS, below + RANK_MARKS + a * AXIS_MARKS);
+    below[CGB_MOST_CANDIDATES - 1] = widest_gap(levels);
 
     char *is_chosen = memset(cgb_take(work, n_gaps, 1), 0, (size_t)n_gaps);
     int count = 0;

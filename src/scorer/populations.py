@@ -131,8 +131,10 @@ def markers(r: Random, n: int, two: bool) -> Samples:
     """Any measurement that tells two groups apart, each with a shape of its own."""
     share = _any_share(r)
     upper = _membership(r, n, two, share)
-    # The rarer class is mostly the more varied: the ill, the faulty, the active.
-    width = np.exp(r.normal(0.1, 0.45) + r.chance(0.5) * r.uniform(0, 1.4) * np.sign(0.6 - share))
+    # The rarer class is mostly the more varied: the ill, the faulty, the active. But a study of
+    # the ill has only a few controls, and those are alike.
+    rarer_is_wider = r.one_of({1: 50, 0: 38, -1: 12})
+    width = np.exp(r.normal(0.1, 0.45) + rarer_is_wider * r.uniform(0, 1.4) * np.sign(0.6 - share))
     distance = _distance(r, share) * (1 + width) / 2
     z = np.empty(n)
     z[~upper] = _scatter(r, n - upper.sum(), int(two))
@@ -230,7 +232,7 @@ def _coverage(r: Random, n: int, area: float, blur: float) -> tuple[Array, Array
 
 def _bordered(r: Random, s: Samples, two: bool) -> Samples:
     """A picture that was turned, padded or masked has black where it has no data."""
-    blank = r.some(len(s.x), r.uniform(0.03, 0.6) * (two and r.chance(0.15)))
+    blank = r.some(len(s.x), r.uniform(0.03, 0.6) * (two and r.chance(0.2)))
     return Samples(np.where(blank, 0, s.x), np.where(blank, NEITHER, s.labels))
 
 
@@ -263,10 +265,20 @@ def objects(r: Random, n: int, two: bool) -> Samples:
     halo = r.between(0.01, 0.25) * r.random(n) ** r.between(0.5 / area**0.5, 2 / area)
     light = two * (cover * brightness + (1 - cover) * halo)
     light += r.between(0.002, 0.12) * _scatter(r, n)
+    light += r.between(0.02, 1)
+    if r.chance(0.35):  # dim corners, or shadows
+        light *= 1 - r.uniform(0.15, 0.9) * r.random(n) ** r.between(2, 25) * (1 - two * cover)
     exposure = r.between(15, 3000)
-    x = r.poisson(exposure * np.maximum(light + r.between(0.02, 1), 0)) / exposure
+    x = r.poisson(exposure * np.maximum(light, 0)) / exposure
     x *= r.between(15, 400)
     return _bordered(r, Samples(x.round(), (is_object & two) * 1), two)
+
+
+def blanks(r: Random, n: int, two: bool) -> Samples:
+    """A picture with nothing in it. A black border is then the only other class."""
+    picture = r.one_of({pages: 2, objects: 1})(r, n, False).x
+    is_border = _membership(r, n, two, r.uniform(0.03, 0.6))
+    return Samples(np.where(is_border, 0, picture), np.where(is_border, LOWER, UPPER))
 
 
 def scores(r: Random, n: int, two: bool) -> Samples:
@@ -344,6 +356,7 @@ POPULATIONS = {  # with two classes, and with one
     droplets: (5, 4),
     pages: (9, 8),
     objects: (6, 2),
+    blanks: (1.5, 0),
     scores: (4, 1),
     states: (5, 4),
     dilutions: (3, 2),

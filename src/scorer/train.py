@@ -3,7 +3,7 @@
     python src/scorer/train.py
 
 It needs PyTorch and an editable install of the package, which must be built again afterwards.
-On two cores it takes about twenty minutes and 10 GB of memory.
+On two cores it takes about half an hour and 10 GB of memory.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from torch import Tensor
 
 from cgbthresh._fallback.scorer import WEIGHTS
 
-SEED, PROBLEMS, EPOCHS = 0, 614_400, 6
+SEED, PROBLEMS, EPOCHS = 0, 614_400, 10
 BATCH, CHUNK = 128, 40 * 128  # problems
 THREADS = 2  # another number would round differently, and so end elsewhere
 RATE, DECAY, WARM_UP = 4e-3, 0.02, 100  # the last in steps
