@@ -16,16 +16,16 @@ def run():
     warnings.filterwarnings("ignore", ".*not separated")
     rows, memory = [], []
     for work, batch in {
-        "one problem of 1,000": two_classes((1, 1000))[0],
-        "1e6 floats": two_classes((1, 10**6))[0],
+        "one problem of 1,000": two_classes(1000)[0],
+        "1e6 floats": two_classes(10**6)[0],
         "2,000 problems of 1,000": two_classes((2000, 1000))[0],
         "500 of 1,000, with one skewed class": np.random.default_rng(0).gamma(2, 1, (500, 1000)),
     }.items():
-        ours = partial(find_threshold, batch, axis=1)
-        peer = {"GaussianMixture": partial(mixtures_with_scikit_learn, batch)}
+        ours = partial(find_threshold, batch, axis=-1)
+        peer = {"GaussianMixture": partial(mixtures_with_scikit_learn, np.atleast_2d(batch))}
         rows += versus(work, ours, peer, 3 if batch.size > 1000 else 50)
         with warnings.catch_warnings(action="ignore"):
-            calls = {"find_threshold": ours, "fit_mixture": partial(fit_mixture, batch, axis=1)}
+            calls = {"find_threshold": ours, "fit_mixture": partial(fit_mixture, batch, axis=-1)}
             memory.append({"work": work} | {n: peak_bytes(c) / 1e6 for n, c in calls.items()})
     for work, picture in {
         "uint8 megapixel, two Gaussians": image(10**6),

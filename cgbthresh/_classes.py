@@ -123,8 +123,11 @@ class Classes(ModelBatch):
     def threshold(self) -> Any:
         """The threshold between two classes, in the batch shape."""
         arrays = self._arrays
-        if arrays["mu"].shape == (2,) and self._dtype == FLOAT64 and "transform" not in arrays:
-            return rules.cut_of_pair(arrays)
+        if arrays["mu"].shape == (2,) and self._dtype == FLOAT64:
+            cut = rules.cut_of_pair(arrays)
+            if "transform" not in arrays:
+                return cut
+            return self._classifier.in_units(np.reshape(cut, (1, 1)))[0, 0]
         if self._n_classes != 2:
             raise ValueError(f"there are {self._n_classes} classes, not two: use .thresholds")
         return self.thresholds[..., 0][()]

@@ -26,7 +26,6 @@ _MOST_STEPS = 40
 _FIT_SCORE = 3  # standard deviations of chi-square within which a model fits
 _MOST_TESTED = 1e5  # samples; more would reject what is Gaussian for every purpose
 _TUKEY_POWER, _TUKEY_FACTOR = 0.14, 4.91  # his lambda distribution is then nearly the Gaussian
-_CURVE_PRICE = 2  # in deviance: the scale is one more parameter, so the linear one wins a draw
 LOG_ROOT_TAU = math.log(2 * math.pi) / 2
 
 
@@ -53,7 +52,7 @@ class Cells(NamedTuple):
 
 class _Trial(NamedTuple):
     classes: TwoClasses
-    deviance: float  # with the price of its scale
+    bic: float
     fits: bool
 
 
@@ -144,7 +143,9 @@ def _trials(cells: Cells, scale: Scale) -> list[_Trial]:
             and np.isfinite([mu, sigma]).all()
             and sigma.min() > 0
         )
-        trials.append(_Trial(classes, deviance + _CURVE_PRICE * bool(scale.kind), bool(fits)))
+        # A curve can stand in for a second sigma, so it counts as one more parameter too.
+        bic = deviance + math.log(total) * (bool(scale.kind) + (not equal_sigma))
+        trials.append(_Trial(classes, bic, bool(fits)))
         if not is_close:
             break
     return trials
@@ -172,11 +173,9 @@ def fit_crossing(
 ) -> tuple[Scale, TwoClasses | None]:
     """The scale that suits best, and the best Gaussians, if they fit and cross in this range."""
     trials = [t for scale in _scales(*cells.edges[[0, -1]]) for t in _trials(cells, scale)]
-    trials = [trial for trial in trials if trial.deviance < np.inf]
-    scale = min(trials, key=lambda trial: trial.deviance).classes.scale if trials else Scale()
-    price = math.log(cells.counts.sum())  # of a second sigma, by BIC
-    fitting = [trial for trial in trials if trial.fits]
-    best = min(fitting, key=lambda t: t.deviance - price * t.classes.equal_sigma, default=None)
+    trials = sorted((trial for trial in trials if trial.bic < np.inf), key=lambda trial: trial.bic)
+    scale = trials[0].classes.scale if trials else Scale()
+    best = next((trial for trial in trials if trial.fits), None)
     if best is None or not _crosses_between(best.classes, *ends):
         return scale, None
     log_likelihood = best.classes.log_likelihood - _log_widths(cells, limits)

@@ -24,7 +24,8 @@ class Tables(NamedTuple):
 
     def columns(self, index: Array) -> "Tables":
         """Other classes for each model."""
-        return Tables(*(np.take_along_axis(table, index, 1) for table in self))
+        rows = np.arange(len(self.mu))[:, None]
+        return Tables(*(table[rows, index] for table in self))
 
     def incomplete(self) -> Any:
         return np.any([np.isnan(table).any(axis=1) for table in self], axis=0)

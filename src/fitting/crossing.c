@@ -15,7 +15,6 @@ static const double FROM_ZERO = 0.05;  /* the least cofactor, over the greatest 
 static const double FIT_SCORE = 3;     /* standard deviations of chi-square within which a model fits */
 static const double MOST_TESTED = 1e5; /* samples; more would reject what is Gaussian for every purpose */
 static const double TUKEY_POWER = 0.14, TUKEY_FACTOR = 4.91; /* his lambda distribution is then nearly the Gaussian */
-static const double CURVE_PRICE = 2;   /* in deviance: the scale is one more parameter, so the linear one wins a draw */
 
 /* ---- Cells ---- */
 
@@ -86,7 +85,7 @@ typedef struct {
 /* The best of the trials so far. */
 typedef struct {
     double total, saturated;
-    double least_deviance, least_cost; /* of all trials, and of those that fit */
+    double least_bic, least_fitting_bic; /* of all trials, and of those that fit */
     cgb_scale scale;
     cgb_two_classes classes;
 } ranking;
@@ -134,7 +133,9 @@ static int try_model(cgb_workspace *work, const cgb_split_cells *cells, standard
     classes.log_likelihood = found.log_likelihood - best->total * CGB_LOG_ROOT_TAU;
 
     const int freedom = cells->length - 1 - cgb_count_parameters(2, equal_sigma);
-    const double deviance = 2 * (best->saturated - classes.log_likelihood), priced = deviance + (s->scale.kind ? CURVE_PRICE : 0);
+    const double deviance = 2 * (best->saturated - classes.log_likelihood);
+    /* A curve can stand in for a second sigma, so it counts as one more parameter too. */
+    const double bic = deviance + log(best->total) * ((s->scale.kind != CGB_LINEAR) + !equal_sigma);
     const int is_close = !freedom || deviance < (freedom + FIT_SCORE * sqrt(2.0 * freedom)) * fmax(best->total / MOST_TESTED, 1);
     int fits = found.converged && freedom && is_close;
     for (int c = 0; c < 2; c++) {
@@ -142,11 +143,10 @@ static int try_model(cgb_workspace *work, const cgb_split_cells *cells, standard
         classes.mu[c] = 2 * (s->shift / 2 + s->half_span * model[2 + c]), classes.sigma[c] = 2 * (s->half_span * model[4 + c]);
         fits &= isfinite(classes.mu[c]) && isfinite(classes.sigma[c]) && classes.sigma[c] > 0;
     }
-    if (priced < best->least_deviance)
-        best->least_deviance = priced, best->scale = s->scale;
-    const double cost = priced - (equal_sigma ? log(best->total) : 0); /* by BIC */
-    if (fits && cost < best->least_cost)
-        best->least_cost = cost, best->classes = classes;
+    if (bic < best->least_bic)
+        best->least_bic = bic, best->scale = s->scale;
+    if (fits && bic < best->least_fitting_bic)
+        best->least_fitting_bic = bic, best->classes = classes;
     return is_close;
 }
 
@@ -194,7 +194,7 @@ static double log_widths(const cgb_split_cells *cells, const double *limits)
 int cgb_fit_crossing(cgb_workspace *work, const cgb_split_cells *cells, const double *ends, const double *limits, cgb_two_classes *classes)
 {
     cgb_scale scales[3];
-    ranking best = {.least_deviance = INFINITY, .least_cost = INFINITY, .scale = {CGB_LINEAR, 1}};
+    ranking best = {.least_bic = INFINITY, .least_fitting_bic = INFINITY, .scale = {CGB_LINEAR, 1}};
     for (int i = 0; i < cells->length; i++)
         best.total += cells->counts[i];
     for (int i = 0; i < cells->length; i++)
@@ -202,7 +202,7 @@ int cgb_fit_crossing(cgb_workspace *work, const cgb_split_cells *cells, const do
     for (int s = 0, n_scales = choose_scales(cells->edges[0], cells->edges[cells->length - 2], scales); s < n_scales; s++)
         try_scale(work, cells, scales[s], &best);
     classes->scale = best.scale;
-    if (!(best.least_cost < INFINITY && crosses_between(work, &best.classes, ends)))
+    if (!(best.least_fitting_bic < INFINITY && crosses_between(work, &best.classes, ends)))
         return 0;
     *classes = best.classes, classes->log_likelihood -= log_widths(cells, limits);
     return 1;
