@@ -160,17 +160,16 @@ def test_a_failed_allocation_is_a_memory_error():
     done = run_python("""
         import resource, numpy as np, cgbthresh as cg
         large = np.broadcast_to(np.arange(1000.0), (10**6, 1000))
-        ramp = np.arange(3e6)
+        ramp, levels = np.arange(3e6), np.arange(1, 1e7)
         cg.threshold(ramp, 1, 3, 2), cg.threshold_minimum_error(hist=ramp[:9])
         with open("/proc/self/statm") as sizes:
             used = int(sizes.read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + 200_000_000,) * 2)
-        points = cg._types.Histogram(ramp[None], ramp[None], np.array([len(ramp)]))
         for call in (
             lambda: cg.boundaries(large, 1, 3, 2),
             lambda: cg.Classes([0, 1, 2], 1).posterior(large),
             lambda: cg.fit_mixture(large, trim=True),  # which must sort
-            lambda: cg._backend.active.partition(points, 32, None),  # fails in C
+            lambda: cg._backend.active.candidate_features(levels, levels),  # fails in C
         ):
             try:
                 call()

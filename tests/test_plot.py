@@ -201,3 +201,9 @@ def test_the_error_rate_is_quoted_only_where_gaussians_fit(pyplot):
     gaussian, other = (ax.get_title().splitlines()[-1] for ax in model.plot(x))
     assert (gaussian[:9], other) == ("errors 0.", "errors unknown")
     assert model[1].plot(x[1]).get_legend_handles_labels()[1][-1] == "errors\nunknown"
+
+
+def test_no_error_rate_is_quoted_that_the_samples_could_not_show(pyplot):
+    x = np.random.default_rng(0).normal(np.repeat([0, 14], 500))
+    ax = find_threshold(x).model.plot(x)
+    assert ax.get_legend_handles_labels()[1][-1] == "errors\nunder 0.1%"

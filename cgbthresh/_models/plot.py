@@ -24,6 +24,7 @@ _FARTHEST_LOGIT = 30  # beyond it, proportions round to 1
 _LEAST_EXTENT, _TINY = 1e-14, 1e-280  # of an axis that matplotlib can draw: relative, absolute
 _TICKS, _PANEL_TICKS = 11, 6
 _OFF_AXIS = "\N{LEFTWARDS ARROW} {:,} more", "{:,} more \N{RIGHTWARDS ARROW}"
+_OFF_AXIS_HEIGHT = 0.85  # as a share of the plot's; the tails of the curves pass below
 _GUARD = "\N{ZERO WIDTH SPACE}"  # a legend leaves out the labels that begin with an underscore
 
 
@@ -153,7 +154,7 @@ def _mark_off_axis(ax: Any, scale: Scale, samples: Array, view: tuple[float, flo
         if count:
             ax.annotate(
                 _OFF_AXIS[side].format(count),
-                (side, 0.5),
+                (side, _OFF_AXIS_HEIGHT),
                 (2 - 4 * side, 0),
                 xycoords="axes fraction",
                 textcoords="offset points",
@@ -219,10 +220,14 @@ def draw(model: ModelBatch, data: Any, ax: Any, is_panel: bool = False) -> None:
 
 
 def error_text(model: ModelBatch, separator: str) -> str:
-    """Gaussians that only describe the sides of a cut know nothing of the overlap there."""
-    if model._arrays.get("only_describes", False):
+    """Gaussians that only describe the sides of a cut know nothing of the overlap there, and no
+    fit can vouch for less than one error among its samples."""
+    arrays, rate = model._arrays, float(model._error_rate())
+    if arrays.get("only_describes", False):
         return f"errors{separator}unknown"
-    return f"errors{separator}{100 * float(model._error_rate()):.3g}%"
+    if arrays.get("has_size", False) and rate * (n_samples := arrays["n"].sum()) < 1:
+        return f"errors{separator}under {100 / n_samples:.2g}%"
+    return f"errors{separator}{100 * rate:.3g}%"
 
 
 def obstacle(model: ModelBatch) -> str | None:
