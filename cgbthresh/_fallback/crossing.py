@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._math.criteria import n_parameters
+from .._math.criteria import bic, n_parameters
 from .._math.transforms import ASINH, LOG, SQRT, Scale, forward
 from .._types import Array, Constraints, Ranges
 from . import newton
@@ -129,7 +129,8 @@ def _trials(cells: Cells, scale: Scale) -> list[_Trial]:
         log_likelihood, converged, information = (each[0] for each in found)
         log_likelihood -= total * LOG_ROOT_TAU
         deviance = 2 * (saturated - log_likelihood)
-        freedom = len(counts) - 1 - int(n_parameters(2, equal_sigma))
+        count = int(n_parameters(2, equal_sigma))
+        freedom = len(counts) - 1 - count
         limit = (freedom + _FIT_SCORE * math.sqrt(2 * freedom)) * max(total / _MOST_TESTED, 1)
         mu, sigma = 2 * (shift / 2 + half_span * model[1]), 2 * (half_span * model[2])
         classes = TwoClasses(
@@ -144,8 +145,8 @@ def _trials(cells: Cells, scale: Scale) -> list[_Trial]:
             and sigma.min() > 0
         )
         # A curve can stand in for a second sigma, so it counts as one more parameter too.
-        bic = deviance + math.log(total) * (bool(scale.kind) + (not equal_sigma))
-        trials.append(_Trial(classes, bic, bool(fits)))
+        criterion = float(bic(log_likelihood, count + bool(scale.kind), total))
+        trials.append(_Trial(classes, criterion, bool(fits)))
         if not is_close:
             break
     return trials

@@ -148,7 +148,6 @@ cgb_levels cgb_levels_of(cgb_workspace *work, cgb_histogram data)
 
 /* ---- Candidates ---- */
 
-/* They lie at steps of rank, which get finer towards both ends, and at even steps of each axis. */
 /* The gap that is widest for the samples that it parts. Beside a rare class, the marks could step over it. */
 static int64_t widest_gap(const cgb_levels *levels)
 {
@@ -162,6 +161,7 @@ static int64_t widest_gap(const cgb_levels *levels)
     return widest;
 }
 
+/* They lie at steps of rank, which get finer towards both ends, at even steps of each axis, and in the widest gap. */
 int cgb_choose_candidates(cgb_workspace *work, const cgb_levels *levels, int64_t *below)
 {
     const int64_t n_gaps = levels->length - 1;
