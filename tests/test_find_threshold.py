@@ -44,7 +44,7 @@ SPLITS = {
     "photons": lambda r: (r.poisson(0.5, 2000), r.poisson(12, 2000)),
     "decay": lambda r: (r.normal(0, 1, 3000), r.normal(6 * r.exponential(20, 3000).clip(0, 1))),
     "probabilities": lambda r: (r.beta(1, 20, 3000), r.beta(12, 1.5, 2000)),
-    "dark zeros": lambda r: (np.zeros(30), r.poisson(15, 30)),
+    "dark zeros": lambda r: (np.zeros(100), r.poisson(15, 100)),
     "clipped": lambda r: tuple(x.clip(0.5, 6.5) for x in two_gaussians(r)),
     "two point masses": lambda r: (np.zeros(3000), np.full(2000, 255), r.integers(1, 255, 200)),
     "border": lambda r: (*grey_levels(r), np.zeros(4000)),
@@ -91,6 +91,18 @@ MISLEADING = {
     "probabilities near 0 and 1": (
         lambda r: 1 / (1 + np.exp(-np.r_[r.normal(-10, 3, 1900), r.normal(10, 3, 100)])),
         (0.1, 0.99),
+    ),
+    "small objects in a black border": (
+        lambda r: np.r_[np.zeros(5000), r.normal(100, 8, 5000), r.normal(200, 10, 100)].round(),
+        (125, 180),
+    ),
+    "rare counts above dropouts": (
+        lambda r: np.r_[r.poisson(3, 10_000) * r.integers(2, size=10_000), counts(r, 200, 8, 20)],
+        (10, 100),
+    ),
+    "logs ten decades apart": (
+        lambda r: 10 ** np.r_[r.normal(0, 1, 1000), r.normal(10, 1, 1000)],
+        (1e3, 1e7),
     ),
 }
 
@@ -139,8 +151,9 @@ def test_the_cut_is_nearly_the_best(kind):
 @pytest.mark.parametrize("kind", MISLEADING)
 def test_what_misleads_a_mixture(kind):
     draw, (low, high) = MISLEADING[kind]
-    split = find_threshold([draw(np.random.default_rng(seed)) for seed in range(10)], axis=1)
+    split = quietly([draw(np.random.default_rng(seed)) for seed in range(10)], axis=1)
     assert ((low <= split.threshold) & (split.threshold <= high)).all()
+    assert split.separated.all() or kind == "logs ten decades apart"
 
 
 @pytest.mark.parametrize("kind", [kind for kind in SPLITS if kind != "no data"])
@@ -159,6 +172,15 @@ def test_a_far_cluster_beside_classes_without_a_dip_takes_no_class():
     rng = np.random.default_rng(0)
     x = np.r_[rng.normal(10, 1, 800), rng.normal(13.1, 1, 4000), rng.normal(200, 5, 30)]
     assert 10 < quietly(x).threshold < 13
+
+
+@pytest.mark.parametrize("place", [5000, 9000, 30_000])
+@pytest.mark.parametrize("size", [400, 800, 1500])
+def test_a_far_class_beside_a_doubled_band_gets_its_cut_or_is_doubted(place, size):
+    rng = np.random.default_rng(0)
+    bands = rng.normal([2000] * 7000 + [2400] * 3000, 100)
+    split = find_threshold(np.r_[bands, rng.normal(place, 300, size)])
+    assert bands.max() < split.threshold < place - 900 or split.confidence < 0.85
 
 
 def test_a_small_wild_cluster_yields_to_a_rare_class():

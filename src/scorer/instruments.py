@@ -75,6 +75,15 @@ def ceiling(r: Random, s: Samples, two: bool) -> Samples:
     return s._replace(x=np.minimum(s.x, limit))
 
 
+def drop_out(r: Random, s: Samples, two: bool) -> Samples:
+    """Small counts are often missed altogether, and read as 0."""
+    # Beside one class, the zeros would be a second.
+    if not two or s.x.min() < 0 or not _is_whole(s.x):
+        return s
+    missed = (s.labels == LOWER) & r.some(len(s.x), r.uniform(0.05, 0.7))
+    return s._replace(x=np.where(missed, 0, s.x))
+
+
 def take_logs(r: Random, s: Samples, two: bool) -> Samples:
     """Counts come as logs or roots, which opens wide gaps between the smallest."""
     if s.x.min() < 0 or not _is_whole(s.x):
@@ -111,16 +120,20 @@ def glitch(r: Random, s: Samples, two: bool) -> Samples:
 
 
 def contaminate(r: Random, s: Samples, two: bool) -> Samples:
-    """A few samples are of something else, and form a cluster beyond both classes."""
-    if not two:  # or they would be the second class
+    """A cluster lies beyond both classes. If small it is something else, and if large the class."""
+    # Beside one class, or one class and a point mass, it would always be a class.
+    if not two or not (_spread(s.of(LOWER)) and _spread(s.of(UPPER))):
         return s
     (low, span), n = _body(s.x), len(s.x)
     gap = span * (r.between(0.3, 3) if r.chance(0.5) else r.between(3, 100))
     centre = low - gap if r.chance(0.5) else low + span + gap
     foreign = r.normal(centre, span * r.between(0.02, 0.2) + gap * r.between(0.002, 0.05), n)
     rarer = min(np.mean(s.labels == LOWER), np.mean(s.labels == UPPER))
-    which = r.some(n, rarer * r.between(0.01, 0.25))
-    return _replaced(s, which, foreign.round() if _is_whole(s.x) else foreign)
+    which = r.some(n, rarer * r.between(0.01, 0.4))
+    s = _replaced(s, which, foreign.round() if _is_whole(s.x) else foreign)
+    if r.chance(which.mean() / 0.12):  # the other two were subgroups
+        return s._replace(labels=np.where(which == (centre > low), UPPER, LOWER))
+    return s
 
 
 def carry_over(r: Random, s: Samples, two: bool) -> Samples:
@@ -152,6 +165,7 @@ INSTRUMENTS = {
     carry_over: 0.05,
     floor: 0.1,
     ceiling: 0.08,
+    drop_out: 0.06,
     take_logs: 0.15,
     fill: 0.09,
     glitch: 0.1,

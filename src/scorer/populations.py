@@ -82,7 +82,8 @@ def gaussians(r: Random, n: int, two: bool) -> Samples:
     upper, distance = _membership(r, n, two, share), _distance(r, share) * (1 + sigma) / 2
     z = r.standard_normal(n) * np.where(upper, sigma, 1) + distance * upper
     if r.chance(0.3):
-        z = np.exp(z * r.between(1, 16) / (distance * two + 2 + 2 * sigma))
+        steepness = r.between(12, 50) if two and r.chance(0.25) else r.between(1, 16)
+        z = np.exp(z * steepness / (distance * two + 2 + 2 * sigma))
     elif r.chance(0.15):
         z = (z + r.between(3, 12)) ** 2
     return Samples(z, upper * 1)
@@ -232,7 +233,7 @@ def _coverage(r: Random, n: int, area: float, blur: float) -> tuple[Array, Array
 
 def _bordered(r: Random, s: Samples, two: bool) -> Samples:
     """A picture that was turned, padded or masked has black where it has no data."""
-    blank = r.some(len(s.x), r.uniform(0.03, 0.6) * (two and r.chance(0.2)))
+    blank = r.some(len(s.x), r.uniform(0.03, 0.6) * (two and r.chance(0.25)))
     return Samples(np.where(blank, 0, s.x), np.where(blank, NEITHER, s.labels))
 
 
@@ -259,7 +260,7 @@ def pages(r: Random, n: int, two: bool) -> Samples:
 
 def objects(r: Random, n: int, two: bool) -> Samples:
     """Bright objects of uneven brightness on a dark ground, each with a halo."""
-    area = r.between(0.01, 0.5)
+    area = r.between(0.01, 0.5) if r.chance(0.8) else r.between(0.001, 0.02)
     cover, is_object = _coverage(r, n, area, r.between(0.04, 0.4))
     brightness = np.exp(r.between(0.12, 0.6) * _patches(r, n))
     halo = r.between(0.01, 0.25) * r.random(n) ** r.between(0.5 / area**0.5, 2 / area)
@@ -288,6 +289,15 @@ def scores(r: Random, n: int, two: bool) -> Samples:
     z = np.where(upper, distance + r.between(0.6, 2) * _scatter(r, n, -1), _scatter(r, n, 1))
     even = distance / 2 + np.log((1 - share) / share) / distance + r.normal(0, 0.4)
     return Samples(logistic((z - even) * r.between(0.8, 5)), upper * 1)
+
+
+def p_values(r: Random, n: int, two: bool) -> Samples:
+    """Even for the many tests that find nothing, and spread over many decades for the others."""
+    is_found = _membership(r, n, two, r.between(0.02, 0.6))
+    decades = r.gamma(r.between(2, 10), 1, n)
+    decades *= r.between(3, 40) / decades.mean()
+    x = np.where(is_found, 10**-decades, 1) * r.random(n)
+    return Samples(x, np.where(is_found, LOWER, UPPER))
 
 
 def states(r: Random, n: int, two: bool) -> Samples:
@@ -347,7 +357,7 @@ def masks(r: Random, n: int, two: bool) -> Samples:
 # How often each is drawn.
 POPULATIONS = {  # with two classes, and with one
     markers: (32, 30),
-    gaussians: (8, 5),
+    gaussians: (10, 5),
     textbook: (4, 16),
     groups: (3, 10),
     signals: (11, 10),
@@ -358,6 +368,7 @@ POPULATIONS = {  # with two classes, and with one
     objects: (6, 2),
     blanks: (1.5, 0),
     scores: (4, 1),
+    p_values: (0.7, 0),
     states: (5, 4),
     dilutions: (3, 2),
     spectra: (1.5, 0.5),
