@@ -76,7 +76,7 @@ def ceiling(r: Random, s: Samples, two: bool) -> Samples:
 
 
 def drop_out(r: Random, s: Samples, two: bool) -> Samples:
-    """Small counts are often missed altogether, and read as 0."""
+    """Counts of the lower class are often missed altogether, and read as 0."""
     # Beside one class, the zeros would be a second.
     if not two or s.x.min() < 0 or not _is_whole(s.x):
         return s
