@@ -22,6 +22,7 @@ SECTIONS = {
     "decisions": ("decisions", "run"),
     "fits": ("fits", "run"),
     "automatic": ("automatic", "run"),
+    "known": ("known", "run"),
     "tidy": ("tidy", "run"),
     "coverage": ("intervals", "run"),
     "verdicts": ("verdicts", "run"),

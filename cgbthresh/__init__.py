@@ -14,6 +14,7 @@ from ._version import __version__
 # The fits would be a third of the import time, so each is imported when it is first used.
 _FITS = {
     "Choice": "choice",
+    "Sketch": "sketch",
     "Split": "automatic",
     "choose_classes": "choice",
     "find_threshold": "automatic",
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from ._fitting.labelled import fit
     from ._fitting.minimum_error import threshold_minimum_error
     from ._fitting.mixture import fit_mixture
+    from ._fitting.sketch import Sketch
 else:
 
     def __getattr__(name: str) -> object:
@@ -49,6 +51,7 @@ __all__ = [
     "Fit",
     "Interval",
     "Regions",
+    "Sketch",
     "Split",
     "__version__",
     "boundaries",

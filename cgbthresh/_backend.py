@@ -12,13 +12,15 @@ from ._math.instrument import Instrument
 from ._operations import Operation
 from ._types import (
     Array,
+    Controls,
+    KnownClasses,
     Operand,
     Parts,
     Ragged,
     Results,
     Shape,
     Sizes,
-    Sketch,
+    Sketches,
 )
 from ._version import __version__
 
@@ -71,7 +73,7 @@ class Backend(Protocol):
         parts: Parts | None,
         threads: int | None,
         /,
-    ) -> Sketch: ...
+    ) -> Sketches: ...
 
     # The estimators. Each gives a "status", and the "culprit" that an error is to name.
     def fit_labelled(
@@ -85,28 +87,39 @@ class Backend(Protocol):
     ) -> Results: ...
     def fit_mixtures(
         self,
-        sketch: Sketch,
+        sketch: Sketches,
         instrument: Instrument | None,
         sizes: Sizes | None,
+        controls: Controls | None,
         n_classes: int,
         equal_sigma: bool,
         trim: bool,
         threads: int | None,
     ) -> Results: ...
+    def fit_priors(
+        self,
+        sketch: Sketches,
+        instrument: Instrument | None,
+        sizes: Sizes | None,
+        classes: KnownClasses,
+        threads: int | None,
+    ) -> Results: ...
     def choose_classes(
         self,
-        sketch: Sketch,
+        sketch: Sketches,
         instrument: Instrument | None,
         sizes: Sizes | None,
         most: int,
         threads: int | None,
     ) -> Results: ...
-    def minimum_error(self, sketch: Sketch, threads: int | None) -> Results: ...
+    def minimum_error(self, sketch: Sketches, threads: int | None) -> Results: ...
     def find_thresholds(
         self,
-        sketch: Sketch,
+        sketch: Sketches,
         instrument: Instrument | None,
         sizes: Sizes | None,
+        controls: Controls | None,
+        within: Array | None,
         may_be_counts: bool,
         threads: int | None,
     ) -> Results: ...

@@ -13,13 +13,13 @@ from ._inputs.align import has_repeats, position_table
 from ._inputs.arrays import broadcast_shape
 from ._inputs.labels import label_array
 from ._inputs.libraries import as_one_array, is_table
-from ._inputs.options import brief, probability
+from ._inputs.options import brief, check_options, probability
 from ._inputs.pairing import paired
 from ._math.binomial import normal_quantile
 from ._models import evaluation, plain, roc, rules, scales
 from ._models.broadcasting import as_cuts
 from ._models.counts import Labelled, counted
-from ._models.decisions import Decision, decide
+from ._models.decisions import Decision, check_out, decide
 from ._models.groups import grouping_of, samples_in_groups
 from ._models.matching import class_keys, names_among, per_class, per_model
 from ._models.names import names_of
@@ -34,6 +34,7 @@ from ._types import (
     Evaluation,
     Floats,
     Interval,
+    Invalid,
     Numbers,
     PerClass,
     Regions,
@@ -147,7 +148,13 @@ class Classes(ModelBatch):
         return self._regions()
 
     def classify(
-        self, x: Numbers, *, at: Numbers | None = None, axis: Axis = None, by: Any = None
+        self,
+        x: Numbers,
+        *,
+        at: Numbers | None = None,
+        axis: Axis = None,
+        by: Any = None,
+        out: Array | None = None,
     ) -> Any:
         """The index of the class that wins at each x, or -1 where x is NaN.
 
@@ -164,10 +171,15 @@ class Classes(ModelBatch):
         by : array_like or list of them, optional
             A key for each sample along `axis`, or else along the first axis. It picks the sample's
             group from the first axis of the batch; a missing or unknown one gives -1.
+        out : ndarray, optional
+            Takes the result, and is returned. It may have any signed integer dtype.
         """
+        if out is not None:
+            check_out(out, self._n_classes, x, by)
         model, cuts = self._with_cuts(at)
-        classes = model._decide(partial(rules.classify, model._classifier.rule(cuts)), x, axis, by)
-        return classes if classes.ndim else classes[()]
+        decision = partial(rules.classify, model._classifier.rule(cuts), out=out)
+        classes = model._decide(decision, x, axis, by)
+        return classes if classes.ndim or out is not None else classes[()]
 
     def posterior(self, x: Numbers, *, axis: Axis = None, by: Any = None) -> Any:
         """The probability of each class at each x, on a new last axis. Costs play no part.
@@ -211,6 +223,11 @@ class Classes(ModelBatch):
             The positive class; by default, the one with the larger mean. If it has the smaller
             one, the positive samples are ``x <= cut``.
 
+        Warns
+        -----
+        UserWarning
+            If the labels are booleans, True has the smaller mean and `positive` is not given.
+
         Examples
         --------
         >>> model = cgbthresh.Classes([0, 3], 1, labels=["healthy", "ill"])
@@ -225,6 +242,8 @@ class Classes(ModelBatch):
         rates = roc.as_rates(name, per_model(name, given, self._names, n_cuts=0))
         if positive is not None:
             positive = roc.class_index("positive", positive, self._class_labels)
+        else:
+            roc.warn_if_true_is_lower(self._labels, self._tables)
         model = self._broadcast(broadcast_shape({"the batch": self._batch, name: rates.shape}))
         scores = np.broadcast_to(normal_quantile(rates), model._batch).ravel()
         return model._per_model(roc.cuts_at(model._classifier, scores, of_positive, positive))
@@ -301,6 +320,45 @@ class Classes(ModelBatch):
         if grouping:  # the groups stay first, before any axes that only x has
             expected = np.expand_dims(expected, tuple(range(1, 1 + counts.ndim - expected.ndim)))
         return evaluation.evaluation(counts, expected, level)
+
+    def fit_prior(
+        self,
+        x: Any,
+        *,
+        axis: Axis = None,
+        weights: Numbers | None = None,
+        by: Any = None,
+        invalid: Invalid = "raise",
+        threads: int | None = None,
+    ) -> Any:
+        """Fit only the priors, such as a prevalence, to unlabelled samples of these classes.
+
+        One model serves every problem. A batch of them is matched to the problems by name, or else
+        broadcasts against them. Any limits that the model was fitted with apply to `x` too.
+
+        Parameters
+        ----------
+        x : array_like or Sketch
+            Samples along `axis`. NaN, infinite and masked ones are left out.
+        axis : int, str, tuple or None
+            The axes that hold samples. By default all do, but each column of a table is a problem.
+        weights, by, invalid, threads
+            As in `fit_mixture`.
+
+        Returns
+        -------
+        Fit
+            These classes, with the likeliest priors for each problem or group. A prior may be 0.
+
+        Examples
+        --------
+        >>> model = cgbthresh.Classes([0, 8], 1, labels=["negative", "positive"])
+        >>> wells = model.fit_prior([-1, 0, 1, 8, -1, 0, 0, 1], by=["A1"] * 4 + ["A2"] * 4)
+        >>> wells.prior.round(3).tolist()
+        [[0.75, 0.25], [1.0, 0.0]]
+        """
+        fit: Any = STORED_TYPES["mixture"]
+        return fit._of_priors(self, x, axis, weights, by, check_options(invalid, threads), threads)
 
     def _require_two(self, member: str) -> None:
         if self._n_classes != 2:

@@ -38,6 +38,7 @@ Numbers: TypeAlias = Plain | list[Any] | tuple[Any, ...] | _HasArray | _HasNames
 PerClass: TypeAlias = Numbers | Mapping[Any, Numbers]
 Transform: TypeAlias = str | tuple[str, float] | None
 Limits: TypeAlias = Sequence[Numbers | None] | Array | None
+ControlSamples: TypeAlias = Sequence[Numbers | Mapping[Any, Any] | None] | None
 
 
 class Operand(NamedTuple):
@@ -78,7 +79,7 @@ class Parts(NamedTuple):
     size: Array  # the most distinct values that are not pooled, or 0 for any number
 
 
-class Sketch(NamedTuple):
+class Sketches(NamedTuple):
     """Samples as rising, distinct values with weights, one problem after another.
 
     That loses nothing that a fit needs. Where it `is_pooled` it loses little: see
@@ -93,6 +94,31 @@ class Sketch(NamedTuple):
     are_whole: Array  # whether the samples within the limits are whole numbers
     has_fractions: Array  # among the weights
     is_pooled: Array
+
+
+class Controls(NamedTuple):
+    """Samples of known classes, as runs of rising values that several problems may share."""
+
+    values: Array
+    weights: Array
+    runs: Array  # the start and the stop for each problem and class
+
+    def rows(self, index: Any) -> "Controls":
+        # Those that come from another process may be unaligned.
+        values, weights = (np.require(array, requirements="A") for array in self[:2])
+        return Controls(values, weights, self.runs[index])
+
+
+class KnownClasses(NamedTuple):
+    """With a row for each problem."""
+
+    mu: Array
+    sigma: Array
+    kind: Array  # of the scale
+    cofactor: Array
+
+    def rows(self, index: Any) -> "KnownClasses":
+        return KnownClasses(*(field[index] for field in self))
 
 
 class Sizes(NamedTuple):
@@ -114,6 +140,7 @@ class Status(IntEnum):
     NO_FREEDOM = 8
     MOSTLY_CENSORED = 9
     BEYOND_FLOATS = 10
+    REVERSED_CONTROLS = 11
 
 
 class Ranges(NamedTuple):
@@ -131,6 +158,7 @@ class Constraints(NamedTuple):
     least_weight: float  # a class that holds less has vanished
     equal_sigma: bool
     most_steps: int
+    only_priors: bool = False  # whether the means and sigmas stay as they are
 
 
 _Real = TypeVar("_Real", covariant=True)

@@ -41,6 +41,7 @@ cdef extern from "fitting/fitting.h" nogil:
 
     ctypedef void cgb_task(cgb_workspace *work, int64_t item) noexcept
     int cgb_attempt(cgb_workspace *work, cgb_task *task, int64_t item)
+    void *cgb_take(cgb_workspace *work, int64_t count, size_t size)
     double *cgb_doubles(cgb_workspace *work, int64_t count)
 
     # fitting.h
@@ -65,7 +66,13 @@ cdef extern from "fitting/fitting.h" nogil:
         double log_likelihood
         int distinct, one_cut, is_coarse, culprit
 
+    ctypedef struct cgb_edges:
+        const double *at
+        int64_t length
+
     ctypedef struct cgb_problem:
+        cgb_edges edges
+        const cgb_histogram *controls
         cgb_histogram data
         cgb_scale scale
         double low, high, unit, culprit
@@ -79,6 +86,12 @@ cdef extern from "fitting/fitting.h" nogil:
         double *information
         double log_likelihood, step
         int converged, distinct, one_cut, counts
+
+    ctypedef struct cgb_priors:
+        double *n
+        double *information
+        double log_likelihood
+        int converged
 
     ctypedef struct cgb_two_classes:
         cgb_scale scale
@@ -97,7 +110,12 @@ cdef extern from "fitting/fitting.h" nogil:
     int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *, cgb_labelled_fit *fit)
     int cgb_fit_mixture(cgb_workspace *work, cgb_problem *, int equal_sigma, cgb_mixture *result)
     int cgb_choose_classes(cgb_workspace *work, cgb_problem *, int most, double *bics, double *kept)
-    int cgb_find_threshold(cgb_workspace *work, const cgb_problem *, int may_be_counts, cgb_split *)
+    int cgb_fit_prior(
+        cgb_workspace *work, const cgb_problem *, int, const double *, const double *, cgb_priors *
+    )
+    int cgb_find_threshold(
+        cgb_workspace *work, const cgb_problem *, const double *, int may_be_counts, cgb_split *
+    )
     int cgb_candidate_features(
         cgb_workspace *work, cgb_histogram data, float *features, int64_t *n_lower
     )

@@ -41,7 +41,8 @@ typedef struct {
 
     /* Returns whether memory ran out. */
     int (*regions)(const cgb_models *models, const cgb_regions *regions, int64_t start, int64_t stop);
-    void (*classify)(const cgb_regions *regions, const cgb_samples *samples, intptr_t *classes, int64_t start, int64_t stop);
+    /* Into contiguous signed integers of this size. */
+    void (*classify)(const cgb_regions *regions, const cgb_samples *samples, void *classes, int itemsize, int64_t start, int64_t stop);
     /* Element (sample, class) of `result`, in C order. Returns whether memory ran out. */
     int (*posteriors)(const cgb_models *models, const cgb_samples *samples, const cgb_operand *result, int64_t start, int64_t stop);
     /* From the lower ends, upper ends and half widths of standard normal intervals. */

@@ -76,7 +76,7 @@ cdef extern from "kernels.h" nogil:
         int (*solve_one)(int operation, const double *arguments, double *results) noexcept nogil
         int (*regions)(const cgb_models *, const cgb_regions *, int64_t, int64_t) noexcept nogil
         void (*classify)(
-            const cgb_regions *, const cgb_samples *, intptr_t *, int64_t, int64_t
+            const cgb_regions *, const cgb_samples *, void *, int, int64_t, int64_t
         ) noexcept nogil
         int (*posteriors)(
             const cgb_models *, const cgb_samples *, const cgb_operand *, int64_t, int64_t

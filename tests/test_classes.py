@@ -283,3 +283,35 @@ def test_series_in_mappings_are_paired_by_their_index():
     assert_array_equal([model.mu, model.sigma], [[[0, 2], [10, 14]], [[1, 2], [1, 14]]])
     unrelated = high.set_axis(["u", "v"])
     assert_array_equal(Classes({"low": low, "high": unrelated}, 1).mu, [[0, 14], [10, 2]])
+
+
+@pytest.mark.usefixtures("backend")
+@pytest.mark.parametrize("kind", ["i1", "i2", "i4", "i8", ">i4"])
+@pytest.mark.parametrize("order", "CF")
+def test_classify_writes_into_any_signed_integers(kind, order):
+    x = np.r_[np.random.default_rng(0).normal(3, 3, 1997), np.nan].reshape(-1, 2)
+    out = np.empty(x.shape, kind, order)
+    assert Classes([0, 3, 7], 1).classify(x, out=out) is out
+    np.testing.assert_array_equal(out, np.where(np.isnan(x), -1, np.digitize(x, [1.5, 5])))
+
+
+@pytest.mark.usefixtures("backend")
+def test_classify_may_overwrite_its_samples():
+    x = np.arange(2000)
+    Classes([0, 1001], 1).classify(x[::-1], out=x)
+    assert x.tolist() == [1] * 1499 + [0] * 501
+
+
+@pytest.mark.parametrize(
+    ("out", "error", "message"),
+    [
+        ([0, 0], TypeError, "must be a NumPy array"),
+        (np.zeros(2, np.uint8), TypeError, "signed integers"),
+        (np.zeros(2, np.int8), ValueError, "cannot number 200 classes"),
+        (np.zeros(3, int), ValueError, r"out has shape \(3,\), but the result has shape \(2,\)"),
+        (np.broadcast_to(0, 2), ValueError, "read-only"),
+    ],
+)
+def test_classify_refuses_a_bad_out(out, error, message):
+    with pytest.raises(error, match=message):
+        Classes(np.arange(200), 1).classify([1, 2], out=out)

@@ -11,8 +11,9 @@ import cgbthresh
 
 ROOT = Path(__file__).parent.parent
 DOCUMENTED = {name: getattr(cgbthresh, name) for name in cgbthresh.__all__ if name[0] != "_"}
-for method in ("replace", "threshold_at", "evaluate", "to_dict"):
+for method in ("replace", "threshold_at", "evaluate", "to_dict", "fit_prior"):
     DOCUMENTED[method] = getattr(cgbthresh.Classes, method)
+DOCUMENTED["from_histogram"] = cgbthresh.Sketch.from_histogram
 WITHOUT_EXAMPLES = (
     "Boundaries",
     "Choice",
@@ -27,6 +28,8 @@ NEEDS = {
     "README.md": [],
     "docs/pypi.md": [],
     "docs/reference.md": [],
+    "docs/known.md": [],
+    "docs/streams.md": [],
     "docs/guides.md": ["pandas", "scipy", "sklearn"],
     "docs/integration.md": ["array_api_compat", "dask", "jax", "numba", "polars", "xarray"],
 }

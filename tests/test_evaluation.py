@@ -228,3 +228,12 @@ def test_the_error_in_a_table_is_that_of_the_confusion(n_classes):
     model = fit(rng.normal(mu[:, y], sigma[:, y]), y, axis=1)
     missed = (model.confusion() * (1 - np.eye(n_classes))).sum(axis=-1)
     assert_allclose(model.to_frame().error, (model.prior * missed).sum(axis=-1), rtol=1e-10)
+
+
+def test_threshold_at_warns_where_true_is_not_the_positive_class():
+    model = Classes([3, 0], 1, labels=[False, True])
+    with pytest.warns(UserWarning, match="True has the smaller mean"):
+        assert model.threshold_at(specificity=0.95) == pytest.approx(1.644854)
+    assert model.threshold_at(specificity=0.95, positive=True) == pytest.approx(3 - 1.644854)
+    for labels in [True, False], [0, 1]:  # no warning, which would be an error here
+        Classes([3, 0], 1, labels=labels).threshold_at(specificity=0.95)

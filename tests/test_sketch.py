@@ -1,110 +1,153 @@
-"""The sketch that every unlabelled fit starts from, against numpy.unique."""
+"""Samples that come in pieces, or as a histogram."""
 
+import pickle
+from pathlib import Path
+
+import mpmath
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-from samples import any_magnitude
 
-from cgbthresh import _backend, info
-from cgbthresh._types import LONG_PROBLEM, POOLED_ROOM, SKETCH_SIZE, Operand, Parts, Ragged
+from cgbthresh import Sketch, choose_classes, find_threshold, fit, fit_mixture
 
 pytestmark = pytest.mark.usefixtures("backend")
-LIMITS = np.finfo(float)
 
 
-def signs(r, n):
-    return r.choice([-1.0, 1.0], n)
+def parameters(model):
+    return np.array([model.prior, model.mu, model.sigma])
 
 
-AWKWARD = {
-    "signed zeros": lambda r, n: r.choice([-0.0, 0.0, -5e-324, 5e-324, 1], n),
-    "subnormal": lambda r, n: r.integers(-n, n, n) * LIMITS.smallest_subnormal,
-    "any magnitude": lambda r, n: any_magnitude(r, n, "float64") * signs(r, n),
-    "near the largest": lambda r, n: r.uniform(0.5, 1, n) * LIMITS.max * signs(r, n),
-    "one ulp apart": lambda r, n: 1 + r.integers(-n, n, n) * LIMITS.epsneg,
-    "one far outlier": lambda r, n: np.r_[1e300, r.normal(size=n - 1)],
-    "clusters within clusters": lambda r, n: (r.integers(0, 3, (n, 5)) * 1e-3 ** np.arange(5)).sum(
-        1
-    ),
-    "heavy ties": lambda r, n: np.where(r.random(n) < 0.9, 0.25, r.normal(size=n)),
-    "constant": lambda r, n: np.full(n, -7.0),
-    "falling": lambda r, n: -np.arange(n) / 3,
-    "not finite": lambda r, n: r.choice([np.nan, np.inf, -np.inf, 1, 2], n),
-    "large integers": lambda r, n: r.integers(-(2**53), 2**53, n),
-    "float32": lambda r, n: any_magnitude(r, n, "float32"),
-}
+def exact_counts(edges, mu, sigma, size=1e6):
+    below = [[mpmath.ncdf(edge, *own) for edge in edges] for own in np.broadcast(mu, sigma)]
+    return size * np.diff(below).astype(float).sum(axis=0)
 
 
-def sketch(x, weights=None, size=None):
-    """Of one problem, which is pooled only if there is a size."""
-    samples = Ragged(
-        Operand(x),
-        None if weights is None else Operand(weights),
-        None,
-        np.array([0, len(x)], np.intp),
-    )
-    parts = size and Parts(*np.array([[0], [0], [1], [size]], np.intp))
-    return _backend.active.sketch(samples, None, parts, 1)
-
-
-def assert_is_exact(found, x, weights):
-    counted = np.isfinite(x) & (weights > 0)
-    values, places = np.unique(x[counted].astype(float), return_inverse=True)
-    assert_array_equal(found.values, values)
-    assert_array_equal(found.weights, np.bincount(places, weights[counted]))
-    assert (found.lengths, found.n_samples, found.is_pooled) == (len(values), counted.sum(), False)
-    with np.errstate(over="ignore"):
-        assert found.step == np.diff(values).min(initial=np.inf)
-    assert found.are_whole == (values == values.round()).all()
-    assert found.has_fractions == (weights[counted] % 1).any()
-
-
-@pytest.mark.parametrize("name", AWKWARD)
-def test_a_sketch_that_is_not_pooled_is_exact(name):
+@pytest.mark.parametrize("order", ["mixed", "drifting", "sorted"])
+@pytest.mark.parametrize("n_pieces", [4, 100])
+def test_merged_sketches_give_the_fit_in_memory(order, n_pieces):
     r = np.random.default_rng(0)
-    for n in (2, 24, 25, 700, 20_000):  # around where the sort changes its method
-        x, weights = AWKWARD[name](r, n), r.integers(0, 8, n) / 4  # whose sums are exact
-        assert_is_exact(sketch(x), x, np.ones(n))
-        assert_is_exact(sketch(x, weights), x, weights)
+    x = r.normal(10 + 4 * (r.random(200_000) < np.linspace(0, 0.6, 200_000)))
+    x = {"mixed": r.permutation(x), "drifting": x, "sorted": np.sort(x)}[order]
+    pieces, streamed = np.array_split(x, n_pieces), Sketch()
+    for piece in pieces:
+        streamed.add(piece)
+    for sketch in streamed, sum(map(Sketch, pieces[::-1])):
+        np.testing.assert_allclose(
+            parameters(fit_mixture(sketch)), parameters(fit_mixture(x)), 1e-6
+        )
+        assert len(pickle.dumps(sketch)) < 200_000
 
 
-@pytest.mark.parametrize("name", AWKWARD)
-def test_a_long_sketch_keeps_the_weight_and_the_order(name):
-    x = AWKWARD[name](np.random.default_rng(0), LONG_PROBLEM + 1)
-    found, exact = sketch(x, size=SKETCH_SIZE), np.sort(x[np.isfinite(x)].astype(float))
-    if len(np.unique(exact)) <= SKETCH_SIZE:
-        assert_is_exact(found, x, np.ones(len(x)))
-    assert len(found.values) == found.lengths <= POOLED_ROOM * SKETCH_SIZE
-    assert (found.values[1:] > found.values[:-1]).all()
-    assert (found.weights > 0).all()
-    assert exact[0] <= found.values[0] <= found.values[-1] <= exact[-1]
-    assert found.n_samples == len(exact)
-    assert_allclose(found.weights.sum(), len(exact), rtol=1e-12)
-    ranks = exact.searchsorted(found.values, "right")
-    assert_allclose(found.weights.cumsum() / len(exact), ranks / len(exact), atol=0.01)
-
-
-def test_pooling_begins_where_its_room_ends():
-    """Python plans by POOLED_ROOM, of which the core has its own copy."""
-    x = np.random.default_rng(0).normal(size=POOLED_ROOM * 500 + 1)
-    assert_is_exact(sketch(x[1:], size=500), x[1:], np.ones(len(x) - 1))
-    pooled = sketch(x, size=500)
-    assert pooled.is_pooled
-    assert pooled.lengths < len(x)
-    moments = [[w @ v**power for power in range(4)] for v, w in (pooled[:2], (x, np.ones(len(x))))]
-    assert_allclose(*moments, atol=1e-8)
-
-
-@pytest.mark.parametrize("n", [LONG_PROBLEM, LONG_PROBLEM + 1])
-def test_the_core_pools_a_long_histogram_as_python_would(n):
-    """It has its own copies of LONG_PROBLEM and SKETCH_SIZE. Other pooling changes some bits."""
-    if info()["backend"] == "numpy":
-        pytest.skip("the fallback has no copies")
+@pytest.mark.parametrize("options", [{}, {"limits": (2.5, 60)}, {"transform": "log"}])
+def test_a_small_sketch_loses_nothing(options):
     r = np.random.default_rng(0)
-    x = r.normal(6 * (r.random(n) < 0.3))
-    whole, pooled = (
-        _backend.active.fit_mixtures(each, None, None, 2, False, False, 1)
-        for each in (sketch(x), sketch(x, np.ones(n), SKETCH_SIZE))
+    x = r.poisson(r.choice([3, 40], (2, 600)))
+    sketch = Sketch(x[:, :100], axis=1) + Sketch(x[:, 100:].T, axis=0)
+    found, wanted = fit_mixture(sketch, **options), fit_mixture(x, axis=1, **options)
+    np.testing.assert_array_equal(parameters(found), parameters(wanted))
+    np.testing.assert_array_equal(choose_classes(sketch, 3).bic, choose_classes(x, 3, axis=1).bic)
+    assert find_threshold(sketch).threshold.tolist() == find_threshold(x, axis=1).threshold.tolist()
+
+
+@pytest.mark.parametrize("transform", ["log", "logit"])
+def test_a_sketch_suits_any_scale(transform):
+    r = np.random.default_rng(0)
+    odds = np.exp(r.normal(12 * r.integers(2, size=100_000), 3))
+    x = odds / (1 + odds) if transform == "logit" else odds
+    found, wanted = (
+        fit_mixture(s, transform=transform) for s in (sum(map(Sketch, x.reshape(10, -1))), x)
     )
-    assert_allclose(whole["mu"], pooled["mu"], atol=1e-7)
-    assert all((whole[name] == pooled[name]).all() for name in whole) == (n > LONG_PROBLEM)
+    np.testing.assert_allclose(parameters(found), parameters(wanted), 1e-6, 1e-6)
+
+
+def test_adding_changes_only_its_own_sketch():
+    first, second = Sketch([1, 2]), Sketch([3], weights=[5])
+    both = first + second + Sketch()
+    assert both.add([4, np.nan]) is both
+    assert list(map(repr, (first, second, both))) == [f"Sketch(weight={n})" for n in (2, 5, 8)]
+
+
+def test_a_sketch_pickles_with_its_format():
+    sketch = Sketch.from_histogram([[5, 30, 9, 1, 8, 40, 7]] * 2, np.arange(8) * 2)
+    stored = Path(__file__).with_name("format_1_sketch.pickle").read_bytes()
+    for copy in map(pickle.loads, (pickle.dumps(sketch), stored)):
+        assert fit_mixture(copy + sketch).mu.tolist() == fit_mixture(sketch + sketch).mu.tolist()
+    assert repr(pickle.loads(pickle.dumps(Sketch()))) == "Sketch()"
+    with pytest.raises(ValueError, match="stored in format 2 by a later cgbthresh"):
+        Sketch().__setstate__(sketch.__getstate__() | {"version": 2})
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [np.arange(-72, 133, 12), [-np.inf, -9, 0, 5, 15, 30, 45, 50, 62, 70, np.inf]],
+    ids=["even", "uneven and open"],
+)
+def test_wide_bins_do_not_inflate_the_sigmas(edges):
+    sketch = Sketch.from_histogram(exact_counts(edges, [0, 60], 9), edges)
+    for model in fit_mixture(sketch), find_threshold(sketch).model:
+        np.testing.assert_allclose(parameters(model), [[0.5] * 2, [0, 60], [9] * 2], atol=1e-4)
+        assert model.confusion()[0, 1] == pytest.approx(4.29e-4, 1e-2)
+        assert model.separated
+    assert choose_classes(sketch, 4).n_classes == 2
+
+
+@pytest.mark.parametrize("first", [-np.inf, 0])
+def test_bins_on_a_scale_with_limits(first):
+    logs = np.r_[-np.inf, np.arange(-2, 9.1, 0.75), np.inf]
+    sketch = Sketch.from_histogram(exact_counts(logs, [0, 6], 1), np.r_[first, np.exp(logs[1:])])
+    for limits in None, (0.4, 700), (0.5, 500):
+        model = fit_mixture(sketch, transform="log", limits=limits)
+        np.testing.assert_allclose([model.mu, model.sigma], [[0, 6], [1, 1]], atol=1e-5)
+
+
+@pytest.mark.parametrize("n_levels", [8, 16])
+def test_flash_levels_from_their_histogram(n_levels):
+    mu, sigma = np.r_[-90, 65 + 62 * np.arange(n_levels - 1)], np.r_[48, [9] * (n_levels - 1)]
+    edges = np.arange(-360, mu[-1] + 70, 12)
+    counts = np.random.default_rng(0).poisson(exact_counts(edges, mu, sigma, 1e5))
+    model = fit_mixture(Sketch.from_histogram(counts, edges), n_levels)
+    np.testing.assert_allclose(model.mu, mu, atol=0.5)
+    np.testing.assert_allclose(model.sigma, sigma, 0.015)
+    assert model.separated
+
+
+def test_each_histogram_may_have_its_own_edges():
+    edges = np.arange(-72, 133, 12) + np.array([[0], [5]])
+    sketch = Sketch.from_histogram([exact_counts(own, [0, 60], 9) for own in edges], edges)
+    np.testing.assert_allclose(fit_mixture(sketch + sketch).mu, [[0, 60]] * 2, atol=1e-5)
+
+
+def histogram(edges=(0, 1, 2)):
+    return Sketch.from_histogram([3, 4], edges)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: histogram([0, 2, 2]), ValueError, r"must rise, but edges\[1\] is 2 and edges\[2"),
+        (lambda: histogram([0, np.nan, 2]), ValueError, "edges must rise"),
+        (lambda: histogram([0, 1]), ValueError, "needs one more"),
+        (lambda: histogram([-np.inf, 1, np.inf]), ValueError, "two that are finite"),
+        (lambda: Sketch.from_histogram([3, -4], [0, 1, 2]), ValueError, r"counts\[1\] is -4"),
+        (lambda: histogram() + histogram([0, 1, 3]), ValueError, "has other edges"),
+        (lambda: histogram().add([1]), ValueError, "cannot share a sketch"),
+        (lambda: Sketch([1]) + Sketch([[1], [2]], axis=1), ValueError, r"shape \(2,\), but the"),
+        (lambda: Sketch([1]) + np.ones(2), TypeError, "Sketch"),
+        (lambda: Sketch(axis=0), TypeError, "pass them to add"),
+        (lambda: fit_mixture(Sketch()), ValueError, "an empty Sketch"),
+        (lambda: fit_mixture(Sketch([])), ValueError, "it has no samples"),
+        (lambda: fit_mixture(histogram(), weights=[1, 2]), TypeError, "takes no weights"),
+        (lambda: find_threshold(histogram(), by=[1, 2]), TypeError, "takes no by"),
+        (lambda: find_threshold(histogram(), axis=0), TypeError, "takes no axis"),
+        (lambda: fit(histogram(), [0, 1]), TypeError, "takes no y"),
+    ],
+)
+def test_bad_input(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+
+
+def test_a_refused_batch_leaves_the_sketch_as_it_was():
+    sketch = Sketch([1, 2])
+    with pytest.raises(ValueError, match="weights"):
+        sketch.add([3, 4], weights=[1, -1])
+    assert repr(sketch) == "Sketch(weight=2)"

@@ -1,7 +1,7 @@
 """The NumPy backend: what the compiled core does, as accurately, on one thread.
 
 The estimators take one problem at a time, and are the plain statement of those in src/fitting/.
-To read them, begin at `mixture`, `choice`, `find_threshold` or `labelled`.
+To read them, begin at `mixture`, `choice`, `find_threshold`, `priors` or `labelled`.
 """
 
 from collections.abc import Callable
@@ -9,10 +9,17 @@ from typing import Any
 
 from .classes import classify, normal_masses, posteriors, regions
 from .elementwise import elementwise
-from .estimators import choose_classes, find_thresholds, fit_labelled, fit_mixtures, minimum_error
-from .find_threshold import candidate_features
+from .estimators import (
+    choose_classes,
+    find_thresholds,
+    fit_labelled,
+    fit_mixtures,
+    fit_priors,
+    minimum_error,
+)
 from .samples import bin_counts, class_moments, extents
 from .sketches import sketch
+from .splits import candidate_features
 
 __all__ = [
     "OPENMP",
@@ -27,6 +34,7 @@ __all__ = [
     "find_thresholds",
     "fit_labelled",
     "fit_mixtures",
+    "fit_priors",
     "isa_name",
     "minimum_error",
     "normal_masses",

@@ -125,15 +125,15 @@ def _widest_gap(levels: Levels) -> Array:
     return np.asarray((np.diff(levels.places) * lower * (1 - lower)).argmax(keepdims=True))
 
 
-def candidates_of(levels: Levels, axes: Array) -> Array:
+def candidates_of(levels: Levels, axes: Array, wanted: Array) -> Array:
     """The level below each candidate cut.
 
-    They lie at steps of rank, which get finer towards both ends, at even steps of each axis, and in
-    the widest gap.
+    They lie at steps of rank, which get finer towards both ends, at even steps of each axis, in
+    the widest gap, and above the `wanted` levels.
     """
     odds = _RANK_MARKS / (np.arange(_RANK_MARKS) + _MARK_OFFSET) - 1
     ranks = 1 / (1 + odds * odds * np.sqrt(odds))
     marks = (np.arange(_AXIS_MARKS) + _MARK_OFFSET) / _AXIS_MARKS
     below = [holding(levels.up_to, ranks), *(axis[1:].searchsorted(marks) for axis in axes)]
-    below.append(_widest_gap(levels))
+    below += [_widest_gap(levels), wanted]
     return np.unique(np.minimum(np.concatenate(below), len(levels.places) - 2))

@@ -44,7 +44,8 @@ def _opens_a_cell(data: Points, scale: Scale, size: int) -> Array:
     """A third of `size` steps of weight, and a sixth of it for each of the three kinds of width."""
     halves, weights = data.values / 2, _in_steps(data.weights, size // 3)  # halves cannot overflow
     low, high = halves[:-1], halves[1:]
-    reach = (abs(low) + abs(high)) * (abs(1 - low - high) if scale.kind == LOGIT else 1)
+    from_one = np.minimum(abs(1 - low - high), 1) if scale.kind == LOGIT else 1
+    reach = (abs(low) + abs(high)) * from_one
     widths = (
         _in_steps(high - low, size // 6),
         _in_steps(np.fmin((high - low) / reach, 1), size // 6),

@@ -14,7 +14,7 @@ from .._math.transforms import ASINH, LOG, SQRT, Scale, forward
 from .._types import Array, Constraints, Ranges
 from . import newton
 from .candidates import holding
-from .histograms import Points
+from .histograms import Points, ends_of_bins, middle_of_gap
 
 # Where the cells of a side end: a Gaussian's shares below every half sigma, from -3.5 to 3.5.
 _MARKS = [math.erfc(-half_sigmas / math.sqrt(8)) / 2 for half_sigmas in range(-7, 8)]
@@ -68,17 +68,23 @@ def _cells_of_side(weights: Array) -> tuple[list[int], list[float]]:
     return [*lasts, len(weights) - 1], np.diff([*passed, up_to[-1]]).tolist()
 
 
-def cells_of(data: Points, n_lower: int) -> Cells | None:
-    """For a split after so many values. None if there are too few to fit."""
+def cells_of(data: Points, n_lower: int, bins: Array | None) -> Cells | None:
+    """For a split after so many values. None if there are too few to fit.
+
+    `bins` are the edges of a histogram, if the samples came as one.
+    """
     lower, upper = (_cells_of_side(side) for side in np.split(data.weights, [n_lower]))
     if min(len(lower[0]), len(upper[0])) < _LEAST_CELLS:
         return None
     x, lasts = data.values, np.r_[lower[0], n_lower + np.array(upper[0])]
-    edges = x[lasts[:-1]] / 2 + x[lasts[:-1] + 1] / 2
+    edges = middle_of_gap(bins, x[lasts[:-1]], x[lasts[:-1] + 1])
     # An open cell reaches to the samples within, so that how far out its own lie has no say.
     first, last = lasts[0] + 1, lasts[-2]
-    edges[0] = max(edges[0], x[first] - (x[first + 1] / 2 - x[first] / 2))
-    edges[-1] = min(edges[-1], x[last] + (x[last] / 2 - x[last - 1] / 2))
+    start, stop = ends_of_bins(bins, x[first])[0], ends_of_bins(bins, x[last])[1]
+    if bins is None:
+        start -= x[first + 1] / 2 - x[first] / 2
+        stop += x[last] / 2 - x[last - 1] / 2
+    edges[0], edges[-1] = max(edges[0], start), min(edges[-1], stop)
     outer = x[[lasts[0] // 2, (lasts[-2] + lasts[-1] + 2) // 2]]
     return Cells(edges, np.r_[lower[1], upper[1]], outer, len(lower[0]))
 

@@ -49,8 +49,11 @@ def _hides_a_class(data: Standardised, model: Array, held: Array) -> bool:
 def is_degenerate(data: Standardised, model: Array, equal_sigma: bool) -> bool:
     prior, _, sigma = model
     held = prior * (data.summary.total / data.samples.unit)
-    is_tiny = held < (_LEAST_HELD_WITH_EQUAL_SIGMAS if equal_sigma else _LEAST_HELD)
-    is_tiny |= (held < _LEAST_NARROW_HELD) & (sigma < _NARROW * sigma.max())
+    with_controls = held + (
+        [own.total / data.samples.unit if own else 0 for own in data.controls] or 0
+    )
+    is_tiny = with_controls < (_LEAST_HELD_WITH_EQUAL_SIGMAS if equal_sigma else _LEAST_HELD)
+    is_tiny |= (with_controls < _LEAST_NARROW_HELD) & (sigma < _NARROW * sigma.max())
     # One value can be a class, as dark counts of 0 are, but not a minor one in the midst of a far
     # wider class: that is saturation or rounding.
     ratio = np.where(sigma <= data.floor, _SPIKE_ON_FLOOR, _SPIKE)

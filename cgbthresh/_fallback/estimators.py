@@ -9,7 +9,7 @@ import numpy as np
 from .._math.instrument import Instrument
 from .._math.moments import N_MOMENTS, Moments, Tallies
 from .._math.transforms import Scale
-from .._types import Array, Results, Shape, Sizes, Sketch
+from .._types import Array, Controls, KnownClasses, Results, Shape, Sizes, Sketches
 from .choice import compare_classes
 from .find_threshold import find_threshold
 from .histograms import Points
@@ -18,6 +18,7 @@ from .kittler_illingworth import minimum_error_cut
 from .labelled import LabelledProblem, fit_classes
 from .mixture import fit_mixture
 from .observed import Problem, observe, on_scale
+from .priors import fit_prior
 
 
 @np.errstate(all="ignore")
@@ -50,15 +51,21 @@ def _size_of(i: int, sizes: Sizes | None) -> tuple[float, bool]:
 
 
 def _problems(
-    sketch: Sketch, instrument: Instrument | None = None, sizes: Sizes | None = None
+    sketch: Sketches,
+    instrument: Instrument | None = None,
+    sizes: Sizes | None = None,
+    controls: Controls | None = None,
 ) -> Iterator[Problem]:
     everything = Points(sketch.values, sketch.weights)
     for i, stop in enumerate(sketch.lengths.cumsum()):
-        data, are_whole = (
-            everything.take(slice(stop - sketch.lengths[i], stop)),
-            sketch.are_whole[i],
-        )
-        yield Problem(data, *_instrument_of(i, instrument), *_size_of(i, sizes), bool(are_whole))
+        data, are_whole = everything.take(slice(stop - sketch.lengths[i], stop)), sketch.are_whole
+        problem = Problem(data, *_instrument_of(i, instrument), *_size_of(i, sizes), are_whole[i])
+        if instrument is not None and instrument.edges is not None:
+            problem = problem._replace(edges=instrument.edges[i % len(instrument.edges)])
+        if controls is not None:
+            runs = (Points(*controls[:2]).take(slice(*run)) for run in controls.runs[i])
+            problem = problem._replace(controls=tuple(runs))
+        yield problem
 
 
 def _labelled_problems(
@@ -96,17 +103,18 @@ def fit_labelled(
 
 
 def fit_mixtures(
-    sketch: Sketch,
+    sketch: Sketches,
     instrument: Instrument | None,
     sizes: Sizes | None,
+    controls: Controls | None,
     n_classes: int,
     equal_sigma: bool,
     trim: bool,
     threads: int | None,
 ) -> Results:
     return _estimate_each(
-        lambda problem: fit_mixture(observe(problem, n_classes, trim), n_classes, equal_sigma),
-        _problems(sketch, instrument, sizes),
+        partial(fit_mixture, n_classes=n_classes, equal_sigma=equal_sigma, trim=trim),
+        _problems(sketch, instrument, sizes, controls),
         len(sketch.lengths),
         ("converged", "distinct", "one_cut", "counts"),
         **dict.fromkeys(("n", "mu", "sigma"), (n_classes,)),
@@ -116,8 +124,33 @@ def fit_mixtures(
     )
 
 
+def fit_priors(
+    sketch: Sketches,
+    instrument: Instrument | None,
+    sizes: Sizes | None,
+    classes: KnownClasses,
+    threads: int | None,
+) -> Results:
+    count, n_classes = classes.mu.shape
+    problems = (
+        (problem._replace(scale=Scale(int(kind), cofactor)), mu, sigma)
+        for problem, mu, sigma, kind, cofactor in zip(
+            _problems(sketch, instrument, sizes), *classes, strict=True
+        )
+    )
+    return _estimate_each(
+        lambda arguments: fit_prior(*arguments),
+        problems,
+        count,
+        ("converged",),
+        n=(n_classes,),
+        information=(3 * n_classes, 3 * n_classes),
+        log_likelihood=(),
+    )
+
+
 def choose_classes(
-    sketch: Sketch,
+    sketch: Sketches,
     instrument: Instrument | None,
     sizes: Sizes | None,
     most: int,
@@ -134,15 +167,18 @@ def choose_classes(
 
 
 def find_thresholds(
-    sketch: Sketch,
+    sketch: Sketches,
     instrument: Instrument | None,
     sizes: Sizes | None,
+    controls: Controls | None,
+    within: Array | None,
     may_be_counts: bool,
     threads: int | None,
 ) -> Results:
+    ranges = np.tile([-np.inf, np.inf], (len(sketch.lengths), 1)) if within is None else within
     results = _estimate_each(
-        partial(find_threshold, may_be_counts=may_be_counts),
-        _problems(sketch, instrument, sizes),
+        lambda arguments: find_threshold(arguments[0], arguments[1], may_be_counts),
+        zip(_problems(sketch, instrument, sizes, controls), ranges, strict=True),
         len(sketch.lengths),
         ("equal_sigma", "separated", "converged", "counts", "only_describes"),
         **dict.fromkeys(("n", "mu", "sigma"), (2,)),
@@ -152,7 +188,7 @@ def find_thresholds(
     return results | {"kind": results["kind"].astype(np.int8)}
 
 
-def minimum_error(sketch: Sketch, threads: int | None) -> Results:
+def minimum_error(sketch: Sketches, threads: int | None) -> Results:
     histograms = (problem.data for problem in _problems(sketch))
     count = len(sketch.lengths)
     return _estimate_each(minimum_error_cut, histograms, count, ("is_marginal",), cut=())

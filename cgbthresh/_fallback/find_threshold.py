@@ -7,18 +7,19 @@ import numpy as np
 
 from .._math.transforms import LINEAR, Scale
 from .._types import Array, Status
-from .candidates import axes_of, candidates_of, levels_of
+from .controls import check_order
 from .crossing import TwoClasses, cells_of, fit_crossing
-from .features import features_of
-from .histograms import Points
+from .histograms import Points, middle_of_gap, number_of_median
 from .invalid import InvalidProblem
 from .observed import Problem
-from .scorer import scores_of
 from .sides import constant, described, without_outliers
+from .splits import SEPARATED, TOSS_UP, Split, best_split
+from .support import Pool, pool_of
 
-_SEPARATED = 0.8  # the least chance of two classes at which they count as shown
-_AS_GOOD = 0.5  # of the best cut's confidence; the Gaussians may move the cut among those with more
-_TOSS_UP = 0.5
+_NEGLIGIBLE = 1e-12  # of a control's weight in the model, which is that of the samples alone
+_EMPTY_SIDE = 0.5  # samples that a side without any counts for; a class of none could not cross
+_MARGIN = 1e-6  # of a gap, which keeps a cut inside its range however the model rounds it
+_LARGEST = np.finfo(float).max
 
 
 class Found(NamedTuple):
@@ -39,37 +40,49 @@ class Found(NamedTuple):
     confidence: float
 
 
-@np.errstate(all="ignore")
-def candidate_features(values: Array, counts: Array) -> tuple[Array, Array]:
-    """A row of features for each candidate cut, and how many values lie below it."""
-    levels = levels_of(Points(values, counts))
-    axes = axes_of(levels)
-    below = candidates_of(levels, axes)
-    return features_of(levels, axes, below), levels.last[below] + 1
+def _beyond(values: Array, weights: Array, end: int, bound: float) -> float:
+    """A place for a class beyond the values and the bound, as far out again as those reach."""
+    top, median = len(values) - 1, number_of_median(weights)
+    last = max(values[top], bound) if end else min(values[0], bound)
+    middle = values[min(median, top - 1) if end else min(max(median, 1), top)]
+    return float(np.clip(last + (last - middle), -_LARGEST, _LARGEST))
 
 
-def _chance(log_odds: Array) -> Array:
-    return np.asarray(1 / (1 + np.exp(-log_odds)))
+def _two_sides(pool: Pool, n_lower: int, within: Array) -> tuple[Points, int]:
+    """The samples, with something on each side of the split, and how many values lie below it."""
+    if not pool.has_controls.any() and 0 < n_lower < len(pool.values):
+        return Points(pool.values, pool.samples), n_lower
+    values, weights = pool.values, pool.samples + _NEGLIGIBLE * pool.controls.sum(axis=0)
+    if n_lower == len(values):
+        values = np.r_[values, _beyond(values, weights, 1, within[0])]
+        weights = np.r_[weights, _NEGLIGIBLE]
+    elif n_lower == 0:
+        values = np.r_[_beyond(values, weights, 0, within[1]), values]
+        weights, n_lower = np.r_[_NEGLIGIBLE, weights], 1
+    for side in np.split(weights, [n_lower]):
+        side *= _EMPTY_SIDE / side.sum() if side.sum() < _NEGLIGIBLE**0.5 else 1
+    return Points(values, weights), n_lower
 
 
-def _as_good(values: Array, n_lower: Array, good: Array, best: int) -> tuple[float, float]:
-    """The stretch around the best candidate that reaches up to the nearest poor ones."""
-    poor = np.flatnonzero(good < _AS_GOOD * good[best])
-    first = max(n_lower[poor[poor < best]], default=0)
-    stop = min(n_lower[poor[poor > best]], default=len(values))
-    return values[first], values[stop - 1]
+def _cut_in_gap(bins: Array | None, below: float, above: float, within: Array) -> float:
+    low, high = max(below, within[0]), min(above, within[1])
+    margin = _MARGIN * high - _MARGIN * low
+    return float(np.clip(middle_of_gap(bins, below, above), low + margin, high - margin))
 
 
-def _placed(
-    samples: Points, n_lower: int, ends: tuple[float, float], limits: tuple[float, float]
-) -> tuple[TwoClasses, bool]:
+def _placed(problem: Problem, pool: Pool, split: Split, within: Array) -> tuple[TwoClasses, bool]:
     """The model, and whether it only describes the sides."""
+    samples, n_lower = _two_sides(pool, split.n_lower, within)
+    if not samples.values[n_lower - 1] < samples.values[n_lower]:  # no float lies beyond
+        return constant(samples.values[n_lower], pool.samples.sum()), True
     kept, n_lower = without_outliers(samples, n_lower)
-    if (cells := cells_of(kept, n_lower)) is None:
-        return described(kept, n_lower, Scale(), 0), True
-    scale, gaussians = fit_crossing(cells, ends, limits)
+    cut = _cut_in_gap(problem.edges, kept.values[n_lower - 1], kept.values[n_lower], within)
+    if (cells := cells_of(kept, n_lower, problem.edges)) is None:
+        return described(kept, n_lower, cut, Scale(), 0), True
+    ends = max(split.as_good[0], within[0]), min(split.as_good[1], within[1])
+    scale, gaussians = fit_crossing(cells, ends, (problem.low, problem.high))
     if gaussians is None:
-        return described(kept, n_lower, scale, cells.edges[0] / 2), True
+        return described(kept, n_lower, cut, scale, cells.edges[0] / 2), True
     return gaussians, False
 
 
@@ -86,27 +99,25 @@ def _found(problem: Problem, model: TwoClasses, describes: bool, two: float, goo
         counts=problem.are_whole and model.scale.kind != LINEAR,
         converged=len(problem.data.values) > 1,
         only_describes=describes,
-        separated=two >= _SEPARATED,
+        separated=two >= SEPARATED,
         confidence=min(two, good),
     )
 
 
-def find_threshold(problem: Problem, may_be_counts: bool) -> Found:
-    values, counts = samples = Points(problem.data.values, problem.data.weights / problem.unit)
-    if not len(values):
+def find_threshold(problem: Problem, within: Array, may_be_counts: bool) -> Found:
+    if not len(problem.data.values):
         raise InvalidProblem(Status.NO_SAMPLES)
     if np.isinf(problem.data.weights.sum() / problem.unit):
         raise InvalidProblem(Status.INFINITE_WEIGHT)
-    if len(values) == 1:
-        return _found(problem, constant(values[0], counts[0]), True, 0, 0)
+    check_order(problem.controls)
+    pool = pool_of(problem)
+    values = pool.values
+    if len(values) == 1 and within[0] <= values[0] <= within[1]:
+        return _found(problem, constant(values[0], pool.samples[0]), True, 0, 0)
 
-    features, n_lower = candidate_features(values, counts)
-    scores = scores_of(features)
-    best, good = int(scores.best.argmax()), _chance(scores.good)
-    two = float(_chance(scores.two[best]))
+    split = best_split(pool, within)
+    two = split.two
     # One class of rare counts has only 0 and 1 too, and no shape could tell it from two.
     if may_be_counts and problem.are_whole and values[-1] - values[0] == 1:
-        two = min(two, _TOSS_UP)
-    ends = _as_good(values, n_lower, good, best)
-    model, describes = _placed(samples, n_lower[best], ends, (problem.low, problem.high))
-    return _found(problem, model, describes, two, good[best])
+        two = min(two, TOSS_UP)
+    return _found(problem, *_placed(problem, pool, split, within), two, split.good)

@@ -35,6 +35,25 @@ def histogram_of(values: Array, weights: Array | None) -> Points:
     return Points(distinct, np.bincount(index, weights).astype(np.float64))
 
 
+def number_of_median(weights: Array) -> int:
+    up_to = weights.cumsum()
+    return int(up_to.searchsorted(up_to[-1] / 2))
+
+
+def ends_of_bins(edges: Array | None, x: Any) -> tuple[Any, Any]:
+    """Of the bins that hold these values. Without bins, each stands for itself."""
+    if edges is None:
+        return x, x
+    above = edges[1:-1].searchsorted(x, "right") + 1
+    return edges[above - 1], edges[above]
+
+
+def middle_of_gap(edges: Array | None, below: Any, above: Any) -> Any:
+    """Between two values, or between their bins."""
+    start = np.minimum(ends_of_bins(edges, below)[1], above)
+    return start / 2 + np.maximum(ends_of_bins(edges, above)[0], below) / 2
+
+
 class Summary(NamedTuple):
     """The values were shift + scale times the standardised ones. The step is standardised."""
 

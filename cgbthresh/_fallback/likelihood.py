@@ -12,6 +12,7 @@ from .._blocks import row_blocks
 from .._math.plain import mills_ratio
 from .._types import Array, Ranges
 from .histograms import Points
+from .observed import Evidence
 
 _BLOCK = 1 << 14  # elements
 _NEGLIGIBLE = 300  # a share below exp(-this) counts for nothing
@@ -70,6 +71,21 @@ def mixture_sums(points: Points, ranges: Ranges, models: Array) -> Array:
     sums = np.zeros((len(models), 1 + 5 * n_classes + 9 * n_classes**2))
     _add_sums(sums, _of_points, points, models)
     _add_sums(sums, _of_ranges, ranges, models)
+    return sums
+
+
+def control_sums(controls: Sequence[Evidence | None], models: Array) -> Array:
+    """The same for samples that are known to be of each class."""
+    n_classes = models.shape[2]
+    sums = np.zeros((len(models), 1 + 5 * n_classes + 9 * n_classes**2))
+    for c, own in enumerate(controls):
+        if own is not None:
+            alone, variables = models[..., [c]], slice(3 * c, 3 * c + 3)
+            alone[:, 0] = 1
+            found = mixture_sums(own.points, own.ranges, alone)
+            sums[:, 0] += found[:, 0]
+            of_classes(sums, n_classes)[:, c] = of_classes(found, 1)[:, 0]
+            of_products(sums, n_classes)[:, variables, variables] = of_products(found, 1)
     return sums
 
 

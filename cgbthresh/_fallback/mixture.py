@@ -10,9 +10,11 @@ import numpy as np
 from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
 from .._types import Array
 from .comparison import cost, is_far, log_likelihood
+from .controls import near, near_each_other, observe_controls
 from .degenerate import count_collapsed, shares_held
 from .histograms import Points
-from .observed import Observed
+from .likelihood import mixture_sums
+from .observed import Observed, Problem, observe
 from .point_masses import (
     ELSEWHERE,
     ENDS,
@@ -26,7 +28,7 @@ from .point_masses import (
 )
 from .search import search
 from .shape import shows_classes
-from .standardised import Maximum, Standardised
+from .standardised import Maximum, Standardised, climb
 
 _BENT = 0.2  # the share of a class's weight or variance with which a point mass distorts it
 _LEAST_PULL, _FAR_SQUARE = 0.005, 25  # of its variance, and the squared score, for a small far one
@@ -35,6 +37,8 @@ _SMALL_SAMPLE = 300  # too few for their shape to tell a point mass from a censo
 _LEAST_GAP = 1.5  # sigmas; one value beyond it is then a class if that beats censoring
 _LEAST_SPACINGS = 10  # in the gap beside a point mass that is a class; a limit leaves no such gap
 _GAP_IN_SIGMAS = 50  # a point mass that is a class is at least so wide that this spans its gap
+_LEAST_DISTINCT = 1  # Ashman's D of a class from that of the controls; a closer one is part of it
+_ABSENT = 0.5  # samples in a class that they do not show; with none it would have no interval
 _LEAST_SIGMA = np.finfo(float).smallest_subnormal
 
 
@@ -85,12 +89,47 @@ class _Fit(NamedTuple):
         return count_collapsed(self.data, self.found.model)
 
 
+def _without_other_class(data: Standardised, found: Maximum, equal_sigma: bool) -> Maximum | None:
+    """Where one of two classes has controls, and the samples show nothing else: all are of that
+    class, and the other lies beyond them. The maximum would part them by chance."""
+    if len(data.controls) != 2 or all(data.controls) or not any(data.controls):
+        return None
+    c, extra = int(not data.controls[0]), n_parameters(2, equal_sigma) - n_parameters(1, True)
+    start, constraints = data.one_class.model[None], data.constraints(False)
+    (one,) = climb(data.evidence, start, constraints, [data.controls[c]])
+    gain = (found.log_likelihood - one.log_likelihood) / data.samples.bic_unit
+    (apart,) = separation(found.model[None, 1], found.model[None, 2], np.zeros(1))
+    if gain > extra and apart > _LEAST_DISTINCT:  # the first is AIC's test
+        return None
+    (_, mu, sigma), absent = one.model[:, 0], _ABSENT * data.samples.unit / data.summary.total
+    beyond = mu + (-2 if c else 2) * max(abs(data.samples.values[0 if c else -1] - mu), sigma)
+    model = np.array([[1 - absent, absent], [mu, beyond], [sigma, sigma]])
+    return Maximum(model[:, :: -1 if c else 1], np.full((6, 6), np.nan), np.nan, False)
+
+
+def _search(data: Standardised, n_classes: int, equal_sigma: bool) -> Maximum:
+    """With the log-likelihood of the samples alone, by which all fits compare."""
+    found = search(data, n_classes, equal_sigma)
+    if not data.controls:
+        return found
+    found = _without_other_class(data, found, equal_sigma) or found
+    height = mixture_sums(*data.evidence[:2], found.model[None])[0, 0] + data.evidence.constant
+    return found._replace(log_likelihood=height)
+
+
+def _holds_controls(data: Standardised, model: Array) -> bool:
+    """Whether the median of each class's controls lies fewer sigmas from it than from any other."""
+    scores = abs(np.array(data.medians)[:, None] - model[1]) / model[2]
+    return not any((own < own[c]).any() for c, own in enumerate(scores))
+
+
 def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
-    found, samples, summary = search(data, n_classes, equal_sigma), data.samples, data.summary
+    found, samples, summary = _search(data, n_classes, equal_sigma), data.samples, data.summary
     (prior, mu, sigma), unit = found.model, samples.bic_unit
     gain = found.log_likelihood - data.one_class.log_likelihood
     extra = n_parameters(n_classes, equal_sigma) - n_parameters(1, True)
     beats_one_class = n_classes == 1 or bool(bic(gain / unit, extra, summary.total / unit) < 0)
+    is_plausible = beats_one_class and _holds_controls(data, found.model)
     # The exact rule would give zeros, and what is censored or set aside, to the widest class.
     is_literal = not (data.evidence.ranges.weights.size or data.explanation.n_outlier_values)
     means, sigmas = summary.shift + summary.scale * mu, np.fmax(summary.scale * sigma, _LEAST_SIGMA)
@@ -104,7 +143,7 @@ def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
         step=summary.scale * summary.step,
         converged=found.converged and is_finite,
         beats_one_class=beats_one_class,
-        distinct=beats_one_class and shows_classes(samples.points, samples.unit, mu),
+        distinct=is_plausible and shows_classes(samples.points, samples.unit, mu),
         one_cut=samples.are_counts or not is_literal,
         counts=samples.are_counts,
     )
@@ -181,7 +220,12 @@ class _Explanations(NamedTuple):
         if not ends:
             return
         end = max(ends, key=lambda each: self.masses.ends[each].weight)
-        mass, rest = self.masses.ends[end], _fit_classes(data, self.n_classes - 1, self.equal_sigma)
+        mass = self.masses.ends[end]
+        if data.controls:  # those of that class must lie on its side of the gap
+            median = data.summary.shift + data.summary.scale * data.medians[-end]
+            if abs(median - mass.mean) > mass.half_gap + mass.deviation:
+                return
+        rest = _fit_classes(data.without_class(end), self.n_classes - 1, self.equal_sigma)
         if not (rest.found.converged and rest.mixture.beats_one_class) or rest.n_collapsed:
             return
         outliers = data.explanation.outliers - mass.weight
@@ -199,14 +243,14 @@ class _Explanations(NamedTuple):
         is_small = data.summary.total < _SMALL_SAMPLE * unit and mass.weight >= LEAST_SAMPLES * unit
         stands_alone = gap > _LEAST_GAP and not mass.deviation
         if not distinct and is_small and stands_alone and rest.mixture.distinct:
-            distinct = own_cost < self._cost_as_censored(others)
+            distinct = own_cost < self._cost_as_censored(others, end)
         mixture = mixture._replace(distinct=distinct)
         lies_far = is_far(data, rest.found.model, end, mass.mean)
         yield _Candidate(mixture, own_cost, outliers, mass.weight, lies_far)
 
-    def _cost_as_censored(self, aside: int) -> float:
-        data = Standardised(explain(self.samples, self.masses, aside))
-        found = search(data, self.n_classes - 1, self.equal_sigma)
+    def _cost_as_censored(self, aside: int, end: int) -> float:
+        data = Standardised(explain(self.samples, self.masses, aside)).without_class(end)
+        found = _search(data, self.n_classes - 1, self.equal_sigma)
         return cost(data, found, self.equal_sigma, data.explanation.outliers)
 
 
@@ -258,6 +302,25 @@ def _best_mixture(samples: Observed, n_classes: int, equal_sigma: bool) -> Mixtu
     return best
 
 
-def fit_mixture(samples: Observed, n_classes: int, equal_sigma: bool) -> Mixture:
+def _with_controls(
+    samples: Observed, controls: list[Observed | None], equal_sigma: bool
+) -> Mixture:
+    """A few controls tell their own spread poorly, so the first fit decides again which count."""
+    first = tuple(own and near_each_other(own) for own in controls)
+    best = _best_mixture(samples._replace(controls=first), len(controls), equal_sigma)
+    classes = zip(controls, best.mu, best.sigma, strict=True)
+    second = tuple(own and near(own, mu, sigma) for own, mu, sigma in classes)
+    if any(
+        a and b and not np.array_equal(a.values, b.values)
+        for a, b in zip(first, second, strict=True)
+    ):
+        return _best_mixture(samples._replace(controls=second), len(controls), equal_sigma)
+    return best
+
+
+def fit_mixture(problem: Problem, n_classes: int, equal_sigma: bool, trim: bool) -> Mixture:
+    samples, controls = observe(problem, n_classes, trim), observe_controls(problem)
+    if any(controls):  # the exact rule could give a wide class what lies beyond the other's
+        return _with_controls(samples, controls, equal_sigma)._replace(one_cut=True)
     best = _best_mixture(samples, n_classes, equal_sigma)
     return best._replace(one_cut=best.one_cut and best.is_separated)

@@ -4,12 +4,16 @@ src/fitting/maximise.c gives the reasons. Each class has three variables: its lo
 in its own sigmas, and its log sigma. Several starts climb side by side, along the first axis.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from .._types import Array, Constraints, Ranges
 from .histograms import Points
-from .likelihood import mixture_sums, of_classes, of_products
+from .likelihood import control_sums, mixture_sums, of_classes, of_products
+from .observed import Evidence
 
+LEAST_PRIOR = 1e-13  # stands for 0, from which no step could raise a class again
 _LONG_STEP = 0.1  # in those variables; EM takes the longer ones
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-7, 1e-10, 1e12
 _RAISED_DAMPING = 1e-4  # the least after a step has failed
@@ -20,25 +24,31 @@ _ROUNDING, _ROUNDING_OF_MASSES = 1e-14, 1e-12
 
 
 def _expand(
-    models: Array, sums: Array, floor: float, equal_sigma: bool
+    models: Array, sums: Array, n_controls: Array, constraints: Constraints
 ) -> tuple[Array, Array, Array]:
     """The gradient, the curvature that EM assumes, and the observed information."""
     n_classes, size = models.shape[2], 3 * models.shape[2]
     s = of_classes(sums, n_classes)
-    expected = s[..., 0].sum(axis=1, keepdims=True) * models[:, 0]
+    expected = (s[..., 0] - n_controls).sum(axis=1, keepdims=True) * models[:, 0]
     own = s[..., [[0, 1, 2], [1, 2, 3], [2, 3, 4]]]
     own[..., 0, 0] -= expected
     gradient = own[..., 0, :].reshape(-1, size).copy()
+    gradient[:, ::3] -= n_controls
+    if constraints.only_priors:  # whose steps are not in logs
+        own[..., 0, 0] = 0
     curvature = (np.maximum(s[..., 0], expected)[..., None] * [1, 1, 2]).reshape(-1, size)
     information = of_products(sums, n_classes).copy()
     for c in range(n_classes):
         information[:, 3 * c : 3 * c + 3, 3 * c : 3 * c + 3] -= own[:, c]
     free = np.ones(gradient.shape, bool)
-    if equal_sigma:  # the first class's sigma stands for all
+    if constraints.equal_sigma:  # the first class's sigma stands for all
         for array in (gradient, curvature, information, information.swapaxes(1, 2)):
             array[:, 2] = array[:, 2::3].sum(axis=1)
         free[:, 5::3] = False
-    free[:, 2::3] &= (models[:, 2] > floor) | (gradient[:, 2::3] >= 0)
+    free[:, 2::3] &= (models[:, 2] > constraints.floor) | (gradient[:, 2::3] >= 0)
+    free[:, ::3] = (models[:, 0] > LEAST_PRIOR) | (gradient[:, ::3] >= 0)
+    if constraints.only_priors:
+        free[:, 1::3] = free[:, 2::3] = False
     return gradient * free, curvature, information * (free[:, None] & free[..., None])
 
 
@@ -74,31 +84,51 @@ def _solve(
     return steps, damping
 
 
-def _newton_step(models: Array, steps: Array, equal_sigma: bool) -> Array:
+def _with_priors(models: Array, weights: Array) -> Array:
+    return np.stack([weights / weights.sum(axis=1, keepdims=True), *models.swapaxes(0, 1)[1:]], 1)
+
+
+def _newton_step(models: Array, steps: Array, constraints: Constraints) -> Array:
+    if constraints.only_priors:
+        return _with_priors(models, np.maximum(models[:, 0] * (1 + steps[:, ::3]), 0))
     steps = steps / np.maximum(abs(steps).max(axis=1, keepdims=True), 1)
     prior = models[:, 0] * np.exp(steps[:, 0::3])
     mu = models[:, 1] + models[:, 2] * steps[:, 1::3]
-    sigma = models[:, 2] * np.exp(steps[:, 2:3] if equal_sigma else steps[:, 2::3])
+    sigma = models[:, 2] * np.exp(steps[:, 2:3] if constraints.equal_sigma else steps[:, 2::3])
     return np.stack([prior / prior.sum(axis=1, keepdims=True), mu, sigma], axis=1)
 
 
-def _em_step(models: Array, sums: Array, equal_sigma: bool) -> Array:
+def _em_step(models: Array, sums: Array, n_controls: Array, constraints: Constraints) -> Array:
     weight, first, second = of_classes(sums, models.shape[2]).transpose(2, 0, 1)[:3]
-    prior, shift = weight / weight.sum(axis=1, keepdims=True), first / weight
+    stepped, shift = _with_priors(models, weight - n_controls), first / weight
+    if constraints.only_priors:
+        return stepped
     variance = models[:, 2] ** 2 * np.maximum(1 + second / weight - shift**2, 0)
-    if equal_sigma:
-        variance[:] = (prior * variance).sum(axis=1, keepdims=True)
-    return np.stack([prior, models[:, 1] + models[:, 2] * shift, np.sqrt(variance)], axis=1)
+    if constraints.equal_sigma:
+        shares = weight / weight.sum(axis=1, keepdims=True)
+        variance[:] = (shares * variance).sum(axis=1, keepdims=True)
+    stepped[:, 1], stepped[:, 2] = models[:, 1] + models[:, 2] * shift, np.sqrt(variance)
+    return stepped
 
 
 def maximise(
-    points: Points, ranges: Ranges, models: Array, constraints: Constraints
+    points: Points,
+    ranges: Ranges,
+    models: Array,
+    constraints: Constraints,
+    controls: Sequence[Evidence | None] = (),
 ) -> tuple[Array, Array, Array]:
     """Move the models to maxima. Returns log-likelihoods, convergence and information."""
-    (count, _, n_classes), equal_sigma = models.shape, constraints.equal_sigma
+
+    def sums_at(models: Array) -> Array:
+        sums = mixture_sums(points, ranges, models)
+        return sums + control_sums(controls, models) if controls else sums
+
+    count, _, n_classes = models.shape
+    n_controls = np.array([own.total if own else 0 for own in controls] or [0] * n_classes)
     floor, damping = constraints.floor, np.full(count, _FIRST_DAMPING)
-    rounding = _ROUNDING_OF_MASSES if ranges.weights.size else _ROUNDING
-    sums, active = mixture_sums(points, ranges, models), np.arange(count)
+    rounding = _ROUNDING_OF_MASSES if ranges.weights.size or controls else _ROUNDING
+    sums, active = sums_at(models), np.arange(count)
     total = of_classes(sums, n_classes)[..., 0].sum(axis=1)
     converged, information = np.zeros(count, bool), np.zeros((count, 3 * n_classes, 3 * n_classes))
 
@@ -108,12 +138,14 @@ def maximise(
         if not active.size:
             break
         at, own_sums = models[active], sums[active]
-        gradient, curvature, observed = _expand(at, own_sums, floor, equal_sigma)
-        use_em = np.asarray((abs(gradient) > _LONG_STEP * curvature).any(axis=1))
+        gradient, curvature, observed = _expand(at, own_sums, n_controls, constraints)
+        pull = gradient if constraints.only_priors else abs(gradient)
+        use_em = np.asarray((pull > _LONG_STEP * curvature).any(axis=1))
         steps, raised = _solve(gradient, curvature, observed, damping[active], ~use_em)
         information[active], damping[active] = observed, raised
-        trial = _newton_step(at, steps, equal_sigma)
-        trial[use_em] = _em_step(at, own_sums, equal_sigma)[use_em]
+        trial = _newton_step(at, steps, constraints)
+        trial[use_em] = _em_step(at, own_sums, n_controls, constraints)[use_em]
+        trial[:, 0] = np.maximum(trial[:, 0], LEAST_PRIOR)
         trial[:, 2] = np.maximum(trial[:, 2], floor)
 
         # Newton's step is the distance to the maximum, so the last needs no check.
@@ -124,7 +156,7 @@ def maximise(
         sums[active[done], 0] += gain[done] / 2
         active, trial, use_em = active[~done], trial[~done], use_em[~done]
 
-        trial_sums, before = mixture_sums(points, ranges, trial), sums[active, 0]
+        trial_sums, before = sums_at(trial), sums[active, 0]
         better = use_em | (trial_sums[:, 0] >= before - rounding * (total[active] + abs(before)))
         models[active[better]], sums[active[better]] = trial[better], trial_sums[better]
         lowered = np.maximum(damping[active] / 6, _LEAST_DAMPING)

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._math import transforms
-from .._math.transforms import LINEAR, LOG, LOGIT, Scale
+from .._math.transforms import LINEAR, LOG, LOGIT, SQRT, Scale
 from .._types import LONG_PROBLEM, SKETCH_SIZE, Array, Ranges, Status
 from .cells import pooled
-from .histograms import Points, histogram_of
+from .histograms import Points, ends_of_bins, histogram_of
 from .invalid import InvalidProblem
 
 TIE = 1.5  # samples on one value; weights need not be whole
@@ -28,6 +28,8 @@ class Problem(NamedTuple):
     unit: float  # the weight of one sample
     has_size: bool  # whether the weights are frequencies
     are_whole: bool
+    edges: Array | None = None  # of the bins, if the samples are known only to lie in those
+    controls: tuple[Points, ...] = ()  # of each class, or of none
 
     @property
     def takes_counts(self) -> bool:
@@ -47,6 +49,10 @@ class Evidence(NamedTuple):
     ranges: Ranges
     constant: float  # turns the mass of each finite range into its mean density
 
+    @property
+    def total(self) -> float:
+        return float(self.points.weights.sum() + self.ranges.weights.sum())
+
 
 class Observed(NamedTuple):
     """Samples on their scale, each known as a point or only to lie in a range."""
@@ -59,6 +65,7 @@ class Observed(NamedTuple):
     unit: float
     bic_unit: float  # the same for relative weights, but frequencies count as they stand
     are_counts: bool
+    controls: tuple["Observed | None", ...] = ()  # of each class, or of none
 
     @property
     def points(self) -> Points:
@@ -76,7 +83,11 @@ class Observed(NamedTuple):
         """A copy, unless `index` is a slice."""
         return Observed._make(a[index] if isinstance(a, np.ndarray) else a for a in self)
 
-    def censor(self, i: int, end: int, edge: Any) -> None:
+    def in_units(self, shift: float, scale: float) -> "Observed":
+        values, lower, upper = (np.array([self.values, self.lower, self.upper]) - shift) / scale
+        return self._replace(values=values, lower=lower, upper=upper)
+
+    def censor(self, i: Any, end: int, edge: Any) -> None:
         """Make value i stand for all beyond `edge`: below it at end 0, and above it at end 1."""
         self.lower[i], self.upper[i] = (edge, np.inf) if end else (-np.inf, edge)
         self.log_slopes[i] = 0
@@ -126,7 +137,25 @@ def _with_near_ties_merged(problem: Problem, data: Points) -> Points:
     return histogram_of(x[opens][opens.cumsum() - 1], data.weights)
 
 
-def _put_on_scale(problem: Problem, data: Points) -> Observed:
+def _make_bins(problem: Problem, x: Array, samples: Observed) -> None:
+    """Each value stands for its bin. One that reaches the end of the scale is censored, and so is
+    one whose middle lies at or beyond a limit."""
+    starts, stops = ends = np.array(ends_of_bins(problem.edges, x))
+    lower, upper = samples.lower[:], samples.upper[:] = on_scale(problem.scale, ends)
+    log_ratios = np.log((upper - lower) / (stops - starts))
+    np.copyto(samples.log_slopes, log_ratios, where=np.log(upper - lower) > _LEAST_LOG_WIDTH)
+    middles = starts / 2 + stops / 2
+    if x[0] <= problem.low:
+        samples.censor(0, 0, lower[0] if middles[0] > x[0] and stops[0] < np.inf else upper[0])
+    elif not np.isfinite(lower[0]) or (problem.scale.kind == SQRT and not lower[0]):
+        samples.censor(0, 0, upper[0])
+    if x[-1] >= problem.high:
+        samples.censor(-1, 1, upper[-1] if -np.inf < middles[-1] < x[-1] else lower[-1])
+    elif not np.isfinite(upper[-1]):
+        samples.censor(-1, 1, lower[-1])
+
+
+def put_on_scale(problem: Problem, data: Points) -> Observed:
     (x, weights), scale, are_counts = data, problem.scale, problem.takes_counts
     places, log_slopes = problem.place_of(x), transforms.log_slope(scale, x)
     lower, upper, inner_edges = places.copy(), places.copy(), x[[0, -1]]
@@ -139,6 +168,9 @@ def _put_on_scale(problem: Problem, data: Points) -> Observed:
     samples = Observed(
         places, weights, lower, upper, log_slopes, problem.unit, bic_unit, are_counts
     )
+    if problem.edges is not None:
+        _make_bins(problem, x, samples)
+        return samples
     if x[0] <= problem.low or (are_counts and x[0] == 0):
         samples.censor(0, 0, on_scale(scale, inner_edges[0]))
     if x[-1] >= problem.high:
@@ -155,13 +187,17 @@ def _check_spread(problem: Problem, x: Array) -> None:
         raise InvalidProblem(Status.CONSTANT)
 
 
+def check_domain(problem: Problem, data: Points) -> None:
+    for outermost in data.values[[0, -1]]:
+        if np.isnan(problem.place_of(outermost)):
+            raise InvalidProblem(Status.OUTSIDE_DOMAIN, outermost)
+
+
 def observe(problem: Problem, n_classes: int, trim: bool = False) -> Observed:
     """For a mixture of so many classes."""
     data = problem.data
     _check_spread(problem, data.values)
-    for outermost in data.values[[0, -1]]:
-        if np.isnan(problem.place_of(outermost)):
-            raise InvalidProblem(Status.OUTSIDE_DOMAIN, outermost)
+    check_domain(problem, data)
     if np.isinf(data.weights.sum()):
         raise InvalidProblem(Status.INFINITE_WEIGHT)
     if trim:
@@ -170,7 +206,7 @@ def observe(problem: Problem, n_classes: int, trim: bool = False) -> Observed:
         data = pooled(data, problem.scale, SKETCH_SIZE)
     data = _with_near_ties_merged(problem, data)
     _check_spread(problem, data.values)
-    samples = _put_on_scale(problem, data)
+    samples = put_on_scale(problem, data)
     if not samples.has_enough(n_classes):
         raise InvalidProblem(Status.TOO_FEW)
     return samples

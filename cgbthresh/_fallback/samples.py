@@ -46,7 +46,7 @@ def _moments_of(x: Array, weights: Array, starts: Array, lengths: Array) -> Mome
 
 def _observed(x: Array, instrument: Instrument) -> tuple[Array, Tallies]:
     """The samples on their scale, or NaN where censored, and what each adds to the Tallies."""
-    scale, low, high = instrument
+    scale, low, high, _ = instrument
     within = (low < x) & (x < high)
     inside = np.where(within & ~transforms.is_outside(scale, x), x, np.nan)
     return transforms.forward(scale, inside), Tallies(

@@ -34,12 +34,14 @@ def _coarse_maxima(
     constraints = data.constraints(equal_sigma)._replace(floor=floor, most_steps=_COARSE_STEPS)
     models = starting_models(bins, data.samples.unit, n_classes, constraints, thorough)
     models[:, 1] *= direction
+    if data.controls:  # which belong to the classes in order of mean, and give one more start
+        models = models[[*range(len(models)), 0]][..., ::direction]
+        models[-1, 1] = np.where(np.isnan(data.medians), models[-1, 1], data.medians)
 
     evidence = data.samples.evidence(_LEAST_COARSE_WIDTH)
     means, weights, _ = bins_of(evidence.points)
-    maxima = climb(
-        evidence._replace(points=Points(direction * means, weights)), models, constraints
-    )
+    evidence = evidence._replace(points=Points(direction * means, weights))
+    maxima = climb(evidence, models, constraints, data.controls)
     distinct: list[Maximum] = []
     for found in sorted(maxima, key=lambda each: -each.log_likelihood):
         if not any(_is_same(found.model, earlier.model) for earlier in distinct):
@@ -48,7 +50,10 @@ def _coarse_maxima(
 
 
 def search(data: Standardised, n_classes: int, equal_sigma: bool, thorough: bool = True) -> Maximum:
-    """The best maximum that is not degenerate; failing that, the best, as not converged."""
+    """The best maximum that is not degenerate; failing that, the best, as not converged.
+
+    Its log-likelihood includes that of any controls.
+    """
     if n_classes == 1:
         return data.one_class
     total, unit = data.summary.total, data.samples.unit
@@ -57,7 +62,8 @@ def search(data: Standardised, n_classes: int, equal_sigma: bool, thorough: bool
     margin = 4 * unit + total * 4 * (n_classes / n_bins) ** 2
 
     def refined(coarse: Maximum) -> Maximum:
-        (found,) = climb(data.evidence, coarse.model[None], data.constraints(equal_sigma))
+        constraints = data.constraints(equal_sigma)
+        (found,) = climb(data.evidence, coarse.model[None], constraints, data.controls)
         is_sound = found.converged and not is_degenerate(data, found.model, equal_sigma)
         return found._replace(converged=is_sound)
 

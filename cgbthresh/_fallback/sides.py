@@ -20,7 +20,7 @@ _BLUR = 2.0**20  # sigma over a float's step, at which two classes on neighbouri
 _LARGEST, _LEAST = np.finfo(float).max, np.finfo(float).smallest_subnormal
 
 
-def _n_kept(values: Array, weights: Array, other: float) -> int:
+def n_kept(values: Array, weights: Array, other: float) -> int:
     """Of one side, in order from the split. Outliers lie beyond its median and a wide gap."""
     inner, outer, up_to = values[:-1], values[1:], weights.cumsum()
     is_wide = abs(outer / 2 - inner / 2) > _OUTLYING_GAP * abs(inner / 2 - other / 2)
@@ -33,7 +33,7 @@ def _n_kept(values: Array, weights: Array, other: float) -> int:
 def without_outliers(data: Points, n_lower: int) -> tuple[Points, int]:
     """For a split after so many values. Returns how many of those are left, too."""
     lower, upper = data.take(slice(n_lower - 1, None, -1)), data.take(slice(n_lower, None))
-    n_below, n_above = _n_kept(*lower, upper.values[0]), _n_kept(*upper, lower.values[0])
+    n_below, n_above = n_kept(*lower, upper.values[0]), n_kept(*upper, lower.values[0])
     return data.take(slice(n_lower - n_below, n_lower + n_above)), n_below
 
 
@@ -68,14 +68,14 @@ def _labelled_information(n: Array) -> Array:
     return np.diag(np.outer(n, [1, 1, 2]).ravel())
 
 
-def described(data: Points, n_lower: int, scale: Scale, least: float) -> TwoClasses:
-    """The sides of the middle of a gap. `least` stands for values that the scale lacks."""
+def described(data: Points, n_lower: int, cut: float, scale: Scale, least: float) -> TwoClasses:
+    """The sides of a cut above so many values. `least` stands for values that the scale lacks."""
     x = np.where(data.values > 0, data.values, least) if scale.kind in (SQRT, LOG) else data.values
     if scale.kind == ASINH:
         x = x.clip(-_MOST_COFACTORS * scale.cofactor, _MOST_COFACTORS * scale.cofactor)
-    middle = x[n_lower - 1] / 2 + x[n_lower] / 2
-    # Between neighbouring floats it may round up, and would leave nothing above it.
-    t, cut = forward(scale, x), forward(scale, middle if middle < x[n_lower] else x[n_lower - 1])
+    # Between neighbouring floats it may have rounded up, and would leave nothing above it.
+    cut = cut if x[n_lower - 1] < cut < x[n_lower] else x[n_lower - 1]
+    t, on_scale = forward(scale, x), forward(scale, cut)
     standard, summary = standardised(Points(t, data.weights))
     n, mu, deviations, distances = np.empty((4, 2))
     for c, side in enumerate([slice(n_lower), slice(n_lower, None)]):
@@ -85,7 +85,7 @@ def described(data: Points, n_lower: int, scale: Scale, least: float) -> TwoClas
         deviations[c] = summary.scale * np.sqrt((shares * (standard[side] - mean) ** 2).sum())
         # At either end of the floats, rounding could take a mean beyond its side.
         mu[c] = np.clip(2 * (summary.shift / 2 + summary.scale / 2 * mean), *t[side][[0, -1]])
-        distances[c] = np.clip(abs(cut - mu[c]), _LEAST, _LARGEST)
+        distances[c] = np.clip(abs(on_scale - mu[c]), _LEAST, _LARGEST)
     scores = np.where(deviations > _NO_SPREAD * distances, distances / deviations, _POINT_SCORE)
     scores = _crossing_scores(n, distances, scores.clip(_NO_SPREAD))
     sigma = (distances / scores).clip(_LEAST, _LARGEST)

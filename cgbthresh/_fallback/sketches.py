@@ -6,7 +6,7 @@ import numpy as np
 
 from .._math.instrument import Instrument
 from .._math.transforms import Scale
-from .._types import POOLED_ROOM, Array, Parts, Ragged, Sketch
+from .._types import POOLED_ROOM, Array, Parts, Ragged, Sketches
 from .cells import merged, pooled
 from .histograms import Points, histogram_of
 from .samples import read
@@ -16,7 +16,7 @@ _RUNS_TO_SORT = 4  # at once, which keeps the memory small
 
 
 class _Part(NamedTuple):
-    """The fields are those of a Sketch, for one problem."""
+    """The fields are those of Sketches, for one problem."""
 
     points: Points
     n_samples: float
@@ -92,12 +92,12 @@ def _sketch_of_part(
 @np.errstate(all="ignore")
 def sketch(
     samples: Ragged, instrument: Instrument | None, parts: Parts | None, threads: int | None
-) -> Sketch:
+) -> Sketches:
     """Of each of the parts or, if there are none, of each problem in full."""
     whole = ((problem, 0, 1, 0) for problem in range(len(samples.offsets) - 1))
     wanted = whole if parts is None else zip(*parts, strict=True)
     found = [_sketch_of_part(samples, instrument, *part) for part in wanted]
-    return Sketch(
+    return Sketches(
         values=np.concatenate([np.empty(0), *(part.points.values for part in found)]),
         weights=np.concatenate([np.empty(0), *(part.points.weights for part in found)]),
         lengths=np.array([len(part.points.values) for part in found], np.intp),

@@ -9,11 +9,13 @@ from .._inputs.labels import is_pandas_like
 from .._inputs.options import check_options
 from .._inputs.pairing import paired
 from .._math.transforms import Scale
-from .._types import Array, Axis, Invalid, Limits, Numbers
+from .._types import Array, Axis, ControlSamples, Invalid, Limits, Numbers
 from .._warnings import warn
 from .batches.batch import Batch
-from .batches.limits import instrument_of
+from .batches.limits import instrument_of, ranges_of
 from .batches.sketches import Sketching
+from .batches.summary import Summarised
+from .controls import controls_of
 from .driver import batch_of, by_column, estimate, labelled_like, on_backend
 from .result import Fit, make_fit
 
@@ -44,12 +46,14 @@ Split.__module__ = "cgbthresh"  # pickles then name it by its public path
 
 
 def find_threshold(
-    x: Numbers,
+    x: Numbers | Summarised,
     *,
     axis: Axis = None,
     weights: Numbers | None = None,
     by: Any = None,
     limits: Limits = None,
+    within: Limits = None,
+    controls: ControlSamples = None,
     progress: bool = False,
     invalid: Invalid = "raise",
     threads: int | None = None,
@@ -62,13 +66,21 @@ def find_threshold(
 
     Parameters
     ----------
-    x : array_like
+    x : array_like or Sketch
         Samples along `axis`; the other axes are a batch of independent problems. NaN, infinite
-        and masked samples are left out. A histogram is ``x=centres, weights=counts``.
+        and masked samples are left out. A histogram is `Sketch.from_histogram`.
     axis : int, str, tuple or None
         The axes that hold samples. By default all do, but each column of a table is a problem.
     weights, by, limits, progress
         As in `fit_mixture`.
+    within : (low, high), optional
+        The cut is the best one in this range, and `separated` and `confidence` speak of that cut.
+        Samples outside it still count. Either end may be None, and each broadcasts against the
+        batch.
+    controls : (lower, upper), optional
+        Samples known to be of each class, or None, given as in `fit_mixture`. They guide the
+        choice of the cut and do not count in the model's priors. Samples that show nothing beyond
+        their controls are not separated, and get a cut beyond nearly all of them.
     invalid, threads
         As in `fit`.
 
@@ -104,7 +116,10 @@ def find_threshold(
     problems = batch_of(given, refuse)
     instrument = instrument_of(problems, Scale(), limits)
     estimator = on_backend("find_thresholds", may_be_counts=problems.dtype.kind != "b")
-    arrays = estimate(estimator, problems, instrument, Sketching(threads), progress=progress)
+    known = controls_of(problems, controls, 2), ranges_of(problems, within)
+    arrays = estimate(
+        estimator, problems, instrument, Sketching(threads), *known, progress=progress
+    )
     shape = problems.layout.shape
     if (
         axis is None

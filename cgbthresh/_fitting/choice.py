@@ -10,6 +10,7 @@ from .._types import MAX_MIXTURE_CLASSES, Array, Axis, Invalid, Limits, Numbers,
 from .._warnings import of_problems, warn
 from .batches.limits import instrument_of
 from .batches.sketches import Sketching
+from .batches.summary import Summarised
 from .driver import batch_of, by_column, estimate, labelled_like, on_backend
 
 _LEAST_KEPT = 0.5  # of the samples, for a count of classes that speaks for the data
@@ -27,7 +28,7 @@ Choice.__module__ = "cgbthresh"  # pickles then name it by its public path
 
 
 def choose_classes(
-    x: Numbers,
+    x: Numbers | Summarised,
     most: int = 8,
     *,
     axis: Axis = None,
@@ -42,7 +43,7 @@ def choose_classes(
 
     Parameters
     ----------
-    x : array_like
+    x : array_like or Sketch
         Samples along `axis`, as in `fit_mixture`.
     most : int
         The most classes to try, from 1 to 32.

@@ -13,14 +13,16 @@ from .._inputs.labels import axis_labels, is_pandas_like
 from .._inputs.libraries import as_one_array, is_lazy, is_sparse, is_table
 from .._inputs.pairing import Paired
 from .._math.instrument import Instrument
-from .._types import Axis, Results, Sketch, Status
+from .._types import Axis, Results, Sketches, Status
 from .batches.batch import Batch, Rows, Task
 from .batches.limits import outside_domain
 from .batches.memory import Dense, Grouped, Sparse
 from .batches.sketches import Sketching
+from .batches.summary import Sketched, Summarised
 from .batches.weights import sizes_of, warn_of_relative
 
-# From a Sketch, its Instrument and its Sizes, either of which may be None, and with `threads=`.
+# From Sketches, their Instrument and Sizes, either of which may be None, from whatever else is
+# known of the problems, and with `threads=`.
 Estimator = Callable[..., Results]
 
 _REASONS = {
@@ -30,11 +32,18 @@ _REASONS = {
     Status.ALL_CENSORED: "all its samples are at or beyond a limit",
     Status.CONSTANT: "it has no spread: its samples are constant",
     Status.INFINITE_WEIGHT: "the sum of its weights is infinite",
+    Status.REVERSED_CONTROLS: (
+        "the controls of a lower class lie above those of a higher one, by their medians: give "
+        "them in order of mean"
+    ),
 }
 
 
 def batch_of(given: Paired, refuse: bool) -> Batch:
-    if is_sparse(next(iter(given.arguments.values()))):
+    samples = next(iter(given.arguments.values()))
+    if isinstance(samples, Summarised):
+        return Sketched(given, refuse)
+    if is_sparse(samples):
         return Sparse(given, refuse)
     if is_lazy(*given.arguments.values(), *given.keys.values()):
         from .batches.dask import LazyDense, LazyGrouped
@@ -58,15 +67,18 @@ def estimate(
     problems: Batch,
     instrument: Instrument | None,
     sketching: Sketching,
-    *,
+    *known: Any,
     n_classes: int = 1,
     progress: bool = False,
 ) -> Results:
-    """Of the sketch of each problem's unlabelled samples, and whether it `has_size`."""
+    """Of the sketch of each problem's unlabelled samples, and whether it `has_size`.
+
+    The estimator also gets its own rows of what is `known`.
+    """
     sketching = sketching._replace(threads=problems.threads_for_task(sketching.threads))
     finish = partial(_estimate, estimator, problems.has_float_weights, sketching.threads)
     problems.make_whole()
-    task = sketching.task(finish, instrument, least_size=64 * n_classes**2)
+    task = sketching.task(finish, instrument, *known, least_size=64 * n_classes**2)
     results = run(task, problems, instrument, n_classes, progress)
     if problems.has_float_weights:
         warn_of_relative(~results["has_size"] & ~problems.invalid)
@@ -77,11 +89,12 @@ def _estimate(
     estimator: Estimator,
     has_float_weights: bool,
     threads: int | None,
-    sketch: Sketch,
+    sketch: Sketches,
     instrument: Instrument | None,
+    *known: Any,
 ) -> Results:
     sizes = sizes_of(sketch) if has_float_weights else None
-    results = estimator(sketch, instrument, sizes, threads=threads)
+    results = estimator(sketch, instrument, sizes, *known, threads=threads)
     results["has_size"] = sizes.has_size if sizes else np.ones(len(sketch.lengths), bool)
     return results
 

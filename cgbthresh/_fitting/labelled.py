@@ -57,9 +57,10 @@ def fit(
         The axes that hold samples; None is all of them.
     weights : array_like, optional
         How many times each sample counts. If 1-D, they run along `axis`.
-    by : array_like or list of them, optional
+    by : array_like, str or list of them, optional
         A key for each sample. Each distinct key is a problem, and those, sorted, are a new first
-        axis of the batch. Samples with a missing key are left out.
+        axis of the batch. Samples with a missing key are left out. Beside a table, a name takes
+        that column as a key, and the other columns are the samples.
     equal_sigma : bool
         Pool the classes' variances.
     ddof : float

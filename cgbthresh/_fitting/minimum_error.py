@@ -13,7 +13,7 @@ from .._inputs.labels import axis_labels, is_series
 from .._inputs.libraries import is_lazy
 from .._inputs.options import check_options, whole_number
 from .._inputs.pairing import Paired, paired
-from .._types import POOLED_ROOM, Array, Axis, Invalid, Numbers, Results, Sketch
+from .._types import POOLED_ROOM, Array, Axis, Invalid, Numbers, Results, Sketches
 from .._warnings import warn
 from .batches.bins import MAX_BINS, binning
 from .batches.memory import Dense
@@ -81,7 +81,7 @@ def threshold_minimum_error(
     return np.where(problems.invalid, np.nan, found["cut"]).reshape(problems.shape)[()]
 
 
-def _split(threads: int | None, sketch: Sketch, *_: Any) -> Results:
+def _split(threads: int | None, sketch: Sketches, *_: Any) -> Results:
     return _backend.active.minimum_error(sketch, threads)
 
 

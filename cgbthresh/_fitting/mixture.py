@@ -6,16 +6,18 @@ import numpy as np
 
 from .._inputs.options import as_scale, check_options, whole_number
 from .._inputs.pairing import paired
-from .._types import MAX_MIXTURE_CLASSES, Axis, Invalid, Limits, Numbers, Transform
+from .._types import MAX_MIXTURE_CLASSES, Axis, ControlSamples, Invalid, Limits, Numbers, Transform
 from .._warnings import warn
 from .batches.limits import instrument_of
 from .batches.sketches import Sketching
+from .batches.summary import Summarised
+from .controls import controls_of
 from .driver import batch_of, estimate, on_backend
 from .result import Fit, make_fit
 
 
 def fit_mixture(
-    x: Numbers,
+    x: Numbers | Summarised,
     n_classes: int = 2,
     *,
     axis: Axis = None,
@@ -24,6 +26,7 @@ def fit_mixture(
     equal_sigma: bool = False,
     transform: Transform = None,
     limits: Limits = None,
+    controls: ControlSamples = None,
     trim: bool = False,
     progress: bool = False,
     invalid: Invalid = "raise",
@@ -33,9 +36,9 @@ def fit_mixture(
 
     Parameters
     ----------
-    x : array_like
+    x : array_like or Sketch
         Samples along `axis`; the other axes are a batch of independent problems. NaN, infinite
-        and masked samples are left out. A histogram is ``x=centres, weights=counts``.
+        and masked samples are left out. A histogram is `Sketch.from_histogram`.
     n_classes : int
         From 2 to 32.
     axis : int, str, tuple or None
@@ -43,7 +46,7 @@ def fit_mixture(
     weights : array_like, optional
         How many times each sample counts. A 1-D `weights` runs along `axis`, and so does a 1-D
         `x` beside a batch of weights.
-    by : array_like or list of them, optional
+    by : array_like, str or list of them, optional
         A key for each sample, as in `fit`.
     equal_sigma : bool
         Give all classes one sigma.
@@ -53,6 +56,10 @@ def fit_mixture(
     limits : (low, high), optional
         A sample at or beyond one is known only to lie there. Either may be None, and each
         broadcasts against the batch.
+    controls : tuple, optional
+        For each class, in order of mean: None, or samples known to be of it. An entry is one array
+        for all problems, or a table or mapping that is matched to their names. Controls inform
+        the means and sigmas, and not the priors. Any that lie far out in their class are left out.
     trim : bool
         Leave out samples more than one 0.5-99.5% span beyond that span.
     progress : bool
@@ -89,8 +96,9 @@ def fit_mixture(
     equal_sigma, trim = bool(equal_sigma), bool(trim)
     estimator = on_backend("fit_mixtures", n_classes=n_classes, equal_sigma=equal_sigma, trim=trim)
     sketching = Sketching(threads, pools_in_memory=not trim)  # whose quantiles are to be exact
+    known = controls_of(problems, controls, n_classes)
     arrays = estimate(
-        estimator, problems, instrument, sketching, n_classes=n_classes, progress=progress
+        estimator, problems, instrument, sketching, known, n_classes=n_classes, progress=progress
     )
     failed = ~(arrays["converged"] | problems.invalid)
     if np.count_nonzero(failed):

@@ -44,7 +44,8 @@ def make_fit(
     for flag in ("one_cut", "counts", "only_describes"):  # one that is never set need not be stored
         if flag in arrays and not np.count_nonzero(arrays[flag]):
             del arrays[flag]
-    arrays["prior"], arrays["cost"] = arrays["n"], np.ones(arrays["n"].shape)
+    arrays["prior"] = arrays["n"]
+    arrays.setdefault("cost", np.ones(arrays["n"].shape))
     arrays["prior_is_known"] = np.zeros(count, bool)
     arrays |= scale_arrays(scale, (count,))
     model = object.__new__(Fit)
@@ -59,7 +60,7 @@ def make_fit(
 
 
 class Fit(Classes):
-    """The `Classes` that `fit` or `fit_mixture` found, with what the data say about them.
+    """The `Classes` that a fit found, with what the data say about them.
 
     A fit of labelled data remembers the names of its problems: ``model["age"]`` is the fit of one
     column, and `classify` and `posterior` take labelled samples by those names.
@@ -69,6 +70,14 @@ class Fit(Classes):
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         raise TypeError("a Fit comes from fit or fit_mixture; Classes takes parameters")
+
+    @staticmethod
+    def _of_priors(model: Classes, *arguments: Any) -> Fit:
+        """The body of `Classes.fit_prior`, which cannot import the fits above it."""
+        from .priors import fit_priors
+
+        problems, scale, arrays = fit_priors(model, *arguments)
+        return make_fit(problems, "mixture", model._labels, scale, None, arrays)
 
     @property
     def n(self) -> Array:
@@ -84,6 +93,7 @@ class Fit(Classes):
     def bic(self) -> Any:
         """The Bayesian information criterion; lower is better."""
         count = n_parameters(self._n_classes, self._arrays["equal_sigma"])
+        count = np.where(self._arrays.get("classes_are_known", False), self._n_classes - 1, count)
         size = np.where(self._arrays["has_size"], self.n.sum(axis=-1), np.nan)
         return bic(self.log_likelihood, count, size)[()]
 
@@ -146,8 +156,9 @@ class Fit(Classes):
         """A confidence interval for each class's share, such as a prevalence.
 
         It is Wilson's, for a mixture with the number of labelled samples that would say as much.
-        There it presumes that the classes are real, so check `separated`. Priors that were set by
-        `replace` count as known.
+        There it presumes that the classes are real, so check `separated`. After `fit_prior` it
+        takes the classes as known, and holds at a share of 0 too. Priors that were set by `replace`
+        count as known.
 
         Returns
         -------
@@ -158,9 +169,8 @@ class Fit(Classes):
         k, rows = self._n_classes, self._rows.ravel()
         ends = np.empty((2, len(rows), k))
         with np.errstate(all="ignore"):
-            for chunk in row_blocks(len(rows), 9 * k * k):
-                part = self._take(rows[chunk])
-                ends[:, chunk] = prevalence.ends(level, part.prior, self._kind, part._arrays)
+            for chunk in row_blocks(len(rows), prevalence.N_MARKS * k * k):
+                ends[:, chunk] = prevalence.ends(level, self._take(rows[chunk]))
         return Interval(*map(self._per_model, ends))
 
     def replace(self, *, prior: PerClass | None = None, cost: PerClass | None = None) -> Self:
@@ -174,12 +184,18 @@ class Fit(Classes):
         return model._with(arrays=arrays)
 
     def classify(
-        self, x: Numbers, *, at: Numbers | None = None, axis: Axis = None, by: Any = None
+        self,
+        x: Numbers,
+        *,
+        at: Numbers | None = None,
+        axis: Axis = None,
+        by: Any = None,
+        out: Array | None = None,
     ) -> Any:
         """As `Classes.classify`. A pandas table, taken by column name, comes back labelled."""
-        classes = super().classify(x, at=at, axis=axis, by=by)
+        classes = super().classify(x, at=at, axis=axis, by=by, out=out)
         columns = next((each.labels for each in self._names if each.of_columns), None)
-        if columns is None:
+        if columns is None or out is not None:
             return classes
         columns = np.broadcast_to(columns, self._batch)
         return with_rows_of(x, classes, columns if by is None else columns[0, ...])

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Collection, Mapping, Sequence, Sized
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,9 +13,35 @@ from .align import locate
 from .columns import in_own_zone, named_columns
 from .dask import as_dask_array, broadcastable, map_chunks
 from .factorize import MISSING, factorize, recoded
-from .labels import label_array
-from .libraries import is_from, is_lazy
+from .labels import axis_labels, label_array
+from .libraries import is_dataset, is_from, is_lazy, is_table
 from .options import brief
+
+
+def with_keys_apart(name: str, samples: Any, by: Any) -> tuple[Any, Any]:
+    """Where `by` names columns of a table: the other columns, and those. Else both as they are."""
+    titles = [by] if isinstance(by, str) else by
+    if not (isinstance(titles, list | tuple) and titles and is_table(samples)):
+        return samples, by
+    if not all(isinstance(title, str) for title in titles):
+        return samples, by
+    # A list of text can also hold a key for each row.
+    if titles is by and not is_from("dask", samples) and len(by) in _n_rows(samples):
+        return samples, by
+    columns = list(samples.data_vars if is_dataset(samples) else axis_labels(samples)[-1].keys)
+    known = list(samples.variables) if is_dataset(samples) else columns
+    if unknown := [title for title in titles if title not in known]:
+        if titles is by and len(unknown) == len(by) > len(known):
+            return samples, by  # keys, of a number that gets its own error
+        raise ValueError(f"by names {unknown[0]!r}, but the columns of {name} are {brief(columns)}")
+    if not (others := [column for column in columns if column not in titles]):
+        raise ValueError(f"by names all the columns of {name}, which leaves no samples")
+    rest = samples.select(others) if hasattr(type(samples), "select") else samples[others]
+    return rest, [samples[title] for title in titles]
+
+
+def _n_rows(table: Any) -> Collection[int]:
+    return table.sizes.values() if is_dataset(table) else [len(table)]
 
 
 def keys_of(by: Any) -> dict[str, Any]:
@@ -28,7 +54,7 @@ def keys_of(by: Any) -> dict[str, Any]:
         if not _is_array(key):
             raise TypeError(
                 f"{name} is {brief(key)} and must hold a key for each sample: pass the column "
-                "itself, not its name"
+                "itself, or the table that has it as x"
             )
     return dict(zip(names, keys, strict=True))
 

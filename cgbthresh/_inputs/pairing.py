@@ -8,7 +8,7 @@ from .._types import Axis
 from .._warnings import warn
 from .align import permutation, take, transposed
 from .axes import numbered, sample_axes
-from .keys import keys_of
+from .keys import keys_of, with_keys_apart
 from .labels import AxisLabels, axis_labels, is_dask_table
 from .libraries import PLAIN_TYPES, as_one_array, is_lazy, is_table, library_of
 from .partitions import rows_agree, with_shared_rows
@@ -33,7 +33,8 @@ def paired(axis: Axis, by: Any = None, **given: Any) -> Paired:
     Lazy ones keep their rows together in any pass that computes them in one graph.
     """
     name, samples = next(iter(given.items()))
-    keys = keys_of(by)
+    samples, by = with_keys_apart(name, samples, by)
+    given[name], keys = samples, keys_of(by)
     arguments = {n: v for n, v in given.items() if v is not None or n == name} | keys
     labels: tuple[AxisLabels, ...] = ()
     if not PLAIN_TYPES.issuperset(map(type, arguments.values())):

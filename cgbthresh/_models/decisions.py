@@ -48,6 +48,20 @@ def decide(decision: Decision, x: Any, rows: Array, axis: Axis, groups: Any = No
     return sparse.map_entries(task, x, arrays)
 
 
+def check_out(out: Any, n_classes: int, x: Any, by: Any) -> None:
+    """That the classes of these samples can be written there."""
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+    if out.dtype.kind != "i":
+        raise TypeError(f"out has dtype {out.dtype} and must be of signed integers, to hold -1")
+    if np.iinfo(out.dtype).max < n_classes - 1:
+        raise ValueError(f"out has dtype {out.dtype}, which cannot number {n_classes} classes")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only")
+    if is_lazy(x, *(by if isinstance(by, list | tuple) else [by])) or is_sparse(x):
+        raise TypeError("out takes no lazy or sparse result: leave it out, or pass a dense x")
+
+
 def _like(decision: Decision, dtype: np.dtype[Any]) -> Array:
     """The result for one sample."""
     nothing = _alone(decision, np.empty(0, dtype), np.empty(0, np.intp))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.align import ABSENT, locate, same_labels, shares_labels
+from .._inputs.align import ABSENT, locate, positions, same_labels, shares_labels
 from .._inputs.keys import is_numbered, order_of_parts
 from .._inputs.labels import AxisLabels, are_positions, as_list, label_array
 from .._inputs.libraries import VARIABLES
@@ -30,6 +30,11 @@ class Names(NamedTuple):
 
     def is_namesake(self, labels: AxisLabels) -> bool:
         return self.dim is not None and self.dim == labels.dim
+
+    def is_kin(self, other: "Names") -> bool:
+        """Whether both are groups, columns or the same dimension."""
+        is_namesake = self.dim is not None and self.dim == other.dim
+        return bool(self.by and other.by) or (self.of_columns and other.of_columns) or is_namesake
 
     def broadcast(self, batch: Shape) -> "Names":
         """For the batch that broadcasting makes of this one."""
@@ -130,6 +135,52 @@ def goes_by_label(name: str, keys: Any, wanted: Array | None, *, quiet: bool = F
             "paired by position. Pass a plain array if that is what you mean."
         )
     return False
+
+
+def positions_by_name(name: str, labels: Array, names: Sequence[Names]) -> Array | None:
+    """For each problem with these names, where its own is among the labels; None if none is."""
+    named = [each for each in names if each.keys is not None and shares_labels(each.keys, labels)]
+    if not named:
+        return None
+    each = _best_known(labels, named[::-1])
+    return positions(name, labels, each.keys, "column" if each.of_columns else "name")[each.codes]
+
+
+def _positions_along(name: str, own: Names, length: int, names: Sequence[Names]) -> Array | None:
+    """The same for one named axis of a batch. None if it goes by position."""
+    kin = [each for each in names if own.is_kin(each)]
+    if own.labels is None or own.labels.size != length or (kin and kin[0].keys is None):
+        return kin[0].codes if kin and kin[0].codes.size == length else None
+    labels = own.labels.ravel()
+    if kin:  # which must have the same labels, even if they share none
+        noun = "group" if own.by else "column" if own.of_columns else "label"
+        return positions(name, labels, kin[0].keys, noun)[kin[0].codes]
+    others = [each for each in names if goes_by_label(name, each.keys, labels, quiet=length == 1)]
+    return positions_by_name(name, labels, others)
+
+
+def rows_by_name(
+    name: str, own: Sequence[Names], own_shape: Shape, names: Sequence[Names], shape: Shape
+) -> Array:
+    """For each problem of a batch with these names and this shape, its flat position in another.
+
+    An axis of that other batch whose names meet none broadcasts.
+    """
+    index = []
+    for axis, length in enumerate(own_shape):
+        named = (_positions_along(name, each, length, names) for each in own if each.axis == axis)
+        found, from_end = next(named, None), len(own_shape) - axis
+        if found is None and length == 1:
+            found = np.zeros((), np.intp)
+        elif found is None:
+            if from_end > len(shape) or shape[-from_end] != length:
+                raise ValueError(
+                    f"{name} has a batch of shape {own_shape}, which meets neither the names of "
+                    f"the problems nor their shape {shape}"
+                )
+            found = np.arange(length).reshape(-1, *[1] * (from_end - 1))
+        index.append(found)
+    return np.broadcast_to(np.ravel_multi_index(index, own_shape) if index else 0, shape).ravel()
 
 
 def as_group_keys(name: str, labels: Any, groups: Names) -> list[Any]:

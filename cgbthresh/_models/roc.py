@@ -13,6 +13,7 @@ from .._inputs.arrays import as_operand
 from .._inputs.faults import subscript
 from .._inputs.options import brief
 from .._types import Array
+from .._warnings import of_problems, warn
 from . import rules, scales
 from .classifier import Classifier
 
@@ -73,6 +74,19 @@ def class_index(name: str, label: Any, labels: Array) -> int:
     if not isinstance(label, Hashable) or (index := int(locate(labels, [label])[0])) < 0:
         raise ValueError(f"{name} is {brief(label)}, but the classes are {brief(labels.tolist())}")
     return index
+
+
+def warn_if_true_is_lower(labels: Array | None, tables: rules.Tables) -> None:
+    """A caller surely means True as the positive class, but the default is the upper one."""
+    if labels is None or not all(isinstance(label, bool) for label in labels.tolist()):
+        return
+    true = labels.tolist().index(True)
+    if (is_lower := tables.mu[:, true] < tables.mu[:, 1 - true]).any():
+        warn(
+            f"the class True{of_problems(is_lower)} has the smaller mean, so False counts as the "
+            "positive class, which swaps specificity and sensitivity. Pass positive=True, and the "
+            "positive samples are x <= cut; positive=False keeps this result."
+        )
 
 
 def cuts_at(model: Classifier, scores: Array, of_positive: bool, positive: int | None) -> Array:

@@ -85,11 +85,24 @@ def turning_points(tables: Tables) -> Array:
     return np.array(ends)
 
 
-def classify(rule: Regions, x: Operand, rows: Array, shape: Shape) -> Array:
+def classify(
+    rule: Regions, x: Operand, rows: Array, shape: Shape, out: Array | None = None
+) -> Array:
     """`rows` has the model of each sample, and broadcasts with `x` to `shape`."""
-    result = np.empty(shape, np.intp)
-    _backend.active.classify(*rule, x, rows, result)
-    return result
+    if out is None:
+        out = np.empty(shape, np.intp)
+    elif out.shape != shape:
+        raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
+    elif not _takes_classes(out) or np.may_share_memory(out, x.values):
+        out[...] = classify(rule, x, rows, shape)
+        return out
+    _backend.active.classify(*rule, x, rows, out)
+    return out
+
+
+def _takes_classes(out: Array) -> bool:
+    """Whether the kernel can write them there directly."""
+    return type(out) is np.ndarray and out.flags.carray and out.dtype.isnative
 
 
 def posteriors(tables: Tables, dtype: Any, x: Operand, rows: Array, shape: Shape) -> Array:
@@ -198,10 +211,10 @@ def confusion(tables: Tables, given: Regions | None, floors: Array) -> Array:
         anchors, offsets, winners = _padded_edges(part, rule, floors[rows])
         for classes in row_blocks(n_classes, anchors.size):
             mu, sigma = part.mu[:, classes, None], part.sigma[:, classes, None]
-            masses = _masses(anchors[:, None], offsets[:, None], mu, sigma)
+            found = masses(anchors[:, None], offsets[:, None], mu, sigma)
             totals = result[rows, classes]
             models, truths = np.indices((*totals.shape[:2], 1))[:2]
-            np.add.at(totals, (models, truths, winners[:, None]), masses)
+            np.add.at(totals, (models, truths, winners[:, None]), found)
         result[rows][winners[:, 0] < 0] = np.nan
     return np.clip(result, 0, 1, out=result)
 
@@ -222,13 +235,13 @@ def missed(tables: Tables, given: Regions | None, floors: Array) -> Array:
     starts = np.roll(stops + 1, 1) % n_edges  # a class's first gap follows another's last
     gaps = (owners // n_classes)[:, None], np.stack([starts, stops], axis=1)
     mu, sigma = (table.ravel()[owners, None] for table in tables[:2])
-    masses = _masses(anchors[gaps], offsets[gaps], mu, sigma)
-    result = np.bincount(owners, masses[:, 0], tables.mu.size).reshape(tables.mu.shape)
+    found = masses(anchors[gaps], offsets[gaps], mu, sigma)
+    result = np.bincount(owners, found[:, 0], tables.mu.size).reshape(tables.mu.shape)
     return np.where(winners[:, :1] < 0, np.nan, result.clip(0, 1))
 
 
 @np.errstate(all="ignore")
-def _masses(anchors: Array, offsets: Array, mu: Array, sigma: Array) -> Array:
+def masses(anchors: Array, offsets: Array, mu: Array, sigma: Array) -> Array:
     """The probability of each class between each two edges."""
     scores = ((anchors - mu) + offsets) / sigma
     halves = (np.diff(anchors) + np.diff(offsets)) / sigma / 2
@@ -236,6 +249,6 @@ def _masses(anchors: Array, offsets: Array, mu: Array, sigma: Array) -> Array:
     quarters = ((anchors / 4 - mu / 4) + offsets / 4) / sigma * 4
     scores = np.where(np.isfinite(scores), scores, quarters)
     halves = np.where(np.isfinite(halves), halves, np.diff(scores) / 2)
-    masses = np.empty(halves.shape)
-    _backend.active.normal_masses(scores[..., :-1], scores[..., 1:], halves, masses)
-    return masses
+    result = np.empty(halves.shape)
+    _backend.active.normal_masses(scores[..., :-1], scores[..., 1:], halves, result)
+    return result

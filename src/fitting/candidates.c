@@ -12,7 +12,7 @@ static const double GAP_ROOM = 0.5, GAP_GROWTH = 0.1; /* of the other gaps toget
 static const double ANCHOR = 0.02, KNEE = 0.1, PAST_KNEE = 0.04; /* shares of the samples; see logarithmic */
 static const double LEAST_COFACTOR = 1e-5;            /* on the linear axis */
 static const double MARK_OFFSET = 0.4472135954999579; /* irrational, so that no mark falls on a value of a grid */
-enum { AXIS_MARKS = 24, RANK_MARKS = CGB_MOST_CANDIDATES - 1 - CGB_N_AXES * AXIS_MARKS };
+enum { AXIS_MARKS = 24, MARKS = CGB_MOST_CANDIDATES - 2, RANK_MARKS = MARKS - 1 - CGB_N_AXES * AXIS_MARKS };
 
 typedef struct {
     int64_t first, last;
@@ -162,7 +162,7 @@ static int64_t widest_gap(const cgb_levels *levels)
 }
 
 /* They lie at steps of rank, which get finer towards both ends, at even steps of each axis, and in the widest gap. */
-int cgb_choose_candidates(cgb_workspace *work, const cgb_levels *levels, int64_t *below)
+int cgb_choose_candidates(cgb_workspace *work, const cgb_levels *levels, const int64_t *wanted, int n_wanted, int64_t *below)
 {
     const int64_t n_gaps = levels->length - 1;
     double marks[CGB_MOST_CANDIDATES];
@@ -175,11 +175,12 @@ int cgb_choose_candidates(cgb_workspace *work, const cgb_levels *levels, int64_t
         marks[i] = (i + MARK_OFFSET) / AXIS_MARKS;
     for (int a = 0; a < CGB_N_AXES; a++)
         cgb_count_below(levels->axes[a] + 1, n_gaps - 1, marks, AXIS_MARKS, below + RANK_MARKS + a * AXIS_MARKS);
-    below[CGB_MOST_CANDIDATES - 1] = widest_gap(levels);
+    below[MARKS - 1] = widest_gap(levels);
+    memcpy(below + MARKS, wanted, (size_t)n_wanted * sizeof *below);
 
     char *is_chosen = memset(cgb_take(work, n_gaps, 1), 0, (size_t)n_gaps);
     int count = 0;
-    for (int k = 0; k < CGB_MOST_CANDIDATES; k++)
+    for (int k = 0; k < MARKS + n_wanted; k++)
         is_chosen[below[k]] = 1;
     for (const char *at = is_chosen; (at = memchr(at, 1, (size_t)(is_chosen + n_gaps - at))); at++)
         below[count++] = at - is_chosen;

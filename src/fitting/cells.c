@@ -79,7 +79,7 @@ char *cgb_plan_cells(cgb_workspace *work, cgb_histogram data, cgb_scale scale, i
     double *weights = cgb_copy(work, data.weights, n), *gaps = cgb_doubles(work, n - 1), *ratios = cgb_doubles(work, n - 1);
     for (int64_t i = 0; i < n - 1; i++) {
         const double low = x[i] / 2, high = x[i + 1] / 2; /* halves cannot overflow */
-        const double reach = (fabs(low) + fabs(high)) * (scale.kind == CGB_LOGIT ? fabs(1 - low - high) : 1);
+        const double reach = (fabs(low) + fabs(high)) * (scale.kind == CGB_LOGIT ? cgb_lesser(fabs(1 - low - high), 1) : 1);
         gaps[i] = high - low, ratios[i] = cgb_lesser(gaps[i] / reach, 1);
     }
     count_in_steps(weights, n, size / 3, DBL_MIN);

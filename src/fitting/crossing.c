@@ -40,7 +40,7 @@ static void add_side(cgb_workspace *work, cgb_histogram data, int64_t first, int
     lasts[cells->length] = stop - 1, cells->counts[cells->length++] = total - passed;
 }
 
-int cgb_cut_cells(cgb_workspace *work, cgb_histogram data, int64_t n_lower, cgb_split_cells *cells)
+int cgb_cut_cells(cgb_workspace *work, cgb_histogram data, int64_t n_lower, cgb_edges bins, cgb_split_cells *cells)
 {
     const double *x = data.values;
     int64_t lasts[CGB_MOST_CELLS];
@@ -53,11 +53,11 @@ int cgb_cut_cells(cgb_workspace *work, cgb_histogram data, int64_t n_lower, cgb_
         return 0;
     cells->outer[0] = x[lasts[0] / 2], cells->outer[1] = x[(lasts[n - 2] + lasts[n - 1] + 2) / 2];
     for (int i = 0; i < n - 1; i++)
-        cells->edges[i] = x[lasts[i]] / 2 + x[lasts[i] + 1] / 2;
+        cells->edges[i] = cgb_middle_of_gap(bins, x[lasts[i]], x[lasts[i] + 1]);
     /* An open cell reaches to the samples within, so that how far out its own lie has no say. */
     const int64_t first = lasts[0] + 1, last = lasts[n - 2];
-    cells->edges[0] = fmax(cells->edges[0], x[first] - (x[first + 1] / 2 - x[first] / 2));
-    cells->edges[n - 2] = fmin(cells->edges[n - 2], x[last] + (x[last] / 2 - x[last - 1] / 2));
+    cells->edges[0] = fmax(cells->edges[0], bins.length ? cgb_end_of_bin(bins, x[first], 0) : x[first] - (x[first + 1] / 2 - x[first] / 2));
+    cells->edges[n - 2] = fmin(cells->edges[n - 2], bins.length ? cgb_end_of_bin(bins, x[last], 1) : x[last] + (x[last] / 2 - x[last - 1] / 2));
     return 1;
 }
 
@@ -123,13 +123,12 @@ static void set_start(const cgb_split_cells *cells, const double *edges, double 
 /* Moves the model to a maximum and ranks it. Returns whether the test of fit leaves it standing. */
 static int try_model(cgb_workspace *work, const cgb_split_cells *cells, standard *s, int equal_sigma, double *model, ranking *best)
 {
-    const cgb_histogram no_points = {NULL, NULL, 0};
-    const cgb_ranges ranges = {s->edges, s->edges + 1, (double *)cells->counts, cells->length};
-    const cgb_constraints constraints = {2, equal_sigma, MOST_STEPS, s->floor, 0.5};
+    const cgb_evidence counts = {.ranges = {s->edges, s->edges + 1, (double *)cells->counts, cells->length}};
+    const cgb_constraints constraints = {2, equal_sigma, MOST_STEPS, s->floor, 0.5, 0};
     cgb_two_classes classes = {.scale = s->scale, .equal_sigma = equal_sigma};
     cgb_maximum found = {model, classes.information, 0, 0};
     model[4] = fmax(model[4], s->floor), model[5] = fmax(model[5], s->floor);
-    cgb_maximise(work, no_points, ranges, &constraints, &found);
+    cgb_maximise(work, counts, NULL, &constraints, &found);
     classes.log_likelihood = found.log_likelihood - best->total * CGB_LOG_ROOT_TAU;
 
     const int n_parameters = cgb_count_parameters(2, equal_sigma), freedom = cells->length - 1 - n_parameters;

@@ -49,7 +49,7 @@ int cgb_is_degenerate(const cgb_standardised *data, const double *model, int K, 
     for (int c = 0; c < K; c++)
         widest = fmax(widest, sigma[c]);
     for (int c = 0; c < K; c++) {
-        const double held = model[c] * n_samples;
+        const double held = model[c] * n_samples + (data->controls ? cgb_total_of_evidence(data->controls[c]) / data->explanation.kept.unit : 0);
         if (held < (equal_sigma ? LEAST_HELD_WITH_EQUAL_SIGMAS : LEAST_HELD) || (held < LEAST_NARROW_HELD && sigma[c] < NARROW * widest))
             return 1;
         /* One value can be a class, as dark counts of 0 are, but not a minor one in the midst of a

@@ -1,91 +1,107 @@
 /* The cut of one problem: the scorer picks the split, and Gaussians place the cut if they fit. */
+#include <float.h>
+
 #include "splits.h"
 
-static const double SEPARATED = 0.8; /* the least chance of two classes at which they count as shown */
-static const double AS_GOOD = 0.5;   /* of the best cut's confidence; the Gaussians may move the cut among those with more */
-static const double TOSS_UP = 0.5;
+static const double NEGLIGIBLE = 1e-12; /* of a control's weight in the model, which is that of the samples alone */
+static const double EMPTY_SIDE = 0.5;   /* samples that a side without any counts for; a class of none could not cross */
+static const double MARGIN = 1e-6;      /* of a gap, which keeps a cut inside its range however the model rounds it */
 
-int cgb_candidate_features(cgb_workspace *work, cgb_histogram data, float *features, int64_t *n_lower)
+/* A place for a class beyond all the values and the bound at this end, as far out again as those reach. */
+static double beyond(cgb_histogram data, int end, double bound)
 {
-    void *mark = work->latest;
-    const cgb_levels levels = cgb_levels_of(work, data);
-    int64_t below[CGB_MOST_CANDIDATES];
-    const int count = cgb_choose_candidates(work, &levels, below);
-    cgb_compute_features(work, &levels, below, count, features);
-    for (int k = 0; k < count; k++)
-        n_lower[k] = levels.last[below[k]] + 1;
-    cgb_release(work, mark);
-    return count;
+    const int64_t top = data.length - 1, median = cgb_number_of_quantile(data, 0.5);
+    const double last = end ? fmax(data.values[top], bound) : fmin(data.values[0], bound);
+    const double middle = data.values[top && median == end * top ? median + (end ? -1 : 1) : median];
+    return cgb_clip(last + (last - middle), -DBL_MAX, DBL_MAX);
 }
 
-static double chance(double log_odds) { return 1 / (1 + exp(-log_odds)); }
-
-/* The stretch around the best candidate that reaches up to the nearest poor ones. */
-static void find_as_good(cgb_histogram data, const int64_t *n_lower, const cgb_scores *scores, int count, int best, double *ends)
+/* The samples, with something on each side of the split. `n_lower` becomes the number of values below it. */
+static cgb_histogram two_sides(cgb_workspace *work, const cgb_pooled *pool, const double *within, int64_t *n_lower)
 {
-    const double least = AS_GOOD * chance(scores[best].good);
-    int before = best - 1, after = best + 1;
-    while (before >= 0 && !(chance(scores[before].good) < least))
-        before--;
-    while (after < count && !(chance(scores[after].good) < least))
-        after++;
-    ends[0] = data.values[before >= 0 ? n_lower[before] : 0], ends[1] = data.values[(after < count ? n_lower[after] : data.length) - 1];
+    const int64_t length = pool->data.length;
+    if (!pool->controls[0] && !pool->controls[1] && *n_lower % length)
+        return pool->data;
+    cgb_histogram data = cgb_empty_histogram(work, length + 2);
+    data.values++, data.weights++; /* which leaves room at both ends */
+    for (int64_t i = 0; i < length; i++) {
+        const double controls = (pool->controls[0] ? pool->controls[0][i] : 0) + (pool->controls[1] ? pool->controls[1][i] : 0);
+        cgb_append(&data, pool->data.values[i], pool->samples[i] + NEGLIGIBLE * controls);
+    }
+    if (*n_lower == length) {
+        cgb_append(&data, beyond(data, 1, within[0]), NEGLIGIBLE);
+    } else if (*n_lower == 0) {
+        data.values[-1] = beyond(data, 0, within[1]), data.weights[-1] = NEGLIGIBLE;
+        data.values--, data.weights--, data.length++, *n_lower = 1;
+    }
+    const cgb_histogram sides[2] = {{NULL, data.weights, *n_lower}, {NULL, data.weights + *n_lower, data.length - *n_lower}};
+    for (int c = 0; c < 2; c++) {
+        const double total = cgb_total(sides[c]);
+        for (int64_t i = 0; total < sqrt(NEGLIGIBLE) && i < sides[c].length; i++)
+            sides[c].weights[i] *= EMPTY_SIDE / total;
+    }
+    return data;
 }
 
-static void place_cut(cgb_workspace *work, const cgb_problem *problem, int64_t n_lower, const double *ends, cgb_split *split)
+static double cut_in_gap(cgb_edges bins, double below, double above, const double *within)
 {
-    const double limits[] = {problem->low, problem->high};
+    const double low = fmax(below, within[0]), high = fmin(above, within[1]), margin = MARGIN * high - MARGIN * low;
+    return cgb_clip(cgb_middle_of_gap(bins, below, above), low + margin, high - margin);
+}
+
+static void place_cut(cgb_workspace *work, const cgb_problem *problem, const cgb_pooled *pool, cgb_chosen chosen, const double *within, cgb_split *split)
+{
+    const double limits[] = {problem->low, problem->high}, ends[] = {fmax(chosen.as_good[0], within[0]), fmin(chosen.as_good[1], within[1])};
     const cgb_scale linear = {CGB_LINEAR, 1};
-    const cgb_histogram kept = cgb_without_outliers(problem->data, &n_lower);
+    int64_t n_lower = chosen.n_lower;
+    const cgb_histogram samples = two_sides(work, pool, within, &n_lower);
+    if (!(samples.values[n_lower - 1] < samples.values[n_lower])) { /* no float lies beyond */
+        split->classes = cgb_constant(samples.values[n_lower], cgb_total(problem->data));
+        return;
+    }
+    const cgb_histogram kept = cgb_without_outliers(samples, &n_lower);
+    const double cut = cut_in_gap(problem->edges, kept.values[n_lower - 1], kept.values[n_lower], within);
     cgb_split_cells cells;
-    if (!cgb_cut_cells(work, kept, n_lower, &cells))
-        split->classes = cgb_describe(work, kept, n_lower, linear, 0);
+    if (!cgb_cut_cells(work, kept, n_lower, problem->edges, &cells))
+        split->classes = cgb_describe(work, kept, n_lower, cut, linear, 0);
     else if (cgb_fit_crossing(work, &cells, ends, limits, &split->classes))
         split->only_describes = 0;
     else
-        split->classes = cgb_describe(work, kept, n_lower, split->classes.scale, cells.edges[0] / 2);
+        split->classes = cgb_describe(work, kept, n_lower, cut, split->classes.scale, cells.edges[0] / 2);
 }
 
-static void score_and_place(cgb_workspace *work, const cgb_problem *problem, int may_be_counts, cgb_split *split)
+static void choose_and_place(cgb_workspace *work, const cgb_problem *problem, const double *within, int may_be_counts, cgb_split *split)
 {
-    const cgb_histogram data = problem->data;
-    float *features = cgb_take(work, CGB_N_FEATURES * CGB_MOST_CANDIDATES + CGB_LAYER_BLOCK, sizeof(float));
-    double ends[2];
-    int64_t n_lower[CGB_MOST_CANDIDATES];
-    cgb_scores scores[CGB_MOST_CANDIDATES];
-    const int count = cgb_candidate_features(work, data, features, n_lower);
-    memset(features + CGB_N_FEATURES * count, 0, CGB_LAYER_BLOCK * sizeof(float));
-    cgb_score(work, features, count, scores);
-    int best = 0;
-    for (int k = 1; k < count; k++)
-        best = scores[k].best > scores[best].best ? k : best;
-
-    double two = chance(scores[best].two);
+    const cgb_pooled pool = cgb_pool_with_controls(work, problem);
+    const double least = pool.data.values[0], greatest = pool.data.values[pool.data.length - 1];
+    if (least == greatest && within[0] <= least && least <= within[1]) {
+        split->classes = cgb_constant(least, pool.samples[0]);
+        return;
+    }
+    cgb_chosen chosen = cgb_best_split(work, &pool, within);
     /* One class of rare counts has only 0 and 1 too, and no shape could tell it from two. */
-    if (may_be_counts && problem->are_whole && data.values[data.length - 1] - data.values[0] == 1)
-        two = fmin(two, TOSS_UP);
-    split->separated = two >= SEPARATED, split->confidence = fmin(two, chance(scores[best].good));
-    find_as_good(data, n_lower, scores, count, best, ends);
-    place_cut(work, problem, n_lower[best], ends, split);
+    if (may_be_counts && problem->are_whole && greatest - least == 1)
+        chosen.two = fmin(chosen.two, CGB_TOSS_UP);
+    split->separated = chosen.two >= CGB_SEPARATED, split->confidence = fmin(chosen.two, chosen.good);
+    place_cut(work, problem, &pool, chosen, within, split);
 }
 
-int cgb_find_threshold(cgb_workspace *work, const cgb_problem *problem, int may_be_counts, cgb_split *split)
+int cgb_find_threshold(cgb_workspace *work, const cgb_problem *problem, const double *within, int may_be_counts, cgb_split *split)
 {
     const cgb_split undecided = {.only_describes = 1, .converged = problem->data.length > 1};
-    const double unit = problem->unit, n_samples = cgb_total(problem->data) / unit;
+    const double unit = problem->unit;
     if (!problem->data.length)
         return CGB_NO_SAMPLES;
-    if (isinf(n_samples))
+    if (isinf(cgb_total(problem->data) / unit))
         return CGB_INFINITE_WEIGHT;
+    if (!cgb_are_in_order(problem->controls, 2))
+        return CGB_REVERSED_CONTROLS;
     cgb_problem in_samples = *problem;
     in_samples.data.weights = cgb_doubles(work, problem->data.length);
     for (int64_t i = 0; i < problem->data.length; i++)
         in_samples.data.weights[i] = problem->data.weights[i] / unit;
     *split = undecided;
-    if (problem->data.length == 1)
-        split->classes = cgb_constant(problem->data.values[0], n_samples);
-    else
-        score_and_place(work, &in_samples, may_be_counts, split);
+    choose_and_place(work, &in_samples, within, may_be_counts, split);
 
     cgb_two_classes *classes = &split->classes; /* samples become weights again */
     classes->n[0] *= unit, classes->n[1] *= unit, classes->log_likelihood *= unit;

@@ -13,6 +13,8 @@ static const double SMALL_SAMPLE = 300;   /* too few for their shape to tell a p
 static const double LEAST_GAP = 1.5;      /* sigmas; one value beyond it is then a class if that beats censoring */
 static const double LEAST_SPACINGS = 10;  /* in the gap beside a point mass that is a class; a limit leaves no such gap */
 static const double GAP_IN_SIGMAS = 50;   /* a point mass that is a class is at least so wide that this spans the gap beside it */
+static const double LEAST_DISTINCT = 1;   /* Ashman's D of a class from that of the controls; a closer one is part of it */
+static const double ABSENT = 0.5;         /* samples in a class that they do not show; with none it would have no interval */
 
 /* ---- One fit ---- */
 
@@ -35,11 +37,61 @@ static int are_apart(const cgb_mixture *m)
 
 static int is_separated(const cgb_mixture *m) { return m->distinct && are_apart(m); }
 
+/* Where one of two classes has controls, and the samples show nothing else: all are of that class, and the
+ * other lies beyond them. The maximum would part them by chance. */
+static void drop_unshown_class(cgb_workspace *work, const cgb_standardised *data, int equal_sigma, cgb_maximum *found)
+{
+    const cgb_observed samples = data->explanation.kept;
+    const int c = isnan(data->medians[0]) != 0;
+    const cgb_maximum one = cgb_one_class_with(work, data, c);
+    double *model = found->model;
+    const double gain = (found->log_likelihood - one.log_likelihood) / samples.bic_unit;
+    if (gain > cgb_count_parameters(2, equal_sigma) - 2 && sqrt(2.0) * (model[3] - model[2]) / hypot(model[4], model[5]) > LEAST_DISTINCT)
+        return; /* the first is AIC's test */
+    const double mu = one.model[1], sigma = one.model[2], outermost = samples.data.values[c ? 0 : samples.data.length - 1];
+    model[!c] = ABSENT * samples.unit / data->summary.total, model[c] = 1 - model[!c];
+    model[2 + c] = mu, model[2 + !c] = mu + (c ? -2 : 2) * fmax(fabs(outermost - mu), sigma), model[4] = model[5] = sigma;
+    for (int i = 0; i < 6 * 6; i++)
+        found->information[i] = NAN;
+    found->converged = 0;
+}
+
+/* With the log-likelihood of the samples alone, by which all fits compare. */
+static cgb_maximum search(cgb_workspace *work, const cgb_standardised *data, int K, int equal_sigma)
+{
+    cgb_maximum found = cgb_search(work, data, K, equal_sigma, CGB_THOROUGH);
+    if (!data->controls)
+        return found;
+    if (K == 2 && !isnan(data->medians[0]) != !isnan(data->medians[1]))
+        drop_unshown_class(work, data, equal_sigma, &found);
+    found.log_likelihood = cgb_height(work, data->evidence, K, found.model) + data->evidence.constant;
+    return found;
+}
+
+/* For a mixture that lacks the class at this end. */
+static cgb_standardised without_class(cgb_standardised data, int end)
+{
+    if (data.controls && !end)
+        data.controls++, data.medians++;
+    return data;
+}
+
+/* Whether the median of each class's controls lies fewer sigmas from it than from any other. */
+static int holds_controls(const cgb_standardised *data, const double *model, int K)
+{
+    const double *mu = model + K, *sigma = mu + K;
+    for (int c = 0; data->controls && c < K; c++)
+        for (int other = 0; other < K; other++)
+            if (fabs(data->medians[c] - mu[other]) / sigma[other] < fabs(data->medians[c] - mu[c]) / sigma[c])
+                return 0;
+    return 1;
+}
+
 static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int equal_sigma)
 {
     const cgb_observed samples = data.explanation.kept;
     const cgb_summary summary = data.summary;
-    const cgb_maximum found = cgb_search(work, &data, K, equal_sigma, CGB_THOROUGH);
+    const cgb_maximum found = search(work, &data, K, equal_sigma);
     cgb_mixture m = {.n_classes = K, .information = found.information, .converged = found.converged, .counts = samples.are_counts};
     for (int c = 0; c < K; c++) {
         m.n[c] = summary.total * found.model[c], m.mu[c] = summary.shift + summary.scale * found.model[K + c];
@@ -49,7 +101,7 @@ static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int eq
     m.log_likelihood = cgb_log_likelihood(&data, &found), m.step = summary.scale * summary.step;
     const double gain = found.log_likelihood - data.one_class.log_likelihood;
     m.beats_one_class = K == 1 || cgb_bic(gain, cgb_count_parameters(K, equal_sigma) - 2, summary.total, samples.bic_unit) < 0;
-    m.distinct = m.beats_one_class && cgb_shows_classes(work, samples.data, samples.unit, found.model + K, K);
+    m.distinct = m.beats_one_class && holds_controls(&data, found.model, K) && cgb_shows_classes(work, samples.data, samples.unit, found.model + K, K);
     /* The exact rule would give zeros, and what is censored or set aside, to the widest class. */
     m.one_cut = data.evidence.ranges.length || data.explanation.n_outlier_values || samples.are_counts;
     const fit result = {data, found, m};
@@ -152,10 +204,11 @@ static int shows_classes(cgb_workspace *work, const field *all, int aside, const
     return cgb_shows_classes(work, data, all->samples.unit, m->mu, m->n_classes);
 }
 
-static double cost_of_fitting(cgb_workspace *work, const field *all, int aside, int K)
+static double cost_as_censored(cgb_workspace *work, const field *all, int aside, int end)
 {
-    const cgb_standardised data = cgb_prepare(work, cgb_explain(work, all->samples, &all->masses, aside), 0);
-    const cgb_maximum found = cgb_search(work, &data, K, all->equal_sigma, CGB_THOROUGH);
+    const int K = all->n_classes - 1;
+    const cgb_standardised data = without_class(cgb_prepare(work, cgb_explain(work, all->samples, &all->masses, aside), 0), end);
+    const cgb_maximum found = search(work, &data, K, all->equal_sigma);
     return cgb_cost(&data, &found, K, all->equal_sigma, data.explanation.outliers);
 }
 
@@ -167,7 +220,10 @@ static void try_point_mass_as_class(cgb_workspace *work, field *all, int aside, 
         return;
     const int end = ends & CGB_HIGH_END && !(ends & CGB_LOW_END && all->masses.ends[0].weight >= all->masses.ends[1].weight);
     const cgb_end_mass mass = all->masses.ends[end];
-    const fit rest = fit_classes(work, data, K, all->equal_sigma);
+    /* The controls of that class must lie on its side of the gap. */
+    if (data.controls && fabs(data.summary.shift + data.summary.scale * data.medians[end * K] - mass.mean) > mass.half_gap + mass.deviation)
+        return;
+    const fit rest = fit_classes(work, without_class(data, end), K, all->equal_sigma);
     const double outliers = data.explanation.outliers - mass.weight, cost = cgb_cost(&data, &rest.found, K, all->equal_sigma, outliers);
     if (!rest.found.converged || !rest.mixture.beats_one_class || count_collapsed(work, &rest))
         return;
@@ -181,7 +237,7 @@ static void try_point_mass_as_class(cgb_workspace *work, field *all, int aside, 
     const int is_small = data.summary.total < SMALL_SAMPLE * unit && mass.weight >= CGB_LEAST_SAMPLES * unit;
     const int stands_alone = !mass.deviation && gap > LEAST_GAP;
     if (!m.distinct && is_small && stands_alone && rest.mixture.distinct)
-        m.distinct = cost < cost_of_fitting(work, all, others, K); /* as censored */
+        m.distinct = cost < cost_as_censored(work, all, others, end);
     enter(all, &m, cost, outliers, mass.weight, is_far);
 }
 
@@ -251,19 +307,15 @@ static int has_undeclared_end(const cgb_observed *samples, const cgb_point_masse
     return 0;
 }
 
-int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, cgb_mixture *result)
+static void find_best(cgb_workspace *work, cgb_observed samples, int equal_sigma, cgb_mixture *result)
 {
     const int K = result->n_classes;
-    cgb_observed samples;
-    const int status = cgb_observe(work, problem, K, &samples);
-    if (status != CGB_VALID)
-        return status;
     const cgb_point_masses masses = cgb_find_point_masses(work, samples);
     if (!has_undeclared_end(&samples, &masses)) {
         const fit literal = fit_literally(work, samples, K, equal_sigma);
         if (stands(work, &literal, &masses)) {
             keep(&literal.mixture, result);
-            return CGB_VALID;
+            return;
         }
     }
 
@@ -276,10 +328,43 @@ int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, 
     const cgb_mixture *best = winner_of(&all);
     if (best && is_separated(best)) {
         keep(best, result);
-        return CGB_VALID;
+        return;
     }
     /* Where the ties are all the classes, as in a bilevel image, nothing else is there to fit. */
     const fit literal = fit_literally(work, samples, K, equal_sigma);
     keep(!best || (literal.found.converged && count_collapsed(work, &literal) == K) ? &literal.mixture : best, result);
-    return CGB_VALID;
+}
+
+/* A few controls tell their own spread poorly, so the first fit decides again which count. */
+static void find_with_controls(cgb_workspace *work, cgb_observed samples, const cgb_observed *controls, int equal_sigma, cgb_mixture *result)
+{
+    cgb_observed kept[CGB_MOST_CLASSES];
+    int has_changed = 0;
+    samples.controls = kept, samples.n_controlled = result->n_classes;
+    for (int c = 0; c < result->n_classes; c++)
+        kept[c] = cgb_near_each_other(controls[c]);
+    find_best(work, samples, equal_sigma, result);
+    for (int c = 0; c < result->n_classes; c++) {
+        const cgb_histogram before = kept[c].data;
+        kept[c] = cgb_near(controls[c], result->mu[c], result->sigma[c]);
+        has_changed |= kept[c].data.values != before.values || kept[c].data.length != before.length;
+    }
+    if (has_changed)
+        find_best(work, samples, equal_sigma, result);
+    result->one_cut = 1; /* the exact rule could give a wide class what lies beyond the other's controls */
+}
+
+int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, cgb_mixture *result)
+{
+    cgb_observed samples, controls[CGB_MOST_CLASSES];
+    int status = cgb_observe(work, problem, result->n_classes, &samples), has_controls = 0;
+    for (int c = 0; problem->controls && c < result->n_classes; c++)
+        has_controls |= problem->controls[c].length > 0;
+    if (status == CGB_VALID && has_controls)
+        status = cgb_observe_controls(work, problem, result->n_classes, controls);
+    if (status == CGB_VALID && has_controls)
+        find_with_controls(work, samples, controls, equal_sigma, result);
+    else if (status == CGB_VALID)
+        find_best(work, samples, equal_sigma, result);
+    return status;
 }

@@ -9,7 +9,7 @@
 /* Why a problem cannot be fitted, as Status in cgbthresh/_types.py. */
 enum {
     CGB_VALID, CGB_NO_SAMPLES, CGB_ALL_CENSORED, CGB_CONSTANT, CGB_OUTSIDE_DOMAIN, CGB_INFINITE_WEIGHT, CGB_TOO_FEW,
-    CGB_ONE_SAMPLE, CGB_NO_FREEDOM, CGB_MOSTLY_CENSORED, CGB_BEYOND_FLOATS,
+    CGB_ONE_SAMPLE, CGB_NO_FREEDOM, CGB_MOSTLY_CENSORED, CGB_BEYOND_FLOATS, CGB_REVERSED_CONTROLS,
 };
 
 /* ---- Even bins (binning.c). Both leave out samples that are not finite. ---- */
@@ -100,8 +100,13 @@ typedef struct {
     int are_whole;
     cgb_scale scale;
     int trim;
+    cgb_edges edges;               /* if the samples are known only to lie in bins */
+    const cgb_histogram *controls; /* of each class, in samples and perhaps empty; or NULL */
     double culprit; /* gets the sample that lies outside the scale's domain, if one does */
 } cgb_problem;
+
+/* Whether the controls of the classes rise. It goes by their medians, which a few wrong ones do not move. */
+int cgb_are_in_order(const cgb_histogram *controls, int n_classes);
 
 /* In order of mean and on the scale, but the log-likelihood is in the data's units. */
 typedef struct {
@@ -114,6 +119,15 @@ typedef struct {
 
 /* Each returns the status. The caller sets the mixture's `n_classes` and the room for its `information`. */
 int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, cgb_mixture *result);
+
+typedef struct {
+    double *n, *information; /* for which the caller sets the room */
+    double log_likelihood;   /* in the data's units */
+    int converged;
+} cgb_priors;
+
+/* The means and sigmas lie on the problem's scale. */
+int cgb_fit_prior(cgb_workspace *work, const cgb_problem *problem, int n_classes, const double *mu, const double *sigma, cgb_priors *result);
 
 /* `bics` gets two for each number of classes: with free and with equal sigmas. `kept` gets the share
  * of the samples that are not outliers. */
@@ -135,10 +149,10 @@ typedef struct {
     int only_describes; /* whether the classes are just the two sides of the cut, since no Gaussians fit */
 } cgb_split;
 
-/* It chooses the scale itself. Whole numbers `may_be_counts` unless they are booleans. */
-int cgb_find_threshold(cgb_workspace *work, const cgb_problem *problem, int may_be_counts, cgb_split *split);
+/* It chooses the scale itself, and the cut between the two ends of `within`. Whole numbers `may_be_counts` unless they are booleans. */
+int cgb_find_threshold(cgb_workspace *work, const cgb_problem *problem, const double *within, int may_be_counts, cgb_split *split);
 
-enum { CGB_MOST_CANDIDATES = 100, CGB_N_FEATURES = 102 };
+enum { CGB_MOST_CANDIDATES = 102, CGB_N_FEATURES = 102 };
 
 /* What its scorer sees of at least two values. Returns the number of candidate cuts. `features` gets a
  * row of that length for each feature, and `n_lower` the number of values below each cut. */

@@ -27,6 +27,28 @@ double cgb_total(cgb_histogram data)
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+int64_t cgb_number_of_quantile(cgb_histogram data, double share)
+{
+    const double wanted = share * cgb_total(data);
+    int64_t i = 0;
+    for (double passed = 0; i < data.length - 1 && (passed += data.weights[i]) < wanted;)
+        i++;
+    return i;
+}
+
+double cgb_end_of_bin(cgb_edges edges, double value, int end)
+{
+    int64_t bin = 0;
+    for (int64_t count = edges.length - 1; count > 1; count -= count / 2)
+        bin += edges.at[bin + count / 2] <= value ? count / 2 : 0;
+    return edges.length ? edges.at[bin + end] : value;
+}
+
+double cgb_middle_of_gap(cgb_edges edges, double below, double above)
+{
+    return cgb_lesser(cgb_end_of_bin(edges, below, 1), above) / 2 + cgb_greater(cgb_end_of_bin(edges, above, 0), below) / 2;
+}
+
 void cgb_find_extent(const double *values, int64_t length, double *low, double *high)
 {
     enum { STRANDS = 8 }; /* for the compiler to vectorise */

@@ -8,6 +8,8 @@
 
 /* One instruction, where fmin is a call. */
 static inline double cgb_lesser(double a, double b) { return a < b ? a : b; }
+static inline double cgb_greater(double a, double b) { return a > b ? a : b; }
+static inline double cgb_clip(double a, double low, double high) { return cgb_lesser(cgb_greater(a, low), high); }
 
 /* ---- sort.c ---- */
 
@@ -34,6 +36,22 @@ static inline void cgb_append(cgb_histogram *to, double value, double weight)
 cgb_histogram cgb_empty_histogram(cgb_workspace *work, int64_t room);
 cgb_histogram cgb_copy_histogram(cgb_workspace *work, cgb_histogram data);
 double cgb_total(cgb_histogram data);
+
+/* The number of the first value at which this share of the weight is reached. */
+int64_t cgb_number_of_quantile(cgb_histogram data, double share);
+static inline double cgb_median(cgb_histogram data) { return data.values[cgb_number_of_quantile(data, 0.5)]; }
+
+/* Those of a histogram's bins, which rise and may be infinite. Without bins the length is 0. */
+typedef struct {
+    const double *at;
+    int64_t length;
+} cgb_edges;
+
+/* The lower end, or for `end` 1 the upper, of the bin that holds the value. Without bins, the value itself. */
+double cgb_end_of_bin(cgb_edges edges, double value, int end);
+
+/* Between two values, or between their bins. */
+double cgb_middle_of_gap(cgb_edges edges, double below, double above);
 
 /* The least and the greatest of the values that are finite; infinity and -infinity if none is. */
 void cgb_find_extent(const double *values, int64_t length, double *low, double *high);
@@ -92,10 +110,22 @@ int cgb_shows_classes(cgb_workspace *work, cgb_histogram data, double unit, cons
 
 /* ---- maximise.c ---- */
 
+#define CGB_LEAST_PRIOR 1e-13 /* stands for 0, from which no step could raise a class again */
+
+/* What a likelihood is summed over. */
+typedef struct {
+    cgb_histogram points;
+    cgb_ranges ranges;
+    double constant; /* turns the mass of each finite range into its mean density */
+} cgb_evidence;
+
+double cgb_total_of_evidence(cgb_evidence evidence);
+
 typedef struct {
     int n_classes, equal_sigma, most_steps;
     double floor;        /* of each sigma */
     double least_weight; /* a class that holds less has vanished */
+    int only_priors;     /* whether the means and sigmas stay as they are */
 } cgb_constraints;
 
 typedef struct {
@@ -107,7 +137,11 @@ typedef struct {
     int converged;
 } cgb_maximum;
 
-/* Moves the model in `found` to a maximum of the likelihood, and sets the other fields. */
-void cgb_maximise(cgb_workspace *work, cgb_histogram points, cgb_ranges ranges, const cgb_constraints *constraints, cgb_maximum *found);
+/* Moves the model in `found` to a maximum of the likelihood, and sets the other fields. `controls` is NULL, or
+ * has for each class the samples that are known to be of it. */
+void cgb_maximise(cgb_workspace *work, cgb_evidence samples, const cgb_evidence *controls, const cgb_constraints *constraints, cgb_maximum *found);
+
+/* The log-likelihood that it would give for the samples alone, at this model. */
+double cgb_height(cgb_workspace *work, cgb_evidence samples, int n_classes, const double *model);
 
 #endif

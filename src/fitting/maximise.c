@@ -3,7 +3,10 @@
  * EM alone can need thousands of steps where classes overlap, and moves too little to show that it
  * has not arrived. Each class has three variables: its log weight, its mean in its own sigmas, and
  * its log sigma. The weights are free, and pay their sum times the total weight of the points,
- * which has the same maximum as holding that sum at 1. */
+ * which has the same maximum as holding that sum at 1.
+ *
+ * Where only the priors are free, the likelihood is concave in the weights themselves, and its maximum often
+ * lies at 0. So Newton's steps are then in the weights and not their logs, and EM serves only to raise one. */
 #include <math.h>
 #include <string.h>
 
@@ -19,7 +22,8 @@ static const double ROUNDING = 1e-14, ROUNDING_OF_MASSES = 1e-12;
 
 typedef struct {
     int n_classes, size;
-    double total;
+    double total;       /* of the samples */
+    double *n_controls; /* of each class, which count in its sums but not for its prior */
     double *gradient, *curvature; /* the latter is what EM assumes: the complete information */
     double *information, *factor, *step;
 } quadratic;
@@ -49,9 +53,9 @@ static void expand(quadratic *q, const cgb_constraints *settings, const double *
     memcpy(q->information, sums_of_class(sums, K), (size_t)(size * size) * sizeof(double));
     for (int c = 0; c < K; c++) {
         const double *s = sums_of_class(sums, c), expected = q->total * model[c];
-        const double own[3][3] = {{s[0] - expected, s[1], s[2]}, {s[1], s[2], s[3]}, {s[2], s[3], s[4]}};
+        const double own[3][3] = {{settings->only_priors ? 0 : s[0] - expected, s[1], s[2]}, {s[1], s[2], s[3]}, {s[2], s[3], s[4]}};
         for (int i = 0; i < 3; i++) {
-            q->gradient[3 * c + i] = own[0][i];
+            q->gradient[3 * c + i] = i ? s[i] : s[0] - expected - q->n_controls[c];
             q->curvature[3 * c + i] = fmax(s[0], expected) * (i == 2 ? 2 : 1);
             for (int j = 0; j < 3; j++)
                 q->information[(3 * c + i) * size + 3 * c + j] -= own[i][j];
@@ -61,8 +65,12 @@ static void expand(quadratic *q, const cgb_constraints *settings, const double *
         const int v = 3 * c + 2, tied = settings->equal_sigma && c > 0;
         if (tied)
             add_variable(q, v, 2);
-        if (tied || (model[2 * K + c] <= settings->floor && q->gradient[v] < 0))
+        if (tied || settings->only_priors || (model[2 * K + c] <= settings->floor && q->gradient[v] < 0))
             fix_variable(q, v);
+        if (settings->only_priors)
+            fix_variable(q, 3 * c + 1);
+        if (model[c] <= CGB_LEAST_PRIOR && q->gradient[3 * c] < 0)
+            fix_variable(q, 3 * c);
     }
 }
 
@@ -101,53 +109,86 @@ static void newton_step(const quadratic *q, const cgb_constraints *settings, con
         longest = fmax(longest, fabs(q->step[v]));
     for (int c = 0; c < K; c++) {
         const double *step = q->step + 3 * c, log_sigma = settings->equal_sigma ? q->step[2] : step[2];
-        sum += next[c] = model[c] * exp(step[0] / longest);
+        sum += next[c] = model[c] * (settings->only_priors ? fmax(1 + step[0], 0) : exp(step[0] / longest));
         next[K + c] = model[K + c] + model[2 * K + c] * step[1] / longest;
         next[2 * K + c] = fmax(model[2 * K + c] * exp(log_sigma / longest), settings->floor);
     }
     for (int c = 0; c < K; c++)
-        next[c] /= sum;
+        next[c] = fmax(next[c] / sum, CGB_LEAST_PRIOR);
 }
 
 static void em_step(const quadratic *q, const cgb_constraints *settings, const double *model, double *sums, double *next)
 {
     const int K = q->n_classes;
-    double pooled = 0;
+    double pooled = 0, all = q->total;
+    memcpy(next, model, (size_t)q->size * sizeof(double));
+    for (int c = 0; c < K; c++)
+        next[c] = fmax((sums_of_class(sums, c)[0] - q->n_controls[c]) / q->total, CGB_LEAST_PRIOR), all += q->n_controls[c];
+    if (settings->only_priors)
+        return;
     for (int c = 0; c < K; c++) {
         const double *s = sums_of_class(sums, c), sigma = model[2 * K + c], shift = s[1] / s[0];
-        next[c] = s[0] / q->total;
         next[K + c] = model[K + c] + sigma * shift;
         next[2 * K + c] = sigma * sigma * fmax(1 + s[2] / s[0] - shift * shift, 0);
-        pooled += next[c] * next[2 * K + c];
+        pooled += s[0] / all * next[2 * K + c];
     }
     for (int c = 0; c < K; c++)
         next[2 * K + c] = fmax(sqrt(settings->equal_sigma ? pooled : next[2 * K + c]), settings->floor);
 }
 
-static void add_sums(cgb_workspace *work, cgb_histogram points, cgb_ranges ranges, int K, const double *model, double *scratch, double *sums)
+double cgb_total_of_evidence(cgb_evidence evidence)
 {
-    memset(sums, 0, (size_t)cgb_count_sums(K) * sizeof(double));
-    work->sums(points, ranges, K, model, scratch, sums);
-    cgb_spend(work, (double)(points.length + 4 * ranges.length) * K * (3 + K / 2));
+    const cgb_histogram ranges = {NULL, evidence.ranges.weights, evidence.ranges.length};
+    return cgb_total(evidence.points) + cgb_total(ranges);
 }
 
-void cgb_maximise(cgb_workspace *work, cgb_histogram points, cgb_ranges ranges, const cgb_constraints *settings, cgb_maximum *found)
+static void find_sums(cgb_workspace *work, cgb_evidence samples, int K, const double *model, double *scratch, double *sums)
+{
+    memset(sums, 0, (size_t)cgb_count_sums(K) * sizeof(double));
+    work->sums(samples.points, samples.ranges, K, model, scratch, sums);
+    cgb_spend(work, (double)(samples.points.length + 4 * samples.ranges.length) * K * (3 + K / 2));
+}
+
+/* Those of a class's controls are the sums of a mixture that has only this class. */
+static void add_controls(cgb_workspace *work, const cgb_evidence *controls, int K, const double *model, double *scratch, double *sums)
+{
+    for (int c = 0; controls && c < K; c++) {
+        const double alone[] = {1, model[K + c], model[2 * K + c]};
+        double own[1 + 5 + 9];
+        find_sums(work, controls[c], 1, alone, scratch, own);
+        sums[0] += own[0];
+        for (int p = 0; p < 5; p++)
+            sums_of_class(sums, c)[p] += sums_of_class(own, 0)[p];
+        for (int p = 0; p < 9; p++)
+            sums_of_class(sums, K)[(3 * c + p / 3) * 3 * K + 3 * c + p % 3] += sums_of_class(own, 1)[p];
+    }
+}
+
+double cgb_height(cgb_workspace *work, cgb_evidence samples, int K, const double *model)
+{
+    double *sums = cgb_doubles(work, cgb_count_sums(K));
+    find_sums(work, samples, K, model, cgb_doubles(work, K * CGB_MIXTURE_SCRATCH), sums);
+    return sums[0];
+}
+
+void cgb_maximise(cgb_workspace *work, cgb_evidence samples, const cgb_evidence *controls, const cgb_constraints *settings, cgb_maximum *found)
 {
     const int K = settings->n_classes, size = 3 * K, n_sums = cgb_count_sums(K);
     void *mark = work->latest;
-    double *sums = cgb_doubles(work, 2 * n_sums), *next_sums = sums + n_sums, *next = cgb_doubles(work, (4 + size) * size);
+    double *sums = cgb_doubles(work, 2 * n_sums), *next_sums = sums + n_sums, *next = cgb_doubles(work, (5 + size) * size);
     double *model = found->model, *scratch = cgb_doubles(work, K * CGB_MIXTURE_SCRATCH), damping = FIRST_DAMPING, gain = 0;
-    quadratic q = {K, size, 0, next + size, next + 2 * size, found->information, next + 4 * size, next + 3 * size};
+    quadratic q = {K, size, 0, next + (4 + size) * size, next + size, next + 2 * size, found->information, next + 4 * size, next + 3 * size};
     int converged = 0;
 
-    add_sums(work, points, ranges, K, model, scratch, sums);
+    find_sums(work, samples, K, model, scratch, sums);
     for (int c = 0; c < K; c++)
-        q.total += sums_of_class(sums, c)[0];
+        q.total += sums_of_class(sums, c)[0], q.n_controls[c] = controls ? cgb_total_of_evidence(controls[c]) : 0;
+    add_controls(work, controls, K, model, scratch, sums);
     for (int steps = 0; steps < settings->most_steps && !converged; steps++) {
         int use_em = 0, vanished = 0;
         expand(&q, settings, model, sums);
         for (int v = 0; v < size; v++)
-            use_em |= fabs(q.gradient[v]) > LONG_STEP * q.curvature[v];
+            use_em |= (settings->only_priors ? q.gradient[v] : fabs(q.gradient[v])) > LONG_STEP * q.curvature[v];
         for (int c = 0; c < K; c++)
             vanished |= !(sums_of_class(sums, c)[0] >= settings->least_weight);
         if (vanished)
@@ -167,8 +208,9 @@ void cgb_maximise(cgb_workspace *work, cgb_histogram points, cgb_ranges ranges, 
             converged = gain < q.total * (damping < SLIGHT_DAMPING ? LAST_GAIN : LAST_DAMPED_GAIN);
         }
         if (!converged) {
-            add_sums(work, points, ranges, K, next, scratch, next_sums);
-            const double rounding = (ranges.length ? ROUNDING_OF_MASSES : ROUNDING) * (q.total + fabs(sums[0]));
+            find_sums(work, samples, K, next, scratch, next_sums);
+            add_controls(work, controls, K, next, scratch, next_sums);
+            const double rounding = (samples.ranges.length || controls ? ROUNDING_OF_MASSES : ROUNDING) * (q.total + fabs(sums[0]));
             if (!use_em && !(next_sums[0] >= sums[0] - rounding)) {
                 damping = fmax(8 * damping, RAISED_DAMPING);
                 continue;

@@ -22,18 +22,25 @@ static inline double cgb_least(const double *values, int count)
 /* ---- observed.c ---- */
 
 /* Samples on their scale, each known as a point or only to lie in a range. */
-typedef struct {
+typedef struct cgb_observed {
     cgb_histogram data;    /* a value within each range stands for it */
     double *lower, *upper; /* equal for a point; an infinite one makes the samples censored */
     double *log_slopes;    /* what a log-density gains in the data's units */
     double unit;           /* the weight of one sample */
     double bic_unit;       /* the same for relative weights, but frequencies count as they stand */
     int are_counts;
+    const struct cgb_observed *controls; /* of each of the classes, perhaps empty */
+    int n_controlled;                    /* their number, or 0 without controls */
 } cgb_observed;
 
 /* Returns the status, for a mixture of so many classes. */
 int cgb_observe(cgb_workspace *work, cgb_problem *problem, int n_classes, cgb_observed *samples);
 
+/* Two of its steps. The first leaves the sample at fault as the problem's culprit. */
+int cgb_leaves_domain(cgb_workspace *work, cgb_problem *problem, cgb_histogram data);
+cgb_observed cgb_put_on_scale(cgb_workspace *work, const cgb_problem *problem, cgb_histogram data);
+
+void cgb_change_units(cgb_observed samples, double shift, double scale); /* in place */
 cgb_observed cgb_copy_observed(cgb_workspace *work, cgb_observed samples);
 int cgb_has_enough(cgb_observed samples, int n_classes);
 
@@ -43,15 +50,17 @@ static inline int cgb_is_censored(const cgb_observed *samples, int64_t i) { retu
 /* Makes value i stand for all that lies beyond `edge`: below it at end 0, and above it at end 1. */
 void cgb_censor(cgb_observed *samples, int64_t i, int end, double edge);
 
-/* What the likelihood is summed over. */
-typedef struct {
-    cgb_histogram points;
-    cgb_ranges ranges;
-    double constant; /* turns the mass of each finite range into its mean density */
-} cgb_evidence;
-
 /* A range that is no wider than `least_width` counts as a point, which is cheaper and as good. */
 cgb_evidence cgb_evidence_of(cgb_workspace *work, cgb_observed samples, double least_width);
+
+/* ---- controls.c ---- */
+
+/* Fills in those of each class, and returns the status. One weighs as much as a sample, and none lies in a histogram's bin. */
+int cgb_observe_controls(cgb_workspace *work, cgb_problem *problem, int n_classes, cgb_observed *controls);
+
+/* Those that such a class could have, and at least their median; and the same before any class is known. */
+cgb_observed cgb_near(cgb_observed controls, double mu, double sigma);
+cgb_observed cgb_near_each_other(cgb_observed controls);
 
 /* ---- point_masses.c ---- */
 
@@ -95,7 +104,7 @@ cgb_explanation cgb_explain(cgb_workspace *work, cgb_observed samples, const cgb
 
 /* ---- starts.c and search.c, in standardised units ---- */
 
-enum { CGB_MOST_STARTS = 20 };
+enum { CGB_MOST_STARTS = 21 };
 
 /* An explanation whose samples are standardised, ready for any number of classes. */
 typedef struct {
@@ -104,7 +113,9 @@ typedef struct {
     cgb_evidence evidence;
     double floor;    /* of the sigmas: what rounding to the data's step alone would spread */
     double edges[2]; /* where the censored ranges begin, or -infinity and infinity */
-    cgb_maximum one_class;
+    cgb_maximum one_class;        /* of the samples alone */
+    const cgb_evidence *controls; /* of each class, or NULL */
+    const double *medians;        /* of those, and NaN where there are none */
 } cgb_standardised;
 
 /* In the explanation's memory. With a `size` other than 0, the points are pooled as by cgb_pool. */
@@ -115,8 +126,12 @@ typedef enum { CGB_BRIEF, CGB_THOROUGH } cgb_effort; /* a brief search has only 
 /* Fills `models` with up to CGB_MOST_STARTS, and returns how many there are. */
 int cgb_starting_models(cgb_workspace *work, cgb_bins bins, double unit, const cgb_constraints *constraints, cgb_effort effort, double *models);
 
-/* The best maximum that is not degenerate, in order of mean; failing that, the best, as not converged. */
+/* The best maximum that is not degenerate, in order of mean; failing that, the best, as not converged. Its
+ * log-likelihood includes that of any controls. */
 cgb_maximum cgb_search(cgb_workspace *work, const cgb_standardised *data, int n_classes, int equal_sigma, cgb_effort effort);
+
+/* The one class of the samples and of the controls of class c. */
+cgb_maximum cgb_one_class_with(cgb_workspace *work, const cgb_standardised *data, int c);
 
 /* ---- degenerate.c ---- */
 

@@ -82,16 +82,45 @@ void cgb_censor(cgb_observed *samples, int64_t i, int end, double edge)
     samples->lower[i] = end ? edge : -INFINITY, samples->upper[i] = end ? INFINITY : edge, samples->log_slopes[i] = 0;
 }
 
-static cgb_observed put_on_scale(cgb_workspace *work, const cgb_problem *p, cgb_histogram data)
+/* Each value stands for its bin. One that reaches the end of the scale is censored, and so is one whose
+ * middle lies at or beyond a limit. */
+static void make_bins(cgb_workspace *work, const cgb_problem *p, const double *x, cgb_observed *samples)
+{
+    const int64_t last = samples->data.length - 1;
+    double *lower = samples->lower, *upper = samples->upper;
+    for (int64_t i = 0; i <= last; i++) {
+        const double start = cgb_end_of_bin(p->edges, x[i], 0), stop = cgb_end_of_bin(p->edges, x[i], 1);
+        lower[i] = isinf(start) ? start : on_scale(work, p->scale, start), upper[i] = isinf(stop) ? stop : on_scale(work, p->scale, stop);
+        if (isfinite(upper[i] - lower[i]) && log(upper[i] - lower[i]) > LEAST_LOG_WIDTH)
+            samples->log_slopes[i] = log((upper[i] - lower[i]) / (stop - start));
+    }
+    double middles[2];
+    for (int end = 0; end < 2; end++)
+        middles[end] = cgb_end_of_bin(p->edges, x[end * last], 0) / 2 + cgb_end_of_bin(p->edges, x[end * last], 1) / 2;
+    if (x[0] <= p->low)
+        cgb_censor(samples, 0, 0, middles[0] > x[0] && middles[0] < INFINITY ? lower[0] : upper[0]);
+    else if (!isfinite(lower[0]) || (p->scale.kind == CGB_SQRT && lower[0] == 0))
+        cgb_censor(samples, 0, 0, upper[0]);
+    if (x[last] >= p->high)
+        cgb_censor(samples, last, 1, middles[1] < x[last] && middles[1] > -INFINITY ? upper[last] : lower[last]);
+    else if (!isfinite(upper[last]))
+        cgb_censor(samples, last, 1, lower[last]);
+}
+
+cgb_observed cgb_put_on_scale(cgb_workspace *work, const cgb_problem *p, cgb_histogram data)
 {
     const int64_t n = data.length;
     const double first = data.values[0], last = data.values[n - 1];
     cgb_observed samples = {
-        {cgb_copy(work, data.values, n), data.weights, n}, NULL, NULL, cgb_doubles(work, n), p->unit, p->has_size ? 1 : p->unit, takes_counts(p),
+        {cgb_copy(work, data.values, n), data.weights, n}, NULL, NULL, cgb_doubles(work, n), p->unit, p->has_size ? 1 : p->unit, takes_counts(p), NULL, 0,
     };
     work->transform(p->scale, samples.data.values, samples.log_slopes, n);
     samples.data.values[0] = place_of(work, p, first);
     samples.lower = cgb_copy(work, samples.data.values, n), samples.upper = cgb_copy(work, samples.data.values, n);
+    if (p->edges.length) {
+        make_bins(work, p, data.values, &samples);
+        return samples;
+    }
     if (samples.are_counts)
         make_counts(work, p->scale, data.values, &samples);
     if (first <= p->low || (samples.are_counts && first == 0))
@@ -110,17 +139,24 @@ static int check_spread(const cgb_problem *p, cgb_histogram data)
     return data.length == 1 ? CGB_CONSTANT : CGB_VALID;
 }
 
+int cgb_leaves_domain(cgb_workspace *work, cgb_problem *p, cgb_histogram data)
+{
+    for (int end = 0; end < 2; end++) {
+        p->culprit = data.values[end ? data.length - 1 : 0];
+        if (isnan(place_of(work, p, p->culprit)))
+            return 1;
+    }
+    return 0;
+}
+
 int cgb_observe(cgb_workspace *work, cgb_problem *p, int n_classes, cgb_observed *samples)
 {
     cgb_histogram data = p->data;
     int status = check_spread(p, data);
     if (status != CGB_VALID)
         return status;
-    for (int end = 0; end < 2; end++) {
-        p->culprit = data.values[end ? data.length - 1 : 0];
-        if (isnan(place_of(work, p, p->culprit)))
-            return CGB_OUTSIDE_DOMAIN;
-    }
+    if (cgb_leaves_domain(work, p, data))
+        return CGB_OUTSIDE_DOMAIN;
     if (isinf(cgb_total(data)))
         return CGB_INFINITE_WEIGHT;
     if (p->trim)
@@ -129,13 +165,21 @@ int cgb_observe(cgb_workspace *work, cgb_problem *p, int n_classes, cgb_observed
     merge_near_ties(p, &data);
     if ((status = check_spread(p, data)) != CGB_VALID)
         return status;
-    *samples = put_on_scale(work, p, data);
+    *samples = cgb_put_on_scale(work, p, data);
     return cgb_has_enough(*samples, n_classes) ? CGB_VALID : CGB_TOO_FEW;
 }
 
 int cgb_has_enough(cgb_observed samples, int n_classes)
 {
     return samples.data.length >= (n_classes < 2 ? 2 : n_classes) && cgb_total(samples.data) >= (2 * n_classes - 0.5) * samples.unit;
+}
+
+void cgb_change_units(cgb_observed samples, double shift, double scale)
+{
+    for (int64_t i = 0; i < samples.data.length; i++) {
+        samples.data.values[i] = (samples.data.values[i] - shift) / scale;
+        samples.lower[i] = (samples.lower[i] - shift) / scale, samples.upper[i] = (samples.upper[i] - shift) / scale;
+    }
 }
 
 cgb_observed cgb_copy_observed(cgb_workspace *work, cgb_observed samples)

@@ -39,17 +39,54 @@ static void put_in_order_of_mean(cgb_maximum *found, int K)
             }
 }
 
-static void climb(cgb_workspace *work, cgb_evidence evidence, const cgb_constraints *constraints, cgb_maximum *found)
+/* Whether a class with controls has lost its place in the order of means. */
+static int misplaces_controls(const double *means, const cgb_evidence *controls, int K)
 {
-    cgb_maximise(work, evidence.points, evidence.ranges, constraints, found);
+    for (int c = 0; controls && c < K; c++) {
+        int place = 0;
+        for (int other = 0; other < K; other++)
+            place += means[other] < means[c] || (means[other] == means[c] && other < c);
+        if (place != c && controls[c].points.length + controls[c].ranges.length)
+            return 1;
+    }
+    return 0;
+}
+
+static void climb(cgb_workspace *work, cgb_evidence evidence, const cgb_evidence *controls, const cgb_constraints *constraints, cgb_maximum *found)
+{
+    cgb_maximise(work, evidence, controls, constraints, found);
     found->log_likelihood = fmax(found->log_likelihood + evidence.constant, -INFINITY);
+    if (misplaces_controls(found->model + constraints->n_classes, controls, constraints->n_classes))
+        found->log_likelihood = -INFINITY, found->converged = 0;
     put_in_order_of_mean(found, constraints->n_classes);
 }
 
 static cgb_constraints constraints_for(const cgb_standardised *data, int K, int equal_sigma)
 {
-    const cgb_constraints constraints = {K, equal_sigma, STEPS, data->floor, VANISHED * data->explanation.kept.unit};
+    const cgb_constraints constraints = {K, equal_sigma, STEPS, data->floor, VANISHED * data->explanation.kept.unit, 0};
     return constraints;
+}
+
+/* A floor or a ceiling that the samples show holds for the controls too. */
+static void prepare_controls(cgb_workspace *work, cgb_standardised *data)
+{
+    const int K = data->explanation.kept.n_controlled;
+    cgb_evidence *all = memset(cgb_take(work, K, sizeof *all), 0, (size_t)K * sizeof *all);
+    double *medians = cgb_doubles(work, K);
+    data->controls = all, data->medians = medians;
+    for (int c = 0; c < K; c++) {
+        medians[c] = NAN;
+        if (!data->explanation.kept.controls[c].data.length)
+            continue;
+        cgb_observed own = cgb_copy_observed(work, data->explanation.kept.controls[c]);
+        cgb_change_units(own, data->summary.shift, data->summary.scale);
+        for (int64_t i = 0; i < own.data.length; i++) {
+            const int end = own.data.values[i] >= data->edges[1];
+            if (isfinite(data->edges[end]) && (end || own.data.values[i] <= data->edges[0]))
+                cgb_censor(&own, i, end, data->edges[end]);
+        }
+        all[c] = cgb_evidence_of(work, own, CGB_LEAST_WIDTH), medians[c] = cgb_median(own.data);
+    }
 }
 
 cgb_standardised cgb_prepare(cgb_workspace *work, cgb_explanation explanation, int64_t size)
@@ -67,8 +104,10 @@ cgb_standardised cgb_prepare(cgb_workspace *work, cgb_explanation explanation, i
     cgb_standardised data = {
         explanation, summary, cgb_evidence_of(work, samples, CGB_LEAST_WIDTH), fmax(summary.step / sqrt(12.0), LEAST_FLOOR),
         {isinf(samples.lower[0]) ? samples.upper[0] : -INFINITY, isinf(samples.upper[last]) ? samples.lower[last] : INFINITY},
-        new_maximum(work, 1, standard_normal),
+        new_maximum(work, 1, standard_normal), NULL, NULL,
     };
+    if (samples.n_controlled)
+        prepare_controls(work, &data);
     if (size)
         data.evidence.points = cgb_pool(work, data.evidence.points, linear, size);
 
@@ -78,8 +117,16 @@ cgb_standardised cgb_prepare(cgb_workspace *work, cgb_explanation explanation, i
     memcpy(data.one_class.information, information, sizeof information);
     data.one_class.log_likelihood = -summary.total / 2, data.one_class.converged = 1;
     if (data.evidence.ranges.length)
-        climb(work, data.evidence, &constraints, &data.one_class);
+        climb(work, data.evidence, NULL, &constraints, &data.one_class);
     return data;
+}
+
+cgb_maximum cgb_one_class_with(cgb_workspace *work, const cgb_standardised *data, int c)
+{
+    const cgb_constraints constraints = constraints_for(data, 1, 0);
+    cgb_maximum found = new_maximum(work, 1, data->one_class.model);
+    climb(work, data->evidence, data->controls + c, &constraints, &found);
+    return found;
 }
 
 /* ---- The search ---- */
@@ -121,6 +168,16 @@ static int rank_maxima(cgb_maximum *found, int count, int K)
     return n_distinct;
 }
 
+/* Controls belong to the classes in order of mean, which a mirror reverses. They also give one more start, a copy of the first. */
+static void fit_start_to_controls(const cgb_standardised *data, int K, int direction, int is_theirs, double *model)
+{
+    for (int v = 0; direction < 0 && v < 3 * K; v++)
+        if (v % K < K / 2)
+            swap(model + v, model + v + K - 1 - 2 * (v % K));
+    for (int c = 0; is_theirs && c < K; c++)
+        model[K + c] = isnan(data->medians[c]) ? model[K + c] : data->medians[c];
+}
+
 /* Where the starts lead on a histogram, the most promising first. Returns how many places there are. */
 static int coarse_maxima(cgb_workspace *work, const cgb_standardised *data, cgb_constraints constraints, int n_bins, cgb_effort effort,
                          cgb_maximum *found)
@@ -134,13 +191,16 @@ static int coarse_maxima(cgb_workspace *work, const cgb_standardised *data, cgb_
     constraints.most_steps = COARSE_STEPS;
 
     double *models = cgb_doubles(work, CGB_MOST_STARTS * 3 * K);
-    const int count = cgb_starting_models(work, bins, data->explanation.kept.unit, &constraints, effort, models);
+    const int n_starts = cgb_starting_models(work, bins, data->explanation.kept.unit, &constraints, effort, models);
     const cgb_evidence evidence = coarse_evidence(work, data, bins, n_bins, direction);
+    const int count = n_starts + (data->controls != NULL);
     for (int s = 0; s < count; s++) {
-        found[s] = new_maximum(work, K, models + s * 3 * K);
+        found[s] = new_maximum(work, K, models + s % n_starts * 3 * K);
         for (int c = 0; c < K; c++)
             found[s].model[K + c] *= direction;
-        climb(work, evidence, &constraints, &found[s]);
+        if (data->controls)
+            fit_start_to_controls(data, K, direction, s == n_starts, found[s].model);
+        climb(work, evidence, data->controls, &constraints, &found[s]);
     }
     return rank_maxima(found, count, K);
 }
@@ -163,7 +223,7 @@ cgb_maximum cgb_search(cgb_workspace *work, const cgb_standardised *data, int K,
         cgb_maximum found = coarse[rank];
         if (best.converged && !(found.log_likelihood > best_promise - margin))
             break;
-        climb(work, data->evidence, &constraints, &found);
+        climb(work, data->evidence, data->controls, &constraints, &found);
         found.converged = found.converged && !cgb_is_degenerate(data, found.model, K, equal_sigma);
         const int is_higher = found.log_likelihood > best.log_likelihood + SAME_HEIGHT * total;
         if (!rank || (found.converged == best.converged ? is_higher : found.converged))

@@ -11,8 +11,7 @@ static const double BLUR = 1 << 20;      /* sigma over a float's step, at which 
 enum { LEAST_KEPT = 3 };                 /* values of a side */
 enum { NEWTON_STEPS = 30 };
 
-/* Of one side, which runs from `x` by this step. Outliers lie beyond its median and a wide gap. */
-static int64_t count_kept(const double *x, const double *weights, int64_t length, int64_t step)
+int64_t cgb_count_kept(const double *x, const double *weights, int64_t length, int64_t step, double other)
 {
     double total = 0, passed = 0;
     for (int64_t i = 0; i < length; i++)
@@ -20,7 +19,7 @@ static int64_t count_kept(const double *x, const double *weights, int64_t length
     for (int64_t i = 0; i < length - 1; i++) {
         const double inner = x[i * step], outer = x[(i + 1) * step];
         passed += weights[i * step];
-        if (!(fabs(outer / 2 - inner / 2) > OUTLYING_GAP * fabs(inner / 2 - x[-step] / 2) && 2 * passed > total && i >= LEAST_KEPT - 1))
+        if (!(fabs(outer / 2 - inner / 2) > OUTLYING_GAP * fabs(inner / 2 - other / 2) && 2 * passed > total && i >= LEAST_KEPT - 1))
             continue;
         /* The class may be Gaussian on logs, where gaps grow outwards. */
         if (!(step > 0 && x[0] > 0) || outer / inner > inner / x[0])
@@ -32,8 +31,8 @@ static int64_t count_kept(const double *x, const double *weights, int64_t length
 cgb_histogram cgb_without_outliers(cgb_histogram data, int64_t *n_lower)
 {
     double *x = data.values + *n_lower, *weights = data.weights + *n_lower;
-    const int64_t n_above = count_kept(x, weights, data.length - *n_lower, 1);
-    *n_lower = count_kept(x - 1, weights - 1, *n_lower, -1);
+    const int64_t n_above = cgb_count_kept(x, weights, data.length - *n_lower, 1, x[-1]);
+    *n_lower = cgb_count_kept(x - 1, weights - 1, *n_lower, -1, x[0]);
     const cgb_histogram kept = {x - *n_lower, weights - *n_lower, *n_lower + n_above};
     return kept;
 }
@@ -77,15 +76,15 @@ static double set_moments(cgb_histogram side, cgb_summary summary, double *n, do
     return summary.scale * sqrt(variance);
 }
 
-cgb_two_classes cgb_describe(cgb_workspace *work, cgb_histogram data, int64_t n_lower, cgb_scale scale, double least)
+cgb_two_classes cgb_describe(cgb_workspace *work, cgb_histogram data, int64_t n_lower, double cut, cgb_scale scale, double least)
 {
     cgb_two_classes classes = {.scale = scale};
     double *t = data.values = cgb_copy(work, data.values, data.length), *log_slopes = cgb_doubles(work, data.length);
     double deviations[2], distances[2], scores[2];
     for (int64_t i = 0; (scale.kind == CGB_SQRT || scale.kind == CGB_LOG) && t[i] <= 0; i++)
         t[i] = least;
-    double cut = t[n_lower - 1] / 2 + t[n_lower] / 2;
-    cut = cut < t[n_lower] ? cut : t[n_lower - 1]; /* between neighbouring floats it may round up, and would leave nothing above it */
+    /* Between neighbouring floats it may have rounded up, and would leave nothing above it. */
+    cut = t[n_lower - 1] < cut && cut < t[n_lower] ? cut : t[n_lower - 1];
     work->transform(scale, &cut, NULL, 1), work->transform(scale, t, log_slopes, data.length);
     for (int64_t i = 0; i < data.length; i++)
         classes.log_likelihood += data.weights[i] * log_slopes[i];

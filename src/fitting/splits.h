@@ -6,8 +6,8 @@
 #include "criteria.h"
 #include "fitting.h"
 
-static inline double cgb_greater(double a, double b) { return a > b ? a : b; }
-static inline double cgb_clip(double a, double low, double high) { return cgb_lesser(cgb_greater(a, low), high); }
+#define CGB_SEPARATED 0.8 /* the least chance of two classes at which they count as shown */
+#define CGB_TOSS_UP 0.5
 
 /* How many of the rising numbers are less than each mark. The searches go side by side, so that none
  * waits for its own loads. */
@@ -46,8 +46,8 @@ typedef struct {
 /* Of at least two values. */
 cgb_levels cgb_levels_of(cgb_workspace *work, cgb_histogram data);
 
-/* Gives the level below each candidate cut, and returns how many there are. */
-int cgb_choose_candidates(cgb_workspace *work, const cgb_levels *levels, int64_t *below);
+/* Gives the level below each candidate cut, and returns how many there are. Up to two levels may be `wanted` among them. */
+int cgb_choose_candidates(cgb_workspace *work, const cgb_levels *levels, const int64_t *wanted, int n_wanted, int64_t *below);
 
 /* ---- features.c and scorer.c ---- */
 
@@ -63,6 +63,30 @@ typedef struct {
 /* It reads up to CGB_LAYER_BLOCK numbers beyond the features. */
 void cgb_score(cgb_workspace *work, const float *features, int count, cgb_scores *scores);
 
+/* ---- support.c and splits.c ---- */
+
+/* Samples and controls on one list of values. Each has its weight there, which may be 0. */
+typedef struct {
+    cgb_histogram data; /* both, as the scorer sees them */
+    double *samples;
+    double *controls[2]; /* NULL for a class without any */
+} cgb_pooled;
+
+/* Controls beyond a limit are put at it, as the samples are. */
+cgb_pooled cgb_pool_with_controls(cgb_workspace *work, const cgb_problem *problem);
+
+/* For each of the cuts above so many values, which rise: the log-likelihood of the controls of class c,
+ * over that if they were drawn from all the values. */
+void cgb_support(const cgb_pooled *pool, int c, const int64_t *n_lower, int count, double *support);
+
+typedef struct {
+    int64_t n_lower;   /* the values below the split, which may be none or all */
+    double two, good;  /* the chance of two classes, and of those with a good cut here */
+    double as_good[2]; /* the values between which cuts are about as good */
+} cgb_chosen;
+
+cgb_chosen cgb_best_split(cgb_workspace *work, const cgb_pooled *pool, const double *within);
+
 /* ---- crossing.c and sides.c ---- */
 
 enum { CGB_MOST_CELLS = 32 };
@@ -76,17 +100,20 @@ typedef struct {
 } cgb_split_cells;
 
 /* For a split after so many values. Returns whether there are enough cells to fit. */
-int cgb_cut_cells(cgb_workspace *work, cgb_histogram data, int64_t n_lower, cgb_split_cells *cells);
+int cgb_cut_cells(cgb_workspace *work, cgb_histogram data, int64_t n_lower, cgb_edges bins, cgb_split_cells *cells);
 
 /* Returns whether two Gaussians fit and cross between `ends`. If not, only `classes->scale` counts: it
  * is the one that suits best. */
 int cgb_fit_crossing(cgb_workspace *work, const cgb_split_cells *cells, const double *ends, const double *limits, cgb_two_classes *classes);
 
+/* Of one side, which runs from `x` by this step, away from the value `other`. Outliers lie beyond its median and a wide gap. */
+int64_t cgb_count_kept(const double *x, const double *weights, int64_t length, int64_t step, double other);
+
 /* For a split after `n_lower` values, which becomes the number of those that are left. */
 cgb_histogram cgb_without_outliers(cgb_histogram data, int64_t *n_lower);
 
-/* The sides of the middle of a gap. `least` stands for values that the scale lacks. */
-cgb_two_classes cgb_describe(cgb_workspace *work, cgb_histogram data, int64_t n_lower, cgb_scale scale, double least);
+/* The sides of a cut above so many values. `least` stands for values that the scale lacks. */
+cgb_two_classes cgb_describe(cgb_workspace *work, cgb_histogram data, int64_t n_lower, double cut, cgb_scale scale, double least);
 
 /* Two classes that cannot be told apart, on the floats beside the value, which is the cut. */
 cgb_two_classes cgb_constant(double value, double n_samples);

@@ -181,28 +181,43 @@ CGB_INLINE void scan_edges(const double *edges, const intptr_t *winners, int n_e
     }
 }
 
-static void classify(const cgb_regions *rule, const cgb_samples *samples, intptr_t *classes, int64_t start, int64_t stop)
+static void classify_block(const cgb_regions *rule, const cgb_samples *samples, int64_t at, int count, intptr_t *classes)
 {
     const int n_edges = rule->n_edges, scan = cgb_is_uniform(&samples->model) && n_edges <= MOST_EDGES_TO_SCAN;
     buffer spare, found;
+    const double *x = read_block(&samples->x, at, count, &spare);
+    cgb_gather(&samples->model, at, scan ? 1 : count, found.at, sizeof(double));
+    if (!scan) {
+        for (int i = 0; i < count; i++) {
+            const int64_t model = (int64_t)found.at[i];
+            const int interval = rank(rule->edges + model * n_edges, n_edges, x[i]);
+            classes[i] = isnan(x[i]) ? -1 : rule->winners[model * (n_edges + 1) + interval];
+        }
+        return;
+    }
+    const double *edges = rule->edges + (int64_t)found.at[0] * n_edges;
+    const intptr_t *winners = rule->winners + (int64_t)found.at[0] * (n_edges + 1);
+    if (n_edges == 2) /* as a constant, which keeps the rule of two classes in registers */
+        scan_edges(edges, winners, 2, x, count, classes);
+    else
+        scan_edges(edges, winners, rank(edges, n_edges, INFINITY), x, count, classes);
+}
+
+static void classify(const cgb_regions *rule, const cgb_samples *samples, void *classes, int itemsize, int64_t start, int64_t stop)
+{
+    const int is_index = itemsize == sizeof(intptr_t);
+    intptr_t found[BLOCK];
     for (int64_t at = start; at < stop; at += BLOCK) {
         const int count = block_length(at, stop);
-        const double *x = read_block(&samples->x, at, count, &spare);
-        cgb_gather(&samples->model, at, scan ? 1 : count, found.at, sizeof(double));
-        if (!scan) {
-            for (int i = 0; i < count; i++) {
-                const int64_t model = (int64_t)found.at[i];
-                const int interval = rank(rule->edges + model * n_edges, n_edges, x[i]);
-                classes[at + i] = isnan(x[i]) ? -1 : rule->winners[model * (n_edges + 1) + interval];
-            }
-            continue;
+        classify_block(rule, samples, at, count, is_index ? (intptr_t *)classes + at : found);
+#define CONVERT(type) for (int i = 0; i < count; i++) ((type *)classes)[at + i] = (type)found[i]
+        switch (is_index ? 0 : itemsize) {
+        case 1: CONVERT(int8_t); break;
+        case 2: CONVERT(int16_t); break;
+        case 4: CONVERT(int32_t); break;
+        case 8: CONVERT(int64_t); break;
         }
-        const double *edges = rule->edges + (int64_t)found.at[0] * n_edges;
-        const intptr_t *winners = rule->winners + (int64_t)found.at[0] * (n_edges + 1);
-        if (n_edges == 2) /* as a constant, which keeps the rule of two classes in registers */
-            scan_edges(edges, winners, 2, x, count, classes + at);
-        else
-            scan_edges(edges, winners, rank(edges, n_edges, INFINITY), x, count, classes + at);
+#undef CONVERT
     }
 }
 

@@ -3,7 +3,7 @@
 cimport cython
 cimport numpy as cnp
 from kernels cimport cgb_models, cgb_operand, cgb_regions, cgb_samples
-from libc.stdint cimport int64_t, intptr_t
+from libc.stdint cimport int64_t
 
 
 cdef cgb_models describe_models(tuple tables) except *:
@@ -41,10 +41,11 @@ def regions(tuple tables, edges, winners):
 cdef class Classify(Job):
     cdef cgb_regions regions
     cdef cgb_samples samples
-    cdef intptr_t *classes
+    cdef void *classes
+    cdef int itemsize
 
     cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
-        isa.f64.classify(&self.regions, &self.samples, self.classes, start, stop)
+        isa.f64.classify(&self.regions, &self.samples, self.classes, self.itemsize, start, stop)
         return 0
 
 
@@ -53,7 +54,8 @@ def classify(edges, winners, x, model, cnp.ndarray result):
     job.arrays = edges, winners, x, model, result
     job.regions = describe_regions(edges, winners)
     describe_samples(&job.samples, x, model, (<object> result).shape)
-    job.classes = indices(result)
+    job.classes = table_data(result, cnp.PyArray_TYPE(result))
+    job.itemsize = cnp.PyArray_ITEMSIZE(result)
     execute(job, cnp.PyArray_SIZE(result), 1 + min(job.regions.n_edges / 4.0, 20), None)
 
 

@@ -4,8 +4,8 @@ cimport cython
 cimport numpy as cnp
 from fitting cimport (
     CGB_VALID, cgb_choose_classes, cgb_class_sums, cgb_doubles, cgb_fit_labelled, cgb_fit_mixture,
-    cgb_labelled_fit, cgb_labelled_problem, cgb_minimum_error, cgb_mixture, cgb_problem,
-    cgb_workspace,
+    cgb_fit_prior, cgb_histogram, cgb_labelled_fit, cgb_labelled_problem, cgb_minimum_error,
+    cgb_mixture, cgb_priors, cgb_problem, cgb_take, cgb_workspace,
 )
 from libc.stdint cimport int64_t, intptr_t
 
@@ -112,17 +112,39 @@ cdef class OnSketch(Estimator):
     cdef const intptr_t *ends
     cdef const char *are_whole
     cdef double mean_length
+    cdef const double *edges
+    cdef int64_t n_edges, edges_stride
+    cdef cgb_histogram controls  # of all the problems and classes
+    cdef const intptr_t *runs  # of those, or NULL
 
-    def __init__(self, sketch, instrument, sizes):
+    def __init__(self, sketch, instrument, sizes, controls=None, *inputs):
         ends = sketch.lengths.cumsum()
-        Estimator.__init__(self, len(ends), instrument, sizes, sketch, ends)
+        Estimator.__init__(self, len(ends), instrument, sizes, sketch, ends, controls, inputs)
         self.values, self.weights = doubles(sketch.values), doubles(sketch.weights)
         self.lengths, self.ends = indices(sketch.lengths), indices(ends)
         self.are_whole = flags(sketch.are_whole)
         self.mean_length = len(sketch.values) / max(self.count, 1.0)
+        if instrument is not None and instrument.edges is not None:
+            self.edges, self.n_edges = doubles(instrument.edges), instrument.edges.shape[1]
+            self.edges_stride = self.n_edges if len(instrument.edges) > 1 else 0
+        if controls is not None:
+            self.controls.values = doubles(controls.values)
+            self.controls.weights, self.runs = doubles(controls.weights), indices(controls.runs)
+            self.mean_length += (controls.runs[..., 1] - controls.runs[..., 0])[:1].sum()
 
     @cython.final
-    cdef cgb_problem problem(self, int64_t i) noexcept nogil:
+    cdef const cgb_histogram *controls_of(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cdef cgb_histogram *own = <cgb_histogram *> cgb_take(work, self.n_classes, sizeof(own[0]))
+        cdef const intptr_t *run
+        cdef int c
+        for c in range(self.n_classes):
+            run = self.runs + 2 * (i * self.n_classes + c)
+            own[c].values, own[c].length = self.controls.values + run[0], run[1] - run[0]
+            own[c].weights = self.controls.weights + run[0]
+        return own
+
+    @cython.final
+    cdef cgb_problem problem(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef cgb_problem problem
         cdef int64_t start = self.ends[i] - self.lengths[i]
         problem.data.values, problem.data.weights = self.values + start, self.weights + start
@@ -131,6 +153,8 @@ cdef class OnSketch(Estimator):
         problem.unit = self.units[i] if self.units else 1
         problem.has_size = self.have_sizes[i] if self.units else 1
         problem.trim, problem.culprit = self.trim, 0
+        problem.edges.at, problem.edges.length = self.edges + i * self.edges_stride, self.n_edges
+        problem.controls = self.controls_of(work, i) if self.runs else NULL
         return problem
 
     @cython.final
@@ -155,7 +179,7 @@ cdef class FitMixtures(OnSketch):
     cdef char *counts
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
-        cdef cgb_problem problem = self.problem(i)
+        cdef cgb_problem problem = self.problem(work, i)
         cdef cgb_mixture found
         cdef int64_t c, first = i * self.n_classes
         found.n_classes = self.n_classes
@@ -172,8 +196,10 @@ cdef class FitMixtures(OnSketch):
         self.one_cut[i], self.counts[i] = found.one_cut, found.counts
 
 
-def fit_mixtures(sketch, instrument, sizes, int n_classes, bint equal_sigma, bint trim, threads):
-    cdef FitMixtures job = FitMixtures(sketch, instrument, sizes)
+def fit_mixtures(
+    sketch, instrument, sizes, controls, int n_classes, bint equal_sigma, bint trim, threads
+):
+    cdef FitMixtures job = FitMixtures(sketch, instrument, sizes, controls)
     job.n_classes, job.equal_sigma, job.trim = n_classes, equal_sigma, trim
     job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (3 * n_classes,) * 2)
@@ -187,12 +213,48 @@ def fit_mixtures(sketch, instrument, sizes, int n_classes, bint equal_sigma, bin
 
 
 @cython.auto_pickle(False)
+cdef class FitPriors(OnSketch):
+    cdef const double *mu
+    cdef const double *sigma
+    cdef const intptr_t *kinds
+    cdef const double *cofactors
+    cdef double *n
+    cdef double *information
+    cdef double *log_likelihoods
+    cdef char *converged
+
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cdef cgb_problem problem = self.problem(work, i)
+        cdef cgb_priors found
+        cdef int64_t first = i * self.n_classes
+        problem.scale.kind, problem.scale.cofactor = <int> self.kinds[i], self.cofactors[i]
+        found.n, found.information = self.n + first, self.information + 9 * first * self.n_classes
+        self.statuses[i] = cgb_fit_prior(
+            work, &problem, self.n_classes, self.mu + first, self.sigma + first, &found
+        )
+        if self.statuses[i] == CGB_VALID:
+            self.log_likelihoods[i], self.converged[i] = found.log_likelihood, found.converged
+
+
+def fit_priors(sketch, instrument, sizes, classes, threads):
+    cdef FitPriors job = FitPriors(sketch, instrument, sizes, None, classes)
+    job.n_classes = n_classes = classes.mu.shape[1]
+    job.mu, job.sigma = doubles(classes.mu), doubles(classes.sigma)
+    job.kinds, job.cofactors = indices(classes.kind), doubles(classes.cofactor)
+    job.n = job.per_class("n")
+    job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (3 * n_classes,) * 2)
+    job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
+    job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
+    return job.solve((500 + 10 * job.mean_length) * n_classes * n_classes, threads)
+
+
+@cython.auto_pickle(False)
 cdef class ChooseClasses(OnSketch):
     cdef double *bics
     cdef double *kept
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
-        cdef cgb_problem problem = self.problem(i)
+        cdef cgb_problem problem = self.problem(work, i)
         self.statuses[i] = cgb_choose_classes(
             work, &problem, self.n_classes, self.bics + 2 * i * self.n_classes, self.kept + i
         )
@@ -215,7 +277,7 @@ cdef class MinimumError(OnSketch):
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef int is_marginal = False
         self.statuses[i] = cgb_minimum_error(
-            work, self.problem(i).data, self.cuts + i, &is_marginal
+            work, self.problem(work, i).data, self.cuts + i, &is_marginal
         )
         self.are_marginal[i] = is_marginal
 

@@ -1,4 +1,4 @@
-# From Ragged samples to their Sketch (cgbthresh/_types.py).
+# From Ragged samples to their Sketches (cgbthresh/_types.py).
 
 cimport cython
 cimport numpy as cnp
@@ -9,7 +9,7 @@ from libc.string cimport memmove
 
 import numpy
 
-from cgbthresh._types import Sketch
+from cgbthresh._types import Sketches
 
 
 @cython.auto_pickle(False)
@@ -102,4 +102,4 @@ def sketch(samples, instrument, parts, threads):
     if end < room // 2:  # or they would hold on to all the room
         values, weights = values.copy(), weights.copy()
     del results["places"]
-    return Sketch(values, weights, **results)
+    return Sketches(values, weights, **results)

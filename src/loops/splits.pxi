@@ -6,6 +6,7 @@ from fitting cimport (
     CGB_MOST_CANDIDATES, CGB_N_FEATURES, CGB_VALID, cgb_candidate_features, cgb_find_threshold,
     cgb_histogram, cgb_problem, cgb_split, cgb_workspace,
 )
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
@@ -13,6 +14,7 @@ from libc.string cimport memcpy
 @cython.auto_pickle(False)
 cdef class FindThresholds(OnSketch):
     cdef bint may_be_counts
+    cdef const double *ranges  # the two ends of each problem's, or NULL
     cdef double *n
     cdef double *mu
     cdef double *sigma
@@ -28,10 +30,12 @@ cdef class FindThresholds(OnSketch):
     cdef char *only_describe
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
-        cdef cgb_problem problem = self.problem(i)
+        cdef cgb_problem problem = self.problem(work, i)
         cdef cgb_split found
         cdef int c
-        self.statuses[i] = cgb_find_threshold(work, &problem, self.may_be_counts, &found)
+        cdef double[2] anywhere = [-INFINITY, INFINITY]
+        cdef const double *within = self.ranges + 2 * i if self.ranges else &anywhere[0]
+        self.statuses[i] = cgb_find_threshold(work, &problem, within, self.may_be_counts, &found)
         if self.statuses[i] != CGB_VALID:
             return
         for c in range(2):
@@ -45,9 +49,9 @@ cdef class FindThresholds(OnSketch):
         self.separated[i], self.confidences[i] = found.separated, found.confidence
 
 
-def find_thresholds(sketch, instrument, sizes, bint may_be_counts, threads):
-    cdef FindThresholds job = FindThresholds(sketch, instrument, sizes)
-    job.n_classes, job.may_be_counts = 2, may_be_counts
+def find_thresholds(sketch, instrument, sizes, controls, within, bint may_be_counts, threads):
+    cdef FindThresholds job = FindThresholds(sketch, instrument, sizes, controls, within)
+    job.n_classes, job.may_be_counts, job.ranges = 2, may_be_counts, doubles(within)
     job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (6, 6))
     job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)

@@ -46,6 +46,7 @@ class Batch:
 
     is_lazy = False
     is_split = False  # whether a problem may have samples in several chunks
+    edges: Array | None = None  # of the bins, if the samples came as a histogram
 
     def __init__(
         self,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ... import _backend
-from ..._types import Array, Ragged, Results, Sketch
+from ..._types import Array, Ragged, Results, Sketches
 from .batch import Batch, Task
 from .sketches import as_samples
 
@@ -48,7 +48,7 @@ def _added(parts: list[_Bins], _: Any) -> _Bins:
     return parts[0]._replace(counts=np.sum([part.counts for part in parts], axis=0))
 
 
-def _at_centres(finish: Callable[[Sketch], Results], bins: _Bins, _: Any) -> Results:
+def _at_centres(finish: Callable[[Sketches], Results], bins: _Bins, _: Any) -> Results:
     counts, lows, widths = bins
     half_edges = np.arange(counts.shape[1] + 1) * (widths[:, None] / 2) + lows[:, None] / 2
     samples = as_samples(half_edges[:, :-1] + half_edges[:, 1:], counts)
@@ -56,7 +56,7 @@ def _at_centres(finish: Callable[[Sketch], Results], bins: _Bins, _: Any) -> Res
 
 
 def binning(
-    finish: Callable[[Sketch], Results], problems: Batch, n_bins: int, threads: int | None
+    finish: Callable[[Sketches], Results], problems: Batch, n_bins: int, threads: int | None
 ) -> Task:
     """A task that gives `finish` the bins' centres and counts."""
     problems.make_whole()

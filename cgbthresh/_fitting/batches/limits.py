@@ -1,4 +1,4 @@
-"""A caller's `transform` and `limits`, as the Instrument of a batch."""
+"""A caller's `transform` and `limits`, as the Instrument of a batch, and its `within`."""
 
 from typing import Any
 
@@ -15,32 +15,44 @@ from .batch import Batch
 
 def instrument_of(problems: Batch, scale: Scale, limits: Any) -> Instrument | None:
     """None where the samples are Gaussian as they stand."""
-    if limits is None and scale.kind == LINEAR:
+    if limits is None and scale.kind == LINEAR and problems.edges is None:
         return None
-    pair = (None, None) if limits is None else limits
+    low, high = _ends(problems, "limits", (None, None) if limits is None else limits)
+    if problems.dtype.kind == "f" and problems.dtype.itemsize < 8:
+        with np.errstate(over="ignore"):  # samples clipped at a limit were rounded with it
+            low, high = (end.astype(problems.dtype).astype(np.float64) for end in (low, high))
+    problems.reject(
+        low >= high, lambda p: f"its limits cross: low is {low[p]:g} and high is {high[p]:g}"
+    )
+    return Instrument(scale, low, high, problems.edges)
+
+
+def ranges_of(problems: Batch, within: Any) -> Array | None:
+    """The two ends for each problem."""
+    if within is None:
+        return None
+    low, high = _ends(problems, "within", within)
+    problems.reject(
+        low >= high, lambda p: f"within is empty: low is {low[p]:g} and high is {high[p]:g}"
+    )
+    return np.where((low < high)[:, None], np.column_stack([low, high]), [-np.inf, np.inf])
+
+
+def _ends(problems: Batch, name: str, pair: Any) -> tuple[Array, Array]:
     if (
         not isinstance(pair, tuple | list | np.ndarray)
         or getattr(pair, "ndim", 1) == 0
         or len(pair) != 2
     ):
-        raise TypeError(f"limits is {brief(limits)} and must be (low, high); either may be None")
-    low, high = (
-        _limit(problems, f"limits[{i}]", pair[i], absent)
-        for i, absent in enumerate((-np.inf, np.inf))
-    )
-    problems.reject(
-        low >= high, lambda p: f"its limits cross: low is {low[p]:g} and high is {high[p]:g}"
-    )
-    return Instrument(scale, low, high)
+        raise TypeError(f"{name} is {brief(pair)} and must be (low, high); either may be None")
+    low = _end(problems, f"{name}[0]", pair[0], -np.inf)
+    return low, _end(problems, f"{name}[1]", pair[1], np.inf)
 
 
-def _limit(problems: Batch, name: str, value: Any, absent: float) -> Array:
+def _end(problems: Batch, name: str, value: Any, absent: float) -> Array:
     if value is None:
         return np.full(problems.count, absent)
     values = as_operand(name, per_model(name, value, problems.names, n_cuts=0)).floats()
-    if problems.dtype.kind == "f" and problems.dtype.itemsize < 8:
-        with np.errstate(over="ignore"):  # samples clipped at the limit were rounded with it
-            values = values.astype(problems.dtype).astype(np.float64)
     try:
         values = np.broadcast_to(values, problems.shape).ravel()
     except ValueError:

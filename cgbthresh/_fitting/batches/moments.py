@@ -9,7 +9,7 @@ from ... import _backend
 from ..._math import transforms
 from ..._math.instrument import Instrument
 from ..._math.moments import STEP, WEIGHTS, merge_sums
-from ..._types import Array, Operand, Ragged, Results, Sizes, Sketch
+from ..._types import Array, Operand, Ragged, Results, Sizes, Sketches
 from .batch import Batch, Task
 from .runs import offsets_of, reduce_runs
 from .sketches import Sketching
@@ -60,7 +60,7 @@ def _from_sketches(
     return problems.compute(task._replace(summarise=partial(_of_wanted, task)))
 
 
-def _sizes(n_classes: int, sketch: Sketch, *_: Any) -> Results:
+def _sizes(n_classes: int, sketch: Sketches, *_: Any) -> Results:
     return sizes_of(sketch, n_classes)._asdict()
 
 
@@ -84,10 +84,13 @@ def class_sizes(
 
 
 @np.errstate(all="ignore")
-def _steps(sketch: Sketch, instrument: Instrument | None, _: Array) -> Results:
+def _steps(sketch: Sketches, instrument: Instrument | None, _: Array) -> Results:
     if instrument is None:
         return {"step": sketch.step}
-    x, (low, high) = sketch.values, (limit.repeat(sketch.lengths) for limit in instrument[1:])
+    x, (low, high) = (
+        sketch.values,
+        (limit.repeat(sketch.lengths) for limit in (instrument.low, instrument.high)),
+    )
     on_scale = np.where((low < x) & (x < high), transforms.forward(instrument.scale, x), np.nan)
     gaps = np.diff(on_scale, append=np.nan)
     gaps[offsets_of(sketch.lengths)[1:][sketch.lengths > 0] - 1] = np.nan  # between two problems
@@ -104,7 +107,7 @@ def quantisation_steps(
     return np.where(wanted & (steps < np.inf), steps, 0)
 
 
-def _outside(sketch: Sketch, instrument: Instrument, _: Array) -> Results:
+def _outside(sketch: Sketches, instrument: Instrument, _: Array) -> Results:
     is_outside = transforms.is_outside(instrument.scale, sketch.values)
     outside = np.where(is_outside, sketch.values, np.nan)
     return {"sample": reduce_runs(np.fmin, outside, sketch.lengths, np.nan)}
@@ -115,7 +118,7 @@ def sample_outside(problems: Batch, problem: int, instrument: Instrument) -> flo
     # A limit that lies outside the domain itself cannot take in a sample.
     low, high = (
         np.where(transforms.is_outside(instrument.scale, limit), absent, limit)
-        for limit, absent in zip(instrument[1:], (-np.inf, np.inf), strict=True)
+        for limit, absent in zip((instrument.low, instrument.high), (-np.inf, np.inf), strict=True)
     )
     wanted, within = np.arange(problems.count) == problem, Instrument(instrument.scale, low, high)
     return float(_from_sketches(_outside, problems, within, wanted, None)["sample"][problem])

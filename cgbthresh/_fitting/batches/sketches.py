@@ -1,4 +1,4 @@
-"""The Sketch of any samples: of short problems in full, and of long or split ones in pieces."""
+"""The Sketches of any samples: of short problems in full, and of long or split ones in pieces."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,8 +8,9 @@ import numpy as np
 
 from ... import _backend
 from ..._math.instrument import Instrument
-from ..._types import LONG_PROBLEM, SKETCH_SIZE, Array, Operand, Parts, Ragged, Results, Sketch
-from .batch import Task
+from ..._math.transforms import LOGIT, Scale
+from ..._types import LONG_PROBLEM, SKETCH_SIZE, Array, Operand, Parts, Ragged, Results, Sketches
+from .batch import Batch, Rows, Task
 from .runs import offsets_of, positions_in, reduce_runs, spans
 
 _PART = 1 << 19  # samples that one thread pools at a time
@@ -28,6 +29,33 @@ class Sketching(NamedTuple):
         """The first of what is `known` is the Instrument, or None."""
         summarise, merge = partial(_summarise, self), partial(_merge_chunks, self)
         return Task(summarise, merge, finish, known, least_size)
+
+    def of(self, problems: Batch) -> Sketches:
+        """Of bounded size, for keeping."""
+        how = self._replace(threads=problems.threads_for_task(self.threads))
+        task = how.task(_as_results, _for_any_scale(problems.count))
+        task = task._replace(summarise=partial(_summarise_piece, how))
+        everyone = np.arange(problems.count)
+        parts = [(everyone[rows], Sketches(**found)) for rows, found in problems.results(task)]
+        return parts[0][1] if len(parts) == 1 else merged(parts, problems.count)
+
+
+def merged(parts: Sequence[tuple[Array, Sketches]], count: int) -> Sketches:
+    """Each part says to which of so many problems its sketches belong."""
+    return _merge(parts, _for_any_scale(count), np.full(count, SKETCH_SIZE), None)
+
+
+def _for_any_scale(count: int) -> Instrument:
+    """The cells for the logit are narrow near 1 as well as near 0, and so suit every scale."""
+    return Instrument(Scale(LOGIT), np.full(count, -np.inf), np.full(count, np.inf))
+
+
+def _as_results(sketches: Sketches, *_: Any) -> Results:
+    return sketches._asdict()
+
+
+def _summarise_piece(how: Sketching, samples: Ragged, _: bool, instrument: Instrument) -> Sketches:
+    return _summarise(how, samples, False, instrument)
 
 
 def as_samples(values: Array, weights: Array) -> Ragged:
@@ -55,7 +83,7 @@ def _counted(samples: Ragged, threads: int | None) -> Ragged:
 
 def _summarise(
     how: Sketching, samples: Ragged, is_whole: bool, instrument: Instrument | None, *_: Any
-) -> Sketch:
+) -> Sketches:
     samples = _counted(samples, how.threads)
     if is_whole and (samples.offsets[-1] <= LONG_PROBLEM or not how.pools_in_memory):
         sketch = _backend.active.sketch(samples, instrument, None, how.threads)
@@ -68,7 +96,7 @@ def _summarise(
 
 def _in_parts(
     how: Sketching, samples: Ragged, is_whole: bool, instrument: Instrument | None
-) -> Sketch:
+) -> Sketches:
     """Long problems are cut by their length alone, so threads cannot change a result."""
     lengths = np.diff(samples.offsets)
     is_long = lengths > LONG_PROBLEM
@@ -80,47 +108,50 @@ def _in_parts(
     if not is_long.any():
         return _backend.active.sketch(samples, instrument, parts, how.threads)
 
-    merged: list[tuple[Array, Sketch]] = []
+    so_far: list[tuple[Array, Sketches]] = []
     for some in spans((lengths // n_parts)[owners], _PARTS_AT_ONCE * _PART):
         own = Parts(*(field[some] for field in parts))
         found = own.problem, _backend.active.sketch(samples, instrument, own, how.threads)
-        merged = [(everyone, _merge([*merged, found], instrument, sizes, how.threads))]
-    return merged[0][1]
+        so_far = [(everyone, _merge([*so_far, found], instrument, sizes, how.threads))]
+    return so_far[0][1]
 
 
 def _merge_chunks(
-    how: Sketching, sketches: list[Sketch], instrument: Instrument | None, *_: Any
-) -> Sketch:
+    how: Sketching, sketches: list[Sketches], instrument: Instrument | None, *_: Any
+) -> Sketches:
     everyone = np.arange(len(sketches[0].lengths))
     sizes = np.full(len(everyone), how.size)
     return _merge([(everyone, each) for each in sketches], instrument, sizes, how.threads)
 
 
 def _merge(
-    parts: Sequence[tuple[Array, Sketch]],
+    parts: Sequence[tuple[Array, Sketches]],
     instrument: Instrument | None,
     sizes: Array,
     threads: int | None,
-) -> Sketch:
+) -> Sketches:
     """Each part says which problem each of its histograms belongs to."""
     owners = np.concatenate([own for own, _ in parts])
-    joined = Sketch(*map(np.concatenate, zip(*(sketch for _, sketch in parts), strict=True)))
+    joined = Sketches(*map(np.concatenate, zip(*(sketch for _, sketch in parts), strict=True)))
     order, n_parts = owners.argsort(kind="stable"), np.bincount(owners, minlength=len(sizes))
 
     def over_parts(ufunc: np.ufunc, facts: Array, empty: float) -> Array:
         return reduce_runs(ufunc, facts[order], n_parts, empty)
 
-    points = positions_in(offsets_of(joined.lengths)[order], joined.lengths[order])
+    points: Rows = slice(None)
+    if (np.diff(owners) < 0).any():
+        points = positions_in(offsets_of(joined.lengths)[order], joined.lengths[order])
     offsets = offsets_of(over_parts(np.add, joined.lengths, 0))
     samples = Ragged(Operand(joined.values[points]), Operand(joined.weights[points]), None, offsets)
     whole = Parts(np.arange(len(sizes)), np.zeros_like(sizes), np.ones_like(sizes), sizes)
-    merged = _backend.active.sketch(samples, instrument, whole, threads)
+    found = _backend.active.sketch(samples, instrument, whole, threads)
     # Pooled points are no samples, so only the parts know the facts.
     was_pooled = over_parts(np.logical_or, joined.is_pooled, False)
-    return merged._replace(
+    were_whole = over_parts(np.logical_and, joined.are_whole, True)
+    return found._replace(
         n_samples=over_parts(np.add, joined.n_samples, 0),
-        step=np.where(was_pooled, over_parts(np.minimum, joined.step, np.inf), merged.step),
-        are_whole=over_parts(np.logical_and, joined.are_whole, True),
+        step=np.where(was_pooled, over_parts(np.minimum, joined.step, np.inf), found.step),
+        are_whole=np.where(was_pooled, were_whole, found.are_whole),
         has_fractions=over_parts(np.logical_or, joined.has_fractions, False),
-        is_pooled=merged.is_pooled | was_pooled,
+        is_pooled=found.is_pooled | was_pooled,
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._types import SKETCH_SIZE, Array, Sizes, Sketch
+from ..._types import SKETCH_SIZE, Array, Sizes, Sketches
 from ..._warnings import of_problems, warn
 from .runs import offsets_of, reduce_runs
 
@@ -35,7 +35,7 @@ def _are_bins(values: Array, lengths: Array) -> Array:
 
 
 @np.errstate(all="ignore")
-def sizes_of(sketch: Sketch, n_densities: int = 1) -> Sizes:
+def sizes_of(sketch: Sketches, n_densities: int = 1) -> Sizes:
     """The samples may be so many histograms on one grid, each with a density of its own."""
     values, weights, lengths, n_samples, step = sketch[:5]
     total = reduce_runs(np.add, weights, lengths, 0)

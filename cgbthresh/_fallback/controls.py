@@ -1,0 +1,55 @@
+"""The controls of a mixture, on their scale. src/fitting/controls.c is the same.
+
+Each adds the log-density of its own class to the likelihood, and nothing about the priors. One that
+lies further out in its class than any of so many should is left out, so wrong ones do little harm.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._types import Array, Status
+from .histograms import Points, histogram_of, number_of_median
+from .invalid import InvalidProblem
+from .observed import Observed, Problem, check_domain, put_on_scale
+
+_CHANCE_OF_LOSS = 1e-3  # at most, that any control of a class is left out although it is right
+_QUARTILES_IN_SIGMAS = 1.349
+
+
+def check_order(controls: Sequence[Points]) -> None:
+    """By their medians, which a few wrong ones do not move."""
+    medians = [x[number_of_median(weights)] for x, weights in controls if len(x)]
+    if (np.diff(medians) < 0).any():
+        raise InvalidProblem(Status.REVERSED_CONTROLS)
+
+
+def observe_controls(problem: Problem) -> list[Observed | None]:
+    """For each class. One weighs as much as a sample, and none lies in a histogram's bin."""
+    check_order(problem.controls)
+    unit, observed = 1 if problem.has_size else problem.unit, []
+    for x, weights in problem.controls:
+        data = histogram_of(x.clip(problem.low, problem.high), weights * unit)
+        if len(x):
+            check_domain(problem, data)
+        observed.append(put_on_scale(problem._replace(edges=None), data) if len(x) else None)
+    return observed
+
+
+def median_of(controls: Observed) -> float:
+    return float(controls.values[number_of_median(controls.weights)])
+
+
+def near(controls: Observed, mu: float, sigma: float) -> Observed:
+    """Those that such a class could have, and at least their median."""
+    count = max(controls.weights.sum() / controls.bic_unit, 1)
+    reach, median = sigma * np.sqrt(2 * np.log(count / _CHANCE_OF_LOSS)), median_of(controls)
+    low, high = np.fmin(mu - reach, median), np.fmax(mu + reach, median)
+    return controls.take((low <= controls.values) & (controls.values <= high))
+
+
+def near_each_other(controls: Observed) -> Observed:
+    """Before any class is known."""
+    up_to: Array = controls.weights.cumsum()
+    low, high = controls.values[up_to.searchsorted(up_to[-1] * np.array([0.25, 0.75]))]
+    return near(controls, median_of(controls), (high - low) / _QUARTILES_IN_SIGMAS)

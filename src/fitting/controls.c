@@ -1,0 +1,68 @@
+/* The controls of a mixture, on their scale.
+ *
+ * Each adds the log-density of its own class to the likelihood, and nothing about the priors. One that
+ * lies further out in its class than any of so many should is left out, so wrong ones do little harm. */
+#include "mixtures.h"
+
+static const double CHANCE_OF_LOSS = 1e-3; /* at most, that any control of a class is left out although it is right */
+static const double QUARTILES_IN_SIGMAS = 1.349;
+
+int cgb_are_in_order(const cgb_histogram *controls, int n_classes)
+{
+    double previous = -INFINITY;
+    for (int c = 0; controls && c < n_classes; c++) {
+        const double median = controls[c].length ? cgb_median(controls[c]) : previous;
+        if (median < previous)
+            return 0;
+        previous = median;
+    }
+    return 1;
+}
+
+int cgb_observe_controls(cgb_workspace *work, cgb_problem *problem, int n_classes, cgb_observed *controls)
+{
+    cgb_problem unbinned = *problem;
+    unbinned.edges.length = 0;
+    if (!cgb_are_in_order(problem->controls, n_classes))
+        return CGB_REVERSED_CONTROLS;
+    memset(controls, 0, (size_t)n_classes * sizeof *controls);
+    for (int c = 0; c < n_classes; c++) {
+        if (!problem->controls[c].length)
+            continue;
+        cgb_histogram data = cgb_copy_histogram(work, problem->controls[c]);
+        for (int64_t i = 0; i < data.length; i++) {
+            data.values[i] = cgb_clip(data.values[i], problem->low, problem->high);
+            data.weights[i] *= problem->has_size ? 1 : problem->unit;
+        }
+        data.length = cgb_condense(data.values, data.weights, data.length, 1);
+        if (cgb_leaves_domain(work, problem, data))
+            return CGB_OUTSIDE_DOMAIN;
+        controls[c] = cgb_put_on_scale(work, &unbinned, data);
+    }
+    return CGB_VALID;
+}
+
+cgb_observed cgb_near(cgb_observed controls, double mu, double sigma)
+{
+    if (!controls.data.length)
+        return controls;
+    const double count = fmax(cgb_total(controls.data) / controls.bic_unit, 1), median = cgb_median(controls.data);
+    const double reach = sigma * sqrt(2 * log(count / CHANCE_OF_LOSS));
+    int64_t first = 0, stop = controls.data.length;
+    while (controls.data.values[first] < fmin(mu - reach, median))
+        first++;
+    while (controls.data.values[stop - 1] > fmax(mu + reach, median))
+        stop--;
+    controls.data.values += first, controls.data.weights += first, controls.data.length = stop - first;
+    controls.lower += first, controls.upper += first, controls.log_slopes += first;
+    return controls;
+}
+
+cgb_observed cgb_near_each_other(cgb_observed controls)
+{
+    const cgb_histogram data = controls.data;
+    if (!data.length)
+        return controls;
+    const double spread = data.values[cgb_number_of_quantile(data, 0.75)] - data.values[cgb_number_of_quantile(data, 0.25)];
+    return cgb_near(controls, cgb_median(data), spread / QUARTILES_IN_SIGMAS);
+}
