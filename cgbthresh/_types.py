@@ -141,6 +141,7 @@ class Status(IntEnum):
     MOSTLY_CENSORED = 9
     BEYOND_FLOATS = 10
     REVERSED_CONTROLS = 11
+    CONTROL_OUTSIDE_DOMAIN = 12
 
 
 class Ranges(NamedTuple):

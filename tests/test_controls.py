@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cgbthresh import find_threshold, fit_mixture
+from cgbthresh import Classes, Sketch, find_threshold, fit_mixture
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(not separated|did not converge)")
 on_each_backend = pytest.mark.usefixtures("backend")
@@ -115,6 +115,25 @@ def test_controls_decide_whether_a_fill_value_is_a_class():
     assert not fit_mixture(x[:600], controls=(r.normal(100, 5, 20), None)).separated
 
 
+@on_each_backend
+@pytest.mark.parametrize("positives", [3, 100])
+def test_a_mixture_calls_far_positives_beside_debris(positives):
+    r = np.random.default_rng(0)
+    x = well(r, positives)
+    assert fit_mixture(x, controls=(well(r), None)).classify(x).sum() == positives
+
+
+@on_each_backend
+@pytest.mark.parametrize(
+    ("sizes", "distance", "means"),
+    [((700, 300), 10, (None, 20)), ((4900, 100), 20, (-4, None)), ((13_000, 6), 35, (-4, None))],
+)
+def test_controls_beyond_all_samples_leave_their_clear_split(sizes, distance, means):
+    r = np.random.default_rng(0)
+    x, controls = two(r, sizes, distance), [mean and r.normal(mean, 1, 3000) for mean in means]
+    assert (x > find_threshold(x, controls=controls).threshold).sum() == sizes[1]
+
+
 def test_the_intervals_of_a_mixture_with_controls_cover():
     r = np.random.default_rng(0)
     x = r.normal(2.5 * (r.random((1500, 1000)) < 0.3))
@@ -145,6 +164,7 @@ def test_each_problem_gets_its_own_controls(fit):
     for model in (
         fit(x, axis=1, controls=(lower, None)),
         fit(x.T, axis=0, controls=[lower.T.tolist(), None]),
+        fit([x, x], axis=-1, controls=(lower, None))[1],
         fit(x.ravel(), by=np.repeat(list("abc"), 1000), controls=(by_key, None)),
     ):
         np.testing.assert_array_equal(model.threshold, alone)
@@ -163,6 +183,8 @@ def test_absent_controls_change_nothing(fit):
     ("controls", "error", "message"),
     [
         (([5, 6], [0, 1]), ValueError, "controls of a lower class lie above"),
+        (([True, False], None), TypeError, r"pass x\[mask\], not the mask"),
+        ((np.zeros((3, 5)), None), ValueError, r"has a batch of shape \(3,\)"),
         (np.zeros(5), TypeError, "an entry for each of the 2 classes"),
         (([0],), TypeError, "an entry for each of the 2 classes"),
         ((["a"], None), TypeError, r"controls\[0\]"),
@@ -173,3 +195,25 @@ def test_absent_controls_change_nothing(fit):
 def test_bad_controls(fit, controls, error, message):
     with pytest.raises(error, match=message):
         fit(np.arange(20), by=["a", "b"] * 10, controls=controls)
+
+
+def awkward(r, size):
+    x = r.normal(r.choice([0, 5, 40], size)) * r.choice([1, 1, 1e-300, 1e300])
+    return [x, x.round(), np.full(size, 3.0), np.where(r.random(size) < 0.3, 0, x)][r.integers(4)]
+
+
+@on_each_backend
+def test_awkward_samples_controls_and_bins_get_an_answer_or_are_invalid(seed):
+    r = np.random.default_rng(seed)
+    for _ in range(40):
+        x = awkward(r, r.choice([1, 3, 60]))
+        if r.random() < 0.4:
+            edges = np.r_[-np.inf, np.unique(np.r_[-1, 1, awkward(r, 12)]), np.inf]
+            x = Sketch.from_histogram(np.histogram(x, edges)[0], edges)
+        controls = [awkward(r, r.choice([0, 1, 20])) for _ in range(2)]
+        known = {"controls": controls, "limits": (r.choice([-np.inf, 0]), None), "invalid": "nan"}
+        split = find_threshold(x, within=(r.choice([-np.inf, 2]), None), **known)
+        assert np.isnan(split.threshold) == np.isnan(split.confidence)
+        model = fit_mixture(x, transform=r.choice([None, "sqrt"]), **known)
+        assert np.isfinite(model.mu).all() or not model.converged
+        assert Classes([0, 5], 1).fit_prior(x).prior.sum() == pytest.approx(1)

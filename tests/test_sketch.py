@@ -110,6 +110,22 @@ def test_flash_levels_from_their_histogram(n_levels):
     assert model.separated
 
 
+@pytest.mark.parametrize(
+    ("draw", "edges"),
+    [
+        (lambda r, n: r.exponential(1, n), np.r_[0:1:0.05, 1:12]),
+        (lambda r, n: r.gamma(2, 10, n), np.r_[0:30, 30:200:20]),
+        (lambda r, n: r.lognormal(0, 1, n), np.r_[0:2:0.1, 2:50:2]),
+        (lambda r, n: abs(r.normal(size=n)), np.r_[0:1:0.1, 1:6]),
+    ],
+)
+@pytest.mark.parametrize("size", [2000, 100_000])
+def test_bins_that_widen_are_no_valley(draw, edges, size):
+    sketch = Sketch.from_histogram(*np.histogram(draw(np.random.default_rng(0), size), edges))
+    with pytest.warns(UserWarning, match="not separated"):
+        assert find_threshold(sketch).confidence < 0.5
+
+
 def test_each_histogram_may_have_its_own_edges():
     edges = np.arange(-72, 133, 12) + np.array([[0], [5]])
     sketch = Sketch.from_histogram([exact_counts(own, [0, 60], 9) for own in edges], edges)
@@ -133,6 +149,8 @@ def histogram(edges=(0, 1, 2)):
         (lambda: Sketch([1]) + Sketch([[1], [2]], axis=1), ValueError, r"shape \(2,\), but the"),
         (lambda: Sketch([1]) + np.ones(2), TypeError, "Sketch"),
         (lambda: Sketch(axis=0), TypeError, "pass them to add"),
+        (lambda: fit_mixture(histogram()), ValueError, "3 finite edges cannot determine 5"),
+        (lambda: fit_mixture(iter([[1], [2]])), TypeError, "add each to a Sketch"),
         (lambda: fit_mixture(Sketch()), ValueError, "an empty Sketch"),
         (lambda: fit_mixture(Sketch([])), ValueError, "it has no samples"),
         (lambda: fit_mixture(histogram(), weights=[1, 2]), TypeError, "takes no weights"),

@@ -52,6 +52,10 @@ FAULTS = {
     Status.MOSTLY_CENSORED: (labelled([0, 1, 2], 1e300, limits=(0, None)), "too small a share"),
     Status.BEYOND_FLOATS: (labelled([-1e300, 1e300]), "beyond the range of float64"),
     Status.REVERSED_CONTROLS: (mixture([1, 2, 5, 6], controls=([5], [1])), "lie above those"),
+    Status.CONTROL_OUTSIDE_DOMAIN: (
+        mixture([1, 2, 5, 6], controls=([-1], None), transform="log"),
+        "among its controls, the sample -1 is outside",
+    ),
 }
 
 

@@ -31,7 +31,7 @@ def observe_controls(problem: Problem) -> list[Observed | None]:
     for x, weights in problem.controls:
         data = histogram_of(x.clip(problem.low, problem.high), weights * unit)
         if len(x):
-            check_domain(problem, data)
+            check_domain(problem, data, Status.CONTROL_OUTSIDE_DOMAIN)
         observed.append(put_on_scale(problem._replace(edges=None), data) if len(x) else None)
     return observed
 

@@ -9,16 +9,17 @@ from .._math.transforms import LINEAR, Scale
 from .._types import Array, Status
 from .controls import check_order
 from .crossing import TwoClasses, cells_of, fit_crossing
-from .histograms import Points, middle_of_gap, number_of_median
+from .histograms import Points, ends_of_bins, histogram_of, middle_of_gap, number_of_median
 from .invalid import InvalidProblem
 from .observed import Problem
 from .sides import constant, described, without_outliers
-from .splits import SEPARATED, TOSS_UP, Split, best_split
+from .splits import SEPARATED, TOSS_UP, Split, allowed_by, best_split
 from .support import Pool, pool_of
 
 _NEGLIGIBLE = 1e-12  # of a control's weight in the model, which is that of the samples alone
 _EMPTY_SIDE = 0.5  # samples that a side without any counts for; a class of none could not cross
 _MARGIN = 1e-6  # of a gap, which keeps a cut inside its range however the model rounds it
+_MOST_PIECES = 32  # of one bin
 _LARGEST = np.finfo(float).max
 
 
@@ -38,6 +39,27 @@ class Found(NamedTuple):
     only_describes: bool
     separated: bool
     confidence: float
+
+
+def _spread_over_bins(problem: Problem) -> Points:
+    """Each bin in pieces about as wide as the narrowest. The middles of wider bins would lie
+    further apart, which the scorer takes for a valley."""
+    (x, weights), (starts, stops) = problem.data, ends_of_bins(problem.edges, problem.data.values)
+    widths = stops - starts
+    is_spread = (widths < np.inf) & (problem.low < x) & (x < problem.high)
+    pieces = np.where(is_spread, np.fmin(widths / widths.min() + 0.5, _MOST_PIECES), 1).astype(int)
+    owners = np.arange(len(x)).repeat(pieces)
+    places = (np.arange(len(owners)) - (pieces.cumsum() - pieces)[owners] + 0.5) / pieces[owners]
+    values = np.where(pieces[owners] > 1, starts[owners] + places * widths[owners], x[owners])
+    return histogram_of(values, (weights / pieces)[owners])
+
+
+def _split_of_bins(problem: Problem, pool: Pool, within: Array) -> Split:
+    """A bin goes to the side on which its middle lies."""
+    pieces = pool_of(problem._replace(data=_spread_over_bins(problem)))
+    split = best_split(pieces, within)
+    n_lower = pool.values.searchsorted(np.r_[pieces.values, np.inf][split.n_lower])
+    return split._replace(n_lower=int(np.clip(n_lower, *allowed_by(within, pool.values))))
 
 
 def _beyond(values: Array, weights: Array, end: int, bound: float) -> float:
@@ -115,7 +137,8 @@ def find_threshold(problem: Problem, within: Array, may_be_counts: bool) -> Foun
     if len(values) == 1 and within[0] <= values[0] <= within[1]:
         return _found(problem, constant(values[0], pool.samples[0]), True, 0, 0)
 
-    split = best_split(pool, within)
+    has_bins = problem.edges is not None
+    split = _split_of_bins(problem, pool, within) if has_bins else best_split(pool, within)
     two = split.two
     # One class of rare counts has only 0 and 1 too, and no shape could tell it from two.
     if may_be_counts and problem.are_whole and values[-1] - values[0] == 1:

@@ -13,7 +13,6 @@ from .comparison import cost, is_far, log_likelihood
 from .controls import near, near_each_other, observe_controls
 from .degenerate import count_collapsed, shares_held
 from .histograms import Points
-from .likelihood import mixture_sums
 from .observed import Observed, Problem, observe
 from .point_masses import (
     ELSEWHERE,
@@ -26,9 +25,9 @@ from .point_masses import (
     find_point_masses,
     weights_kept,
 )
-from .search import search
 from .shape import shows_classes
-from .standardised import Maximum, Standardised, climb
+from .standardised import Maximum, Standardised
+from .with_controls import holds_controls, search_with_controls
 
 _BENT = 0.2  # the share of a class's weight or variance with which a point mass distorts it
 _LEAST_PULL, _FAR_SQUARE = 0.005, 25  # of its variance, and the squared score, for a small far one
@@ -37,8 +36,6 @@ _SMALL_SAMPLE = 300  # too few for their shape to tell a point mass from a censo
 _LEAST_GAP = 1.5  # sigmas; one value beyond it is then a class if that beats censoring
 _LEAST_SPACINGS = 10  # in the gap beside a point mass that is a class; a limit leaves no such gap
 _GAP_IN_SIGMAS = 50  # a point mass that is a class is at least so wide that this spans its gap
-_LEAST_DISTINCT = 1  # Ashman's D of a class from that of the controls; a closer one is part of it
-_ABSENT = 0.5  # samples in a class that they do not show; with none it would have no interval
 _LEAST_SIGMA = np.finfo(float).smallest_subnormal
 
 
@@ -89,47 +86,17 @@ class _Fit(NamedTuple):
         return count_collapsed(self.data, self.found.model)
 
 
-def _without_other_class(data: Standardised, found: Maximum, equal_sigma: bool) -> Maximum | None:
-    """Where one of two classes has controls, and the samples show nothing else: all are of that
-    class, and the other lies beyond them. The maximum would part them by chance."""
-    if len(data.controls) != 2 or all(data.controls) or not any(data.controls):
-        return None
-    c, extra = int(not data.controls[0]), n_parameters(2, equal_sigma) - n_parameters(1, True)
-    start, constraints = data.one_class.model[None], data.constraints(False)
-    (one,) = climb(data.evidence, start, constraints, [data.controls[c]])
-    gain = (found.log_likelihood - one.log_likelihood) / data.samples.bic_unit
-    (apart,) = separation(found.model[None, 1], found.model[None, 2], np.zeros(1))
-    if gain > extra and apart > _LEAST_DISTINCT:  # the first is AIC's test
-        return None
-    (_, mu, sigma), absent = one.model[:, 0], _ABSENT * data.samples.unit / data.summary.total
-    beyond = mu + (-2 if c else 2) * max(abs(data.samples.values[0 if c else -1] - mu), sigma)
-    model = np.array([[1 - absent, absent], [mu, beyond], [sigma, sigma]])
-    return Maximum(model[:, :: -1 if c else 1], np.full((6, 6), np.nan), np.nan, False)
-
-
-def _search(data: Standardised, n_classes: int, equal_sigma: bool) -> Maximum:
-    """With the log-likelihood of the samples alone, by which all fits compare."""
-    found = search(data, n_classes, equal_sigma)
-    if not data.controls:
-        return found
-    found = _without_other_class(data, found, equal_sigma) or found
-    height = mixture_sums(*data.evidence[:2], found.model[None])[0, 0] + data.evidence.constant
-    return found._replace(log_likelihood=height)
-
-
-def _holds_controls(data: Standardised, model: Array) -> bool:
-    """Whether the median of each class's controls lies fewer sigmas from it than from any other."""
-    scores = abs(np.array(data.medians)[:, None] - model[1]) / model[2]
-    return not any((own < own[c]).any() for c, own in enumerate(scores))
-
-
 def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
-    found, samples, summary = _search(data, n_classes, equal_sigma), data.samples, data.summary
+    found, samples, summary = (
+        search_with_controls(data, n_classes, equal_sigma),
+        data.samples,
+        data.summary,
+    )
     (prior, mu, sigma), unit = found.model, samples.bic_unit
     gain = found.log_likelihood - data.one_class.log_likelihood
     extra = n_parameters(n_classes, equal_sigma) - n_parameters(1, True)
     beats_one_class = n_classes == 1 or bool(bic(gain / unit, extra, summary.total / unit) < 0)
-    is_plausible = beats_one_class and _holds_controls(data, found.model)
+    is_plausible = beats_one_class and holds_controls(data, found.model)
     # The exact rule would give zeros, and what is censored or set aside, to the widest class.
     is_literal = not (data.evidence.ranges.weights.size or data.explanation.n_outlier_values)
     means, sigmas = summary.shift + summary.scale * mu, np.fmax(summary.scale * sigma, _LEAST_SIGMA)
@@ -250,7 +217,7 @@ class _Explanations(NamedTuple):
 
     def _cost_as_censored(self, aside: int, end: int) -> float:
         data = Standardised(explain(self.samples, self.masses, aside)).without_class(end)
-        found = _search(data, self.n_classes - 1, self.equal_sigma)
+        found = search_with_controls(data, self.n_classes - 1, self.equal_sigma)
         return cost(data, found, self.equal_sigma, data.explanation.outliers)
 
 

@@ -187,17 +187,17 @@ def _check_spread(problem: Problem, x: Array) -> None:
         raise InvalidProblem(Status.CONSTANT)
 
 
-def check_domain(problem: Problem, data: Points) -> None:
+def check_domain(problem: Problem, data: Points, status: Status) -> None:
     for outermost in data.values[[0, -1]]:
         if np.isnan(problem.place_of(outermost)):
-            raise InvalidProblem(Status.OUTSIDE_DOMAIN, outermost)
+            raise InvalidProblem(status, outermost)
 
 
 def observe(problem: Problem, n_classes: int, trim: bool = False) -> Observed:
     """For a mixture of so many classes."""
     data = problem.data
     _check_spread(problem, data.values)
-    check_domain(problem, data)
+    check_domain(problem, data, Status.OUTSIDE_DOMAIN)
     if np.isinf(data.weights.sum()):
         raise InvalidProblem(Status.INFINITE_WEIGHT)
     if trim:

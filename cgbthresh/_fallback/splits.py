@@ -24,6 +24,9 @@ _RULED_OUT = 2  # the log-likelihood of the controls that such a split lacks bes
 _DRIFT = 0.05  # the chance that controls differ from samples of their class, and only seem to cut
 _NOTHING_SHOWN = 0.2  # a smaller chance of two classes leaves all samples in one
 _LEAST_BEYOND = 2.5  # samples across the cut from some controls, for a class of their own
+# A side is the controls' alone if it has under the first share of the samples, and under the second
+# share of those reach the controls' median.
+_STRAY_SHARE, _REACHING_SHARE = 0.03, 0.1
 _LEAST_CHANCE = 1e-12
 _NOWHERE = np.inf, -np.inf
 
@@ -101,10 +104,9 @@ def _with_controls(pool: Pool, scored: _Scored, support: Array, best: int) -> tu
     return float(1 - chances[2] / chances.sum()), float(chances[0] / chances.sum())
 
 
-def _scorers_split(pool: Pool, first: int, last: int) -> Split:
+def _scorers_split(pool: Pool, start: int, stop: int, first: int, last: int) -> Split:
     """A clear split that is ruled out only parts off a subgroup. So its far side is set aside, and
     the rest is scored again."""
-    start, stop = 0, len(pool.values)
     while True:
         scored = _scored(pool, start, stop, first, last)
         of_each = support_of(pool, scored.n_lower)
@@ -140,12 +142,40 @@ def _extent_of_class(pool: Pool, c: int) -> int:
     return int(min(count, number_of_median(others)) if others.any() else count)
 
 
+def _parts_only_controls(pool: Pool, n_lower: int, c: int) -> bool:
+    if not pool.has_controls[c]:
+        return False
+    median = number_of_median(pool.controls[c])
+    side = pool.samples[n_lower:] if c else pool.samples[:n_lower]
+    reaching = pool.samples[median:] if c else pool.samples[: median + 1]
+    is_few = side.sum() < _STRAY_SHARE * pool.samples.sum()
+    return bool(is_few and reaching.sum() <= _REACHING_SHARE * side.sum())
+
+
+def _split_of_samples(pool: Pool, first: int, last: int) -> Split:
+    """Controls may be stronger or cleaner than any sample. A clear split among the samples then
+    goes before the one that parts them from the controls, but either could be meant."""
+    split = _scorers_split(pool, 0, len(pool.values), first, last)
+    for c, (start, stop) in enumerate([(split.n_lower, len(pool.values)), (0, split.n_lower)]):
+        has_room = max(first, start + 1) <= min(last, stop - 1)
+        if has_room and _parts_only_controls(pool, split.n_lower, c):
+            other = _scorers_split(pool, start, stop, first, last)
+            if other.two >= SEPARATED:
+                return other._replace(good=min(other.good, TOSS_UP))
+    return split
+
+
+def allowed_by(within: Array, values: Array) -> tuple[int, int]:
+    """The least and the most values that may lie below the cut."""
+    return int(values.searchsorted(within[0], "right")), int(values.searchsorted(within[1]))
+
+
 def best_split(pool: Pool, within: Array) -> Split:
-    values, count, has_controls = pool.values, len(pool.values), pool.has_controls
-    first, last = int(values.searchsorted(within[0], "right")), int(values.searchsorted(within[1]))
+    count, has_controls = len(pool.values), pool.has_controls
+    first, last = allowed_by(within, pool.values)
     if first == count or last == 0:
         return Split(first, 0, 0, _NOWHERE)
-    split = _scorers_split(pool, first, last)
+    split = _split_of_samples(pool, first, last)
     if has_controls.any() and split.two < _NOTHING_SHOWN:
         is_upper = number_of_median(pool.samples) >= split.n_lower
         c = int(is_upper if has_controls.all() else has_controls[1])

@@ -1,7 +1,7 @@
 """The way from a call's arguments to an estimator's results, which all the fits share."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -43,6 +43,11 @@ def batch_of(given: Paired, refuse: bool) -> Batch:
     samples = next(iter(given.arguments.values()))
     if isinstance(samples, Summarised):
         return Sketched(given, refuse)
+    if isinstance(samples, Iterator):
+        raise TypeError(
+            f"{next(iter(given.arguments))} is a {type(samples).__name__} and must be an array or "
+            "a list. For a stream of batches, add each to a Sketch"
+        )
     if is_sparse(samples):
         return Sparse(given, refuse)
     if is_lazy(*given.arguments.values(), *given.keys.values()):
@@ -111,6 +116,8 @@ def run(
     def reason(results: Results, i: int) -> str:
         if instrument and results["status"][i] == Status.OUTSIDE_DOMAIN:
             return outside_domain(instrument.scale, results["culprit"][i])
+        if instrument and results["status"][i] == Status.CONTROL_OUTSIDE_DOMAIN:
+            return f"among its controls, {outside_domain(instrument.scale, results['culprit'][i])}"
         needs = f"{n_classes} classes need {2 * n_classes}, with {n_classes} distinct values"
         return _REASONS.get(results["status"][i], f"it has too few samples: {needs}")
 

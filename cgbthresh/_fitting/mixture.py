@@ -6,8 +6,10 @@ import numpy as np
 
 from .._inputs.options import as_scale, check_options, whole_number
 from .._inputs.pairing import paired
+from .._math.criteria import n_parameters
 from .._types import MAX_MIXTURE_CLASSES, Axis, ControlSamples, Invalid, Limits, Numbers, Transform
 from .._warnings import warn
+from .batches.batch import Batch
 from .batches.limits import instrument_of
 from .batches.sketches import Sketching
 from .batches.summary import Summarised
@@ -94,6 +96,7 @@ def fit_mixture(
     problems = batch_of(given, refuse)
     instrument = instrument_of(problems, scale, limits)
     equal_sigma, trim = bool(equal_sigma), bool(trim)
+    _reject_few_bins(problems, int(n_parameters(n_classes, equal_sigma)))
     estimator = on_backend("fit_mixtures", n_classes=n_classes, equal_sigma=equal_sigma, trim=trim)
     sketching = Sketching(threads, pools_in_memory=not trim)  # whose quantiles are to be exact
     known = controls_of(problems, controls, n_classes)
@@ -110,3 +113,16 @@ def fit_mixture(
         )
     arrays["equal_sigma"] = np.full(problems.count, equal_sigma)
     return make_fit(problems, "mixture", None, scale, instrument, arrays)
+
+
+def _reject_few_bins(problems: Batch, count: int) -> None:
+    """Each finite edge gives one equation. With too few of those, many models fit exactly."""
+    if problems.edges is not None:
+        n_edges = np.broadcast_to(np.isfinite(problems.edges).sum(axis=1), problems.count)
+        problems.reject(
+            n_edges < count,
+            lambda p: (
+                f"its {n_edges[p]} finite edges cannot determine {count} parameters: use more "
+                "bins, fewer classes or equal_sigma=True"
+            ),
+        )

@@ -9,6 +9,7 @@ from .._inputs.faults import subscript
 from .._inputs.labels import axis_labels
 from .._inputs.libraries import as_one_array
 from .._inputs.pairing import Paired, paired
+from .._inputs.validity import breaks
 from .._models.names import Names, rows_by_name
 from .._types import Array, Axis, Numbers, Operand, Sketches
 from .batches.batch import Batch
@@ -20,7 +21,7 @@ _VERSION = 1
 
 
 class Sketch(Summarised):
-    """A summary of the samples of each problem, which stays under 200 kB however many there are.
+    """A summary of the samples of each problem, of bounded size however many there are.
 
     `fit_mixture`, `choose_classes`, `find_threshold` and `Classes.fit_prior` take one as `x`.
     ``a + b`` is the sketch of the samples of both, and a sketch can be pickled.
@@ -93,7 +94,11 @@ class Sketch(Summarised):
         counts, rising = as_one_array("counts", counts), as_operand("edges", edges).floats()
         heights = as_operand("counts", counts)
         _check_edges(rising, heights.values.shape)
-        arguments = {"x": Operand(_middles(rising)), "counts": heights}
+        if (is_bad := breaks("weight", heights)).any():
+            index = tuple(map(int, np.argwhere(is_bad)[0]))
+            found = f"counts{subscript(index)} is {heights.values[index]:g}"
+            raise ValueError(f"{found} and must be finite and not negative")
+        arguments = {"edges": Operand(_middles(rising)), "counts": heights}
         given = Paired(arguments, heights.values.ndim - 1, axis_labels(counts))
         summary, sketch = _summary_of(batch_of(given, refuse=True)), cls()
         if rising.ndim > 1:

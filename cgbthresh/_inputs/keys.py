@@ -41,7 +41,13 @@ def with_keys_apart(name: str, samples: Any, by: Any) -> tuple[Any, Any]:
 
 
 def _n_rows(table: Any) -> Collection[int]:
-    return table.sizes.values() if is_dataset(table) else [len(table)]
+    return (
+        table.sizes.values()
+        if is_dataset(table)
+        else [len(table)]
+        if isinstance(table, Sized)
+        else []
+    )
 
 
 def keys_of(by: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The names of the models in a batch, and which of a caller's labels they meet."""
 
+import operator
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -146,6 +147,20 @@ def positions_by_name(name: str, labels: Array, names: Sequence[Names]) -> Array
     return positions(name, labels, each.keys, "column" if each.of_columns else "name")[each.codes]
 
 
+def _keys_for(name: str, own: Names, other: Names) -> Any:
+    """The other's keys. Of groups by several titled keys, the parts that `own` is grouped by."""
+    assert other.keys is not None
+    if own.by == other.by or None in (*own.by, *other.by):
+        return other.keys
+    if not set(own.by) <= set(other.by):
+        raise ValueError(
+            f"{name} is grouped by {list(own.by)}, but the samples by {list(other.by)}. Add its "
+            "keys to by, or rename them if they are the same"
+        )
+    pick = operator.itemgetter(*map(other.by.index, own.by))
+    return label_array(map(pick, other.keys.tolist()))
+
+
 def _positions_along(name: str, own: Names, length: int, names: Sequence[Names]) -> Array | None:
     """The same for one named axis of a batch. None if it goes by position."""
     kin = [each for each in names if own.is_kin(each)]
@@ -154,7 +169,7 @@ def _positions_along(name: str, own: Names, length: int, names: Sequence[Names])
     labels = own.labels.ravel()
     if kin:  # which must have the same labels, even if they share none
         noun = "group" if own.by else "column" if own.of_columns else "label"
-        return positions(name, labels, kin[0].keys, noun)[kin[0].codes]
+        return positions(name, labels, _keys_for(name, own, kin[0]), noun)[kin[0].codes]
     others = [each for each in names if goes_by_label(name, each.keys, labels, quiet=length == 1)]
     return positions_by_name(name, labels, others)
 

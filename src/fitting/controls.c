@@ -36,7 +36,7 @@ int cgb_observe_controls(cgb_workspace *work, cgb_problem *problem, int n_classe
         }
         data.length = cgb_condense(data.values, data.weights, data.length, 1);
         if (cgb_leaves_domain(work, problem, data))
-            return CGB_OUTSIDE_DOMAIN;
+            return CGB_CONTROL_OUTSIDE_DOMAIN;
         controls[c] = cgb_put_on_scale(work, &unbinned, data);
     }
     return CGB_VALID;

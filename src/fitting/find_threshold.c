@@ -6,6 +6,44 @@
 static const double NEGLIGIBLE = 1e-12; /* of a control's weight in the model, which is that of the samples alone */
 static const double EMPTY_SIDE = 0.5;   /* samples that a side without any counts for; a class of none could not cross */
 static const double MARGIN = 1e-6;      /* of a gap, which keeps a cut inside its range however the model rounds it */
+enum { MOST_PIECES = 32 };              /* of one bin */
+
+static double width_of_bin(cgb_edges edges, double value) { return cgb_end_of_bin(edges, value, 1) - cgb_end_of_bin(edges, value, 0); }
+
+/* Each bin in pieces about as wide as the narrowest. The middles of wider bins would lie further apart,
+ * which the scorer takes for a valley. */
+static cgb_histogram spread_over_bins(cgb_workspace *work, const cgb_problem *problem)
+{
+    const cgb_histogram data = problem->data;
+    cgb_histogram spread = cgb_empty_histogram(work, MOST_PIECES * data.length);
+    double narrowest = INFINITY;
+    for (int64_t i = 0; i < data.length; i++)
+        narrowest = fmin(narrowest, width_of_bin(problem->edges, data.values[i]));
+    for (int64_t i = 0; i < data.length; i++) {
+        const double x = data.values[i], start = cgb_end_of_bin(problem->edges, x, 0), width = width_of_bin(problem->edges, x);
+        const int pieces = width < INFINITY && problem->low < x && x < problem->high ? (int)fmin(width / narrowest + 0.5, MOST_PIECES) : 1;
+        for (int p = 0; p < pieces; p++)
+            cgb_append(&spread, pieces > 1 ? start + (p + 0.5) / pieces * width : x, data.weights[i] / pieces);
+    }
+    cgb_sort(work, spread.values, spread.weights, spread.length); /* pooling may have left two values in a bin */
+    spread.length = cgb_condense(spread.values, spread.weights, spread.length, 1);
+    return spread;
+}
+
+/* A bin goes to the side on which its middle lies. */
+static cgb_chosen split_of_bins(cgb_workspace *work, const cgb_problem *problem, const cgb_pooled *pool, const double *within)
+{
+    cgb_problem spread = *problem;
+    spread.data = spread_over_bins(work, problem);
+    const cgb_pooled pieces = cgb_pool_with_controls(work, &spread);
+    cgb_chosen split = cgb_best_split(work, &pieces, within);
+    const double above = split.n_lower < pieces.data.length ? pieces.data.values[split.n_lower] : INFINITY;
+    int64_t first, last;
+    cgb_count_below(pool->data.values, pool->data.length, &above, 1, &split.n_lower);
+    cgb_allowed_by(within, pool->data, &first, &last);
+    split.n_lower = cgb_clip_count(split.n_lower, first, last);
+    return split;
+}
 
 /* A place for a class beyond all the values and the bound at this end, as far out again as those reach. */
 static double beyond(cgb_histogram data, int end, double bound)
@@ -78,7 +116,7 @@ static void choose_and_place(cgb_workspace *work, const cgb_problem *problem, co
         split->classes = cgb_constant(least, pool.samples[0]);
         return;
     }
-    cgb_chosen chosen = cgb_best_split(work, &pool, within);
+    cgb_chosen chosen = problem->edges.length ? split_of_bins(work, problem, &pool, within) : cgb_best_split(work, &pool, within);
     /* One class of rare counts has only 0 and 1 too, and no shape could tell it from two. */
     if (may_be_counts && problem->are_whole && greatest - least == 1)
         chosen.two = fmin(chosen.two, CGB_TOSS_UP);

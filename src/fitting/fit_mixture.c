@@ -13,8 +13,6 @@ static const double SMALL_SAMPLE = 300;   /* too few for their shape to tell a p
 static const double LEAST_GAP = 1.5;      /* sigmas; one value beyond it is then a class if that beats censoring */
 static const double LEAST_SPACINGS = 10;  /* in the gap beside a point mass that is a class; a limit leaves no such gap */
 static const double GAP_IN_SIGMAS = 50;   /* a point mass that is a class is at least so wide that this spans the gap beside it */
-static const double LEAST_DISTINCT = 1;   /* Ashman's D of a class from that of the controls; a closer one is part of it */
-static const double ABSENT = 0.5;         /* samples in a class that they do not show; with none it would have no interval */
 
 /* ---- One fit ---- */
 
@@ -37,61 +35,11 @@ static int are_apart(const cgb_mixture *m)
 
 static int is_separated(const cgb_mixture *m) { return m->distinct && are_apart(m); }
 
-/* Where one of two classes has controls, and the samples show nothing else: all are of that class, and the
- * other lies beyond them. The maximum would part them by chance. */
-static void drop_unshown_class(cgb_workspace *work, const cgb_standardised *data, int equal_sigma, cgb_maximum *found)
-{
-    const cgb_observed samples = data->explanation.kept;
-    const int c = isnan(data->medians[0]) != 0;
-    const cgb_maximum one = cgb_one_class_with(work, data, c);
-    double *model = found->model;
-    const double gain = (found->log_likelihood - one.log_likelihood) / samples.bic_unit;
-    if (gain > cgb_count_parameters(2, equal_sigma) - 2 && sqrt(2.0) * (model[3] - model[2]) / hypot(model[4], model[5]) > LEAST_DISTINCT)
-        return; /* the first is AIC's test */
-    const double mu = one.model[1], sigma = one.model[2], outermost = samples.data.values[c ? 0 : samples.data.length - 1];
-    model[!c] = ABSENT * samples.unit / data->summary.total, model[c] = 1 - model[!c];
-    model[2 + c] = mu, model[2 + !c] = mu + (c ? -2 : 2) * fmax(fabs(outermost - mu), sigma), model[4] = model[5] = sigma;
-    for (int i = 0; i < 6 * 6; i++)
-        found->information[i] = NAN;
-    found->converged = 0;
-}
-
-/* With the log-likelihood of the samples alone, by which all fits compare. */
-static cgb_maximum search(cgb_workspace *work, const cgb_standardised *data, int K, int equal_sigma)
-{
-    cgb_maximum found = cgb_search(work, data, K, equal_sigma, CGB_THOROUGH);
-    if (!data->controls)
-        return found;
-    if (K == 2 && !isnan(data->medians[0]) != !isnan(data->medians[1]))
-        drop_unshown_class(work, data, equal_sigma, &found);
-    found.log_likelihood = cgb_height(work, data->evidence, K, found.model) + data->evidence.constant;
-    return found;
-}
-
-/* For a mixture that lacks the class at this end. */
-static cgb_standardised without_class(cgb_standardised data, int end)
-{
-    if (data.controls && !end)
-        data.controls++, data.medians++;
-    return data;
-}
-
-/* Whether the median of each class's controls lies fewer sigmas from it than from any other. */
-static int holds_controls(const cgb_standardised *data, const double *model, int K)
-{
-    const double *mu = model + K, *sigma = mu + K;
-    for (int c = 0; data->controls && c < K; c++)
-        for (int other = 0; other < K; other++)
-            if (fabs(data->medians[c] - mu[other]) / sigma[other] < fabs(data->medians[c] - mu[c]) / sigma[c])
-                return 0;
-    return 1;
-}
-
 static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int equal_sigma)
 {
     const cgb_observed samples = data.explanation.kept;
     const cgb_summary summary = data.summary;
-    const cgb_maximum found = search(work, &data, K, equal_sigma);
+    const cgb_maximum found = cgb_search_with_controls(work, &data, K, equal_sigma);
     cgb_mixture m = {.n_classes = K, .information = found.information, .converged = found.converged, .counts = samples.are_counts};
     for (int c = 0; c < K; c++) {
         m.n[c] = summary.total * found.model[c], m.mu[c] = summary.shift + summary.scale * found.model[K + c];
@@ -101,7 +49,7 @@ static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int eq
     m.log_likelihood = cgb_log_likelihood(&data, &found), m.step = summary.scale * summary.step;
     const double gain = found.log_likelihood - data.one_class.log_likelihood;
     m.beats_one_class = K == 1 || cgb_bic(gain, cgb_count_parameters(K, equal_sigma) - 2, summary.total, samples.bic_unit) < 0;
-    m.distinct = m.beats_one_class && holds_controls(&data, found.model, K) && cgb_shows_classes(work, samples.data, samples.unit, found.model + K, K);
+    m.distinct = m.beats_one_class && cgb_holds_controls(&data, found.model, K) && cgb_shows_classes(work, samples.data, samples.unit, found.model + K, K);
     /* The exact rule would give zeros, and what is censored or set aside, to the widest class. */
     m.one_cut = data.evidence.ranges.length || data.explanation.n_outlier_values || samples.are_counts;
     const fit result = {data, found, m};
@@ -207,8 +155,8 @@ static int shows_classes(cgb_workspace *work, const field *all, int aside, const
 static double cost_as_censored(cgb_workspace *work, const field *all, int aside, int end)
 {
     const int K = all->n_classes - 1;
-    const cgb_standardised data = without_class(cgb_prepare(work, cgb_explain(work, all->samples, &all->masses, aside), 0), end);
-    const cgb_maximum found = search(work, &data, K, all->equal_sigma);
+    const cgb_standardised data = cgb_without_class(cgb_prepare(work, cgb_explain(work, all->samples, &all->masses, aside), 0), end);
+    const cgb_maximum found = cgb_search_with_controls(work, &data, K, all->equal_sigma);
     return cgb_cost(&data, &found, K, all->equal_sigma, data.explanation.outliers);
 }
 
@@ -223,7 +171,7 @@ static void try_point_mass_as_class(cgb_workspace *work, field *all, int aside, 
     /* The controls of that class must lie on its side of the gap. */
     if (data.controls && fabs(data.summary.shift + data.summary.scale * data.medians[end * K] - mass.mean) > mass.half_gap + mass.deviation)
         return;
-    const fit rest = fit_classes(work, without_class(data, end), K, all->equal_sigma);
+    const fit rest = fit_classes(work, cgb_without_class(data, end), K, all->equal_sigma);
     const double outliers = data.explanation.outliers - mass.weight, cost = cgb_cost(&data, &rest.found, K, all->equal_sigma, outliers);
     if (!rest.found.converged || !rest.mixture.beats_one_class || count_collapsed(work, &rest))
         return;

@@ -133,6 +133,17 @@ cgb_maximum cgb_search(cgb_workspace *work, const cgb_standardised *data, int n_
 /* The one class of the samples and of the controls of class c. */
 cgb_maximum cgb_one_class_with(cgb_workspace *work, const cgb_standardised *data, int c);
 
+/* ---- with_controls.c ---- */
+
+/* With the log-likelihood of the samples alone, by which all fits compare. */
+cgb_maximum cgb_search_with_controls(cgb_workspace *work, const cgb_standardised *data, int K, int equal_sigma);
+
+/* For a mixture that lacks the class at this end. */
+cgb_standardised cgb_without_class(cgb_standardised data, int end);
+
+/* Whether the median of each class's controls lies fewer sigmas from it than from any other. */
+int cgb_holds_controls(const cgb_standardised *data, const double *model, int K);
+
 /* ---- degenerate.c ---- */
 
 int cgb_is_degenerate(const cgb_standardised *data, const double *model, int n_classes, int equal_sigma);

@@ -8,6 +8,9 @@ static const double RULED_OUT = 2;       /* the log-likelihood of the controls t
 static const double DRIFT = 0.05;        /* the chance that controls differ from samples of their class, and only seem to cut */
 static const double NOTHING_SHOWN = 0.2; /* a smaller chance of two classes leaves all samples in one */
 static const double LEAST_BEYOND = 2.5;  /* samples across the cut from some controls, for a class of their own */
+/* A side is the controls' alone if it has under the first share of the samples, and under the second share of those
+ * reach the controls' median. */
+static const double STRAY_SHARE = 0.03, REACHING_SHARE = 0.1;
 static const double LEAST_CHANCE = 1e-12;
 
 typedef struct {
@@ -37,7 +40,7 @@ static void find_candidates(cgb_workspace *work, cgb_histogram data, int64_t fir
         const int64_t n = levels.last[below[k]] + 1;
         all->first_allowed += below[k] < ends[0], all->last_allowed += below[k] <= ends[1];
         /* An end may lie within a level. */
-        all->n_lower[k] = below[k] < ends[0] || below[k] > ends[1] ? n : n < first ? first : n > last ? last : n;
+        all->n_lower[k] = below[k] < ends[0] || below[k] > ends[1] ? n : cgb_clip_count(n, first, last);
     }
     cgb_release(work, mark);
 }
@@ -122,9 +125,8 @@ static void weigh_controls(const cgb_pooled *pool, const candidates *all, int be
 }
 
 /* A clear split that is ruled out only parts off a subgroup. So its far side is set aside, and the rest is scored again. */
-static cgb_chosen scorers_split(cgb_workspace *work, const cgb_pooled *pool, int64_t first, int64_t last)
+static cgb_chosen scorers_split(cgb_workspace *work, const cgb_pooled *pool, int64_t start, int64_t stop, int64_t first, int64_t last)
 {
-    int64_t start = 0, stop = pool->data.length;
     candidates all;
     int best, rival;
     do {
@@ -146,7 +148,7 @@ static cgb_chosen scorers_split(cgb_workspace *work, const cgb_pooled *pool, int
     return split;
 }
 
-/* ---- Samples that show nothing beyond their controls ---- */
+/* ---- Samples that are all of one class, or unlike their controls ---- */
 
 /* The number of the median, counted from the low end or, for c = 1, from the high end. */
 static int64_t median_from(int c, const double *weights, int64_t length)
@@ -176,29 +178,66 @@ static int64_t extent_of_class(cgb_workspace *work, const cgb_pooled *pool, int 
     return count < most ? count : most;
 }
 
+/* Of the samples among so many values at the low end or, for c = 1, among the others. */
+static double weight_of_side(const cgb_pooled *pool, int64_t n_lower, int c)
+{
+    const cgb_histogram side = {NULL, pool->samples + c * n_lower, c ? pool->data.length - n_lower : n_lower};
+    return cgb_total(side);
+}
+
+static int parts_only_controls(const cgb_pooled *pool, int64_t n_lower, int c)
+{
+    if (!pool->controls[c])
+        return 0;
+    const double side = weight_of_side(pool, n_lower, c);
+    const double reaching = weight_of_side(pool, median_from(0, pool->controls[c], pool->data.length) + !c, c);
+    return side < STRAY_SHARE * weight_of_side(pool, 0, 1) && reaching <= REACHING_SHARE * side;
+}
+
+/* Controls may be stronger or cleaner than any sample. A clear split among the samples then goes before the
+ * one that parts them from the controls, but either could be meant. */
+static cgb_chosen split_of_samples(cgb_workspace *work, const cgb_pooled *pool, int64_t first, int64_t last)
+{
+    const cgb_chosen split = scorers_split(work, pool, 0, pool->data.length, first, last);
+    for (int c = 0; c < 2; c++) {
+        const int64_t start = c ? 0 : split.n_lower, stop = c ? split.n_lower : pool->data.length;
+        if (!(start + 1 < stop && first < stop && last > start && parts_only_controls(pool, split.n_lower, c)))
+            continue;
+        cgb_chosen other = scorers_split(work, pool, start, stop, first, last);
+        other.good = fmin(other.good, CGB_TOSS_UP);
+        if (other.two >= CGB_SEPARATED)
+            return other;
+    }
+    return split;
+}
+
+void cgb_allowed_by(const double *within, cgb_histogram data, int64_t *first, int64_t *last)
+{
+    for (*first = 0; *first < data.length && data.values[*first] <= within[0];)
+        ++*first;
+    for (*last = data.length; *last > 0 && data.values[*last - 1] >= within[1];)
+        --*last;
+}
+
 cgb_chosen cgb_best_split(cgb_workspace *work, const cgb_pooled *pool, const double *within)
 {
     const int64_t count = pool->data.length;
-    int64_t first = 0, last = count;
-    while (first < count && pool->data.values[first] <= within[0])
-        first++;
-    while (last > 0 && pool->data.values[last - 1] >= within[1])
-        last--;
+    int64_t first, last;
+    cgb_allowed_by(within, pool->data, &first, &last);
     cgb_chosen split = {first, 0, 0, {INFINITY, -INFINITY}};
     if (first == count || last == 0)
         return split;
-    split = scorers_split(work, pool, first, last);
+    split = split_of_samples(work, pool, first, last);
     if ((pool->controls[0] || pool->controls[1]) && split.two < NOTHING_SHOWN) {
         const int c = pool->controls[0] && pool->controls[1] ? median_from(0, pool->samples, count) >= split.n_lower : !pool->controls[0];
         const int64_t extent = extent_of_class(work, pool, c), n_lower = c ? count - extent : extent;
-        split.n_lower = n_lower < first ? first : n_lower > last ? last : n_lower;
+        split.n_lower = cgb_clip_count(n_lower, first, last);
         split.as_good[0] = INFINITY, split.as_good[1] = -INFINITY;
         return split;
     }
     /* The controls of both classes show two, even where the samples are all of one. */
-    const cgb_histogram across[2] = {{NULL, pool->samples + split.n_lower, count - split.n_lower}, {NULL, pool->samples, split.n_lower}};
     for (int c = 0; c < 2; c++)
-        if (pool->controls[c] && cgb_total(across[c]) < LEAST_BEYOND)
+        if (pool->controls[c] && weight_of_side(pool, split.n_lower, !c) < LEAST_BEYOND)
             split.two = fmin(split.two, CGB_TOSS_UP);
     return split;
 }

@@ -9,6 +9,8 @@
 #define CGB_SEPARATED 0.8 /* the least chance of two classes at which they count as shown */
 #define CGB_TOSS_UP 0.5
 
+static inline int64_t cgb_clip_count(int64_t n, int64_t least, int64_t most) { return n < least ? least : n > most ? most : n; }
+
 /* How many of the rising numbers are less than each mark. The searches go side by side, so that none
  * waits for its own loads. */
 static inline void cgb_count_below(const double *rising, int64_t length, const double *marks, int n_marks, int64_t *counts)
@@ -84,6 +86,9 @@ typedef struct {
     double two, good;  /* the chance of two classes, and of those with a good cut here */
     double as_good[2]; /* the values between which cuts are about as good */
 } cgb_chosen;
+
+/* The least and the most values that may lie below the cut. */
+void cgb_allowed_by(const double *within, cgb_histogram data, int64_t *first, int64_t *last);
 
 cgb_chosen cgb_best_split(cgb_workspace *work, const cgb_pooled *pool, const double *within);
 

@@ -97,6 +97,31 @@ def test_each_plate_has_its_own_table_of_controls(table):
     alone = fit_mixture(table["b"][table["plate"] == "q"], controls=(lower["q"]["b"], None))
     assert found["q", "b"].mu.tolist() == alone.mu.tolist()
 
+    long = table[table["a"] < 1.5]
+    for entry in long, pl.from_pandas(long), dict(list(long.groupby("plate"))):
+        found = fit_mixture(table[["a", "b", "plate"]], axis=0, by="plate", controls=(entry, None))
+        assert found["q", "b"].mu.tolist() == alone.mu.tolist()
+    for entry in long.set_index("plate")["b"], long[["plate", "b"]]:
+        found = fit_mixture(table["b"], by=table["plate"], controls=(entry, None))
+        assert found["q"].mu.tolist() == alone.mu.tolist()
+
+
+def test_controls_meet_named_rows_and_columns_in_any_container(table):
+    x, lower = table[["a", "b"]], table[table["a"] < 1.5][["b", "a"]]
+    wanted = fit_mixture(x, axis=0, controls=(lower, None)).mu.tolist()
+    assert fit_mixture(x.T, axis=1, controls=(lower.T, None)).mu.tolist() == wanted
+    for entry in xr.DataArray(lower), lower.stack().droplevel(0):
+        assert fit_mixture(x, axis=0, controls=(entry, None)).mu.tolist() == wanted
+
+
+def test_a_model_for_each_plate_serves_its_days(table):
+    model = fit_mixture(table["a"], by=table["plate"])
+    found = model.fit_prior(table["a"], by=table[["day", "plate"]])
+    alone = model["q"].fit_prior(table.query("plate == 'q' and day == 0")["a"])
+    assert found[0, "q"].n.tolist() == alone.n.tolist()
+    with pytest.raises(ValueError, match=r"grouped by \['plate'\], but the samples by \['day'\]"):
+        model.fit_prior(table["a"], by=table["day"])
+
 
 def test_a_data_array_of_controls_is_matched_by_dimension(table):
     x = xr.DataArray(table[["a", "b"]], dims=["cell", "marker"])
