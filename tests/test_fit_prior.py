@@ -36,6 +36,7 @@ def test_the_priors_meet_the_conditions_of_the_maximum(n_classes, seed):
 
 
 @on_each_backend
+@mpmath.workdps(30)
 def test_censored_counts_have_the_maximum_that_mpmath_finds():
     counts, model = {0: 50, 1: 20, 3: 9, 8: 7, 20: 14}, Classes([0, 2.5], [1, 0.6], transform="log")
 
@@ -117,6 +118,7 @@ def test_a_batch_of_models_meets_its_groups_by_name():
 
 
 @on_each_backend
+@mpmath.workdps(30)
 def test_a_histogram_gives_the_priors_of_its_bins():
     masses = np.diff([[mpmath.ncdf(e, mu, 9) for e in (-np.inf, 10, 20, np.inf)] for mu in (0, 25)])
     sketch = Sketch.from_histogram([700, 300] @ masses.astype(float), [-np.inf, 10, 20, np.inf])

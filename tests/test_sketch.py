@@ -16,6 +16,7 @@ def parameters(model):
     return np.array([model.prior, model.mu, model.sigma])
 
 
+@mpmath.workdps(30)
 def exact_counts(edges, mu, sigma, size=1e6):
     below = [[mpmath.ncdf(edge, *own) for edge in edges] for own in np.broadcast(mu, sigma)]
     return size * np.diff(below).astype(float).sum(axis=0)
