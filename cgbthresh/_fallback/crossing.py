@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._math.criteria import bic, n_parameters
+from .._math.criteria import LOG_ROOT_TAU, bic, n_parameters
 from .._math.transforms import ASINH, LOG, SQRT, Scale, forward
 from .._types import Array, Constraints, Ranges
 from . import newton
@@ -26,7 +26,6 @@ _MOST_STEPS = 40
 _FIT_SCORE = 3  # standard deviations of chi-square within which a model fits
 _MOST_TESTED = 1e5  # samples; more would reject what is Gaussian for every purpose
 _TUKEY_POWER, _TUKEY_FACTOR = 0.14, 4.91  # his lambda distribution is then nearly the Gaussian
-LOG_ROOT_TAU = math.log(2 * math.pi) / 2
 
 
 class TwoClasses(NamedTuple):

@@ -87,11 +87,8 @@ class _Fit(NamedTuple):
 
 
 def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
-    found, samples, summary = (
-        search_with_controls(data, n_classes, equal_sigma),
-        data.samples,
-        data.summary,
-    )
+    found = search_with_controls(data, n_classes, equal_sigma)
+    samples, summary = data.samples, data.summary
     (prior, mu, sigma), unit = found.model, samples.bic_unit
     gain = found.log_likelihood - data.one_class.log_likelihood
     extra = n_parameters(n_classes, equal_sigma) - n_parameters(1, True)

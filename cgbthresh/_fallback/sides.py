@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from .._math.criteria import LOG_ROOT_TAU
 from .._math.transforms import ASINH, LOG, SQRT, Scale, forward, log_slope
 from .._types import Array
-from .crossing import LOG_ROOT_TAU, TwoClasses
+from .crossing import TwoClasses
 from .histograms import TINY, Points, standardised
 
 _OUTLYING_GAP = 0.9  # over the distance from there back to the other side

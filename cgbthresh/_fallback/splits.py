@@ -26,7 +26,7 @@ _NOTHING_SHOWN = 0.2  # a smaller chance of two classes leaves all samples in on
 _LEAST_BEYOND = 2.5  # samples across the cut from some controls, for a class of their own
 # A side is the controls' alone if it has under the first share of the samples, and under the second
 # share of those reach the controls' median.
-_STRAY_SHARE, _REACHING_SHARE = 0.03, 0.1
+_SIDE_SHARE, _REACHING_SHARE = 0.03, 0.1
 _LEAST_CHANCE = 1e-12
 _NOWHERE = np.inf, -np.inf
 
@@ -148,7 +148,7 @@ def _parts_only_controls(pool: Pool, n_lower: int, c: int) -> bool:
     median = number_of_median(pool.controls[c])
     side = pool.samples[n_lower:] if c else pool.samples[:n_lower]
     reaching = pool.samples[median:] if c else pool.samples[: median + 1]
-    is_few = side.sum() < _STRAY_SHARE * pool.samples.sum()
+    is_few = side.sum() < _SIDE_SHARE * pool.samples.sum()
     return bool(is_few and reaching.sum() <= _REACHING_SHARE * side.sum())
 
 

@@ -82,11 +82,8 @@ class Standardised:
 
     def _censored_alike(self, controls: Observed) -> Observed:
         """A floor or a ceiling that the samples show holds for the controls too."""
-        is_censored, low, high = (
-            self.samples.is_censored,
-            self.samples.upper[0],
-            self.samples.lower[-1],
-        )
+        is_censored = self.samples.is_censored
+        low, high = self.samples.upper[0], self.samples.lower[-1]
         controls = controls.take(np.arange(len(controls.values)))
         controls.censor(is_censored[0] & (controls.values <= low), 0, low)
         controls.censor(is_censored[-1] & (controls.values >= high), 1, high)

@@ -96,7 +96,7 @@ def fit_mixture(
     problems = batch_of(given, refuse)
     instrument = instrument_of(problems, scale, limits)
     equal_sigma, trim = bool(equal_sigma), bool(trim)
-    _reject_few_bins(problems, int(n_parameters(n_classes, equal_sigma)))
+    _reject_few_bins(problems, n_classes, equal_sigma)
     estimator = on_backend("fit_mixtures", n_classes=n_classes, equal_sigma=equal_sigma, trim=trim)
     sketching = Sketching(threads, pools_in_memory=not trim)  # whose quantiles are to be exact
     known = controls_of(problems, controls, n_classes)
@@ -115,9 +115,10 @@ def fit_mixture(
     return make_fit(problems, "mixture", None, scale, instrument, arrays)
 
 
-def _reject_few_bins(problems: Batch, count: int) -> None:
+def _reject_few_bins(problems: Batch, n_classes: int, equal_sigma: bool) -> None:
     """Each finite edge gives one equation. With too few of those, many models fit exactly."""
     if problems.edges is not None:
+        count = int(n_parameters(n_classes, equal_sigma))
         n_edges = np.broadcast_to(np.isfinite(problems.edges).sum(axis=1), problems.count)
         problems.reject(
             n_edges < count,

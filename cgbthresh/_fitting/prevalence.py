@@ -58,10 +58,10 @@ def _end(masses: Array, prior: Array, sizes: Array, most: Array, bound: int) -> 
     """
     is_own = np.eye(prior.shape[1])
     others = (prior[:, None] + _LEAST_SHARE) * (1 - is_own)  # for each class in turn
+    others /= others.sum(axis=2, keepdims=True)
 
     def cells_at(share: Array) -> Array:
-        rest = others / others.sum(axis=2, keepdims=True)
-        return np.asarray(share[..., None] * masses + (1 - share[..., None]) * (rest @ masses))
+        return np.asarray(share[..., None] * masses + (1 - share[..., None]) * (others @ masses))
 
     inside = np.clip(prior + (bound - 0.5) / sizes, 0, 1)
     expected, outside = cells_at(inside), np.full_like(inside, bound)

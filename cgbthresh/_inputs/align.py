@@ -108,8 +108,11 @@ def take(value: Any, axis: int, keys: Any, order: Array) -> Any:
         return value.take(order, axis)
     if library_of(value) == "xarray" or not axis_labels(value):
         return value[(slice(None),) * axis + (order,)]
-    names = [keys[position] for position in order]
-    return value.select(names) if hasattr(type(value), "select") else value[names]
+    return with_columns(value, [keys[position] for position in order])
+
+
+def with_columns(table: Any, names: list[Any]) -> Any:
+    return table.select(names) if hasattr(type(table), "select") else table[names]
 
 
 def with_values(container: Any, values: Any) -> Any:

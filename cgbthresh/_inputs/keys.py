@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._types import Array, Shape
-from .align import locate
+from .align import locate, with_columns
 from .columns import in_own_zone, named_columns
 from .dask import as_dask_array, broadcastable, map_chunks
 from .factorize import MISSING, factorize, recoded
@@ -23,10 +23,10 @@ def with_keys_apart(name: str, samples: Any, by: Any) -> tuple[Any, Any]:
     titles = [by] if isinstance(by, str) else by
     if not (isinstance(titles, list | tuple) and titles and is_table(samples)):
         return samples, by
-    if not all(isinstance(title, str) for title in titles):
-        return samples, by
     # A list of text can also hold a key for each row.
     if titles is by and not is_from("dask", samples) and len(by) in _n_rows(samples):
+        return samples, by
+    if not all(isinstance(title, str) for title in titles):
         return samples, by
     columns = list(samples.data_vars if is_dataset(samples) else axis_labels(samples)[-1].keys)
     known = list(samples.variables) if is_dataset(samples) else columns
@@ -36,18 +36,13 @@ def with_keys_apart(name: str, samples: Any, by: Any) -> tuple[Any, Any]:
         raise ValueError(f"by names {unknown[0]!r}, but the columns of {name} are {brief(columns)}")
     if not (others := [column for column in columns if column not in titles]):
         raise ValueError(f"by names all the columns of {name}, which leaves no samples")
-    rest = samples.select(others) if hasattr(type(samples), "select") else samples[others]
-    return rest, [samples[title] for title in titles]
+    return with_columns(samples, others), [samples[title] for title in titles]
 
 
 def _n_rows(table: Any) -> Collection[int]:
-    return (
-        table.sizes.values()
-        if is_dataset(table)
-        else [len(table)]
-        if isinstance(table, Sized)
-        else []
-    )
+    if is_dataset(table):
+        return list(table.sizes.values())
+    return [len(table)] if isinstance(table, Sized) else []
 
 
 def keys_of(by: Any) -> dict[str, Any]:

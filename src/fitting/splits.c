@@ -10,7 +10,7 @@ static const double NOTHING_SHOWN = 0.2; /* a smaller chance of two classes leav
 static const double LEAST_BEYOND = 2.5;  /* samples across the cut from some controls, for a class of their own */
 /* A side is the controls' alone if it has under the first share of the samples, and under the second share of those
  * reach the controls' median. */
-static const double STRAY_SHARE = 0.03, REACHING_SHARE = 0.1;
+static const double SIDE_SHARE = 0.03, REACHING_SHARE = 0.1;
 static const double LEAST_CHANCE = 1e-12;
 
 typedef struct {
@@ -191,7 +191,7 @@ static int parts_only_controls(const cgb_pooled *pool, int64_t n_lower, int c)
         return 0;
     const double side = weight_of_side(pool, n_lower, c);
     const double reaching = weight_of_side(pool, median_from(0, pool->controls[c], pool->data.length) + !c, c);
-    return side < STRAY_SHARE * weight_of_side(pool, 0, 1) && reaching <= REACHING_SHARE * side;
+    return side < SIDE_SHARE * weight_of_side(pool, 0, 1) && reaching <= REACHING_SHARE * side;
 }
 
 /* Controls may be stronger or cleaner than any sample. A clear split among the samples then goes before the

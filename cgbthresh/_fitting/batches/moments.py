@@ -87,10 +87,8 @@ def class_sizes(
 def _steps(sketch: Sketches, instrument: Instrument | None, _: Array) -> Results:
     if instrument is None:
         return {"step": sketch.step}
-    x, (low, high) = (
-        sketch.values,
-        (limit.repeat(sketch.lengths) for limit in (instrument.low, instrument.high)),
-    )
+    x = sketch.values
+    low, high = (limit.repeat(sketch.lengths) for limit in (instrument.low, instrument.high))
     on_scale = np.where((low < x) & (x < high), transforms.forward(instrument.scale, x), np.nan)
     gaps = np.diff(on_scale, append=np.nan)
     gaps[offsets_of(sketch.lengths)[1:][sketch.lengths > 0] - 1] = np.nan  # between two problems
