@@ -16,6 +16,7 @@ SECTIONS = {
     "sizes": ("thresholds", "by_size"),
     "floats": ("thresholds", "on_floats"),
     "shapes": ("thresholds", "by_shape"),
+    "constants": ("constants", "run"),
     "variants": ("thresholds", "by_input"),
     "threading": ("thresholds", "threading"),
     "memory": ("thresholds", "memory"),

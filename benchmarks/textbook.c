@@ -22,6 +22,15 @@ static inline real root(real mu1, real sigma1, real mu2, real sigma2, real prior
     return (v2 * mu1 - v1 * mu2 + side * reach) / (v2 - v1);
 }
 
+/* A scale is 1 over a sigma. */
+static inline real log_odds(real x, real mu1, real scale1, real mu2, real scale2, real k)
+{
+    const real z1 = (x - mu1) * scale1, z2 = (x - mu2) * scale2;
+    return k + (z1 * z1 - z2 * z2) / 2;
+}
+
+static inline real logistic(real odds) { return 1 / (1 + exp(-odds)); }
+
 void threshold(size_t n, const real *mu1, const real *sigma1, const real *mu2, const real *sigma2, const real *prior1, real *out)
 {
     PARALLEL_SIMD
@@ -42,6 +51,14 @@ void scalar_sigmas(size_t n, const real *mu1, const real *sigma1, const real *mu
     PARALLEL_SIMD
     for (size_t i = 0; i < n; i++)
         out[i] = root(mu1[i], width1, mu2[i], width2, prior, 1);
+}
+
+void only_prior(size_t n, const real *prior1, const real *mu, const real *sigma, real *out)
+{
+    const real mu1 = mu[0], sigma1 = sigma[0], mu2 = mu[1], sigma2 = sigma[1];
+    PARALLEL_SIMD
+    for (size_t i = 0; i < n; i++)
+        out[i] = root(mu1, sigma1, mu2, sigma2, prior1[i], 1);
 }
 
 void outer(size_t n, const real *mu1, const real *sigma1, const real *mu2, const real *sigma2, const real *prior1, real *out)
@@ -65,14 +82,22 @@ void boundaries(size_t n, const real *mu1, const real *sigma1, const real *mu2, 
     }
 }
 
+void posterior(size_t n, const real *x, const real *mu, const real *sigma, const real *prior, real *out)
+{
+    const real k = log(sigma[0] * prior[1] / (sigma[1] * prior[0]));
+    const real mu1 = mu[0], mu2 = mu[1], scale1 = 1 / sigma[0], scale2 = 1 / sigma[1];
+    PARALLEL_SIMD
+    for (size_t i = 0; i < n; i++)
+        out[i] = logistic(log_odds(x[i], mu1, scale1, mu2, scale2, k));
+}
+
 void posteriors(size_t n, const real *x, const real *mu, const real *sigma, const real *prior, real *out)
 {
     const real k = log(sigma[0] * prior[1] / (sigma[1] * prior[0]));
     const real mu1 = mu[0], mu2 = mu[1], scale1 = 1 / sigma[0], scale2 = 1 / sigma[1];
     PARALLEL_SIMD
     for (size_t i = 0; i < n; i++) {
-        const real z1 = (x[i] - mu1) * scale1, z2 = (x[i] - mu2) * scale2;
-        const real first = 1 / (1 + exp(k + (z1 * z1 - z2 * z2) / 2));
+        const real first = logistic(-log_odds(x[i], mu1, scale1, mu2, scale2, k));
         out[2 * i] = first, out[2 * i + 1] = 1 - first;
     }
 }

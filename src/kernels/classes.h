@@ -15,7 +15,7 @@ typedef struct {
 static void start_pairs(pairs *p, int has_costs)
 {
     p->block.has_costs = has_costs;
-    p->block.has_one_shape = p->block.absent_prior = 0;
+    p->block.varying = ALL_ARGUMENTS, p->block.absent_prior = 0;
     p->block.complement = p->block.backup = NULL;
     for (int j = 0; j < CGB_N_ARGUMENTS; j++) {
         fill(p->arguments[j].at, BLOCK, 1); /* so that the lanes beyond a count are harmless */

@@ -76,7 +76,7 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
     int varying[CGB_N_ARGUMENTS], n_varying = 0, invalid = 0;
 
     fill(ones.at, longest, 1);
-    block.has_one_shape = 1;
+    block.varying = 0;
     for (int j = 0; j < CGB_N_ARGUMENTS; j++) {
         block.arguments[j] = ones.at;
         if (arguments[j].values.data && cgb_is_uniform(&arguments[j])) {
@@ -85,7 +85,7 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
         } else if (arguments[j].values.data) {
             readable[n_varying] = plain_elements(&arguments[j]);
             varying[n_varying++] = j;
-            block.has_one_shape &= j == CGB_MU1 || j == CGB_MU2 || j == CGB_X;
+            block.varying |= 1 << j;
         }
     }
     for (int r = 0; r < n_results; r++)
@@ -95,10 +95,7 @@ static int elementwise(const cgb_call *call, int64_t start, int64_t stop)
     block.complement = spare[block.absent_prior].at;
     if (block.absent_prior)
         block.arguments[block.absent_prior] = block.complement;
-    if (block.has_one_shape) {
-        block.n_vectors = longest / CGB_WIDTH;
-        find_peak_ratios(&block);
-    }
+    find_constants(call->operation, &block, longest / CGB_WIDTH);
 
     int length = first_stretch(n_varying ? readable[0] : NULL, start, stop);
     for (int64_t at = start; at < stop; at += length, length = STRETCH) {

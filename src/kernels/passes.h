@@ -14,7 +14,7 @@
 enum { STRETCH = BLOCK / 2 };
 CGB_INLINE void prefetch_next_stretch(const element *at) { prefetch(at, STRETCH); }
 
-CGB_INLINE void reduction_pass(problems *block, int has_costs, int lone_prior)
+CGB_INLINE void reduction_pass(problems *block, int has_costs, int lone_prior, int finds_shares)
 {
     const element *sigma1 = block->arguments[CGB_SIGMA1], *sigma2 = block->arguments[CGB_SIGMA2];
     const element *prior1 = block->arguments[CGB_PRIOR1], *prior2 = block->arguments[CGB_PRIOR2];
@@ -35,15 +35,16 @@ CGB_INLINE void reduction_pass(problems *block, int has_costs, int lone_prior)
         CGB(reduced_log) reduced = CGB(reduce_peak_ratio)(width1, width2, weight1, weight2, lone_prior);
         block->twice_k[v] = reduced.e; /* both halves wait here for finish_peak_ratio */
         block->root[v] = reduced.s;
-        block->share[v] = CGB(narrow_share)(width1, width2);
+        if (finds_shares)
+            block->share[v] = CGB(narrow_share)(width1, width2);
     }
 }
 
-/* Also finds the shares and an absent prior. The usual one, the second, needs no pass of its own. */
-NOT_INLINE void reduce_peak_ratios(problems *block)
+/* Also finds an absent prior. The usual one, the second, needs no pass of its own. */
+NOT_INLINE void reduce_peak_ratios(problems *block, int finds_shares)
 {
     if (block->absent_prior == CGB_PRIOR2 && !block->has_costs) {
-        reduction_pass(block, 0, 1);
+        reduction_pass(block, 0, 1, finds_shares);
         return;
     }
     if (block->absent_prior) {
@@ -52,9 +53,9 @@ NOT_INLINE void reduce_peak_ratios(problems *block)
         FOR_EACH_VECTOR_OF(v, block) store(AT(complement, v), cgb_sub(cgb_set(1.0), load(AT(given, v))));
     }
     if (block->has_costs)
-        reduction_pass(block, 1, 0);
+        reduction_pass(block, 1, 0, finds_shares);
     else
-        reduction_pass(block, 0, 0);
+        reduction_pass(block, 0, 0, finds_shares);
 }
 
 CGB_INLINE void finish_peak_ratio(problems *block, const element *sigma1, size_t v)
@@ -64,16 +65,16 @@ CGB_INLINE void finish_peak_ratio(problems *block, const element *sigma1, size_t
     block->twice_k[v] = CGB(finish_log)(reduced, 2);
 }
 
-NOT_INLINE void find_peak_ratios(problems *block)
+NOT_INLINE void finish_peak_ratios(problems *block)
 {
     const element *sigma1 = block->arguments[CGB_SIGMA1];
-    reduce_peak_ratios(block);
     FOR_EACH_VECTOR_OF(v, block) finish_peak_ratio(block, sigma1, v);
 }
 
 /* The shape of a problem is all but its means and x. A pass loads only the fields that its formula
- * reads: the compiler drops the rest. */
-CGB_INLINE void load_shapes(CGB(problem) *p, const element *const *a, const problems *block, size_t v)
+ * reads: the compiler drops the rest. And where a shape is loaded before the loop, the compiler
+ * moves there all that follows from it. */
+CGB_INLINE void load_shape(CGB(problem) *p, const element *const *a, const problems *block, size_t v)
 {
     p->sigma1 = load(AT(a[CGB_SIGMA1], v)), p->prior1 = load(AT(a[CGB_PRIOR1], v));
     p->sigma2 = load(AT(a[CGB_SIGMA2], v)), p->prior2 = load(AT(a[CGB_PRIOR2], v));
@@ -107,20 +108,20 @@ NOT_INLINE int find_roots(problems *block)
     lanes extent[] = {cgb_set(1.0), cgb_set(1.0)};
     CGB(problem) p;
     memcpy(a, block->arguments, sizeof a); /* a local copy, which no store can alias */
-    if (block->has_one_shape) {
-        load_shapes(&p, a, block, 0);
-        FOR_EACH_VECTOR_OF(v, block) find_root(&p, a, block, v, extent);
-    } else {
+    if (varies(block, PEAK_RATIO)) {
         size_t v;
         for (v = 0; v < lead; v++)
             finish_peak_ratio(block, a[CGB_SIGMA1], v);
         UNROLL_TWICE
         for (v = 0; v < count - lead; v++) {
-            load_shapes(&p, a, block, v), find_root(&p, a, block, v, extent);
+            load_shape(&p, a, block, v), find_root(&p, a, block, v, extent);
             finish_peak_ratio(block, a[CGB_SIGMA1], v + lead);
         }
         for (; v < count; v++)
-            load_shapes(&p, a, block, v), find_root(&p, a, block, v, extent);
+            load_shape(&p, a, block, v), find_root(&p, a, block, v, extent);
+    } else {
+        load_shape(&p, a, block, 0);
+        FOR_EACH_VECTOR_OF(v, block) find_root(&p, a, block, v, extent);
     }
     /* Where a NaN root hides the others, as on Arm, the answer is no. */
     return !cgb_bits(cgb_or(CGB(is_extreme)(extent[0], extent[1]), cgb_unordered(extent[0], extent[1])));
@@ -131,28 +132,39 @@ CGB_INLINE int is_posterior(int operation)
     return operation == cgb_operation_posterior || operation == cgb_operation_both_posteriors;
 }
 
-CGB_INLINE void odds_pass(problems *block, int has_one_shape)
+CGB_INLINE int needs_odds(int operation) { return operation == cgb_operation_log_odds || is_posterior(operation); }
+
+CGB_INLINE void odds_pass(problems *block, int finds_units)
 {
     const element *a[CGB_N_ARGUMENTS];
-    CGB(problem) p;
+    CGB(standard_units) units;
     memcpy(a, block->arguments, sizeof a);
-    load_shapes(&p, a, block, 0);
+    if (!finds_units)
+        units = block->units;
     FOR_EACH_VECTOR_OF(v, block) {
-        if (!has_one_shape)
-            load_shapes(&p, a, block, v);
-        load_positions(&p, a, v);
+        CGB(problem) p;
+        load_shape(&p, a, block, v), load_positions(&p, a, v);
+        if (finds_units) {
+            units = CGB(standard_units_of)(&p);
+            prefetch_next_stretch(AT(a[CGB_MU1], v));
+            prefetch_next_stretch(AT(a[CGB_MU2], v));
+        }
         prefetch_next_stretch(AT(a[CGB_X], v));
-        CGB(log_odds)(&p, &block->odds[v]);
+        block->odds[v] = CGB(odds_at)(p.x, &units, p.twice_k);
     }
 }
 
-/* What CGB(share_out) needs. */
 NOT_INLINE void find_odds(problems *block)
 {
-    if (block->has_one_shape)
+    if (varies(block, STANDARD_UNITS))
         odds_pass(block, 1);
     else
         odds_pass(block, 0);
+}
+
+/* The other thing that CGB(share_out) needs. */
+NOT_INLINE void find_ratios(problems *block)
+{
     FOR_EACH_VECTOR_OF(v, block) block->ratio[v] = CGB(exp_negative)(cgb_abs(block->odds[v]));
 }
 
@@ -162,21 +174,23 @@ CGB_INLINE int formula_loop(int operation, int crosses_plainly, int has_one_shap
     const element *a[CGB_N_ARGUMENTS];
     element *results[CGB_MAX_RESULTS], *backup = block->backup;
     lanes sum = cgb_set(0.0); /* NaN once any lane is */
-    CGB(problem) p;
     memcpy(a, block->arguments, sizeof a);
     memcpy(results, block->results, sizeof results);
+    CGB(problem) p;
     p.crosses_plainly = crosses_plainly;
-    load_shapes(&p, a, block, 0);
+    load_shape(&p, a, block, 0);
     FOR_EACH_VECTOR_OF(v, block) {
         lanes result[CGB_MAX_RESULTS];
         if (!has_one_shape) {
-            load_shapes(&p, a, block, v);
+            load_shape(&p, a, block, v);
             prefetch_next_stretch(AT(a[CGB_SIGMA2], v));
         }
         load_positions(&p, a, v);
         p.root = block->root[v], p.reach = block->reach[v];
         if (is_posterior(operation))
             CGB(share_out)(block->odds[v], block->ratio[v], result);
+        else if (needs_odds(operation))
+            result[0] = block->odds[v];
         else
             CGB(evaluate)(operation, &p, result);
         sum = cgb_add(sum, crosses_plainly ? result[0] : cgb_abs(result[0]));
@@ -194,20 +208,45 @@ CGB_INLINE int formula_loop(int operation, int crosses_plainly, int has_one_shap
 /* The flags are constants in each loop. Only the two cheapest operations gain by them. */
 CGB_INLINE int formula_pass(int operation, int crosses_plainly, const problems *block)
 {
-    if (!crosses_plainly || (operation != cgb_operation_threshold && operation != cgb_operation_boundaries))
+    const int is_cheap = operation == cgb_operation_threshold || operation == cgb_operation_boundaries;
+    if (!is_cheap || !crosses_plainly)
         return formula_loop(operation, 0, 0, block);
-    return block->has_one_shape ? formula_loop(operation, 1, 1, block) : formula_loop(operation, 1, 0, block);
+    return varies(block, PEAK_RATIO) ? formula_loop(operation, 1, 0, block) : formula_loop(operation, 1, 1, block);
+}
+
+/* Works out what the constant arguments decide, for all later blocks of up to `n_vectors`. */
+NOT_INLINE void find_constants(int operation, problems *block, int n_vectors)
+{
+    block->n_vectors = 1;
+    if (!varies(block, SHARE)) {
+        reduce_peak_ratios(block, 1);
+        finish_peak_ratios(block);
+        for (int v = 1; v < n_vectors; v++)
+            block->share[v] = block->share[0], block->twice_k[v] = block->twice_k[0];
+        if (block->absent_prior)
+            fill(block->complement, n_vectors * CGB_WIDTH, block->complement[0]);
+    }
+    if (!varies(block, STANDARD_UNITS) && needs_odds(operation)) {
+        CGB(problem) p;
+        load_shape(&p, block->arguments, block, 0), load_positions(&p, block->arguments, 0);
+        block->units = CGB(standard_units_of)(&p);
+    }
 }
 
 /* Returns whether any problem is invalid. */
 NOT_INLINE int solve_block(int operation, problems *block)
 {
     const int needs_crossings = cgb_needs_crossings(operation);
-    if (!block->has_one_shape)
-        (needs_crossings ? reduce_peak_ratios : find_peak_ratios)(block);
+    if (varies(block, PEAK_RATIO)) {
+        reduce_peak_ratios(block, needs_crossings && varies(block, SHARE));
+        if (!needs_crossings)
+            finish_peak_ratios(block);
+    }
     const int crosses_plainly = needs_crossings && find_roots(block);
-    if (is_posterior(operation))
+    if (needs_odds(operation))
         find_odds(block);
+    if (is_posterior(operation))
+        find_ratios(block);
     int flagged = 0;
 #define FORMULA_PASS(name, n_results, crossings) \
     case cgb_operation_##name: flagged = formula_pass(cgb_operation_##name, crosses_plainly, block); break;

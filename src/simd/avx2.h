@@ -22,6 +22,7 @@ typedef __m256 lanes;
 #endif
 
 #define CGB_NUMBER lanes
+enum { cgb_lanes_fuses = 1 };
 typedef lanes cgb_lanes_real;
 typedef lanes cgb_lanes_mask;
 

@@ -28,6 +28,7 @@ typedef __mmask16 truths;
 #endif
 
 #define CGB_NUMBER lanes
+enum { cgb_lanes_fuses = 1 };
 typedef lanes cgb_lanes_real;
 typedef truths cgb_lanes_mask;
 

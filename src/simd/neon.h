@@ -26,6 +26,7 @@ CGB_INLINE lanes as_floats(patterns a) { return vreinterpretq_f32_u32(a); }
 #endif
 
 #define CGB_NUMBER lanes
+enum { cgb_lanes_fuses = 1 };
 typedef lanes cgb_lanes_real;
 typedef patterns cgb_lanes_mask;
 

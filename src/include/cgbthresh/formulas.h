@@ -24,6 +24,8 @@ typedef struct {
     cgb_real mu, narrow, wide, distance;
 } CGB(view);
 
+typedef struct { cgb_real value, inverse; } CGB(divisor);
+
 #if CGB_PRECISION
 /* Between 1/limit and limit, squares and ratios of products stay far inside the normal numbers. */
 CGB_INLINE cgb_mask CGB(is_extreme)(cgb_real least, cgb_real most)
@@ -33,6 +35,15 @@ CGB_INLINE cgb_mask CGB(is_extreme)(cgb_real least, cgb_real most)
 }
 
 CGB_INLINE cgb_real CGB(flag_if)(cgb_mask mask, cgb_real a) { return cgb_nan_if(mask, a); }
+CGB_INLINE cgb_real CGB(flag_infinity)(cgb_real a) { return cgb_fma(a, cgb_set(0.0), a); }
+
+/* With FMA, one correction turns the product with the inverse into the correctly rounded quotient
+ * (Brisebarre, Muller and Raina, 2004). So a divisor that is used again costs no further division. */
+CGB_INLINE cgb_real CGB(divide)(cgb_real a, CGB(divisor) b)
+{
+    cgb_real rough = cgb_mul(a, b.inverse);
+    return cgb_fuses ? cgb_fma(cgb_fnma(rough, b.value, a), b.inverse, rough) : cgb_div(a, b.value);
+}
 
 /* The test keeps two negative factors from passing as a positive weight. */
 CGB_INLINE cgb_real CGB(weight)(cgb_real prior, cgb_real cost)
@@ -53,8 +64,16 @@ CGB_INLINE CGB(reduced_log) CGB(reduce_peak_ratio)(cgb_real sigma1, cgb_real sig
 #else
 static inline cgb_mask CGB(is_extreme)(cgb_real least, cgb_real most) { (void)least, (void)most; return 0; }
 static inline cgb_real CGB(flag_if)(cgb_mask mask, cgb_real a) { (void)mask; return a; }
+static inline cgb_real CGB(flag_infinity)(cgb_real a) { return a; }
+static inline cgb_real CGB(divide)(cgb_real a, CGB(divisor) b) { return cgb_div(a, b.value); }
 #define CGB_FORMULA static inline
 #endif
+
+CGB_FORMULA CGB(divisor) CGB(as_divisor)(cgb_real b)
+{
+    CGB(divisor) divisor = {b, cgb_div(cgb_set(1.0), b)};
+    return divisor;
+}
 
 CGB_FORMULA CGB(view) CGB(view_of)(const CGB(problem) *p)
 {
@@ -161,17 +180,38 @@ CGB_FORMULA void CGB(boundaries)(const CGB(problem) *p, cgb_real *result)
     result[2] = cgb_select(second_inside, cgb_set(2.0), cgb_set(1.0));
 }
 
-/* k + (z1^2 - z2^2) / 2, factored. Far from both means z1 - z2 would cancel, so it is formed from
- * the differences of the parameters. */
-CGB_FORMULA void CGB(log_odds)(const CGB(problem) *p, cgb_real *result)
+/* All that the log-odds need of the means and sigmas, so that many samples can share it. */
+typedef struct {
+    cgb_real mu_narrow, mu_wide;
+    CGB(divisor) narrow, wide;
+    cgb_real slope, offset; /* (z1 - z2) / 2 is (slope z_narrow + offset) / wide */
+} CGB(standard_units);
+
+CGB_FORMULA CGB(standard_units) CGB(standard_units_of)(const CGB(problem) *p)
 {
     CGB(view) v = CGB(view_of)(p);
-    cgb_real z_narrow = cgb_div(cgb_sub(p->x, v.mu), v.narrow);
-    cgb_real z_wide = cgb_div(cgb_sub(p->x, cgb_select(v.swapped, p->mu1, p->mu2)), v.wide);
-    cgb_real gap = cgb_fma(z_narrow, cgb_sub(v.wide, v.narrow), cgb_negate_if(v.mirrored, v.distance));
-    cgb_real half_gap = cgb_div(gap, cgb_negate_if(v.swapped, cgb_add(v.wide, v.wide)));
-    cgb_real odds = cgb_fma(half_gap, cgb_add(z_narrow, z_wide), cgb_mul(p->twice_k, cgb_set(0.5)));
-    result[0] = CGB(flag_if)(cgb_or(CGB(is_extreme_distance)(v.distance), cgb_eq(cgb_abs(odds), cgb_infinity)), odds);
+    CGB(standard_units) u;
+    cgb_real half = cgb_negate_if(v.swapped, cgb_set(0.5));
+    u.mu_narrow = v.mu, u.mu_wide = cgb_select(v.swapped, p->mu1, p->mu2);
+    u.narrow = CGB(as_divisor)(v.narrow), u.wide = CGB(as_divisor)(v.wide);
+    u.slope = cgb_mul(half, cgb_sub(v.wide, v.narrow));
+    u.offset = CGB(flag_if)(CGB(is_extreme_distance)(v.distance), cgb_mul(half, cgb_negate_if(v.mirrored, v.distance)));
+    return u;
+}
+
+/* k + (z1^2 - z2^2) / 2, factored. Far from both means z1 - z2 would cancel, so it is formed from
+ * the differences of the parameters. */
+CGB_FORMULA cgb_real CGB(odds_at)(cgb_real x, const CGB(standard_units) *u, cgb_real twice_k)
+{
+    cgb_real z_narrow = CGB(divide)(cgb_sub(x, u->mu_narrow), u->narrow), z_wide = CGB(divide)(cgb_sub(x, u->mu_wide), u->wide);
+    cgb_real half_gap = CGB(divide)(cgb_fma(z_narrow, u->slope, u->offset), u->wide);
+    return CGB(flag_infinity)(cgb_fma(half_gap, cgb_add(z_narrow, z_wide), cgb_mul(twice_k, cgb_set(0.5))));
+}
+
+CGB_FORMULA void CGB(log_odds)(const CGB(problem) *p, cgb_real *result)
+{
+    CGB(standard_units) units = CGB(standard_units_of)(p);
+    result[0] = CGB(odds_at)(p->x, &units, p->twice_k);
 }
 
 /* P(2 | x), then P(1 | x), from the log-odds and exp(-|log-odds|). Neither is taken from 1, so the

@@ -35,6 +35,7 @@
 #define cgb_fma CGB(fma)   /* a b + c, rounded once where the hardware can */
 #define cgb_fms CGB(fms)   /* a b - c, likewise */
 #define cgb_fnma CGB(fnma) /* c - a b, likewise */
+#define cgb_fuses CGB(fuses) /* whether those three round once */
 #define cgb_sqrt CGB(sqrt)
 #define cgb_abs CGB(abs)
 #define cgb_min CGB(min) /* min and max keep a NaN in their second argument, at least */

@@ -23,8 +23,10 @@ CGB_INLINE double cgb_double_max(double a, double b) { return a > b ? a : b; }
 /* Without the instruction, fma() is a slow emulation. With it, fusing explicitly keeps a caller's
  * compiler from fusing only one of two products that must cancel. */
 #if defined(FP_FAST_FMA) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+enum { cgb_double_fuses = 1 };
 CGB_INLINE double cgb_double_fma(double a, double b, double c) { return fma(a, b, c); }
 #else
+enum { cgb_double_fuses = 0 };
 CGB_INLINE double cgb_double_fma(double a, double b, double c) { return a * b + c; }
 #endif
 CGB_INLINE double cgb_double_fms(double a, double b, double c) { return cgb_double_fma(a, b, -c); }
