@@ -5,7 +5,7 @@ from functools import partial
 import c_peer
 import numpy as np
 from thresholds import problems
-from timing import race, table
+from timing import race, table, versus
 
 import cgbthresh
 
@@ -55,3 +55,6 @@ def run():
                 seconds = race({"ours": ours, "C": peer}, 11)
                 rows.setdefault(name, {"call": name})[f"{n:.0e}"] = seconds["C"] / seconds["ours"]
         table(f"Lead over C, on {'one thread' if serial else 'all threads'}", list(rows.values()))
+    five, out = problems(SIZES[-1]), np.zeros(SIZES[-1])
+    ours, adding = partial(cgbthresh.threshold, *five, out=out), c_peer.bound("adding", *five, out)
+    table("At the speed of memory", versus("1e7 thresholds", ours, {"adding": adding}, 15))

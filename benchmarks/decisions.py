@@ -40,6 +40,14 @@ def run():
         partial(cgbthresh.error_rates, *five),
         {"NumPy and ndtr": partial(peers.error_rates_with_scipy, *five)},
     )
+    image = np.clip(100 + 20 * x[: 2**20], 0, 255).astype("uint8").reshape(1024, 1024)
+    split, classes = cgbthresh.Classes([100, 160], [20, 40]), np.zeros(image.shape, "int8")
+    rows += versus(
+        "classify, a uint8 megapixel into int8",
+        partial(split.classify, image, out=classes),
+        {"image > t": partial(np.greater, image, int(split.threshold))},
+        15,
+    )
     table("Decisions", rows)
 
     growth = {"classes": "µs for each model"}

@@ -6,6 +6,7 @@ from functools import partial
 
 import c_peer
 import chart
+import crowded
 import jax
 import numexpr
 import numpy as np
@@ -173,10 +174,11 @@ def in_a_pool(n):
 def threading():
     rows, cores = [], os.cpu_count()
     with multiprocessing.get_context("spawn").Pool(cores) as pool:
-        for n in (1000, 30_000, 60_000, 100_000, 1_000_000, 10_000_000):
+        for n in (1000, 10_000, 30_000, 100_000, 1_000_000, 10_000_000):
             pooled, lead = np.mean(pool.map(in_a_pool, [n] * cores, 1), axis=0)
             row = {"n": f"{n:.0e}", "alone": default_against_serial(n)}
-            rows.append(row | {"in a full pool": pooled, "lead there": lead})
+            row |= {"in a full pool": pooled, "lead there": lead}
+            rows.append(row | {"beside other programs": crowded.cost(n, cores)})
     table("Default threading: time as a multiple of one thread's", rows)
 
 

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypedDict, cast
 import numpy as np
 
 from ._math.instrument import Instrument
+from ._math.transforms import Scale
 from ._operations import Operation
 from ._types import (
     Array,
@@ -57,6 +58,7 @@ class Backend(Protocol):
         self, tables: tuple[Array, ...], x: Operand, model: Array, result: Array, /
     ) -> None: ...
     def normal_masses(self, lower: Array, upper: Array, half: Array, result: Array, /) -> None: ...
+    def cuts_in_units(self, scale: Scale, cuts: Array, /) -> Array: ...
 
     # Passes over samples
     def class_moments(

@@ -177,7 +177,7 @@ class Classes(ModelBatch):
         if out is not None:
             check_out(out, self._n_classes, x, by)
         model, cuts = self._with_cuts(at)
-        decision = partial(rules.classify, model._classifier.rule(cuts), out=out)
+        decision = partial(rules.classify, model._rule(cuts), out=out)
         classes = model._decide(decision, x, axis, by)
         return classes if classes.ndim or out is not None else classes[()]
 
@@ -187,8 +187,21 @@ class Classes(ModelBatch):
         `x`, `axis` and `by` are as in `classify`. Where the rule is `thresholds`, the outermost
         classes keep, further out, the highest odds that they reach.
         """
+        is_plain = type(x) is np.ndarray and axis is None and by is None and self._plain_pair
+        if is_plain and (found := rules.posteriors_of_pair(self._plain_pair, x)) is not None:
+            return found
         decision = partial(self._classifier.posteriors, is_typed(x))
         return self._decide(decision, x, axis, by)
+
+    @cached_property
+    def _plain_pair(self) -> tuple[float, ...]:
+        """The arguments of the two-class `posterior`, if they say all about this model's."""
+        tables, dtype, scale, one_cut, _ = self._classifier
+        is_pair = self._arrays["mu"].shape == (2,) and not tables.incomplete().any()
+        if not is_pair or dtype != FLOAT64 or scale is not None or one_cut is not None:
+            return ()
+        mu, sigma, prior = (table[0].tolist() for table in tables[:3])
+        return mu[0], sigma[0], mu[1], sigma[1], *prior, 1, 1
 
     def confusion(self, *, at: Numbers | None = None) -> Floats:
         """P(decide j | class i) at ``[..., i, j]``, under `regions` or the cuts `at`."""

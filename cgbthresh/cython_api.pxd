@@ -84,3 +84,23 @@ cdef bint error_rates_batch(
 cdef bint overlap_batch(
     Py_ssize_t n, Column mu1, Column sigma1, Column mu2, Column sigma2, double *out
 ) noexcept nogil
+
+
+# The fits take n contiguous samples, leave out any that are not finite, and do not change them. A
+# problem that cannot be fitted gives NaN, as does a lack of memory, and is not `separated`.
+
+ctypedef struct Split:
+    double threshold, confidence
+    bint separated
+
+ctypedef struct Mixture:  # of two classes, in order of mean
+    double threshold
+    double mu[2]
+    double sigma[2]
+    double prior[2]
+    double log_likelihood
+    bint converged, separated
+
+cdef Split find_threshold(const double *x, Py_ssize_t n) noexcept nogil
+
+cdef Mixture fit_mixture(const double *x, Py_ssize_t n) noexcept nogil

@@ -2,12 +2,13 @@
 
 cimport numpy as cnp
 from cpython.pycapsule cimport PyCapsule_New
-from kernels cimport cgb_isa, cgb_usable_isa
+from kernels cimport cgb_core, cgb_isa, cgb_mixture_of_samples, cgb_split_of_samples, cgb_usable_isa
 
 cnp.import_array()
 
 cdef const cgb_isa *isa = cgb_usable_isa(0)
-ISA_CAPSULE = PyCapsule_New(<void *> &isa, "cgb_isa", NULL)  # for cython_api
+cdef cgb_core exported = cgb_core(&isa, cgb_split_of_samples, cgb_mixture_of_samples)
+CAPSULE = PyCapsule_New(&exported, "cgb_core", NULL)  # for cython_api
 
 
 def usable_isas():
@@ -28,6 +29,7 @@ def isa_name():
 
 
 include "loops/parallel.pxi"
+include "loops/brief.pxi"
 include "loops/operands.pxi"
 include "loops/elementwise.pxi"
 include "loops/broadcast.pxi"

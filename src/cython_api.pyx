@@ -1,17 +1,20 @@
 """The kernels for other Cython modules; cgbthresh/cython_api.pxd is the interface."""
 
 from cpython.pycapsule cimport PyCapsule_GetPointer
+from fitting cimport CGB_VALID, cgb_cut_in_units, cgb_mixture, cgb_split
 from kernels cimport (
-    CGB_MAX_RESULTS, CGB_N_ARGUMENTS, cgb_array_add_axis, cgb_array_init,
-    cgb_call, cgb_isa, cgb_operand_init, cgb_operation_boundaries, cgb_operation_error_rates,
+    CGB_MAX_RESULTS, CGB_N_ARGUMENTS, cgb_array_add_axis, cgb_array_init, cgb_call, cgb_core,
+    cgb_isa, cgb_operand, cgb_operand_init, cgb_operation_boundaries, cgb_operation_error_rates,
     cgb_operation_log_odds, cgb_operation_overlap, cgb_operation_posterior,
     cgb_operation_threshold,
 )
-from libc.stdint cimport int8_t
+from libc.math cimport NAN
+from libc.stdint cimport int8_t, int64_t
 
-from cgbthresh._core import ISA_CAPSULE
+from cgbthresh._core import CAPSULE
 
-cdef const cgb_isa **isa = <const cgb_isa **> PyCapsule_GetPointer(ISA_CAPSULE, "cgb_isa")
+cdef const cgb_core *core = <const cgb_core *> PyCapsule_GetPointer(CAPSULE, "cgb_core")
+cdef const cgb_isa **isa = core.isa
 
 ctypedef struct Results:
     double at[CGB_MAX_RESULTS]
@@ -162,3 +165,54 @@ cdef bint overlap_batch(
         cgb_operation_overlap, n, NULL, mu1, sigma1, mu2, sigma2, constant(1), constant(1),
         out, NULL, NULL,
     )
+
+
+cdef double cut_between(const double *mu, const double *sigma, const double *n) noexcept nogil:
+    cdef int low = mu[1] < mu[0], high = 1 - low
+    return threshold(mu[low], sigma[low], mu[high], sigma[high], n[low], n[high])
+
+
+cdef int split_samples(
+    const void *data, int64_t n, int64_t stride, int kind, int itemsize, Split *result
+) noexcept nogil:
+    """Of any type of number, which `kind` names as NumPy does. Returns the status."""
+    cdef cgb_operand x
+    cdef cgb_split found
+    cgb_array_init(&x.values, <void *> data, <char> kind, itemsize, 0)
+    cgb_array_add_axis(&x.values, max(n, 0), stride)
+    x.mask.data = NULL
+    cdef int status = core.split_of_samples(isa[0], &x, &found)
+    result[0] = Split(NAN, NAN, False)
+    if status == CGB_VALID:
+        cut = cut_between(found.classes.mu, found.classes.sigma, found.classes.n)
+        result.threshold = cgb_cut_in_units(found.classes.scale, cut)
+        result.confidence, result.separated = found.confidence, found.separated
+    return status
+
+
+_SPLIT_SAMPLES_ADDRESS = <size_t> &split_samples  # for Numba
+
+
+cdef Split find_threshold(const double *x, Py_ssize_t n) noexcept nogil:
+    cdef Split result
+    split_samples(x, n, sizeof(double), b"f", sizeof(double), &result)
+    return result
+
+
+cdef Mixture fit_mixture(const double *x, Py_ssize_t n) noexcept nogil:
+    cdef cgb_operand samples
+    cdef cgb_mixture found
+    cdef Mixture result
+    cdef int c, separated
+    cgb_operand_init(&samples, x, sizeof(double), max(n, 0), 1)
+    if core.mixture_of_samples(isa[0], &samples, &found, &separated) != CGB_VALID:
+        found.log_likelihood, found.converged = NAN, False
+        for c in range(2):
+            found.mu[c] = found.sigma[c] = found.n[c] = NAN
+    for c in range(2):
+        result.mu[c], result.sigma[c] = found.mu[c], found.sigma[c]
+        result.prior[c] = found.n[c] / (found.n[0] + found.n[1])
+    result.threshold = cut_between(found.mu, found.sigma, found.n)
+    result.log_likelihood = found.log_likelihood
+    result.converged, result.separated = found.converged, separated
+    return result

@@ -11,31 +11,16 @@ cdef extern from "fitting/fitting.h" nogil:
         double cofactor
 
     ctypedef void cgb_transform(cgb_scale, double *, double *, int64_t) noexcept
+    double cgb_cut_in_units(cgb_scale scale, double cut)
 
     ctypedef struct cgb_histogram:
         double *values
         double *weights
         int64_t length
 
-    ctypedef struct cgb_ranges:
-        double *lower
-        double *upper
-        double *weights
-        int64_t length
-
-    ctypedef void cgb_mixture_sums(
-        cgb_histogram, cgb_ranges, int, const double *, double *, double *
-    ) noexcept
-
-    ctypedef void cgb_logarithms(float *, int) noexcept
-    ctypedef void cgb_layer(const float *, int, int, int, const float *, int, float *) noexcept
-
     # workspace.h
     ctypedef struct cgb_workspace:
         cgb_transform *transform
-        cgb_mixture_sums *sums
-        cgb_logarithms *logarithms
-        cgb_layer *layer
         int (*is_cancelled)(void *context) noexcept nogil
         void *context
 

@@ -33,6 +33,23 @@ typedef struct {
     intptr_t *winners;
 } cgb_regions;
 
+enum { CGB_MOST_EDGES_TO_SCAN = 32 };
+
+/* Whether every sample meets the same few edges, which are then faster to scan than to bisect. */
+static inline int cgb_scans_edges(const cgb_regions *regions, const cgb_samples *samples)
+{
+    return cgb_is_uniform(&samples->model) && regions->n_edges <= CGB_MOST_EDGES_TO_SCAN;
+}
+
+/* Whether, besides, the samples are one run of native 8- or 16-bit integers. */
+static inline int cgb_compares_integers(const cgb_regions *regions, const cgb_samples *samples)
+{
+    const cgb_array *x = &samples->x.values;
+    const int is_run = x->ndim == 1 && x->strides[0] == x->itemsize && (uintptr_t)x->data % (unsigned)x->itemsize == 0;
+    const int is_short = (x->kind == 'i' || x->kind == 'u') && x->itemsize <= 2 && !x->swapped;
+    return is_run && is_short && !samples->x.mask.data && cgb_scans_edges(regions, samples);
+}
+
 /* Each kernel does the items from `start` up to `stop`. From `solve_one` on, only float64 has them. */
 typedef struct {
     /* Both return whether any problem is invalid, and give a problem the same bits. */
@@ -66,6 +83,12 @@ typedef struct {
     /* For solve_one, which wider vectors only slow down: the narrowest with the same bits as f64. */
     const cgb_kernels *narrow;
 } cgb_isa;
+
+static inline void cgb_equip(cgb_workspace *work, const cgb_isa *isa)
+{
+    work->transform = isa->f64->transform, work->sums = isa->f64->mixture_sums;
+    work->logarithms = isa->f32->logarithms, work->layer = isa->f32->layer;
+}
 
 /* The instruction sets that this build has and this processor runs, fastest first, then NULL. */
 const cgb_isa *cgb_usable_isa(int rank);

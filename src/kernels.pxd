@@ -1,7 +1,4 @@
-from fitting cimport (
-    cgb_facts, cgb_histogram, cgb_layer, cgb_logarithms, cgb_mixture_sums, cgb_scale,
-    cgb_transform, cgb_workspace,
-)
+from fitting cimport cgb_facts, cgb_histogram, cgb_mixture, cgb_scale, cgb_split, cgb_workspace
 from libc.stdint cimport int64_t, intptr_t
 
 
@@ -10,8 +7,8 @@ cdef extern from "kernels.h" nogil:
         CGB_MU1, CGB_SIGMA1, CGB_MU2, CGB_SIGMA2, CGB_PRIOR1, CGB_PRIOR2, CGB_COST1, CGB_COST2
         CGB_X, CGB_N_ARGUMENTS, CGB_MAX_RESULTS, CGB_MAX_AXES
         cgb_operation_threshold, cgb_operation_boundaries, cgb_operation_log_odds
-        cgb_operation_posterior, cgb_operation_error_rates, cgb_operation_cut_error_rates
-        cgb_operation_overlap
+        cgb_operation_posterior, cgb_operation_both_posteriors, cgb_operation_error_rates
+        cgb_operation_cut_error_rates, cgb_operation_overlap
 
     ctypedef struct cgb_array:
         char *data
@@ -40,6 +37,8 @@ cdef extern from "kernels.h" nogil:
         int n_edges
         double *edges
         intptr_t *winners
+
+    bint cgb_compares_integers(const cgb_regions *regions, const cgb_samples *samples)
 
     enum:
         CGB_MOMENTS_TILE
@@ -86,10 +85,6 @@ cdef extern from "kernels.h" nogil:
         ) noexcept nogil
         void (*moments_across_problems)(const cgb_labelled *, int64_t) noexcept nogil
         int (*moments_along_samples)(const cgb_labelled *, int64_t) noexcept nogil
-        cgb_transform *transform
-        cgb_mixture_sums *mixture_sums
-        cgb_logarithms *logarithms
-        cgb_layer *layer
 
     ctypedef struct cgb_isa:
         const char *name
@@ -97,6 +92,7 @@ cdef extern from "kernels.h" nogil:
         const cgb_kernels *f32
         const cgb_kernels *narrow
 
+    void cgb_equip(cgb_workspace *work, const cgb_isa *isa)
     const cgb_isa *cgb_usable_isa(int rank)
     int cgb_result_count(int operation)
     void cgb_array_init(cgb_array *array, void *data, char kind, int itemsize, int swapped)
@@ -105,3 +101,18 @@ cdef extern from "kernels.h" nogil:
     void cgb_operand_init(
         cgb_operand *operand, const void *data, int itemsize, int64_t length, int step
     )
+
+
+cdef extern from "one_problem.h" nogil:
+    enum:
+        CGB_NO_MEMORY
+
+    ctypedef struct cgb_core:
+        const cgb_isa **isa
+        int (*split_of_samples)(const cgb_isa *, const cgb_operand *, cgb_split *) noexcept nogil
+        int (*mixture_of_samples)(
+            const cgb_isa *, const cgb_operand *, cgb_mixture *, int *
+        ) noexcept nogil
+
+    int cgb_split_of_samples(const cgb_isa *, const cgb_operand *, cgb_split *)
+    int cgb_mixture_of_samples(const cgb_isa *, const cgb_operand *, cgb_mixture *, int *)

@@ -5,8 +5,10 @@
 #ifdef _OPENMP
 #include <omp.h>
 #define cgb_openmp_threads() omp_get_max_threads()
+#define cgb_openmp_ns() (1e9 * omp_get_wtime())
 #else
 #define cgb_openmp_threads() 0
+#define cgb_openmp_ns() 0.0
 #endif
 
 #if defined(_OPENMP) && !defined(_WIN32)

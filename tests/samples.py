@@ -89,3 +89,23 @@ def assert_same_bits(actual, expected):
     actual, expected = np.asarray(actual), np.asarray(expected)
     assert (actual.shape, actual.dtype.char) == (expected.shape, expected.dtype.char)
     assert actual.astype(expected.dtype).tobytes() == expected.tobytes()
+
+
+def kinds_of_samples(n, seed):
+    """Data that take the fits down their different paths, and onto each of their scales."""
+    rng = np.random.default_rng(seed)
+    upper, noise = rng.random(n) < 0.3, rng.normal(size=n)
+    gaussian = noise + 6 * upper
+    return {
+        "gaussian": gaussian,
+        "one class": noise,
+        "lognormal": np.exp(gaussian / 2),
+        "squares": (gaussian + 5) ** 2,
+        "fluorescence": np.sinh(gaussian),
+        "counts": rng.poisson(np.where(upper, 60, 2)),
+        "floor": np.maximum(gaussian, 0),
+        "gaps": np.where(rng.random(n) < 0.2, rng.choice([np.nan, np.inf], n), gaussian),
+        "bilevel": upper,
+        "constant": np.full(n, 2.5),
+        "missing": np.full(n, np.nan),
+    }

@@ -41,6 +41,10 @@ def test_who_starts_threads():
     assert threads_started(large) >= 1
     assert threads_started("threshold(small, 1, 3, 2)") == 0
     assert threads_started("threshold(large, 1, 3, 2, threads=1)") == 0
+    brief = "for _ in range({}): threshold(np.zeros(10_000), 1, 3, 2)"
+    assert threads_started(brief.format(1)) == 0
+    assert (threads_started(brief.format(50)) >= 1) == cgbthresh.info()["openmp"]
+    assert threads_started(brief.format(50), OMP_NUM_THREADS="1") == 0
     assert threads_started(large, OMP_NUM_THREADS="1") == 0
     assert threads_started("threshold(large, 1, 3, 2, threads=2)", OMP_NUM_THREADS="1") == 1
     assert threads_started(large, "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])") == 0
@@ -61,6 +65,30 @@ def test_calls_of_mixed_sizes_keep_their_threads():
         assert len(alone) < len(few) < len(alone) + 15 <= len(all_of_them)
         kept = set.intersection(*map(threads_after, (100_000, 2_000_000, 200_000, 2_000_000)))
         assert len(kept & all_of_them) == len(alone) + 15
+    """)
+
+
+def test_brief_jobs_give_the_same_bits_and_errors_on_a_team():
+    if not cgbthresh.info()["openmp"]:
+        pytest.skip("Python's threads wake too slowly for them")
+    # A new process, since this one's team may have lost its credit.
+    run_python("""
+        import numpy as np, cgbthresh
+        teams, claim = [], cgbthresh._threads.claim
+        cgbthresh._threads.limit = lambda requested, _: requested or 3
+        cgbthresh._threads.claim = lambda team: teams.append(claim(team)) or teams[-1]
+        for n in (100_003, 5000, 7681):
+            sigma, out = np.linspace(1, 2, n), np.zeros(n)
+            expected = cgbthresh.threshold(0, sigma, 3, 2, threads=1)
+            assert (cgbthresh.threshold(0, sigma, 3, 2, out=out) == expected).all()
+            sigma[-1] = -1
+            try:
+                cgbthresh.threshold(1, sigma, 3, 2, out=out)
+            except ValueError:
+                assert (out == expected).all()
+            else:
+                raise AssertionError("the last share's invalid problem was missed")
+        assert max(teams) == 3 and not cgbthresh._threads.cores_in_use.locked()
     """)
 
 

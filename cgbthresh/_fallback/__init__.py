@@ -7,7 +7,7 @@ To read them, begin at `mixture`, `choice`, `find_threshold`, `priors` or `label
 from collections.abc import Callable
 from typing import Any
 
-from .classes import classify, normal_masses, posteriors, regions
+from .classes import classify, cuts_in_units, normal_masses, posteriors, regions
 from .elementwise import elementwise
 from .estimators import (
     choose_classes,
@@ -28,6 +28,7 @@ __all__ = [
     "choose_classes",
     "class_moments",
     "classify",
+    "cuts_in_units",
     "default_threads",
     "elementwise",
     "extents",

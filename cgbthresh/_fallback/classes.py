@@ -12,6 +12,7 @@ import numpy as np
 from .._blocks import boxes, piece, row_blocks
 from .._math import plain
 from .._math.formulas import normal_mass
+from .._math.transforms import SQRT, Scale, inverse
 from .._operations import Operation
 from .._types import Array, Operand
 from .elementwise import BLOCK, solve
@@ -92,3 +93,10 @@ def posteriors(tables: tuple[Array, ...], x: Operand, model: Array, result: Arra
 def normal_masses(lower: Array, upper: Array, half: Array, result: Array) -> None:
     with np.errstate(all="ignore"):
         result[...] = normal_mass(plain, lower, upper, half)
+
+
+def cuts_in_units(scale: Scale, cuts: Array) -> Array:
+    """An infinite cut is no cut, and stays; so is one below every root."""
+    scale = Scale(scale.kind[:, None], scale.cofactor[:, None])
+    cuts = np.where((scale.kind == SQRT) & (cuts < 0), -np.inf, cuts)
+    return np.where(np.isinf(cuts), cuts, inverse(scale, cuts))

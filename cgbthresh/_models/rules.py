@@ -128,6 +128,17 @@ def posteriors(tables: Tables, dtype: Any, x: Operand, rows: Array, shape: Shape
     return result
 
 
+def posteriors_of_pair(arguments: tuple[float, ...], x: Any) -> Array | None:
+    """As `posteriors` for one model of two classes, or None if the core has no shortcut for `x`."""
+    call = Operation.BOTH_POSTERIORS, (*arguments, x), None, "nan", None
+    found: Array | None = _backend.active.shortcut(_no_answer, *call)
+    return found
+
+
+def _no_answer(*_: Any) -> None:
+    return None
+
+
 def cut_of_pair(arrays: dict[str, Array]) -> Any:
     """As `ordered_cuts` for one model of two classes, at a tenth of the cost."""
     mu, sigma, prior, cost = (arrays[name].tolist() for name in Tables._fields)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _backend
 from .._inputs.options import as_scale
 from .._math import transforms
 from .._math.transforms import LINEAR, LOG, LOG1P, LOGIT, NAMES, SQRT, Scale
@@ -96,10 +97,8 @@ def cuts_in_units(scale: Scale | None, cuts: Array, dtype: np.dtype[Any]) -> Arr
     """
     if scale is None:
         return cuts
-    found = transforms.inverse(_of_rows(scale, np.s_[:, None]), np.ascontiguousarray(cuts))
     with np.errstate(over="ignore", under="ignore"):
-        found = found.astype(dtype, copy=False)
+        found = _backend.active.cuts_in_units(scale, cuts).astype(dtype, copy=False)
     # An x on a cut goes below, but a proportion of 1 is above every cut.
     found[(found == 1) & (scale.kind == LOGIT)[:, None]] = 1 - np.finfo(dtype).epsneg
-    cuts = np.where(cuts < floors(scale, len(cuts)), -np.inf, cuts)
-    return np.where(np.isinf(cuts), cuts, found)
+    return found.astype(FLOAT64, copy=False)

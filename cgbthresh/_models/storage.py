@@ -220,6 +220,15 @@ class ModelBatch:
     def _regions(self) -> Regions:
         return Regions(*map(self._per_model, self._classifier.regions()))
 
+    def _rule(self, cuts: Array | None) -> Regions:
+        """That of cuts in the data's units, or the default."""
+        is_kept = cuts is None and not self._batch  # a batch's could be larger than the batch
+        return self._default_rule if is_kept else self._classifier.rule(cuts)
+
+    @cached_property
+    def _default_rule(self) -> Regions:
+        return self._classifier.regions()
+
     def _error_rate(self) -> Any:
         """The fraction misclassified, without the K x K table of `confusion`."""
         return (self.prior * self._per_model(self._classifier.missed())).sum(axis=-1)

@@ -9,3 +9,4 @@ def register() -> None:
     # A Numba whose internals have moved must not disturb programs that never use cgbthresh.
     with contextlib.suppress(ImportError, AttributeError):
         importlib.import_module("cgbthresh._numba.overloads")
+        importlib.import_module("cgbthresh._numba.splits")

@@ -2,15 +2,13 @@
 # Numba's decorators and code generators have no types.
 # mypy: allow-untyped-calls, allow-untyped-decorators
 
-import inspect
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba.core import cgutils, errors, types
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import intrinsic, register_jitable
 
 from .. import _two_class
 from .._inputs.arrays import as_operand
@@ -18,18 +16,7 @@ from .._inputs.faults import NAN_HINT
 from .._inputs.validity import two_class_fault
 from .._operations import PARAMETERS, Operation, effective_prior
 from .._types import Boundaries, ErrorRates
-
-# Cached machine code cannot hold an address, so it calls the kernel by this name. Users' caches
-# outlive upgrades: the name, the signature and the numbers of the operations must not change.
-_SYMBOL = "cgbthresh_point"
-
-try:
-    from ..cython_api import _SOLVE_ONE_ADDRESS
-except ImportError as error:
-    _UNAVAILABLE = f"cgbthresh needs its compiled core inside Numba, and has none: {error}"
-else:
-    _UNAVAILABLE = ""
-    binding.add_symbol(_SYMBOL, _SOLVE_ONE_ADDRESS)
+from .declaring import SOLVE_ONE, Body, declare
 
 
 class InvalidInputError(ValueError):
@@ -53,7 +40,7 @@ def _solve_one(context: Any, operation: Any, arguments: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         integer, pointer = ir.IntType(32), ir.DoubleType().as_pointer()
         kernel = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(integer, [integer, pointer, pointer]), _SYMBOL
+            builder.module, ir.FunctionType(integer, [integer, pointer, pointer]), SOLVE_ONE
         )
         inputs = cgutils.alloca_once_value(builder, values[1])
         results = cgutils.alloca_once(builder, ir.ArrayType(ir.DoubleType(), 3), zfill=True)
@@ -96,39 +83,12 @@ def _solve(
     return results
 
 
-def _refuses(arguments: dict[str, Any]) -> bool:
-    """Reject what cannot be compiled, and return whether invalid input is to raise."""
-    if _UNAVAILABLE:
-        raise errors.TypingError(_UNAVAILABLE)
-    # An argument that was left out arrives as its default, or wrapped in Omitted.
-    kinds = {n: k.value if isinstance(k, types.Omitted) else k for n, k in arguments.items()}
-    invalid = kinds.pop("invalid")
-    invalid = getattr(invalid, "literal_value", invalid)
-    if invalid not in ("raise", "nan"):
-        raise errors.TypingError("invalid must be the constant 'raise' or 'nan' inside Numba")
-    for name, kind in kinds.items():
-        allowed: tuple[type, ...] = (types.Integer, types.Float, types.Boolean, int)
-        if name in ("prior1", "prior2", "at"):
-            allowed += (types.NoneType, type(None))
-        if not isinstance(kind.type if isinstance(kind, types.Optional) else kind, allowed):
-            raise errors.TypingError(f"{name} must be a real number inside Numba, not {kind}")
-    return bool(invalid == "raise")
-
-
-Body = Callable[..., Any]
-
-
-def _declare(function: Body, build: Callable[[bool], Body]) -> None:
-    """`build` gives the function's body for one choice of `invalid`."""
-    signature = inspect.signature(build(True))
-
-    def choose(*kinds: Any, **named: Any) -> Body:
-        bound = signature.bind(*kinds, **named)
-        bound.apply_defaults()
-        return build(_refuses(bound.arguments))
-
-    choose.__signature__ = signature  # type: ignore[attr-defined]
-    overload(function, prefer_literal=True)(choose)
+def _check(name: str, kind: Any) -> None:
+    allowed: tuple[type, ...] = (types.Integer, types.Float, types.Boolean, int)
+    if name in ("prior1", "prior2", "at"):
+        allowed += (types.NoneType, type(None))
+    if not isinstance(kind.type if isinstance(kind, types.Optional) else kind, allowed):
+        raise errors.TypingError(f"{name} must be a real number inside Numba, not {kind}")
 
 
 _THRESHOLD, _BOUNDARIES = Operation.THRESHOLD.value, Operation.BOUNDARIES.value
@@ -136,8 +96,6 @@ _FULL_RULE, _ONE_CUT = Operation.ERROR_RATES.value, Operation.CUT_ERROR_RATES.va
 _OVERLAP = Operation.OVERLAP.value
 
 # The bodies have the public signatures, without the keyword-only mark that Numba cannot overload.
-# `invalid` is "nan" by default: an exception in a prange is lost, and so is the rest of that
-# thread's share of the loop, which would leave results unwritten without a sign.
 # fmt: off
 
 def _threshold(refuse: bool) -> Body:
@@ -193,9 +151,9 @@ def _overlap(refuse: bool) -> Body:
 
 # fmt: on
 
-_declare(_two_class.threshold, _threshold)
-_declare(_two_class.boundaries, _boundaries)
-_declare(_two_class.log_odds, partial(_at_a_point, Operation.LOG_ODDS.value))
-_declare(_two_class.posterior, partial(_at_a_point, Operation.POSTERIOR.value))
-_declare(_two_class.error_rates, _error_rates)
-_declare(_two_class.overlap, _overlap)
+declare(_two_class.threshold, _threshold, _check)
+declare(_two_class.boundaries, _boundaries, _check)
+declare(_two_class.log_odds, partial(_at_a_point, Operation.LOG_ODDS.value), _check)
+declare(_two_class.posterior, partial(_at_a_point, Operation.POSTERIOR.value), _check)
+declare(_two_class.error_rates, _error_rates, _check)
+declare(_two_class.overlap, _overlap, _check)

@@ -33,7 +33,7 @@ static int are_apart(const cgb_mixture *m)
     return m->converged && m->beats_one_class;
 }
 
-static int is_separated(const cgb_mixture *m) { return m->distinct && are_apart(m); }
+int cgb_is_separated(const cgb_mixture *m) { return m->distinct && are_apart(m); }
 
 static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int equal_sigma)
 {
@@ -59,7 +59,7 @@ static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int eq
 static void keep(const cgb_mixture *m, cgb_mixture *result)
 {
     double *information = memcpy(result->information, m->information, (size_t)(9 * m->n_classes * m->n_classes) * sizeof(double));
-    *result = *m, result->information = information, result->one_cut &= is_separated(m);
+    *result = *m, result->information = information, result->one_cut &= cgb_is_separated(m);
 }
 
 /* ---- Whether the samples can be taken literally ---- */
@@ -213,7 +213,7 @@ static int rank_of(const candidate *c, const double *least_costs, double total)
         return RULED_OUT;
     if (c->as_class && c->as_class < CGB_MOST_OUTLIERS * total && !suits_best) /* so few could as well be outliers */
         return RULED_OUT;
-    if (is_separated(&c->mixture))
+    if (cgb_is_separated(&c->mixture))
         return SEPARATED;
     if (c->outliers > CGB_MOST_OUTLIERS * total)
         return MANY_OUTLIERS;
@@ -274,7 +274,7 @@ static void find_best(cgb_workspace *work, cgb_observed samples, int equal_sigma
         if (!(aside & ~masses.found))
             try_explanation(work, &all, aside);
     const cgb_mixture *best = winner_of(&all);
-    if (best && is_separated(best)) {
+    if (best && cgb_is_separated(best)) {
         keep(best, result);
         return;
     }

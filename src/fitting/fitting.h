@@ -118,6 +118,9 @@ typedef struct {
     int converged, beats_one_class, distinct, one_cut, counts;
 } cgb_mixture;
 
+/* Whether its classes are distinct, as Fit.separated says it. */
+int cgb_is_separated(const cgb_mixture *mixture);
+
 /* Each returns the status. The caller sets the mixture's `n_classes` and the room for its `information`. */
 int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, cgb_mixture *result);
 

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "levels.h"
 #include "passes.h"
 
 /* A block of problems with storage of its own, to be filled pair by pair. */
@@ -147,8 +148,6 @@ static int regions(const cgb_models *models, const cgb_regions *result, int64_t 
 
 /* ---- Samples ---- */
 
-enum { MOST_EDGES_TO_SCAN = 32 };
-
 /* How many edges lie below x, by bisection without branches. */
 CGB_INLINE int rank(const double *edges, int count, double x)
 {
@@ -183,7 +182,7 @@ CGB_INLINE void scan_edges(const double *edges, const intptr_t *winners, int n_e
 
 static void classify_block(const cgb_regions *rule, const cgb_samples *samples, int64_t at, int count, intptr_t *classes)
 {
-    const int n_edges = rule->n_edges, scan = cgb_is_uniform(&samples->model) && n_edges <= MOST_EDGES_TO_SCAN;
+    const int n_edges = rule->n_edges, scan = cgb_scans_edges(rule, samples);
     buffer spare, found;
     const double *x = read_block(&samples->x, at, count, &spare);
     cgb_gather(&samples->model, at, scan ? 1 : count, found.at, sizeof(double));
@@ -203,23 +202,49 @@ static void classify_block(const cgb_regions *rule, const cgb_samples *samples, 
         scan_edges(edges, winners, rank(edges, n_edges, INFINITY), x, count, classes);
 }
 
+/* Copies the classes of a block to their place among integers of any size. */
+#define CONVERT_TO(type, found) for (int i = 0; i < count; i++) ((type *)classes)[at + i] = (type)found[i]
+#define WRITE_CLASSES(found)                   \
+    switch (itemsize) {                        \
+    case 1: CONVERT_TO(int8_t, found); break;  \
+    case 2: CONVERT_TO(int16_t, found); break; \
+    case 4: CONVERT_TO(int32_t, found); break; \
+    case 8: CONVERT_TO(int64_t, found); break; \
+    }
+
+static void classify_integers(const cgb_regions *rule, const cgb_samples *samples, void *classes, int itemsize, int64_t start, int64_t stop)
+{
+    enum { LENGTH = 8192 }; /* samples, which stay in the first-level cache between passes */
+    int8_t found[LENGTH];
+    double model;
+    cgb_gather(&samples->model, 0, 1, &model, sizeof model);
+    const int n_edges = rule->n_edges;
+    const staircase s = staircase_of(rule->edges + (int64_t)model * n_edges, rule->winners + (int64_t)model * (n_edges + 1), n_edges, &samples->x.values);
+    for (int64_t at = start; at < stop; at += LENGTH) {
+        const int count = stop - at < LENGTH ? (int)(stop - at) : LENGTH;
+        climb(&s, &samples->x.values, at, count, itemsize == 1 ? (int8_t *)classes + at : found);
+        if (itemsize != 1)
+            WRITE_CLASSES(found)
+    }
+}
+
 static void classify(const cgb_regions *rule, const cgb_samples *samples, void *classes, int itemsize, int64_t start, int64_t stop)
 {
     const int is_index = itemsize == sizeof(intptr_t);
     intptr_t found[BLOCK];
+    if (cgb_compares_integers(rule, samples)) {
+        classify_integers(rule, samples, classes, itemsize, start, stop);
+        return;
+    }
     for (int64_t at = start; at < stop; at += BLOCK) {
         const int count = block_length(at, stop);
         classify_block(rule, samples, at, count, is_index ? (intptr_t *)classes + at : found);
-#define CONVERT(type) for (int i = 0; i < count; i++) ((type *)classes)[at + i] = (type)found[i]
-        switch (is_index ? 0 : itemsize) {
-        case 1: CONVERT(int8_t); break;
-        case 2: CONVERT(int16_t); break;
-        case 4: CONVERT(int32_t); break;
-        case 8: CONVERT(int64_t); break;
-        }
-#undef CONVERT
+        if (!is_index)
+            WRITE_CLASSES(found)
     }
 }
+#undef WRITE_CLASSES
+#undef CONVERT_TO
 
 /* The log-odds of class c against class 1 of each problem, into the first result. */
 static void challenge(pairs *p, const cgb_models *models, const int64_t *firsts, int c, int count)

@@ -2,8 +2,9 @@
 
 cimport cython
 cimport numpy as cnp
-from kernels cimport cgb_models, cgb_operand, cgb_regions, cgb_samples
-from libc.stdint cimport int64_t
+from fitting cimport cgb_cut_in_units, cgb_scale
+from kernels cimport cgb_compares_integers, cgb_models, cgb_operand, cgb_regions, cgb_samples
+from libc.stdint cimport int64_t, intptr_t
 
 
 cdef cgb_models describe_models(tuple tables) except *:
@@ -56,7 +57,11 @@ def classify(edges, winners, x, model, cnp.ndarray result):
     describe_samples(&job.samples, x, model, (<object> result).shape)
     job.classes = table_data(result, cnp.PyArray_TYPE(result))
     job.itemsize = cnp.PyArray_ITEMSIZE(result)
-    execute(job, cnp.PyArray_SIZE(result), 1 + min(job.regions.n_edges / 4.0, 20), None)
+    job.has_even_items = True
+    cdef double item_ns = 1 + min(job.regions.n_edges / 4.0, 20)
+    if cgb_compares_integers(&job.regions, &job.samples):
+        item_ns = 0.02 * job.itemsize + 0.005 * job.regions.n_edges
+    execute(job, cnp.PyArray_SIZE(result), item_ns, None)
 
 
 @cython.auto_pickle(False)
@@ -98,3 +103,29 @@ def normal_masses(lower, upper, half, result):
         describe(&job.intervals[i], job.arrays[i], result.shape)
     describe(&job.result, result, result.shape)
     execute(job, result.size, 10, None)
+
+
+@cython.auto_pickle(False)
+cdef class CutsInUnits(Job):
+    cdef const intptr_t *kinds
+    cdef const double *cofactors
+    cdef double *cuts
+    cdef int64_t n_cuts  # of each model
+
+    cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
+        cdef int64_t model, i
+        cdef cgb_scale scale
+        for model in range(start, stop):
+            scale.kind, scale.cofactor = <int> self.kinds[model], self.cofactors[model]
+            for i in range(model * self.n_cuts, (model + 1) * self.n_cuts):
+                self.cuts[i] = cgb_cut_in_units(scale, self.cuts[i])
+        return 0
+
+
+def cuts_in_units(scale, cuts):
+    cdef CutsInUnits job = CutsInUnits()
+    job.arrays = kinds, cofactors, result = scale.kind.astype("intp"), scale.cofactor, cuts.copy()
+    job.kinds, job.cofactors, job.cuts = indices(kinds), doubles(cofactors), doubles(result)
+    job.n_cuts = cuts.shape[1]
+    execute(job, len(cuts), 10.0 * job.n_cuts, None)
+    return result

@@ -46,6 +46,7 @@ cdef class Elementwise(Job):
         cdef bint has_tails = self.call.operation >= cgb_operation_error_rates
         cdef double item_ns = (1.0 if single else 2.0) * (6 if has_tails else 1)
         cdef cgb_operand *out = &self.call.results[0]
+        self.has_even_items = True
         self.kernels = isa.f32 if single else isa.f64
         self.fatal = INVALID if refuse and not undo else 0  # only a whole backup can be restored
         if count == 0:

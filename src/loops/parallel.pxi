@@ -12,6 +12,7 @@ from cgbthresh import _threads
 
 cdef extern from "openmp.h" nogil:
     int cgb_openmp_threads()
+    double cgb_openmp_ns()
     int cgb_steady_team(int wanted, int most)
 
 cdef extern from "<fenv.h>" nogil:
@@ -46,6 +47,7 @@ cdef class Job:
 
     cdef int fatal  # reports, besides NO_MEMORY, after which the rest is not worth running
     cdef bint has_slow_items  # OpenMP's wait for another thread's item would be deaf to Ctrl-C
+    cdef bint has_even_items  # so equal shares take equally long
     cdef object arrays  # kept alive for any thread that outlasts an interrupt
     cdef fenv_t callers_mode
 
@@ -92,8 +94,7 @@ cdef int run_with_openmp(
     return report
 
 
-cdef int execute(Job job, int64_t count, double item_ns, threads) except -1:
-    """Run `count` items of about `item_ns` each, and return what they report."""
+cdef int run_in_rounds(Job job, int64_t count, double item_ns, threads) except -1:
     cdef bint use_openmp = False
     cdef int team = 1, most = 1, report = 0
     cdef double shares = count * item_ns / OPENMP_SHARE, round_ns = FIRST_ROUND, began = 0
@@ -127,6 +128,16 @@ cdef int execute(Job job, int64_t count, double item_ns, threads) except -1:
     finally:
         if team > 1:
             _threads.cores_in_use.release()  # with no Python frame for Ctrl-C to land in
+    return report
+
+
+cdef int execute(Job job, int64_t count, double item_ns, threads) except -1:
+    """Run `count` items of about `item_ns` each, and return what they report."""
+    cdef int report
+    if is_brief(job, count * item_ns, threads):
+        report = run_briefly(job, count, item_ns)
+    else:
+        report = run_in_rounds(job, count, item_ns, threads)
     if report & NO_MEMORY:
         raise MemoryError("cgbthresh could not allocate its working memory")
     return report

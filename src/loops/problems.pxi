@@ -4,6 +4,7 @@ cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from fitting cimport CGB_CANCELLED, CGB_FINISHED, CGB_LINEAR, cgb_attempt, cgb_scale, cgb_workspace
+from kernels cimport cgb_equip
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 
@@ -53,8 +54,7 @@ cdef class OnProblems(Job):
         cdef cgb_workspace work
         cdef int64_t i
         cdef int outcome
-        work.transform, work.sums = isa.f64.transform, isa.f64.mixture_sums
-        work.logarithms, work.layer = isa.f32.logarithms, isa.f32.layer
+        cgb_equip(&work, isa)
         work.is_cancelled, work.context = is_cancelled, <void *> self
         for i in range(start, stop):
             outcome = CGB_CANCELLED if self.cancelled else cgb_attempt(&work, estimate_one, i)

@@ -9,7 +9,8 @@ from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from kernels cimport (
     CGB_COST1, CGB_MAX_RESULTS, CGB_N_ARGUMENTS, CGB_PRIOR1, CGB_PRIOR2, cgb_call, cgb_operand_init,
-    cgb_operation_boundaries, cgb_operation_threshold, cgb_result_count,
+    cgb_operation_both_posteriors, cgb_operation_boundaries, cgb_operation_threshold,
+    cgb_result_count,
 )
 from libc.float cimport FLT_MAX, FLT_MIN
 from libc.math cimport fabs
@@ -107,16 +108,30 @@ cdef inline object describe_result(cgb_call *call, int index, Result *result, ou
     return out
 
 
+cdef inline object describe_posteriors(cgb_call *call, Result *result):
+    """One new table of doubles, with the classes in their order on its last axis."""
+    cdef cnp.npy_intp lengths[CGB_MAX_AXES]
+    cdef int i
+    for i in range(result.ndim):
+        lengths[i] = shape_of(result)[i]
+    lengths[result.ndim] = 2
+    table = cnp.PyArray_SimpleNew(result.ndim + 1, lengths, cnp.NPY_DOUBLE)
+    for i in range(2):
+        cgb_operand_init(&call.results[i], doubles(table) + 1 - i, 8, result.count, 2)
+    return table
+
+
 cdef object on_arrays(
     int operation, PyObject **arguments, Numbers *numbers, out, bint refuse, threads
 ):
     cdef int i
     cdef Result result
-    result.ndim, result.count, result.single = 0, 1, not numbers.from_numpy
+    cdef bint is_table = operation == cgb_operation_both_posteriors
+    result.ndim, result.count, result.single = 0, 1, not (numbers.from_numpy or is_table)
     for i in range(CGB_N_ARGUMENTS):
         if numbers.arrays & 1 << i and not broadcast(&result, <cnp.ndarray> arguments[i]):
             return None
-    if result.ndim == 0:
+    if result.ndim == 0 or result.ndim + is_table > CGB_MAX_AXES:
         return None
     if out is not None and not (type(out) is ndarray and can_receive(<cnp.ndarray> out, &result)):
         return None
@@ -125,7 +140,9 @@ cdef object on_arrays(
     job.call.operation = operation
     if not describe_arguments(job, arguments, numbers, &result, out):
         return None
-    if cgb_result_count(operation) == 1:
+    if is_table:
+        results = describe_posteriors(job.call, &result)
+    elif cgb_result_count(operation) == 1:
         results = describe_result(job.call, 0, &result, out)
     else:
         results = tuple([

@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 from calls import CALLS, assert_exact, documented, problems
-from samples import assert_same_bits
+from samples import assert_same_bits, kinds_of_samples
 
 import cgbthresh
 
@@ -70,6 +70,18 @@ def batches(Py_ssize_t n, const double[:, ::1] a, double[:, ::1] r, int8_t[::1] 
         cgb.error_rates_batch(n, m1, s1, m2, s2, w1, w2, NULL, &r[7, 0], &r[8, 0]),
         cgb.overlap_batch(n, m1, s1, m2, s2, &r[9, 0]),
     }
+
+def split(const double[::1] x, Py_ssize_t n):
+    return cgb.find_threshold(&x[0], n)
+
+def mixture(const double[::1] x, Py_ssize_t n):
+    return cgb.fit_mixture(&x[0], n)
+
+def cuts_of_rows(const double[:, ::1] x, double[:, ::1] cuts):
+    cdef Py_ssize_t i
+    for i in prange(x.shape[0], nogil=True, num_threads=2):
+        cuts[0, i] = cgb.find_threshold(&x[i, 0], x.shape[1]).threshold
+        cuts[1, i] = cgb.fit_mixture(&x[i, 0], x.shape[1]).threshold
 """
 
 SETUP = """
@@ -175,3 +187,48 @@ def test_documented_cython(consumer):
     consumer.posteriors(image, background, out)
     assert_exact("posterior", [out], (image, background[:, None], 1, 3, 2))
     assert_exact("threshold", [consumer.cut(3)], (0, 0, 1, 3, 2))
+
+
+def assert_fits_as_python(consumer, x):
+    x = np.ascontiguousarray(x, float)
+    for found, expected in (
+        (consumer.split(x, len(x)), cgbthresh.find_threshold(x, invalid="nan")),
+        (consumer.mixture(x, len(x)), cgbthresh.fit_mixture(x, invalid="nan")),
+    ):
+        for name, value in found.items():
+            np.testing.assert_array_equal(value, getattr(expected, name), name)
+
+
+@pytest.mark.filterwarnings("ignore:.*(not separated|did not converge)")
+def test_cython_fits_give_the_bits_of_python(consumer, backend, seed):
+    if backend == "numpy":
+        pytest.skip("Cython always calls the compiled core")
+    for n in (1, 3, 40, 2000):
+        for x in kinds_of_samples(n, seed).values():
+            assert_fits_as_python(consumer, x)
+
+
+@pytest.mark.usefixtures("compiled")
+@pytest.mark.filterwarnings("ignore:.*(not separated|did not converge)")
+@pytest.mark.parametrize("n", [2**16, 2**16 + 1, 1_200_000, 4_250_000, 9_000_000])
+def test_cython_fits_pool_long_problems_as_python_does(consumer, n, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(6 * (rng.random(n) < 0.3))
+    assert_fits_as_python(consumer, x)
+    if n < 2e6:
+        assert_fits_as_python(consumer, np.round(np.exp(x + 5)))
+
+
+@pytest.mark.usefixtures("compiled")
+def test_cython_fits_in_the_callers_prange(consumer, seed):
+    rng = np.random.default_rng(seed)
+    x, cuts = rng.normal(8 * (rng.random((30, 500)) < 0.5)), np.empty((2, 30))
+    x[7] = np.nan
+    consumer.cuts_of_rows(x, cuts)
+    for found, fit in zip(cuts, (cgbthresh.find_threshold, cgbthresh.fit_mixture), strict=True):
+        np.testing.assert_array_equal(found, fit(x, axis=1, invalid="nan").threshold)
+    assert np.isnan(cuts[:, 7]).all()
+    assert abs(np.delete(cuts, 7, axis=1) - 4).max() < 1.5
+    for n in (0, -1):
+        assert np.isnan(consumer.split(x[0], n)["threshold"])
+        assert np.isnan(consumer.mixture(x[0], n)["threshold"])

@@ -6,6 +6,7 @@ import pytest
 from calls import CALLS, assert_exact, problems
 from oracle import Pair
 from processes import run_python
+from samples import kinds_of_samples
 
 import cgbthresh
 from cgbthresh._numba import register
@@ -80,9 +81,40 @@ def test_an_invalid_element_does_not_cut_a_parallel_loop_short():
     np.testing.assert_array_equal(cuts(np.tile([-1.0, 1], 4)), [np.nan, 1.5] * 4)
 
 
+@pytest.mark.filterwarnings("ignore:.*not separated")
+def test_find_threshold_gives_the_bits_of_python(seed):
+    compiled = numba.njit(lambda x: cgbthresh.find_threshold(x))
+    long = kinds_of_samples(100_000, seed)
+    levels = np.round(long["gaussian"] * 10)
+    for x in (
+        *kinds_of_samples(500, seed).values(),
+        np.empty(0),
+        long["lognormal"][::-3],
+        long["lognormal"].astype("float32"),
+        long["bilevel"],
+        levels.astype("int8"),
+        (levels + 100).astype("uint8"),
+        (long["gaussian"] * 2000).astype("int64"),  # counted, where floats would be pooled
+        (long["gaussian"] * 1e6).astype("int64"),
+    ):
+        expected = cgbthresh.find_threshold(x, invalid="nan")
+        for name, value in compiled(x)._asdict().items():
+            np.testing.assert_array_equal(value, getattr(expected, name), name)
+
+
+def test_find_threshold_raises_only_on_request():
+    raising = numba.njit(lambda x: cgbthresh.find_threshold(x, invalid="raise").threshold)
+    assert raising(np.repeat([0.5, 4.5], 50)) == 2.5
+    with pytest.raises(ValueError, match="x has no samples"):
+        raising(np.full(3, np.nan))
+
+
 def test_what_cannot_be_compiled_is_named():
     with pytest.raises(numba.TypingError, match="mu1 must be a real number inside Numba"):
         numba.njit(lambda mu: cgbthresh.threshold(mu, 1, 3, 2))(np.zeros(2))
+    for x in (np.zeros((2, 2)), np.zeros(2, complex), 1.0):
+        with pytest.raises(numba.TypingError, match="x must be a 1-D array of real numbers"):
+            numba.njit(lambda x: cgbthresh.find_threshold(x))(x)
     with pytest.raises(numba.TypingError, match="invalid must be the constant 'raise' or 'nan'"):
         numba.njit(lambda: cgbthresh.threshold(0, 1, 3, 2, invalid="skip"))()
 
@@ -100,13 +132,22 @@ def cuts(means):
     for i in numba.prange(len(means)):
         result[i] = cgbthresh.boundaries(0, 1, means[i], 1).upper
     return result
+
+@numba.njit(parallel=True, cache=True)
+def splits(rows):
+    result = numpy.empty(len(rows))
+    for i in numba.prange(len(rows)):
+        result[i] = cgbthresh.find_threshold(rows[i]).threshold
+    return result, cgbthresh.find_threshold(rows[0])
 """)
     code = f"""
         import sys, numpy
         sys.path.insert(0, {str(tmp_path)!r})
-        from loop import cuts
+        from loop import cuts, splits
         print(cuts(numpy.array([2.0, 4.0, 6.0])).tolist(), len(cuts.stats.cache_hits))
+        found, first = splits(numpy.repeat([[0.5, 4.5], [1.5, 6.5]], 50, axis=1))
+        print(found.tolist(), first.separated, len(splits.stats.cache_hits))
     """
     for hits in (0, 1):
         done = run_python(code, PYTHONWARNINGS="error", NUMBA_CACHE_DIR=str(tmp_path))
-        assert done.stdout.strip() == f"[1.0, 2.0, 3.0] {hits}"
+        assert done.stdout.splitlines() == [f"[1.0, 2.0, 3.0] {hits}", f"[2.5, 4.0] True {hits}"]

@@ -1,0 +1,22 @@
+/* The fits of one run of samples with no options, from start to end on the caller's thread. They are
+ * what other libraries' compiled code calls, by way of cython_api.pyx. */
+#ifndef CGB_ONE_PROBLEM_H
+#define CGB_ONE_PROBLEM_H
+
+#include "kernels.h"
+
+/* Each returns the status, which is CGB_NO_MEMORY if that ran out. `x` has one axis and no mask. */
+int cgb_split_of_samples(const cgb_isa *isa, const cgb_operand *x, cgb_split *split);
+/* Of two classes. It sets no `information`. */
+int cgb_mixture_of_samples(const cgb_isa *isa, const cgb_operand *x, cgb_mixture *mixture, int *separated);
+
+enum { CGB_NO_MEMORY = -1 };
+
+/* What the core hands to cython_api.pyx, which is a library of its own and so cannot link to it. */
+typedef struct {
+    const cgb_isa **isa; /* the one in use */
+    int (*split_of_samples)(const cgb_isa *, const cgb_operand *, cgb_split *);
+    int (*mixture_of_samples)(const cgb_isa *, const cgb_operand *, cgb_mixture *, int *);
+} cgb_core;
+
+#endif
