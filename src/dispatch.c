@@ -50,6 +50,11 @@ static int highest_rung(void)
     identify(7, registers);
     if (!has_all(registers[1], bmi1_avx2_bmi2))
         return 0;
+#ifdef __APPLE__
+    /* macOS reports the state of AVX-512 only once a thread has used it, so the answer would differ
+     * between processes. Before 12.2 it also corrupts the mask registers on a signal. */
+    return 1;
+#endif
     return has_all(registers[1], avx512_f_dq_cd_bw_vl) && has_all(saved_state(), masks_and_zmm) ? 2 : 1;
 }
 

@@ -49,7 +49,7 @@ jobs:
 
   checks:
     name: Linters, sanitizers and other builds
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04  # the scripts install Debian's packages by name, so it must not drift
     timeout-minutes: 30
     permissions:
       contents: read
