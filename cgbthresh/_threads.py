@@ -99,14 +99,6 @@ def limit(requested: int | None, openmp_threads: int) -> int:
     return int(min(requested or _default(openmp_threads), cores, cpu_quota(), _THREAD_LIMIT))
 
 
-def claim(team: int) -> int:
-    """The team that a call gets if it asks for `team`. Above 1, it holds `cores_in_use`.
-
-    One call at a time gets a team: callers on several threads are parallel already.
-    """
-    return team if team > 1 and cores_in_use.acquire(blocking=False) else 1
-
-
 def _wait_for(future: Any) -> int:
     """In short waits, since one long one is deaf to Ctrl-C in notebooks and on Windows."""
     while True:

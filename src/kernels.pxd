@@ -104,9 +104,6 @@ cdef extern from "kernels.h" nogil:
 
 
 cdef extern from "one_problem.h" nogil:
-    enum:
-        CGB_NO_MEMORY
-
     ctypedef struct cgb_core:
         const cgb_isa **isa
         int (*split_of_samples)(const cgb_isa *, const cgb_operand *, cgb_split *) noexcept nogil

@@ -106,7 +106,7 @@ static int run(const cgb_isa *isa, cgb_task *task, const cgb_operand *x, void *r
     cgb_workspace work;
     cgb_equip(&work, isa);
     work.is_cancelled = is_never_cancelled, work.context = &own;
-    return cgb_attempt(&work, task, 0) == CGB_FINISHED ? own.status : CGB_NO_MEMORY;
+    return cgb_attempt(&work, task, 0) == CGB_FINISHED ? own.status : CGB_UNFINISHED;
 }
 
 static void find_threshold(cgb_workspace *work, int64_t item)

@@ -5,12 +5,12 @@
 
 #include "kernels.h"
 
-/* Each returns the status, which is CGB_NO_MEMORY if that ran out. `x` has one axis and no mask. */
+/* Each returns the status, or CGB_UNFINISHED if memory ran out. `x` has one axis and no mask. */
 int cgb_split_of_samples(const cgb_isa *isa, const cgb_operand *x, cgb_split *split);
 /* Of two classes. It sets no `information`. */
 int cgb_mixture_of_samples(const cgb_isa *isa, const cgb_operand *x, cgb_mixture *mixture, int *separated);
 
-enum { CGB_NO_MEMORY = -1 };
+enum { CGB_UNFINISHED = -1 };
 
 /* What the core hands to cython_api.pyx, which is a library of its own and so cannot link to it. */
 typedef struct {

@@ -1,5 +1,6 @@
 import binascii
 import os
+from unittest import mock
 
 import pytest
 
@@ -61,12 +62,12 @@ def on_three_threads(monkeypatch):
     def call(function, *arguments, **options):
         if cgbthresh.info()["backend"] == "numpy":
             pytest.skip("the fallback has no threads")
-        teams, claim = [], _threads.claim
+        lock = mock.Mock(wraps=_threads.cores_in_use)
         with monkeypatch.context() as patch:
             patch.setattr(_threads, "limit", lambda requested, _: requested or 1)
-            patch.setattr(_threads, "claim", lambda team: teams.append(claim(team)) or teams[-1])
+            patch.setattr(_threads, "cores_in_use", lock)
             result = function(*arguments, threads=3, **options)
-        assert max(teams, default=1) > 1, "the call is too small to be shared out"
+        assert lock.release.called, "the call is too small to be shared out"
         return result
 
     return call

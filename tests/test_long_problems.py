@@ -75,3 +75,13 @@ def test_no_copy_of_the_samples():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4e6
+
+
+@pytest.mark.filterwarnings("ignore:.*did not converge")
+def test_a_neighbours_range_does_not_decide_whether_integers_are_pooled():
+    x = np.tile((1000 * draw(70_000)).astype("int32"), (2, 1))
+    x[0, 0] = 10**6
+    alone = fit_mixture(x[1]).mu
+    assert_same_bits(fit_mixture(x, axis=1).mu[1], alone)
+    keys = np.r_[np.zeros(70_000, int), np.repeat(np.arange(1, 11), 200)]
+    assert_same_bits(fit_mixture(np.r_[x[1], x[1, :2000]], by=keys).mu[0], alone)

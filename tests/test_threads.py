@@ -74,9 +74,9 @@ def test_brief_jobs_give_the_same_bits_and_errors_on_a_team():
     # A new process, since this one's team may have lost its credit.
     run_python("""
         import numpy as np, cgbthresh
-        teams, claim = [], cgbthresh._threads.claim
+        from unittest import mock
+        lock = cgbthresh._threads.cores_in_use = mock.Mock(wraps=cgbthresh._threads.cores_in_use)
         cgbthresh._threads.limit = lambda requested, _: requested or 3
-        cgbthresh._threads.claim = lambda team: teams.append(claim(team)) or teams[-1]
         for n in (100_003, 5000, 7681):
             sigma, out = np.linspace(1, 2, n), np.zeros(n)
             expected = cgbthresh.threshold(0, sigma, 3, 2, threads=1)
@@ -88,7 +88,24 @@ def test_brief_jobs_give_the_same_bits_and_errors_on_a_team():
                 assert (out == expected).all()
             else:
                 raise AssertionError("the last share's invalid problem was missed")
-        assert max(teams) == 3 and not cgbthresh._threads.cores_in_use.locked()
+        assert lock.release.called and not lock.locked()
+    """)
+
+
+@linux
+@several_cores
+def test_an_interrupt_never_leaves_the_team_claimed():
+    run_python("""
+        import signal, numpy as np, cgbthresh
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        mu = np.zeros(60_000)
+        for i in range(1000):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 1e-6 * (20 + i % 200))
+                while True:
+                    cgbthresh.threshold(mu, 1, 3, 2, threads=(None, 2)[i % 2])
+            except KeyboardInterrupt:
+                assert not cgbthresh._threads.cores_in_use.locked()
     """)
 
 

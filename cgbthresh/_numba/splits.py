@@ -13,7 +13,7 @@ from .._fitting.automatic import find_threshold
 from .._types import Status
 from .declaring import SPLIT_SAMPLES, Body, declare
 
-_VALID, _NO_SAMPLES = Status.VALID.value, Status.NO_SAMPLES.value
+_VALID = Status.VALID.value
 
 
 class Cut(NamedTuple):
@@ -63,9 +63,9 @@ def _find_threshold(refuse: bool) -> Body:
     def body(x: Any, invalid: str = "nan") -> Any:
         found: Any = _split_samples(x)  # type: ignore[call-arg]
         status, threshold, confidence, separated = found
-        if refuse and status == _NO_SAMPLES:
+        if refuse and status > _VALID:  # without weights or controls, there is no other fault
             raise ValueError("x has no samples: it is empty, or all are NaN or infinite")
-        if refuse and status != _VALID:
+        if refuse and status < _VALID:
             raise MemoryError("cgbthresh could not allocate its working memory")
         return Cut(threshold, separated != 0, confidence)
 

@@ -6,7 +6,8 @@
 #include "block.h"
 
 /* One rule for signed integers: a sample's class is `lowest`, plus the step of each level that it
- * exceeds. Unsigned samples become signed, in the same order, when their top bit is flipped. */
+ * exceeds. Unsigned samples become signed, in the same order, when their top bit is flipped.
+ * A rule with so few edges has few enough classes for a byte. */
 typedef struct {
     int flip, lowest, n_steps;
     int levels[CGB_MOST_EDGES_TO_SCAN + 2], steps[CGB_MOST_EDGES_TO_SCAN + 2];

@@ -218,7 +218,7 @@ CGB_INLINE int formula_pass(int operation, int crosses_plainly, const problems *
 NOT_INLINE void find_constants(int operation, problems *block, int n_vectors)
 {
     block->n_vectors = 1;
-    if (!varies(block, SHARE)) {
+    if (!varies(block, SHARE)) { /* if the weights do, then each block replaces the other two */
         reduce_peak_ratios(block, 1);
         finish_peak_ratios(block);
         for (int v = 1; v < n_vectors; v++)

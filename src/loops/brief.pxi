@@ -58,8 +58,7 @@ cdef int brief_team(double work_ns) except -1:
     if now > recent.expiry or openmp_threads != recent.openmp_threads:
         recent = Limit(_threads.limit(None, openmp_threads), openmp_threads, now + LIMIT_LIFE)
     # The size at which a share of the work and the cost of the threads add up to the least.
-    cdef int team = min(recent.most, <int> sqrt(work_ns / THREAD_COST))
-    return _threads.claim(team) if team > 1 else 1
+    return claim(min(recent.most, <int> sqrt(work_ns / THREAD_COST)))
 
 
 cdef int run_in_equal_shares(Job job, int64_t count, double item_ns, int team) noexcept nogil:

@@ -1,4 +1,4 @@
-# The one parallel loop. Every compiled primitive is a Job that `execute` spreads over threads.
+# Every compiled primitive is a Job that `execute` spreads over threads.
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
@@ -71,6 +71,15 @@ cdef class Job:
         return report
 
 
+cdef int claim(int team) except -1:
+    """The team that a call gets if it asks for `team`. Above 1, it holds `cores_in_use`.
+
+    One call at a time gets a team: callers on several threads are parallel already. The lock is
+    taken and released here and not in Python, in whose frames Ctrl-C could leave it held.
+    """
+    return team if team > 1 and _threads.cores_in_use.acquire(False) else 1
+
+
 cdef inline int64_t task_start(
     int64_t start, int64_t stop, int64_t least, int task, int n_tasks
 ) noexcept nogil:
@@ -105,7 +114,7 @@ cdef int run_in_rounds(Job job, int64_t count, double item_ns, threads) except -
             shares = count * item_ns / PYTHON_SHARE
         fegetenv(&job.callers_mode)
         most = _threads.limit(threads, cgb_openmp_threads())
-        team = _threads.claim(min(most, <int64_t> shares, count))
+        team = claim(min(most, <int64_t> shares, count))
     while 2 * least * item_ns <= TASK:  # a power of two, so that tasks hold whole blocks
         least *= 2
     try:
@@ -127,7 +136,7 @@ cdef int run_in_rounds(Job job, int64_t count, double item_ns, threads) except -
             PyErr_CheckSignals()
     finally:
         if team > 1:
-            _threads.cores_in_use.release()  # with no Python frame for Ctrl-C to land in
+            _threads.cores_in_use.release()
     return report
 
 

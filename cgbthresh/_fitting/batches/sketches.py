@@ -1,4 +1,7 @@
-"""The Sketches of any samples: of short problems in full, and of long or split ones in pieces."""
+"""The Sketches of any samples: of short problems in full, and of long or split ones in pieces.
+
+src/one_problem.c takes the same steps on one thread, with the same constants, for the same bits.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -64,42 +67,50 @@ def as_samples(values: Array, weights: Array) -> Ragged:
     return Ragged(Operand(values), Operand(weights), None, offsets, n_batch=1)
 
 
-def _counted(samples: Ragged, threads: int | None) -> Ragged:
-    """Integers as their levels and counts, if those are fewer. That needs no sort."""
+def _counted(samples: Ragged, threads: int | None) -> tuple[Ragged, Any]:
+    """Integers as their levels and counts, if those are fewer. That needs no sort.
+
+    It also says which problems have so few levels that they are never pooled, since that must not
+    depend on their neighbours.
+    """
     x, count = samples.x.values, len(samples.offsets) - 1
     if x.size < _LEAST_TO_COUNT or x.dtype.kind == "f" or samples.weights is not None:
-        return samples
+        return samples, np.False_
     if x.itemsize == 1:  # all its levels cost less than a pass to find the extent
         lows = np.full(count, -_BYTE_LEVELS / 2 if x.dtype.kind == "i" else 0.0)
-        n_levels = _BYTE_LEVELS
+        highs = lows + _BYTE_LEVELS - 1
     else:
         lows, highs = np.nan_to_num(_backend.active.extents(samples, threads), posinf=0, neginf=0)
-        n_levels = int((highs - lows).max()) + 1
+    n_levels, has_few_levels = int((highs - lows).max()) + 1, highs - lows < LONG_PROBLEM
     if n_levels > min(x.size // count, LONG_PROBLEM):
-        return samples
+        return samples, has_few_levels
     counts = _backend.active.bin_counts(samples, lows, np.ones(count), n_levels, threads)
-    return as_samples(lows[:, None] + np.arange(n_levels), counts)
+    return as_samples(lows[:, None] + np.arange(n_levels), counts), has_few_levels
 
 
 def _summarise(
     how: Sketching, samples: Ragged, is_whole: bool, instrument: Instrument | None, *_: Any
 ) -> Sketches:
-    samples = _counted(samples, how.threads)
+    samples, has_few_levels = _counted(samples, how.threads)
     if is_whole and (samples.offsets[-1] <= LONG_PROBLEM or not how.pools_in_memory):
         sketch = _backend.active.sketch(samples, instrument, None, how.threads)
     else:
-        sketch = _in_parts(how, samples, is_whole, instrument)
+        sketch = _in_parts(how, samples, is_whole, has_few_levels, instrument)
     if samples.n_unlisted is None:
         return sketch
     return sketch._replace(n_samples=sketch.n_samples + samples.n_unlisted)
 
 
 def _in_parts(
-    how: Sketching, samples: Ragged, is_whole: bool, instrument: Instrument | None
+    how: Sketching,
+    samples: Ragged,
+    is_whole: bool,
+    has_few_levels: Any,
+    instrument: Instrument | None,
 ) -> Sketches:
     """Long problems are cut by their length alone, so threads cannot change a result."""
     lengths = np.diff(samples.offsets)
-    is_long = lengths > LONG_PROBLEM
+    is_long = (lengths > LONG_PROBLEM) & ~has_few_levels
     sizes = np.where(is_long | (not is_whole), how.size, 0)
     n_parts = np.where(is_long, np.maximum(-(-lengths // _PART), _LEAST_PARTS), 1)
     everyone = np.arange(len(lengths))
