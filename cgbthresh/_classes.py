@@ -467,12 +467,12 @@ class Classes(ModelBatch):
         >>> cgbthresh.Classes.from_dict(json.loads(text))
         Classes(mu=[0, 3], sigma=[1, 1], prior=[0.5, 0.5])
         """
-        return plain.sealed(self.__getstate__())
+        return plain.to_checked_dict(self.__getstate__())
 
     @staticmethod
     def from_dict(d: Mapping[str, Any]) -> Any:
         """The `Classes` or `Fit` that `to_dict` stored. Damaged data raise a ValueError."""
-        state = plain.unsealed(d)
+        state = plain.from_checked_dict(d)
         model = object.__new__(STORED_TYPES[state["kind"]])
         model.__setstate__(state)
         return model

@@ -100,7 +100,7 @@ def limit(requested: int | None, openmp_threads: int) -> int:
 
 
 def _wait_for(future: Any) -> int:
-    """In short waits, since one long one is deaf to Ctrl-C in notebooks and on Windows."""
+    """In short waits, since one long one ignores Ctrl-C in notebooks and on Windows."""
     while True:
         with contextlib.suppress(TimeoutError):
             return int(future.result(_LONGEST_WAIT))

@@ -40,12 +40,12 @@ class _Options(TypedDict, total=False):
 
 
 def _compiled(function: _Function) -> _Function:
-    """The core's twin of `threshold`, under this one's name, documentation and annotations."""
-    make_twin = getattr(_backend.active, "compiled_threshold", None)
-    if make_twin is None:
+    """The core's version of `threshold`, under this one's name, documentation and annotations."""
+    make_compiled = getattr(_backend.active, "compiled_threshold", None)
+    if make_compiled is None:
         return function
-    twin = make_twin(apply, _THRESHOLD, vars(_backend))
-    return cast(_Function, functools.update_wrapper(twin, function))
+    compiled = make_compiled(apply, _THRESHOLD, vars(_backend))
+    return cast(_Function, functools.update_wrapper(compiled, function))
 
 
 # fmt: off

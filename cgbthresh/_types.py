@@ -1,4 +1,4 @@
-"""The types that every floor shares, and the named tuples that calls return."""
+"""The types that the layers share, and the named tuples that calls return."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from enum import IntEnum

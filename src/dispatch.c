@@ -9,7 +9,7 @@ static const cgb_isa scalar_isa = {"scalar", &cgb_scalar_f64, &cgb_scalar_f32, &
 extern const cgb_kernels cgb_avx2_f64, cgb_avx2_f32, cgb_avx512_f64, cgb_avx512_f32;
 static const cgb_isa avx2_isa = {"avx2", &cgb_avx2_f64, &cgb_avx2_f32, &cgb_avx2_f64};
 static const cgb_isa avx512_isa = {"avx512", &cgb_avx512_f64, &cgb_avx512_f32, &cgb_avx2_f64};
-static const cgb_isa *const ladder[] = {&scalar_isa, &avx2_isa, &avx512_isa};
+static const cgb_isa *const isas[] = {&scalar_isa, &avx2_isa, &avx512_isa};
 
 #ifdef _MSC_VER
 #include <intrin.h>
@@ -32,7 +32,7 @@ static unsigned saved_state(void)
 
 static int has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
 
-static int highest_rung(void)
+static int best_isa(void)
 {
     const unsigned fma_osxsave_avx = 1u << 12 | 1u << 27 | 1u << 28;
     /* Each has all that MSVC's /arch may emit, which is more than the kernels ask for. */
@@ -61,17 +61,17 @@ static int highest_rung(void)
 #elif defined(CGB_ARM64)
 extern const cgb_kernels cgb_neon_f64, cgb_neon_f32;
 static const cgb_isa neon_isa = {"neon", &cgb_neon_f64, &cgb_neon_f32, &cgb_neon_f64};
-static const cgb_isa *const ladder[] = {&scalar_isa, &neon_isa};
-static int highest_rung(void) { return 1; } /* every 64-bit Arm has it */
+static const cgb_isa *const isas[] = {&scalar_isa, &neon_isa};
+static int best_isa(void) { return 1; } /* every 64-bit Arm has it */
 
 #else
-static const cgb_isa *const ladder[] = {&scalar_isa};
-static int highest_rung(void) { return 0; }
+static const cgb_isa *const isas[] = {&scalar_isa};
+static int best_isa(void) { return 0; }
 #endif
 
-/* A processor that runs one rung of the ladder runs all below it. */
+/* A processor that runs one of these instruction sets runs all before it. */
 const cgb_isa *cgb_usable_isa(int rank)
 {
-    const int rung = highest_rung() - rank;
-    return rung >= 0 ? ladder[rung] : NULL;
+    const int index = best_isa() - rank;
+    return index >= 0 ? isas[index] : NULL;
 }

@@ -50,7 +50,7 @@ static inline int cgb_compares_integers(const cgb_regions *regions, const cgb_sa
     return is_run && is_short && !samples->x.mask.data && cgb_scans_edges(regions, samples);
 }
 
-/* Each kernel does the items from `start` up to `stop`. From `solve_one` on, only float64 has them. */
+/* Each kernel does the items from `start` up to `stop`. Only float64 has those from `solve_one` to `mixture_sums`. */
 typedef struct {
     /* Both return whether any problem is invalid, and give a problem the same bits. */
     int (*elementwise)(const cgb_call *call, int64_t start, int64_t stop);

@@ -4,11 +4,10 @@ from libc.stdint cimport int64_t, intptr_t
 
 cdef extern from "kernels.h" nogil:
     enum:
-        CGB_MU1, CGB_SIGMA1, CGB_MU2, CGB_SIGMA2, CGB_PRIOR1, CGB_PRIOR2, CGB_COST1, CGB_COST2
-        CGB_X, CGB_N_ARGUMENTS, CGB_MAX_RESULTS, CGB_MAX_AXES
+        CGB_PRIOR1, CGB_PRIOR2, CGB_COST1, CGB_N_ARGUMENTS, CGB_MAX_RESULTS, CGB_MAX_AXES
         cgb_operation_threshold, cgb_operation_boundaries, cgb_operation_log_odds
         cgb_operation_posterior, cgb_operation_both_posteriors, cgb_operation_error_rates
-        cgb_operation_cut_error_rates, cgb_operation_overlap
+        cgb_operation_overlap
 
     ctypedef struct cgb_array:
         char *data

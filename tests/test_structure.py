@@ -1,4 +1,4 @@
-"""What holds the floors together: the backend's protocol, the operations, and the public types."""
+"""What holds the layers together: the backend's protocol, the operations, and the public types."""
 
 import re
 import subprocess

@@ -8,9 +8,9 @@ import numpy as np
 
 from .. import _backend
 from .._inputs.arrays import as_operand, broadcast_shape, is_python_number, mask_of, result_dtype
-from .._inputs.libraries import PLAIN_TYPES, refuse_units
+from .._inputs.libraries import PLAIN_TYPES
 from .._inputs.options import check_options
-from .._inputs.validity import two_class_fault
+from .._inputs.validity import check_writable, two_class_fault
 from .._operations import PROTECTED_BYTES, Operation, both_priors
 from .._types import FLOAT32, FLOAT64, Array, Invalid, Operand, Shape
 from .call import Call
@@ -109,13 +109,9 @@ def _allocate(shape: Shape, dtype: np.dtype[Any], arrays: Iterable[Array]) -> Ar
 
 
 def _check_out(out: Any, shape: Shape, dtype: np.dtype[Any]) -> Shape:
-    if not isinstance(out, np.ndarray):
-        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
-    refuse_units("out", out)
+    check_writable(out)
     if out.dtype.char != dtype.char:
         raise TypeError(f"out has dtype {out.dtype}, but the result is {dtype} and is never cast")
-    if not out.flags.writeable:
-        raise ValueError("out is read-only")
     if broadcast_shape({"the arguments": shape, "out": out.shape}) != out.shape:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
     return tuple(out.shape)

@@ -133,7 +133,7 @@ def _distorts(fit: _Fit, i: int) -> bool:
     return bool((is_bent | is_pulled).any()) or not fit.found.converged
 
 
-def _stands(fit: _Fit, masses: PointMasses) -> bool:
+def _is_undistorted(fit: _Fit, masses: PointMasses) -> bool:
     ties = np.flatnonzero((masses.places != 0) & fit.data.samples.is_tie).tolist()
     return not any(_distorts(fit, i) for i in ties) and not fit.n_collapsed
 
@@ -253,7 +253,9 @@ def _best_mixture(samples: Observed, n_classes: int, equal_sigma: bool) -> Mixtu
         return _fit_classes(Standardised(Explanation(samples)), n_classes, equal_sigma)
 
     masses = find_point_masses(samples)
-    if not _has_undeclared_end(samples, masses) and _stands(literal := fit_literally(), masses):
+    if not _has_undeclared_end(samples, masses) and _is_undistorted(
+        literal := fit_literally(), masses
+    ):
         return literal.mixture
     candidates = list(_Explanations(samples, masses, n_classes, equal_sigma).candidates())
     best = _winner(candidates, samples.weights.sum())

@@ -1,7 +1,7 @@
 """The way to a likelihood maximum: EM while its steps are long, then damped Newton.
 
 src/fitting/maximise.c gives the reasons. Each class has three variables: its log weight, its mean
-in its own sigmas, and its log sigma. Several starts climb side by side, along the first axis.
+in its own sigmas, and its log sigma. Several starts run side by side, along the first axis.
 """
 
 from collections.abc import Sequence

@@ -5,7 +5,7 @@ import numpy as np
 from .._types import Array
 from .degenerate import is_degenerate
 from .histograms import Bins, Points, coarsened
-from .standardised import Maximum, Standardised, climb
+from .standardised import Maximum, Standardised, maximise_in_order
 from .starts import starting_models
 
 _BINS_PER_CLASS, _MOST_BINS, _COARSE_STEPS = 32, 1024, 100
@@ -41,7 +41,7 @@ def _coarse_maxima(
     evidence = data.samples.evidence(_LEAST_COARSE_WIDTH)
     means, weights, _ = bins_of(evidence.points)
     evidence = evidence._replace(points=Points(direction * means, weights))
-    maxima = climb(evidence, models, constraints, data.controls)
+    maxima = maximise_in_order(evidence, models, constraints, data.controls)
     distinct: list[Maximum] = []
     for found in sorted(maxima, key=lambda each: -each.log_likelihood):
         if not any(_is_same(found.model, earlier.model) for earlier in distinct):
@@ -63,17 +63,17 @@ def search(data: Standardised, n_classes: int, equal_sigma: bool, thorough: bool
 
     def refined(coarse: Maximum) -> Maximum:
         constraints = data.constraints(equal_sigma)
-        (found,) = climb(data.evidence, coarse.model[None], constraints, data.controls)
+        (found,) = maximise_in_order(data.evidence, coarse.model[None], constraints, data.controls)
         is_sound = found.converged and not is_degenerate(data, found.model, equal_sigma)
         return found._replace(converged=is_sound)
 
     first, *others = _coarse_maxima(data, n_classes, equal_sigma, thorough, n_bins)
-    best, best_promise = refined(first), first.log_likelihood
+    best, best_on_bins = refined(first), first.log_likelihood
     for coarse in others:
-        if best.converged and not coarse.log_likelihood > best_promise - margin:
+        if best.converged and not coarse.log_likelihood > best_on_bins - margin:
             break
         found = refined(coarse)
         is_higher = found.log_likelihood > best.log_likelihood + _SAME_HEIGHT * total
         if is_higher if found.converged == best.converged else found.converged:
-            best, best_promise = found, coarse.log_likelihood
+            best, best_on_bins = found, coarse.log_likelihood
     return best

@@ -27,7 +27,7 @@ class Maximum(NamedTuple):
     converged: bool
 
 
-def climb(
+def maximise_in_order(
     evidence: Evidence,
     models: Array,
     constraints: Constraints,
@@ -78,7 +78,9 @@ class Standardised:
         total, normal = self.summary.total, np.array([[1.0], [0], [1]])
         self.one_class = Maximum(normal, np.diag([total, total, 2 * total]), -total / 2, True)
         if self.evidence.ranges.weights.size:
-            (self.one_class,) = climb(self.evidence, normal[None], self.constraints(False))
+            (self.one_class,) = maximise_in_order(
+                self.evidence, normal[None], self.constraints(False)
+            )
 
     def _censored_alike(self, controls: Observed) -> Observed:
         """A floor or a ceiling that the samples show holds for the controls too."""

@@ -7,7 +7,7 @@ from .._types import Array
 from .controls import near
 from .likelihood import mixture_sums
 from .search import search
-from .standardised import Maximum, Standardised, climb
+from .standardised import Maximum, Standardised, maximise_in_order
 
 _LEAST_DISTINCT = 1  # Ashman's D of a class from that of the controls; a closer one is part of it
 _ABSENT = 0.5  # samples in a class that they do not show; with none it would have no interval
@@ -20,7 +20,7 @@ def _without_other_class(data: Standardised, found: Maximum, equal_sigma: bool) 
         return None
     c, extra = int(not data.controls[0]), n_parameters(2, equal_sigma) - n_parameters(1, True)
     start, constraints = data.one_class.model[None], data.constraints(False)
-    (one,) = climb(data.evidence, start, constraints, [data.controls[c]])
+    (one,) = maximise_in_order(data.evidence, start, constraints, [data.controls[c]])
     gain = (found.log_likelihood - one.log_likelihood) / data.samples.bic_unit
     (apart,) = separation(found.model[None, 1], found.model[None, 2], np.zeros(1))
     if gain > extra and apart > _LEAST_DISTINCT:  # the first is AIC's test

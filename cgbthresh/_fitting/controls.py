@@ -108,7 +108,7 @@ class _Sets:
 
     def _names_problems(self, axis: AxisLabels) -> bool:
         names = self.problems.names
-        if any(each.is_namesake(axis) for each in names):
+        if any(each.has_same_dim(axis) for each in names):
             return True
         return any(goes_by_label("", axis.keys, each.keys, quiet=True) for each in names)
 

@@ -8,7 +8,7 @@ import numpy as np
 from .. import _backend
 from .._inputs.arrays import as_operand
 from .._inputs.axes import numbered, sample_axes
-from .._inputs.faults import subscript
+from .._inputs.faults import first_index, subscript
 from .._inputs.labels import axis_labels, is_series
 from .._inputs.libraries import is_lazy
 from .._inputs.options import check_options, whole_number
@@ -89,7 +89,7 @@ def _warn_of_marginal(marginal: Array) -> None:
     if marginal.any():
         which = "the threshold only sets"
         if marginal.ndim:
-            first = subscript(tuple(map(int, np.argwhere(marginal)[0])))
+            first = subscript(first_index(marginal))
             which = f"{marginal.sum()} of {marginal.size} thresholds, first {first}, only set"
         warn(
             f"{which} apart an end value or under 0.1% of the pixels. The usual causes "

@@ -202,8 +202,8 @@ class Fit(Classes):
 
     def to_frame(self) -> Any:
         """The results as a pandas DataFrame, with a row for each model."""
-        flat, n_classes = self._take(self._rows.ravel()), self.mu.shape[-1]
-        labels = range(n_classes) if self.labels is None else self.labels.tolist()
+        flat, n_classes = self._take(self._rows.ravel()), self._n_classes
+        labels = self._class_labels.tolist()
         columns = {}
         ends = zip(
             ("threshold", "lower", "upper"), (flat.thresholds, *flat.interval()), strict=True

@@ -5,12 +5,13 @@ from typing import Any, Self
 import numpy as np
 
 from .._inputs.arrays import as_operand
-from .._inputs.faults import subscript
+from .._inputs.faults import first_index, subscript
 from .._inputs.labels import axis_labels
 from .._inputs.libraries import as_one_array
 from .._inputs.pairing import Paired, paired
-from .._inputs.validity import breaks
+from .._inputs.validity import fault
 from .._models.names import Names, rows_by_name
+from .._models.storage import check_format
 from .._types import Array, Axis, Numbers, Operand, Sketches
 from .batches.batch import Batch
 from .batches.sketches import Sketching, merged
@@ -94,10 +95,8 @@ class Sketch(Summarised):
         counts, rising = as_one_array("counts", counts), as_operand("edges", edges).floats()
         heights = as_operand("counts", counts)
         _check_edges(rising, heights.values.shape)
-        if (is_bad := breaks("weight", heights)).any():
-            index = tuple(map(int, np.argwhere(is_bad)[0]))
-            found = f"counts{subscript(index)} is {heights.values[index]:g}"
-            raise ValueError(f"{found} and must be finite and not negative")
+        if found := fault("counts", heights, "weight"):
+            raise found.error(hint="")
         arguments = {"edges": Operand(_middles(rising)), "counts": heights}
         given = Paired(arguments, heights.values.ndim - 1, axis_labels(counts))
         summary, sketch = _summary_of(batch_of(given, refuse=True)), cls()
@@ -125,11 +124,7 @@ class Sketch(Summarised):
         return {"version": _VERSION} | summary._asdict() | plain
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] > _VERSION:
-            raise ValueError(
-                f"this Sketch was stored in format {state['version']} by a later cgbthresh; this "
-                f"one reads up to format {_VERSION}"
-            )
+        check_format("Sketch", state["version"], _VERSION)
         if "sketches" in state:  # the copies are aligned, which unpickled arrays need not be
             self._summary = Summary(
                 Sketches(**{name: array.copy() for name, array in state["sketches"].items()}),
@@ -197,7 +192,7 @@ def _check_edges(edges: Array, shape: tuple[int, ...]) -> None:
             "the bins, and that of edges needs one more"
         )
     if not (rises := edges[..., 1:] > edges[..., :-1]).all():
-        *batch, first = map(int, np.argwhere(~rises)[0])
+        *batch, first = first_index(~rises)
         before, after = (subscript((*batch, i)) for i in (first, first + 1))
         raise ValueError(
             f"edges must rise, but edges{before} is {edges[*batch, first]:g} and edges{after} is "

@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from .._types import Shape
+import numpy as np
+
+from .._types import Array, Shape
 
 NAN_HINT = '; pass invalid="nan" to get NaN there instead'
 
@@ -37,6 +39,10 @@ class Fault(NamedTuple):
 
 def fault_of(error: Exception) -> Fault | None:
     return vars(error).get("_fault")
+
+
+def first_index(mask: Array) -> Shape:
+    return tuple(map(int, np.argwhere(mask)[0]))
 
 
 def subscript(index: Shape) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from .._operations import effective_prior
 from .._types import Array, Operand, Shape
 from .faults import Element, Fault
+from .libraries import refuse_units
 
 _SEARCH_BLOCK = 1 << 15
 
@@ -35,6 +36,14 @@ def _first(test: Callable[..., Any], operands: Sequence[Operand]) -> Shape | Non
             position = blocks.iterindex + int(found.argmax())
             return tuple(map(int, np.unravel_index(position, views[0].shape)))
     return None
+
+
+def check_writable(out: object) -> None:
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+    refuse_units("out", out)
+    if not out.flags.writeable:
+        raise ValueError("out is read-only")
 
 
 def breaks(rule: str, operand: Operand) -> Array:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._types import Array
+from .formulas import logistic_pair
 
 LINEAR, LOG, LOG1P, SQRT, LOGIT, ASINH = range(6)
 
@@ -27,8 +28,7 @@ class _Formulas(NamedTuple):
 
 
 def _logistic(t: Array) -> Array:
-    ratio = np.exp(-abs(t))
-    return np.asarray(np.where(t < 0, ratio, 1) / (1 + ratio))
+    return np.asarray(logistic_pair(np, t)[0])
 
 
 def _logit(x: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._inputs.arrays import as_operand, broadcast_shape
 from .._inputs.axes import sample_axes
-from .._inputs.faults import subscript
+from .._inputs.faults import first_index, subscript
 from .._types import Array, Axis, Shape
 
 
@@ -56,7 +56,7 @@ def as_cuts(at: Any, batch: Shape, n_cuts: int, has_groups: bool) -> Array:
         raise ValueError(f"at has shape {cuts.shape}, but its last axis must hold {n_cuts} cuts")
     falls = cuts[..., 1:] < cuts[..., :-1]
     if falls.any():
-        index = tuple(map(int, np.argwhere(falls)[0]))
+        index = first_index(falls)
         raise ValueError(
             f"at must not decrease, but at{subscript(index)} is {cuts[index]} and the next is "
             f"{cuts[..., 1:][index]}"

@@ -12,7 +12,7 @@ from .._inputs.identity import comparable
 from .._inputs.labels import axis_labels
 from .._inputs.libraries import as_one_array
 from .._types import Array
-from .plot import MOST_NAMED, add_legend, draw, error_text, literal, obstacle, pyplot
+from .plot import MOST_NAMED, add_legend, draw, error_text, literal, pyplot, why_not_drawable
 from .samples import own_samples
 from .storage import ModelBatch
 
@@ -95,7 +95,7 @@ def _titles(models: list[ModelBatch], batch: tuple[int, ...]) -> list[str]:
 
 
 def _draw_panel(model: ModelBatch, data: Any, ax: Any, title: str) -> None:
-    reason = obstacle(model)
+    reason = why_not_drawable(model)
     is_sound = bool(getattr(model, "separated", not reason))
     note = error_text(model, " ") if is_sound else "not separated"
     if reason:

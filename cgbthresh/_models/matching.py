@@ -67,7 +67,7 @@ def _in_batch_order(
             keys = as_group_keys(name, keys, each) if each.by else keys
             value = in_order(name, value, a, keys, labels.ravel(), "row")
             indices[a] = np.arange(labels.size).reshape(labels.shape)
-        elif each.is_namesake(axes[a]):
+        elif each.has_same_dim(axes[a]):
             shape = [-1 if b == each.axis else 1 for b in range(each.codes.ndim)]
             indices[a] = np.arange(value.shape[a]).reshape(shape)
     operand, others = as_operand(name, value), [a for a in range(len(axes)) if a not in indices]

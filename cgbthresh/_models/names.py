@@ -29,13 +29,13 @@ class Names(NamedTuple):
         """In the shape of the codes."""
         return None if self.keys is None else self.keys[self.codes, ...]
 
-    def is_namesake(self, labels: AxisLabels) -> bool:
+    def has_same_dim(self, labels: "AxisLabels | Names") -> bool:
         return self.dim is not None and self.dim == labels.dim
 
-    def is_kin(self, other: "Names") -> bool:
+    def is_same_kind(self, other: "Names") -> bool:
         """Whether both are groups, columns or the same dimension."""
-        is_namesake = self.dim is not None and self.dim == other.dim
-        return bool(self.by and other.by) or (self.of_columns and other.of_columns) or is_namesake
+        are_groups, are_columns = bool(self.by and other.by), self.of_columns and other.of_columns
+        return are_groups or are_columns or self.has_same_dim(other)
 
     def broadcast(self, batch: Shape) -> "Names":
         """For the batch that broadcasting makes of this one."""
@@ -89,7 +89,7 @@ def facing(
     meet the names, in the batch's order.
     """
     names = [each for each in names if each.axis is not None or each.of_columns]
-    found = {a: each for each in names for a, own in enumerate(axes) if each.is_namesake(own)}
+    found = {a: each for each in names for a, own in enumerate(axes) if each.has_same_dim(own)}
     if not found and len(names) > len(usual) == 1 and any(each.by for each in names):
         return {usual[0]: _best_known(axes[usual[0]].keys, names)}  # the groups, or their columns
     if found or len(names) > len(usual):
@@ -163,7 +163,7 @@ def _keys_for(name: str, own: Names, other: Names) -> Any:
 
 def _positions_along(name: str, own: Names, length: int, names: Sequence[Names]) -> Array | None:
     """The same for one named axis of a batch. None if it goes by position."""
-    kin = [each for each in names if own.is_kin(each)]
+    kin = [each for each in names if own.is_same_kind(each)]
     if own.labels is None or own.labels.size != length or (kin and kin[0].keys is None):
         return kin[0].codes if kin and kin[0].codes.size == length else None
     labels = own.labels.ravel()

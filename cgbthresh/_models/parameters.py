@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.arrays import as_operand, broadcast_shape, result_dtype
-from .._inputs.faults import subscript
+from .._inputs.faults import first_index, subscript
 from .._inputs.validity import fault
 from .._types import MAX_CLASSES, Array, Operand
 from .._warnings import warn
@@ -51,7 +51,7 @@ def checked_tables(arguments: Mapping[str, Any]) -> tuple[dict[str, Array], np.d
     tables = {n: np.broadcast_to(o.floats(), shape).copy() for n, o in operands.items()}
     weightless = ((tables["prior"] == 0) | (tables["cost"] == 0)).all(axis=-1)
     if weightless.any():
-        where = subscript(tuple(map(int, np.argwhere(weightless)[0])))
+        where = subscript(first_index(weightless))
         raise ValueError(f"every class of model{where} has a prior or a cost of 0")
     typed = (operands[name].values for name, value in arguments.items() if is_typed(value))
     return tables, result_dtype(typed)

@@ -23,12 +23,12 @@ def _checksum(data: dict[str, Any]) -> str:
     return f"{binascii.crc32(json.dumps(uniform, sort_keys=True).encode()):08x}"
 
 
-def sealed(state: dict[str, Any]) -> dict[str, Any]:
+def to_checked_dict(state: dict[str, Any]) -> dict[str, Any]:
     data = {"format": _FORMAT, **to_plain(state)}
     return data | {"checksum": _checksum(data)}
 
 
-def unsealed(d: Any) -> dict[str, Any]:
+def from_checked_dict(d: Any) -> dict[str, Any]:
     """Much of a model's state is optional, so only a checksum can tell that none of it is lost."""
     if not isinstance(d, Mapping):
         hint = "; parse it with json.loads first" if isinstance(d, str | bytes) else ""

@@ -230,7 +230,7 @@ def error_text(model: ModelBatch, separator: str) -> str:
     return f"errors{separator}{100 * rate:.3g}%"
 
 
-def obstacle(model: ModelBatch) -> str | None:
+def why_not_drawable(model: ModelBatch) -> str | None:
     """Why there is nothing to draw. `find_threshold` gives constant data a model with no spread."""
     if model._tables.incomplete().any():
         return "holds NaN"
@@ -241,7 +241,7 @@ def obstacle(model: ModelBatch) -> str | None:
 
 
 def plot(model: ModelBatch, data: Any, ax: Any) -> Any:
-    if reason := obstacle(model):
+    if reason := why_not_drawable(model):
         raise ValueError(f"the model {reason}, so there is nothing to draw")
     ax = pyplot().subplots(figsize=(6.8, 3.6), layout="constrained")[1] if ax is None else ax
     draw(model, data, ax)

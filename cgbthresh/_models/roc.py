@@ -10,7 +10,7 @@ from .. import _backend
 from .._blocks import row_blocks
 from .._inputs.align import locate
 from .._inputs.arrays import as_operand
-from .._inputs.faults import subscript
+from .._inputs.faults import first_index, subscript
 from .._inputs.options import brief
 from .._types import Array
 from .._warnings import of_problems, warn
@@ -63,7 +63,7 @@ def _lost_to_ties(tables: rules.Tables) -> Array:
 def as_rates(name: str, value: Any) -> Array:
     rates = as_operand(name, value).floats()
     if (bad := (rates <= 0) | (rates >= 1)).any():
-        index = tuple(map(int, np.argwhere(bad)[0]))
+        index = first_index(bad)
         raise ValueError(
             f"{name}{subscript(index)} is {rates[index]:g} and must be between 0 and 1"
         )

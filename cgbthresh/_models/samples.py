@@ -35,12 +35,12 @@ def samples_like(
     usual = [a for a in range(len(axes)) if a not in along]
     pairs = facing(axes, [each for each in names if each.axis is not None], usual)
     pairs = {a: each for a, each in pairs.items() if a not in along}
-    if any(each.is_namesake(axes[a]) for a, each in pairs.items()):
+    if any(each.has_same_dim(axes[a]) for a, each in pairs.items()):
         x, axis, pairs = _by_dimension(x, axis, pairs, names, batch)
     axes = axis_labels(x)
     for a, each in pairs.items():
         labels, keys = each.labels, axes[a].keys
-        if last == 0 and each.codes.size == 1 and not each.is_namesake(axes[a]):
+        if last == 0 and each.codes.size == 1 and not each.has_same_dim(axes[a]):
             continue  # one model takes a whole column of samples, even if one has its label
         if labels is not None and goes_by_label("x", keys, labels, quiet=is_series(x)):
             noun = "column" if has_columns and a == last else "label"
@@ -87,10 +87,10 @@ def own_samples(data: Any, names: Sequence[Names]) -> Any:
     has_columns, data = is_table(data), as_one_array("data", data)
     for each in names:
         for a, labels in enumerate(axes := axis_labels(data)):
-            meets = each.is_namesake(labels) or (has_columns and a == len(axes) - 1)
+            meets = each.has_same_dim(labels) or (has_columns and a == len(axes) - 1)
             own = each.labels if meets and labels.keys is not None else None
             if own is not None and shares_labels(labels.keys, own.ravel()):
                 data = in_order("data", data, a, labels.keys, own.ravel(), "column")
-            elif each.is_namesake(labels) and each.keys is None and data.shape[a] > 1:
+            elif each.has_same_dim(labels) and each.keys is None and data.shape[a] > 1:
                 data = data[(slice(None),) * a + (each.codes.ravel(),)]
     return data

@@ -76,6 +76,14 @@ def _keeping_folds(value: Any) -> Any:
     return _Folded(value) if type(value) is datetime.datetime and value.fold else value
 
 
+def check_format(kind: str, version: int, newest: int) -> None:
+    if version > newest:
+        raise ValueError(
+            f"this {kind} was stored in format {version} by a later cgbthresh; this one reads up "
+            f"to format {newest}"
+        )
+
+
 class ModelBatch:
     """Named, immutable arrays that are indexed together."""
 
@@ -104,12 +112,9 @@ class ModelBatch:
             _kind=kind,
         )
 
-    def _assign_one(
-        self, arrays: dict[str, Array], labels: Array | None = None, kind: Kind | None = None
-    ) -> None:
+    def _assign_one(self, arrays: dict[str, Array]) -> None:
         """One float64 model with no name, from arrays that are already contiguous and frozen."""
-        labels = None if labels is None else frozen(labels)
-        vars(self).update(_arrays=arrays, _labels=labels, _dtype=FLOAT64, _names=(), _kind=kind)
+        vars(self).update(_arrays=arrays, _labels=None, _dtype=FLOAT64, _names=(), _kind=None)
 
     def _state(self) -> dict[str, Any]:
         return {name: vars(self)[f"_{name}"] for name in _FIELDS}
@@ -124,11 +129,7 @@ class ModelBatch:
         return create, arguments, _keeping_folds(state) if int(protocol) < 4 else state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] > STATE_VERSION:
-            raise ValueError(
-                f"this {type(self).__name__} was stored in format {state['version']} by a later "
-                f"cgbthresh; this one reads up to format {STATE_VERSION}"
-            )
+        check_format(type(self).__name__, state["version"], STATE_VERSION)
         if state["version"] == 1:
             state = _from_format_1(state)
         state = state | {"names": [Names(**each) for each in state["names"]]}

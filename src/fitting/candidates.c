@@ -178,7 +178,7 @@ int cgb_choose_candidates(cgb_workspace *work, const cgb_levels *levels, const i
     below[MARKS - 1] = widest_gap(levels);
     memcpy(below + MARKS, wanted, (size_t)n_wanted * sizeof *below);
 
-    char *is_chosen = memset(cgb_take(work, n_gaps, 1), 0, (size_t)n_gaps);
+    char *is_chosen = cgb_zeros(work, n_gaps, 1);
     int count = 0;
     for (int k = 0; k < MARKS + n_wanted; k++)
         is_chosen[below[k]] = 1;

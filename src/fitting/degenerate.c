@@ -66,9 +66,7 @@ void cgb_shares_held(cgb_workspace *work, const cgb_standardised *data, const do
     void *mark = work->latest;
     cgb_observed one = data->explanation.kept;
     one.data.values += i, one.data.weights += i, one.lower += i, one.upper += i, one.data.length = 1;
-    const cgb_evidence evidence = cgb_evidence_of(work, one, CGB_LEAST_WIDTH);
-    double *sums = memset(cgb_doubles(work, cgb_count_sums(K)), 0, (size_t)cgb_count_sums(K) * sizeof(double));
-    work->sums(evidence.points, evidence.ranges, K, model, cgb_doubles(work, K * CGB_MIXTURE_SCRATCH), sums);
+    const double *sums = cgb_sums_at(work, cgb_evidence_of(work, one, CGB_LEAST_WIDTH), K, model);
     for (int c = 0; c < K; c++) {
         const double *own = sums + 1 + 5 * c, weight = model[c] * data->summary.total;
         of_weight[c] = own[0] / weight, of_variance[c] = (own[0] + own[2]) / weight;

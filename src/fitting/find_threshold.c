@@ -25,8 +25,7 @@ static cgb_histogram spread_over_bins(cgb_workspace *work, const cgb_problem *pr
         for (int p = 0; p < pieces; p++)
             cgb_append(&spread, pieces > 1 ? start + (p + 0.5) / pieces * width : x, data.weights[i] / pieces);
     }
-    cgb_sort(work, spread.values, spread.weights, spread.length); /* pooling may have left two values in a bin */
-    spread.length = cgb_condense(spread.values, spread.weights, spread.length, 1);
+    cgb_sort_and_condense(work, &spread, 1); /* pooling may have left two values in a bin */
     return spread;
 }
 

@@ -83,7 +83,7 @@ static int count_collapsed(cgb_workspace *work, const fit *f)
     return cgb_count_collapsed(work, &f->data, f->found.model, f->mixture.n_classes, INFINITY);
 }
 
-static int stands(cgb_workspace *work, const fit *f, const cgb_point_masses *masses)
+static int is_undistorted(cgb_workspace *work, const fit *f, const cgb_point_masses *masses)
 {
     const cgb_observed *samples = &f->data.explanation.kept;
     for (int64_t i = 0; masses->tied && i < samples->data.length; i++)
@@ -109,9 +109,9 @@ typedef struct {
     int n_classes, equal_sigma;
     candidate *candidates;
     int count;
-} field;
+} comparison;
 
-static void enter(field *all, const cgb_mixture *m, double cost, double outliers, double as_class, int is_far)
+static void add_candidate(comparison *all, const cgb_mixture *m, double cost, double outliers, double as_class, int is_far)
 {
     candidate *c = &all->candidates[all->count++];
     keep(m, &c->mixture);
@@ -119,12 +119,12 @@ static void enter(field *all, const cgb_mixture *m, double cost, double outliers
 }
 
 /* All the classes are Gaussians. Setting samples aside must at least gain a second class. */
-static void try_gaussians(cgb_workspace *work, field *all, cgb_standardised data)
+static void try_gaussians(cgb_workspace *work, comparison *all, cgb_standardised data)
 {
     const fit f = fit_classes(work, data, all->n_classes, all->equal_sigma);
     const double outliers = data.explanation.outliers;
     if (f.found.converged && !count_collapsed(work, &f) && (!outliers || f.mixture.beats_one_class))
-        enter(all, &f.mixture, cgb_cost(&data, &f.found, all->n_classes, all->equal_sigma, outliers), outliers, 0, 0);
+        add_candidate(all, &f.mixture, cgb_cost(&data, &f.found, all->n_classes, all->equal_sigma, outliers), outliers, 0, 0);
 }
 
 /* The mixture with one more class at an end, of which only the weight and the mean are free. */
@@ -132,7 +132,7 @@ static cgb_mixture with_class(cgb_workspace *work, const cgb_mixture *rest, int 
 {
     const int K = rest->n_classes + 1, size = 3 * K, own = end ? K - 1 : 0, first = !end;
     cgb_mixture m = *rest;
-    m.n_classes = K, m.information = memset(cgb_doubles(work, size * size), 0, (size_t)(size * size) * sizeof(double));
+    m.n_classes = K, m.information = cgb_zeros(work, size * size, sizeof(double));
     for (int c = 0; c < K - 1; c++)
         m.n[first + c] = rest->n[c], m.mu[first + c] = rest->mu[c], m.sigma[first + c] = rest->sigma[c];
     for (int v = 0; v < size - 3; v++)
@@ -143,7 +143,7 @@ static cgb_mixture with_class(cgb_workspace *work, const cgb_mixture *rest, int 
 }
 
 /* The shape of the samples, less the point masses that are set aside. */
-static int shows_classes(cgb_workspace *work, const field *all, int aside, const cgb_mixture *m)
+static int shows_classes(cgb_workspace *work, const comparison *all, int aside, const cgb_mixture *m)
 {
     cgb_histogram data = cgb_copy_histogram(work, all->samples.data);
     for (int64_t i = 0; i < data.length; i++)
@@ -152,7 +152,7 @@ static int shows_classes(cgb_workspace *work, const field *all, int aside, const
     return cgb_shows_classes(work, data, all->samples.unit, m->mu, m->n_classes);
 }
 
-static double cost_as_censored(cgb_workspace *work, const field *all, int aside, int end)
+static double cost_as_censored(cgb_workspace *work, const comparison *all, int aside, int end)
 {
     const int K = all->n_classes - 1;
     const cgb_standardised data = cgb_without_class(cgb_prepare(work, cgb_explain(work, all->samples, &all->masses, aside), 0), end);
@@ -161,7 +161,7 @@ static double cost_as_censored(cgb_workspace *work, const field *all, int aside,
 }
 
 /* The heavier of the point masses that are set aside at the ends is one class, and the rest have one fewer. */
-static void try_point_mass_as_class(cgb_workspace *work, field *all, int aside, cgb_standardised data)
+static void try_point_mass_as_class(cgb_workspace *work, comparison *all, int aside, cgb_standardised data)
 {
     const int ends = aside & all->masses.tied, K = all->n_classes - 1;
     if (!(ends & (CGB_LOW_END | CGB_HIGH_END)))
@@ -186,10 +186,10 @@ static void try_point_mass_as_class(cgb_workspace *work, field *all, int aside, 
     const int stands_alone = !mass.deviation && gap > LEAST_GAP;
     if (!m.distinct && is_small && stands_alone && rest.mixture.distinct)
         m.distinct = cost < cost_as_censored(work, all, others, end);
-    enter(all, &m, cost, outliers, mass.weight, is_far);
+    add_candidate(all, &m, cost, outliers, mass.weight, is_far);
 }
 
-static void try_explanation(cgb_workspace *work, field *all, int aside)
+static void try_explanation(cgb_workspace *work, comparison *all, int aside)
 {
     void *mark = work->latest;
     const cgb_explanation explanation = cgb_explain(work, all->samples, &all->masses, aside);
@@ -221,7 +221,7 @@ static int rank_of(const candidate *c, const double *least_costs, double total)
 }
 
 /* NULL if all are ruled out. */
-static const cgb_mixture *winner_of(const field *all)
+static const cgb_mixture *winner_of(const comparison *all)
 {
     const candidate *end = all->candidates + all->count, *best = NULL;
     const double total = cgb_total(all->samples.data);
@@ -261,13 +261,13 @@ static void find_best(cgb_workspace *work, cgb_observed samples, int equal_sigma
     const cgb_point_masses masses = cgb_find_point_masses(work, samples);
     if (!has_undeclared_end(&samples, &masses)) {
         const fit literal = fit_literally(work, samples, K, equal_sigma);
-        if (stands(work, &literal, &masses)) {
+        if (is_undistorted(work, &literal, &masses)) {
             keep(&literal.mixture, result);
             return;
         }
     }
 
-    field all = {samples, masses, K, equal_sigma, cgb_take(work, MOST_CANDIDATES, sizeof(candidate)), 0};
+    comparison all = {samples, masses, K, equal_sigma, cgb_take(work, MOST_CANDIDATES, sizeof(candidate)), 0};
     for (int i = 0; i < MOST_CANDIDATES; i++)
         all.candidates[i].mixture.information = cgb_doubles(work, 9 * K * K);
     for (int aside = 0; aside <= masses.found; aside++)

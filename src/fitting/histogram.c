@@ -15,14 +15,13 @@ cgb_histogram cgb_copy_histogram(cgb_workspace *work, cgb_histogram data)
     return copy;
 }
 
-double cgb_total(cgb_histogram data)
+double cgb_sum(const double *w, int64_t length)
 {
-    const double *w = data.weights;
     double sums[4] = {0}; /* so that no addition waits for the one before */
     int64_t i = 0;
-    for (; i + 4 <= data.length; i += 4)
+    for (; i + 4 <= length; i += 4)
         sums[0] += w[i], sums[1] += w[i + 1], sums[2] += w[i + 2], sums[3] += w[i + 3];
-    for (; i < data.length; i++)
+    for (; i < length; i++)
         sums[0] += w[i];
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }

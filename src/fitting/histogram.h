@@ -35,7 +35,8 @@ static inline void cgb_append(cgb_histogram *to, double value, double weight)
 
 cgb_histogram cgb_empty_histogram(cgb_workspace *work, int64_t room);
 cgb_histogram cgb_copy_histogram(cgb_workspace *work, cgb_histogram data);
-double cgb_total(cgb_histogram data);
+double cgb_sum(const double *values, int64_t length);
+static inline double cgb_total(cgb_histogram data) { return cgb_sum(data.weights, data.length); }
 
 /* The number of the first value at which this share of the weight is reached. */
 int64_t cgb_number_of_quantile(cgb_histogram data, double share);
@@ -59,6 +60,13 @@ void cgb_find_extent(const double *values, int64_t length, double *low, double *
 /* Turns sorted samples into a histogram, in place, and returns its length. Unless `weighted`, each
  * sample counts 1 and `weights` is only written. Those not finite or of no weight are left out. */
 int64_t cgb_condense(double *values, double *weights, int64_t length, int weighted);
+
+/* The same for finite samples in any order. */
+static inline void cgb_sort_and_condense(cgb_workspace *work, cgb_histogram *data, int weighted)
+{
+    cgb_sort(work, data->values, weighted ? data->weights : NULL, data->length);
+    data->length = cgb_condense(data->values, data->weights, data->length, weighted);
+}
 
 /* The values were shift + scale times what they are now. The step is standardised too. */
 typedef struct {
@@ -141,7 +149,7 @@ typedef struct {
  * has for each class the samples that are known to be of it. */
 void cgb_maximise(cgb_workspace *work, cgb_evidence samples, const cgb_evidence *controls, const cgb_constraints *constraints, cgb_maximum *found);
 
-/* The log-likelihood that it would give for the samples alone, at this model. */
-double cgb_height(cgb_workspace *work, cgb_evidence samples, int n_classes, const double *model);
+/* The sums of likelihood.h for the samples alone, at this model. The first is the log-likelihood. */
+double *cgb_sums_at(cgb_workspace *work, cgb_evidence samples, int n_classes, const double *model);
 
 #endif

@@ -138,8 +138,7 @@ static void em_step(const quadratic *q, const cgb_constraints *settings, const d
 
 double cgb_total_of_evidence(cgb_evidence evidence)
 {
-    const cgb_histogram ranges = {NULL, evidence.ranges.weights, evidence.ranges.length};
-    return cgb_total(evidence.points) + cgb_total(ranges);
+    return cgb_total(evidence.points) + cgb_sum(evidence.ranges.weights, evidence.ranges.length);
 }
 
 static void find_sums(cgb_workspace *work, cgb_evidence samples, int K, const double *model, double *scratch, double *sums)
@@ -164,11 +163,11 @@ static void add_controls(cgb_workspace *work, const cgb_evidence *controls, int 
     }
 }
 
-double cgb_height(cgb_workspace *work, cgb_evidence samples, int K, const double *model)
+double *cgb_sums_at(cgb_workspace *work, cgb_evidence samples, int K, const double *model)
 {
     double *sums = cgb_doubles(work, cgb_count_sums(K));
     find_sums(work, samples, K, model, cgb_doubles(work, K * CGB_MIXTURE_SCRATCH), sums);
-    return sums[0];
+    return sums;
 }
 
 void cgb_maximise(cgb_workspace *work, cgb_evidence samples, const cgb_evidence *controls, const cgb_constraints *settings, cgb_maximum *found)

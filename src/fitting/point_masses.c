@@ -111,7 +111,7 @@ cgb_point_masses cgb_find_point_masses(cgb_workspace *work, cgb_observed samples
 {
     const cgb_histogram data = samples.data;
     const double *w = data.weights, least = CGB_LEAST_SAMPLES * samples.unit;
-    cgb_point_masses masses = {memset(cgb_take(work, data.length, 1), 0, (size_t)data.length), 0, 0, {{0, 0, 0, 0}, {0, 0, 0, 0}}};
+    cgb_point_masses masses = {cgb_zeros(work, data.length, 1), 0, 0, {{0, 0, 0, 0}, {0, 0, 0, 0}}};
     int depths[2] = {count_detached(samples, 0), count_detached(samples, 1)};
     const int64_t n_attached = data.length - depths[0] - depths[1];
     if (n_attached < 3)

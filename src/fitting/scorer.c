@@ -16,8 +16,6 @@ static const float WEIGHTS[] = {
 _Static_assert(sizeof WEIGHTS / sizeof(float) == WIDTH * (CGB_N_FEATURES + 1 + N_COMPARISONS * (COMPARED + 1) + N_SCORES + 1),
                "the table of weights is for another network");
 
-static float *zeros(cgb_workspace *work, int count) { return memset(cgb_take(work, count, sizeof(float)), 0, (size_t)count * sizeof(float)); }
-
 /* The greatest of each shared unit so far, from one candidate on and in the direction of `step`. */
 static void running_maxima(const float *units, int count, int step, float *to)
 {
@@ -48,7 +46,7 @@ void cgb_score(cgb_workspace *work, const float *features, int count, cgb_scores
     const int padded = (count + CGB_LAYER_BLOCK - 1) / CGB_LAYER_BLOCK * CGB_LAYER_BLOCK, last = count - 1;
     const float *weights = WEIGHTS;
     void *mark = work->latest;
-    float *compared = zeros(work, padded * COMPARED), *units = zeros(work, padded * WIDTH);
+    float *compared = cgb_zeros(work, padded * COMPARED, sizeof(float)), *units = cgb_zeros(work, padded * WIDTH, sizeof(float));
     work->layer(features, 1, count, CGB_N_FEATURES, weights, padded, units);
     weights += (CGB_N_FEATURES + 1) * WIDTH;
     for (int layer = 0; layer < N_COMPARISONS; layer++, weights += (COMPARED + 1) * WIDTH) {

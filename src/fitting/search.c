@@ -52,7 +52,7 @@ static int misplaces_controls(const double *means, const cgb_evidence *controls,
     return 0;
 }
 
-static void climb(cgb_workspace *work, cgb_evidence evidence, const cgb_evidence *controls, const cgb_constraints *constraints, cgb_maximum *found)
+static void maximise_in_order(cgb_workspace *work, cgb_evidence evidence, const cgb_evidence *controls, const cgb_constraints *constraints, cgb_maximum *found)
 {
     cgb_maximise(work, evidence, controls, constraints, found);
     found->log_likelihood = fmax(found->log_likelihood + evidence.constant, -INFINITY);
@@ -71,7 +71,7 @@ static cgb_constraints constraints_for(const cgb_standardised *data, int K, int 
 static void prepare_controls(cgb_workspace *work, cgb_standardised *data)
 {
     const int K = data->explanation.kept.n_controlled;
-    cgb_evidence *all = memset(cgb_take(work, K, sizeof *all), 0, (size_t)K * sizeof *all);
+    cgb_evidence *all = cgb_zeros(work, K, sizeof *all);
     double *medians = cgb_doubles(work, K);
     data->controls = all, data->medians = medians;
     for (int c = 0; c < K; c++) {
@@ -117,7 +117,7 @@ cgb_standardised cgb_prepare(cgb_workspace *work, cgb_explanation explanation, i
     memcpy(data.one_class.information, information, sizeof information);
     data.one_class.log_likelihood = -summary.total / 2, data.one_class.converged = 1;
     if (data.evidence.ranges.length)
-        climb(work, data.evidence, NULL, &constraints, &data.one_class);
+        maximise_in_order(work, data.evidence, NULL, &constraints, &data.one_class);
     return data;
 }
 
@@ -125,7 +125,7 @@ cgb_maximum cgb_one_class_with(cgb_workspace *work, const cgb_standardised *data
 {
     const cgb_constraints constraints = constraints_for(data, 1, 0);
     cgb_maximum found = new_maximum(work, 1, data->one_class.model);
-    climb(work, data->evidence, data->controls + c, &constraints, &found);
+    maximise_in_order(work, data->evidence, data->controls + c, &constraints, &found);
     return found;
 }
 
@@ -185,9 +185,8 @@ static int coarse_maxima(cgb_workspace *work, const cgb_standardised *data, cgb_
     /* All data are seen with their longer tail to the right, so a mirror image gets the same fit. */
     const int K = constraints.n_classes, direction = data->summary.skewness < 0 ? -1 : 1;
     const cgb_bins bins = cgb_coarsen(work, data->explanation.kept.data, n_bins, direction);
-    const cgb_histogram lost = {NULL, bins.squares, bins.means.length};
     /* A class must not pass for narrow by sitting on one bin. */
-    constraints.floor = fmax(constraints.floor, sqrt(cgb_total(lost) / data->summary.total));
+    constraints.floor = fmax(constraints.floor, sqrt(cgb_sum(bins.squares, bins.means.length) / data->summary.total));
     constraints.most_steps = COARSE_STEPS;
 
     double *models = cgb_doubles(work, CGB_MOST_STARTS * 3 * K);
@@ -200,7 +199,7 @@ static int coarse_maxima(cgb_workspace *work, const cgb_standardised *data, cgb_
             found[s].model[K + c] *= direction;
         if (data->controls)
             fit_start_to_controls(data, K, direction, s == n_starts, found[s].model);
-        climb(work, evidence, data->controls, &constraints, &found[s]);
+        maximise_in_order(work, evidence, data->controls, &constraints, &found[s]);
     }
     return rank_maxima(found, count, K);
 }
@@ -218,16 +217,16 @@ cgb_maximum cgb_search(cgb_workspace *work, const cgb_standardised *data, int K,
     const int count = coarse_maxima(work, data, constraints, n_bins, effort, coarse);
 
     cgb_maximum best = {NULL, NULL, -INFINITY, 0};
-    double best_promise = 0;
+    double best_on_bins = 0;
     for (int rank = 0; rank < count; rank++) {
         cgb_maximum found = coarse[rank];
-        if (best.converged && !(found.log_likelihood > best_promise - margin))
+        if (best.converged && !(found.log_likelihood > best_on_bins - margin))
             break;
-        climb(work, data->evidence, data->controls, &constraints, &found);
+        maximise_in_order(work, data->evidence, data->controls, &constraints, &found);
         found.converged = found.converged && !cgb_is_degenerate(data, found.model, K, equal_sigma);
         const int is_higher = found.log_likelihood > best.log_likelihood + SAME_HEIGHT * total;
         if (!rank || (found.converged == best.converged ? is_higher : found.converged))
-            best = found, best_promise = coarse[rank].log_likelihood;
+            best = found, best_on_bins = coarse[rank].log_likelihood;
     }
     return best;
 }

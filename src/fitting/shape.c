@@ -118,7 +118,7 @@ static int shows_pair(const distribution *d, double first, double second)
             double counts[3], coarsest = blur[g];
             for (int i = 0; i < 3; i++) {
                 counts[i] = -cgb_lesser(total[g + i * width] - total[g + (i + 1) * width], 0);
-                coarsest = -cgb_lesser(-coarsest, -blur[g + (i + 1) * width]);
+                coarsest = cgb_greater(coarsest, blur[g + (i + 1) * width]);
             }
             if (coarsest > width * cell)
                 continue;

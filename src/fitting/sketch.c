@@ -65,12 +65,6 @@ static int read_samples(cgb_source source, int64_t at, int count, double *values
 
 static int block_count(int64_t at, int64_t n) { return n - at < BLOCK ? (int)(n - at) : BLOCK; }
 
-static void sort_and_condense(cgb_workspace *work, cgb_histogram *data, int weighted)
-{
-    cgb_sort(work, data->values, weighted ? data->weights : NULL, data->length);
-    data->length = cgb_condense(data->values, data->weights, data->length, weighted);
-}
-
 static double least_step(cgb_histogram data)
 {
     double step = INFINITY;
@@ -85,7 +79,7 @@ static cgb_histogram sorted_samples(cgb_workspace *work, cgb_source source, cgb_
     data.length = 0;
     for (int64_t at = 0, n = cgb_source_length(source); at < n; at += BLOCK)
         data.length += read_samples(source, at, block_count(at, n), data.values + data.length, source.weights ? data.weights + data.length : NULL, facts);
-    sort_and_condense(work, &data, source.weights != NULL);
+    cgb_sort_and_condense(work, &data, source.weights != NULL);
     facts->step = least_step(data);
     return data;
 }
@@ -105,7 +99,7 @@ static cgb_histogram draw_pilot(cgb_workspace *work, cgb_source source)
         jitter += jitter + GOLDEN < 1 ? GOLDEN : GOLDEN - 1;
         pilot.length += read_samples(source, (int64_t)((i + jitter) * stride) * CLUSTER, CLUSTER, pilot.values + pilot.length, NULL, &unused);
     }
-    sort_and_condense(work, &pilot, 0);
+    cgb_sort_and_condense(work, &pilot, 0);
     return pilot;
 }
 
@@ -127,7 +121,7 @@ static cgb_histogram pooled_samples(cgb_workspace *work, cgb_source source, cgb_
     for (int64_t i = 0; i < n_in_gaps; i++)
         cgb_append(&data, in_gaps[i], 1);
     cgb_append_cells(&data, &grid);
-    sort_and_condense(work, &data, 1);
+    cgb_sort_and_condense(work, &data, 1);
     facts->is_pooled = pilot.length > size;
     facts->step = least_step(facts->is_pooled ? pilot : data);
     return data;

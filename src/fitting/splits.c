@@ -153,8 +153,7 @@ static cgb_chosen scorers_split(cgb_workspace *work, const cgb_pooled *pool, int
 /* The number of the median, counted from the low end or, for c = 1, from the high end. */
 static int64_t median_from(int c, const double *weights, int64_t length)
 {
-    const cgb_histogram all = {NULL, (double *)weights, length};
-    const double half = cgb_total(all) / 2;
+    const double half = cgb_sum(weights, length) / 2;
     int64_t i = 0;
     for (double passed = 0; i < length - 1 && (passed += weights[c ? length - 1 - i : i]) < half;)
         i++;
@@ -181,8 +180,7 @@ static int64_t extent_of_class(cgb_workspace *work, const cgb_pooled *pool, int 
 /* Of the samples among so many values at the low end or, for c = 1, among the others. */
 static double weight_of_side(const cgb_pooled *pool, int64_t n_lower, int c)
 {
-    const cgb_histogram side = {NULL, pool->samples + c * n_lower, c ? pool->data.length - n_lower : n_lower};
-    return cgb_total(side);
+    return cgb_sum(pool->samples + c * n_lower, c ? pool->data.length - n_lower : n_lower);
 }
 
 static int parts_only_controls(const cgb_pooled *pool, int64_t n_lower, int c)

@@ -53,15 +53,6 @@ static double most_within_pairs(const double *model, int K)
     return most;
 }
 
-/* How many bins end below this share of the weight. */
-static intptr_t bins_below(cgb_histogram bins, double total, double share)
-{
-    intptr_t i = 0;
-    for (double up_to = bins.weights[0]; i < bins.length - 1 && up_to < share * total; up_to += bins.weights[i])
-        i++;
-    return i;
-}
-
 static int has_normal_sides(cgb_histogram bins, double total, double unit, int K, const intptr_t *bounds, const double *model)
 {
     for (int c = 0; c < K; c++) {
@@ -92,13 +83,13 @@ static void nest_classes(int K, double *model)
 }
 
 /* The first class goes to the shortest of several stretches that each hold the same share. */
-static void move_to_densest(cgb_histogram bins, double total, int K, double *model)
+static void move_to_densest(cgb_histogram bins, int K, double *model)
 {
     enum { MARKS = 9 };
     double marks[MARKS];
     int first = 0;
     for (int m = 0; m < MARKS; m++)
-        marks[m] = bins.values[bins_below(bins, total, m * DENSEST / 2 - NUDGE)];
+        marks[m] = bins.values[cgb_number_of_quantile(bins, m * DENSEST / 2 - NUDGE)];
     for (int m = 1; m + 2 < MARKS; m++)
         first = marks[m + 2] - marks[m] < marks[first + 2] - marks[first] ? m : first;
     model[0] = DENSEST, model[K] = marks[first + 1], model[2 * K] = (marks[first + 2] - marks[first]) / 2;
@@ -126,7 +117,7 @@ int cgb_starting_models(cgb_workspace *work, cgb_bins bins, double unit, const c
                 shares[c] = quantile(set, c, K);
             cgb_sort(work, shares + 1, NULL, K - 1);
             for (int c = 1; c < K; c++)
-                bounds[c] = bins_below(bins.means, total, shares[c] + NUDGE);
+                bounds[c] = (intptr_t)cgb_number_of_quantile(bins.means, shares[c] + NUDGE);
             model_of_runs(bins, total, K, bounds, models + size * count++);
         }
         if (K > 2) {
@@ -141,7 +132,7 @@ int cgb_starting_models(cgb_workspace *work, cgb_bins bins, double unit, const c
             nest_classes(K, models + size * count++);
         if (!constraints->equal_sigma && (K > 2 || !(within < MOST_WITHIN))) {
             nest_classes(K, models + size * count);
-            move_to_densest(bins.means, total, K, models + size * count++);
+            move_to_densest(bins.means, K, models + size * count++);
         }
     }
     for (double *model = models; model < models + size * count; model += size) {

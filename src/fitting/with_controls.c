@@ -36,7 +36,7 @@ cgb_maximum cgb_search_with_controls(cgb_workspace *work, const cgb_standardised
         return found;
     if (K == 2 && !isnan(data->medians[0]) != !isnan(data->medians[1]))
         drop_unshown_class(work, data, equal_sigma, &found);
-    found.log_likelihood = cgb_height(work, data->evidence, K, found.model) + data->evidence.constant;
+    found.log_likelihood = cgb_sums_at(work, data->evidence, K, found.model)[0] + data->evidence.constant;
     return found;
 }
 

@@ -32,6 +32,8 @@ void *cgb_take(cgb_workspace *work, int64_t count, size_t size)
     return block + 1;
 }
 
+void *cgb_zeros(cgb_workspace *work, int64_t count, size_t size) { return memset(cgb_take(work, count, size), 0, (size_t)count * size); }
+
 double *cgb_doubles(cgb_workspace *work, int64_t count) { return cgb_take(work, count, sizeof(double)); }
 
 double *cgb_copy(cgb_workspace *work, const double *from, int64_t count)

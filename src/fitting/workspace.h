@@ -35,11 +35,12 @@ int cgb_attempt(cgb_workspace *work, cgb_task *task, int64_t item);
 
 /* Memory that lasts until the task ends, or until cgb_release is given an earlier `work->latest`. */
 void *cgb_take(cgb_workspace *work, int64_t count, size_t size);
+void *cgb_zeros(cgb_workspace *work, int64_t count, size_t size);
 double *cgb_doubles(cgb_workspace *work, int64_t count);
 double *cgb_copy(cgb_workspace *work, const double *from, int64_t count);
 void cgb_release(cgb_workspace *work, void *mark);
 
-/* Reports about so many nanoseconds of work, so that a long estimate hears Ctrl-C. */
+/* Reports about so many nanoseconds of work, so that Ctrl-C can stop a long estimate. */
 void cgb_spend(cgb_workspace *work, double ns);
 
 #endif

@@ -62,7 +62,7 @@ typedef struct {
 } contender;
 
 /* The classes of positive weight from wide to narrow, equal ones in their order. */
-static int line_up(const cgb_models *models, int64_t first, contender *line)
+static int sort_by_sigma(const cgb_models *models, int64_t first, contender *line)
 {
     const double *sigma = models->sigma + first;
     int count = 0;
@@ -94,7 +94,7 @@ static void narrow_intervals(pairs *p, contender **challengers, int count)
 }
 
 /* Gives an interval to a class, and returns the new number of edges. */
-static int paint(double *edges, intptr_t *winners, int count, const contender *c)
+static int assign_interval(double *edges, intptr_t *winners, int count, const contender *c)
 {
     int below = 0, above;
     while (below < count && edges[below] < c->lower)
@@ -125,7 +125,7 @@ static int regions(const cgb_models *models, const cgb_regions *result, int64_t 
         const int64_t first = model * n_classes;
         double *edges = result->edges + model * n_edges;
         intptr_t *winners = result->winners + model * (n_edges + 1);
-        int n_contenders = has_nan(models, first) ? 0 : line_up(models, first, line), waiting = 0, used = 0;
+        int n_contenders = has_nan(models, first) ? 0 : sort_by_sigma(models, first, line), waiting = 0, used = 0;
         for (int later = 1; later < n_contenders; later++)
             for (int earlier = 0; earlier < later; earlier++) {
                 place(&p, waiting, 0, models, first + line[earlier].index);
@@ -138,7 +138,7 @@ static int regions(const cgb_models *models, const cgb_regions *result, int64_t 
         winners[0] = -1;
         for (int i = 0; i < n_contenders; i++)
             if (line[i].lower < line[i].upper)
-                used = paint(edges, winners, used, &line[i]);
+                used = assign_interval(edges, winners, used, &line[i]);
         for (int i = used; i < n_edges; i++)
             edges[i] = n_contenders ? INFINITY : NAN, winners[i + 1] = -1;
     }
@@ -219,10 +219,10 @@ static void classify_integers(const cgb_regions *rule, const cgb_samples *sample
     double model;
     cgb_gather(&samples->model, 0, 1, &model, sizeof model);
     const int n_edges = rule->n_edges;
-    const staircase s = staircase_of(rule->edges + (int64_t)model * n_edges, rule->winners + (int64_t)model * (n_edges + 1), n_edges, &samples->x.values);
+    const integer_rule s = integer_rule_of(rule->edges + (int64_t)model * n_edges, rule->winners + (int64_t)model * (n_edges + 1), n_edges, &samples->x.values);
     for (int64_t at = start; at < stop; at += LENGTH) {
         const int count = stop - at < LENGTH ? (int)(stop - at) : LENGTH;
-        climb(&s, &samples->x.values, at, count, itemsize == 1 ? (int8_t *)classes + at : found);
+        apply_integer_rule(&s, &samples->x.values, at, count, itemsize == 1 ? (int8_t *)classes + at : found);
         if (itemsize != 1)
             WRITE_CLASSES(found)
     }

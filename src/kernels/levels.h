@@ -11,12 +11,12 @@
 typedef struct {
     int flip, lowest, n_steps;
     int levels[CGB_MOST_EDGES_TO_SCAN + 2], steps[CGB_MOST_EDGES_TO_SCAN + 2];
-} staircase;
+} integer_rule;
 
-static staircase staircase_of(const double *edges, const intptr_t *winners, int n_edges, const cgb_array *x)
+static integer_rule integer_rule_of(const double *edges, const intptr_t *winners, int n_edges, const cgb_array *x)
 {
     const int half = 1 << (8 * x->itemsize - 1), shift = x->kind == 'i' ? 0 : half;
-    staircase s = {-shift, (int)winners[0], 0, {0}, {0}};
+    integer_rule s = {-shift, (int)winners[0], 0, {0}, {0}};
     for (int e = 0; e < n_edges && floor(edges[e]) - shift < half - 1; e++) {
         const double level = floor(edges[e]) - shift;
         if (level < -half)
@@ -29,7 +29,7 @@ static staircase staircase_of(const double *edges, const intptr_t *winners, int 
 
 /* Each pass takes two steps, which is all that two classes need. */
 #define DEFINE_CLIMB(name, type)                                                                         \
-    NOT_INLINE void name(const staircase *s, const type *__restrict x, int count, int8_t *__restrict to) \
+    NOT_INLINE void name(const integer_rule *s, const type *__restrict x, int count, int8_t *__restrict to) \
     {                                                                                                    \
         for (int e = 0; e == 0 || e < s->n_steps; e += 2) {                                              \
             const type flip = (type)s->flip, low = (type)s->levels[e], high = (type)s->levels[e + 1];    \
@@ -49,7 +49,7 @@ DEFINE_CLIMB(climb_16, int16_t)
 #undef TWO_STEPS
 #undef DEFINE_CLIMB
 
-CGB_INLINE void climb(const staircase *s, const cgb_array *x, int64_t at, int count, int8_t *classes)
+CGB_INLINE void apply_integer_rule(const integer_rule *s, const cgb_array *x, int64_t at, int count, int8_t *classes)
 {
     if (x->itemsize == 1)
         climb_8(s, (const int8_t *)x->data + at, count, classes);

@@ -46,7 +46,7 @@ cdef class Job:
     """Independent items, numbered from 0, whose results do not depend on who runs them."""
 
     cdef int fatal  # reports, besides NO_MEMORY, after which the rest is not worth running
-    cdef bint has_slow_items  # OpenMP's wait for another thread's item would be deaf to Ctrl-C
+    cdef bint has_slow_items  # OpenMP's wait for another thread's item cannot be interrupted
     cdef bint has_even_items  # so equal shares take equally long
     cdef object arrays  # kept alive for any thread that outlasts an interrupt
     cdef fenv_t callers_mode

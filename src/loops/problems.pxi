@@ -87,7 +87,7 @@ cdef void estimate_one(cgb_workspace *work, int64_t i) noexcept nogil:
 
 
 cdef int is_cancelled(void *job) noexcept nogil:
-    # Only the calling thread can hear a signal. The others learn of it from the job.
+    # Only the calling thread can check for signals. The others learn of it from the job.
     if PyThread_get_thread_ident() == (<OnProblems> job).caller:
         with gil:
             (<OnProblems> job).hear_signals()
