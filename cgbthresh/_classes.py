@@ -43,13 +43,16 @@ from ._types import (
 
 
 class Classes(ModelBatch):
-    """An immutable batch of models of Gaussian classes.
+    """A model of any number of Gaussian classes, or a batch of such models.
+
+    It is immutable. Labels along the axes of the batch, such as a DataFrame's index, name the
+    models. Labelled samples, cuts and priors are then matched to those names.
 
     Parameters
     ----------
     mu, sigma : array_like
-        Means and standard deviations. The class is on the last axis, which holds from 2 to 4,096;
-        any axes before it are the batch. A model with a NaN gives NaN, or -1 for a class.
+        Means and standard deviations. The last axis holds the K classes, from 2 to 4,096, and
+        any axes before it are the batch. A model with a NaN gives NaN, or the class -1.
     prior : array_like or mapping, optional
         Weights on any scale, equal by default. A mapping or Series is matched to `labels`.
     cost : array_like or mapping, optional
@@ -59,9 +62,6 @@ class Classes(ModelBatch):
     transform : str or tuple, optional
         The scale on which the classes are Gaussian: "log", "log1p", "sqrt", "logit", "asinh" or
         ``("asinh", cofactor)``. `mu` and `sigma` are on it; every x is in the data's units.
-
-    Labels along the other axes, such as a DataFrame's index, name the models. Labelled samples,
-    cuts and priors are then matched to those names.
 
     Examples
     --------
@@ -110,7 +110,7 @@ class Classes(ModelBatch):
 
     @property
     def thresholds(self) -> Floats:
-        """K - 1 non-decreasing cuts between neighbours in order of mean.
+        """The K - 1 cuts between neighbouring classes in order of mean, which never decrease.
 
         A class that its neighbours squeeze out gets an empty interval where they cross.
         """
@@ -134,9 +134,10 @@ class Classes(ModelBatch):
         return self.thresholds[..., 0][()]
 
     def regions(self) -> Regions:
-        """The default rule: the exact one, under which a wide class wins both tails.
+        """Which class wins where, under the default rule.
 
-        A fit with censored samples or outliers, which that would misplace, has `thresholds`.
+        That is the exact rule, under which a wide class wins both tails. Fits whose samples it
+        would misplace, such as censored ones, have `thresholds` as their rule instead.
 
         Returns
         -------
@@ -158,6 +159,8 @@ class Classes(ModelBatch):
     ) -> Any:
         """The index of the class that wins at each x, or -1 where x is NaN.
 
+        ``pandas.Categorical.from_codes`` turns the indices into labels.
+
         Parameters
         ----------
         x : array_like
@@ -172,7 +175,8 @@ class Classes(ModelBatch):
             A key for each sample along `axis`, or else along the first axis. It picks the sample's
             group from the first axis of the batch; a missing or unknown one gives -1.
         out : ndarray, optional
-            Takes the result, and is returned. It may have any signed integer dtype.
+            Takes the result, and is returned. It may have any signed integer dtype. Lazy and
+            sparse samples take no `out`.
         """
         if out is not None:
             check_out(out, self._n_classes, x, by)
@@ -204,7 +208,10 @@ class Classes(ModelBatch):
         return mu[0], sigma[0], mu[1], sigma[1], *prior, 1, 1
 
     def confusion(self, *, at: Numbers | None = None) -> Floats:
-        """P(decide j | class i) at ``[..., i, j]``, under `regions` or the cuts `at`."""
+        """The chance that a member of class i is classified as j, at ``[..., i, j]``.
+
+        The rule is that of `regions`, or the cuts `at` as in `classify`.
+        """
         model, cuts = self._with_cuts(at)
         return np.asarray(model._per_model(model._classifier.confusion(cuts)))
 
@@ -212,7 +219,8 @@ class Classes(ModelBatch):
     def auc(self) -> Any:
         """The chance that a member of the class with the larger mean exceeds one of the other.
 
-        On the "sqrt" scale all that lies below 0 is observed as 0, and such a tie counts half.
+        This is the area under the ROC curve, for two classes. On the "sqrt" scale all that lies
+        below 0 is observed as 0, and such a tie counts half.
         """
         self._require_two("auc")
         return self._per_model(roc.auc(self._classifier))
@@ -264,8 +272,16 @@ class Classes(ModelBatch):
     def grey_zone(self, certainty: float = 0.9) -> Interval:
         """The stretch between two classes in which neither's posterior reaches `certainty`.
 
-        An end is infinite if the class on that side is never so certain; the zone then includes
-        any far tail that the other, wider class wins back. Costs play no part.
+        Parameters
+        ----------
+        certainty : float
+            A probability of at least 0.5. Costs play no part.
+
+        Returns
+        -------
+        lower, upper : float or ndarray
+            An end is infinite if the class on that side is never so certain. The zone then
+            includes any far tail that the other, wider class wins back.
         """
         self._require_two("grey_zone")
         if (certainty := probability("certainty", certainty)) < 0.5:
@@ -282,7 +298,7 @@ class Classes(ModelBatch):
         by: Any = None,
         level: float = 0.95,
     ) -> Evaluation:
-        """Count the decisions on labelled samples, and hold them against `confusion`.
+        """Count the decisions on labelled samples, and compare them with `confusion`.
 
         Parameters
         ----------
@@ -299,15 +315,12 @@ class Classes(ModelBatch):
         by : array_like or list of them, optional
             As in `classify`. The results have the model's groups on their first axis.
         level : float
-            Of the intervals, and of the test behind ``agrees``.
+            The confidence level of the intervals, and of the test behind ``agrees``.
 
         Returns
         -------
-        counts, observed, lower, upper, expected : ndarray, shape (..., K, K)
-            The counts, their fractions of each true class, Wilson's intervals for those, and the
-            model's own figures.
-        agrees : bool or ndarray
-            Whether there were samples, and each kind of error is as common as the model allows.
+        Evaluation
+            The counts and their intervals, the model's own figures, and whether the two agree.
 
         Examples
         --------
@@ -423,19 +436,29 @@ class Classes(ModelBatch):
         """Draw the weighted densities, boundaries and errors. Needs matplotlib.
 
         A batch of up to 100 models gets a titled panel for each, which marks the fits that are
-        not separated. A note at each end of the axis counts the samples that lie beyond it.
+        not separated. The x axis is even on the model's scale, and labelled in the data's units.
+        The y axis is logarithmic if a class would be too low to see.
 
         Parameters
         ----------
         data : array_like or mapping, optional
             Samples, drawn as a histogram behind the model. Each model takes its own from a table
-            or a mapping by name, or from an array that has the batch's axes first or last.
+            or a mapping by name, or from an array that has the batch's axes first or last. For
+            groups, pass ``dict(list(x.groupby(keys)))``.
         ax : matplotlib.axes.Axes, optional
             Where to draw, or for a batch an array of axes; by default, in a new figure.
 
         Returns
         -------
-        matplotlib.axes.Axes, or an array of them in the batch shape
+        matplotlib.axes.Axes or ndarray
+            The axes, or an array of them in the batch shape.
+
+        Notes
+        -----
+        Densities are per unit of the scale. A bar holds whole values of counts and other ties.
+        Censored samples are a hatched bar beyond their limit, and a note at each end of the axis
+        counts the samples that lie beyond it. The error rate is the model's, and a fit of n samples
+        quotes none below 1 / n. Labels are drawn as plain text.
         """
         from ._models.grid import plot_grid
         from ._models.plot import plot
@@ -446,10 +469,17 @@ class Classes(ModelBatch):
 
     @staticmethod
     def from_sklearn(model: Any) -> Classes:
-        """From a fitted GaussianNB, as a batch of features, or a one-feature GaussianMixture.
+        """The classes of a fitted scikit-learn model, copied to NumPy.
 
-        The classes keep scikit-learn's order, so `classify` agrees with its ``predict``. The
-        features keep their names.
+        They keep scikit-learn's order, so `classify` agrees with its ``predict``.
+
+        Parameters
+        ----------
+        model : GaussianNB, GaussianMixture or BayesianGaussianMixture
+            The estimator itself, and not a pipeline around it. A GaussianNB gives a model for each
+            feature, under its name, with ``var_smoothing`` in its sigmas. A mixture must have one
+            feature, and its ``weights_`` are the priors. The Bayesian one's own ``predict_proba``
+            averages over the parameters, and so gives small components less.
         """
         from ._inputs.sklearn import parameters
 
@@ -459,6 +489,9 @@ class Classes(ModelBatch):
 
     def to_dict(self) -> dict[str, Any]:
         """The whole model as plain, versioned data, which strict JSON can hold.
+
+        Labels may be None, booleans, numbers, text, bytes, dates, times, durations, decimals,
+        UUIDs, pandas' periods and intervals, or tuples of those. Others raise a TypeError.
 
         Examples
         --------
@@ -471,7 +504,11 @@ class Classes(ModelBatch):
 
     @staticmethod
     def from_dict(d: Mapping[str, Any]) -> Any:
-        """The `Classes` or `Fit` that `to_dict` stored. Damaged data raise a ValueError."""
+        """The `Classes` or `Fit` that `to_dict` stored.
+
+        The order of the keys may have changed, but numbers must keep all their digits. Data that
+        fail their checksum, or come from a later release, raise a ValueError.
+        """
         state = plain.from_checked_dict(d)
         model = object.__new__(STORED_TYPES[state["kind"]])
         model.__setstate__(state)

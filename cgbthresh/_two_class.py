@@ -85,14 +85,19 @@ def threshold(
 ) -> Any:
     """The point where, as x rises, the class with the smaller mean gives way to the other.
 
+    There the two densities are equal, once each is weighted by its prior and its cost. That point
+    need not lie between the means.
+
     Parameters
     ----------
     mu1, sigma1, mu2, sigma2 : array_like
         Mean and standard deviation of each class. All arguments broadcast.
     prior1, prior2 : array_like, optional
-        Equal by default. One alone is a probability; two are weights, so counts work.
+        The share of each class, equal by default. One alone is a probability. Two are weights on
+        any scale, so counts work.
     cost1, cost2 : array_like
-        The cost of misclassifying a member of that class.
+        The cost of misclassifying a member of that class. The costs ``p`` and ``1 - p`` put the
+        threshold where the posterior of class 2 is ``p``.
     out : ndarray, optional
         Receives the result, and must have its dtype.
     invalid : {"raise", "nan"}
@@ -103,9 +108,16 @@ def threshold(
     Returns
     -------
     float or ndarray
-        If one class wins everywhere, ``inf`` where it has the smaller mean and ``-inf`` where it
-        has the larger. NaN where an argument is NaN or masked. float32 if every NumPy argument
-        is, else float64.
+        If one class wins everywhere, the threshold is ``inf`` where it has the smaller mean and
+        ``-inf`` where it has the larger, so ``x > threshold`` stays right. It is NaN where an
+        argument is NaN or masked. The dtype is float32 if every NumPy argument has it, and
+        otherwise float64. Python numbers alone give a Python number.
+
+    Raises
+    ------
+    ValueError
+        If a sigma is not positive, a parameter is infinite, a prior or cost is negative, both
+        classes have a weight of 0, or a lone prior is above 1.
 
     See Also
     --------
@@ -165,7 +177,8 @@ def boundaries(
         The crossings, sorted. With equal sigmas `lower` is ``-inf``; if one class wins everywhere
         they are ``-inf`` and ``inf``.
     inside : int or ndarray of int8
-        The class, 1 or 2, that wins between them. 0 where they are NaN.
+        The class, 1 or 2, that wins between them, which of two that cross twice is the narrower.
+        It is 0 where they are NaN.
 
     Examples
     --------
@@ -209,12 +222,14 @@ def log_odds(
     invalid: Invalid = "raise",
     threads: int | None = None,
 ) -> Any:
-    """ln P(class 2 | x) - ln P(class 1 | x).
+    """The log-odds of class 2 at x, which is ln P(class 2 | x) - ln P(class 1 | x).
+
+    The other parameters are those of `threshold`.
 
     Parameters
     ----------
     x : array_like
-        The observations. An infinite one gives the limit. The rest is as in `threshold`.
+        The observations. An infinite one gives the limit.
 
     Examples
     --------
@@ -256,7 +271,9 @@ def posterior(
     invalid: Invalid = "raise",
     threads: int | None = None,
 ) -> Any:
-    """P(class 2 | x). The parameters are those of `log_odds`.
+    """The probability that x is of class 2.
+
+    The parameters are those of `log_odds`.
 
     Examples
     --------
@@ -301,13 +318,15 @@ def error_rates(
     invalid: Invalid = "raise",
     threads: int | None = None,
 ) -> ErrorRates[Any]:
-    """How often the decision is wrong.
+    """How often the decision between two classes is wrong.
+
+    The other parameters are those of `threshold`.
 
     Parameters
     ----------
     at : array_like, optional
         A single cut that gives ``x <= at`` to the class with the smaller mean. By default the
-        rule is that of `boundaries`. The rest is as in `threshold`.
+        rule is that of `boundaries`.
 
     Returns
     -------
@@ -354,7 +373,9 @@ def overlap(
     invalid: Invalid = "raise",
     threads: int | None = None,
 ) -> Any:
-    """The area under both densities, from 0 to 1. The parameters are those of `threshold`.
+    """The area under both densities, from 0 to 1.
+
+    The parameters are those of `threshold`.
 
     Examples
     --------

@@ -167,7 +167,7 @@ _Class = TypeVar("_Class", covariant=True)
 
 
 class Boundaries(NamedTuple, Generic[_Real, _Class]):
-    """Class `inside` wins between `lower` and `upper`, and the other class outside."""
+    """The result of `boundaries`: class `inside` wins between `lower` and `upper`."""
 
     lower: _Real
     upper: _Real
@@ -175,7 +175,7 @@ class Boundaries(NamedTuple, Generic[_Real, _Class]):
 
 
 class ErrorRates(NamedTuple, Generic[_Real]):
-    """The share of each class that is misclassified, and their mean under the priors."""
+    """The result of `error_rates`, with the fields `total`, `class1` and `class2`."""
 
     total: _Real
     class1: _Real
@@ -183,28 +183,50 @@ class ErrorRates(NamedTuple, Generic[_Real]):
 
 
 class Regions(NamedTuple):
-    """Class ``winners[..., i]`` wins from ``edges[..., i - 1]`` up to ``edges[..., i]``."""
+    """The result of `Classes.regions`, with the fields `edges` and `winners`.
+
+    Class ``winners[..., i]`` wins from ``edges[..., i - 1]`` up to ``edges[..., i]``.
+    """
 
     edges: Floats
     winners: Integers
 
 
 class Interval(NamedTuple):
-    """The two ends of an interval for each model: numbers for one model, and else arrays."""
+    """The ends `lower` and `upper` of an interval: numbers for one model, and else arrays."""
 
     lower: Any
     upper: Any
 
 
 class Evaluation(NamedTuple):
-    """A rule's record on labelled samples. Class i, decided as j, is at ``[..., i, j]``."""
+    """The result of `Classes.evaluate`.
+
+    In each table, the members of class i that were classified as j are at ``[..., i, j]``.
+
+    Attributes
+    ----------
+    counts : ndarray
+        The number of samples.
+    observed : ndarray
+        Their share of the true class, which is NaN for a class with no samples.
+    lower, upper : ndarray
+        Wilson's interval for that share.
+    expected : ndarray
+        The share that the model predicts.
+    agrees : bool or ndarray
+        Whether there were samples, and their counts are plausible under the model. Each kind of
+        error gets a two-sided binomial test, and together they reject at most ``1 - level`` of
+        samples from the model. The parameters count as exact, so a fit of few samples can disagree
+        with many new ones.
+    """
 
     counts: Integers
-    observed: Floats  # the counts as shares of their true class
-    lower: Floats  # Wilson's interval for those
+    observed: Floats
+    lower: Floats
     upper: Floats
-    expected: Floats  # the model's own figures
-    agrees: Any  # whether the counts are plausible under the model
+    expected: Floats
+    agrees: Any
 
 
 for _public in (Boundaries, ErrorRates, Evaluation, Regions, Interval):

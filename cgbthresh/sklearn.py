@@ -43,7 +43,8 @@ class _Table:
 class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Learn a cut for each column, and give 1 above it and 0 elsewhere.
 
-    NaN is left out of the fit, and stays NaN. Sparse matrices stay sparse.
+    This is a scikit-learn transformer. NaN is left out of the fit, and stays NaN. Sparse matrices
+    stay sparse, so beside one a negative threshold raises a ValueError.
 
     Parameters
     ----------
@@ -55,6 +56,7 @@ class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     Attributes
     ----------
     thresholds_ : ndarray, shape (n_features,)
+        The cut of each column.
     separated_ : ndarray of bool, shape (n_features,)
         Whether each column shows distinct classes.
     model_ : Fit

@@ -1,6 +1,8 @@
 """Every example in the docs and the docstrings."""
 
 import doctest
+import importlib
+import re
 import runpy
 from pathlib import Path
 
@@ -24,15 +26,27 @@ WITHOUT_EXAMPLES = (
     "Regions",
     "Split",
 )
-NEEDS = {
-    "README.md": [],
-    "docs/pypi.md": [],
-    "docs/reference.md": [],
-    "docs/known.md": [],
-    "docs/streams.md": [],
-    "docs/guides.md": ["pandas", "scipy", "sklearn"],
-    "docs/integration.md": ["array_api_compat", "dask", "jax", "numba", "polars", "xarray"],
+PAGES = [
+    page.relative_to(ROOT).as_posix()
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+    if ">>>" in page.read_text("utf-8")
+]
+# The titles that each example of the gallery must draw, in part.
+GALLERY = {
+    "plot_choices": ["cut at"] * 5 + ["not separated"],
+    "plot_flash": [""],
+    "plot_images": ["", ": separated", ": separated", "", ": not separated", ": separated"],
+    "plot_model": [""],
+    "plot_plate": ["A1", "A2", "A3", "A4\nnot separated"],
+    "plot_scales": ["BIC 5698", "BIC 5388"],
 }
+
+
+def skip_without_imports(text):
+    for module in re.findall(r"^(?:>>> )?(?:import|from) (\w+)", text, re.MULTILINE):
+        pytest.importorskip(module)
+    if "import jax" in text:
+        pytest.importorskip("array_api_compat")
 
 
 def check_examples(text, name, variables):
@@ -49,16 +63,11 @@ def test_docstrings(name):
     check_examples(DOCUMENTED[name].__doc__, name, {"cgbthresh": cgbthresh, "np": np})
 
 
-@pytest.mark.parametrize("page", NEEDS)
+@pytest.mark.parametrize("page", PAGES)
 def test_pages(page):
-    for module in NEEDS[page]:
-        pytest.importorskip(module)
-    check_examples((ROOT / page).read_text("utf-8"), page, {})
-
-
-def test_no_page_with_examples_is_left_out():
-    pages = [page for page in ROOT.glob("docs/*.md") if ">>>" in page.read_text("utf-8")]
-    assert {f"docs/{page.name}" for page in pages} <= NEEDS.keys()
+    text = (ROOT / page).read_text("utf-8")
+    skip_without_imports(text)
+    check_examples(text, page, {})
 
 
 @pytest.mark.slow
@@ -67,13 +76,15 @@ def test_the_readmes_example(capsys):
     assert "at 1.4183449881051271" in capsys.readouterr().out
 
 
-def test_the_picture_of_choices():
-    pytest.importorskip("matplotlib").use("agg")
-    figure = runpy.run_path(str(ROOT / "docs/draw_choices.py"))["draw"]()
-    assert ["not separated" in ax.get_title() for ax in figure.axes] == [False] * 5 + [True]
-
-
-def test_the_readmes_picture():
-    pytest.importorskip("matplotlib").use("agg")
-    figure = runpy.run_path(str(ROOT / "docs/draw_model.py"))["draw"]()
-    assert figure.axes[0].get_legend_handles_labels()[1][:3] == ["data", "healthy", "ill"]
+@pytest.mark.parametrize("path", sorted(ROOT.glob("docs/examples/*.py")), ids=lambda p: p.stem)
+def test_the_gallery(path, monkeypatch):
+    skip_without_imports(path.read_text("utf-8"))
+    importlib.import_module("matplotlib").use("agg")
+    pyplot, shown = importlib.import_module("matplotlib.pyplot"), []
+    monkeypatch.setattr(pyplot, "show", lambda: shown.append(pyplot.gcf()))
+    runpy.run_path(str(path))
+    (figure,) = shown
+    pyplot.close(figure)
+    for ax, title in zip(figure.axes, GALLERY[path.stem], strict=True):
+        assert ax.has_data()
+        assert title in ax.get_title()

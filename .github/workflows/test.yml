@@ -60,6 +60,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: python -m pip install ".[lint,test]"
+      - run: python -m pip install ".[docs,lint,test]"
       - run: bash .ci/lint
+      - run: sphinx-build -W docs build/docs
       - run: bash .ci/targets wheel no-compiler sanitizers clang no-openmp no-avx2 floors

@@ -23,7 +23,7 @@ _COLOUR_CHANNELS = 3, 4
 
 
 class Split(NamedTuple):
-    """The upper class is ``x > threshold``. `model` is the `Fit` that gave the other two."""
+    """The result of `find_threshold`, which unpacks to its threshold, `separated` and model."""
 
     threshold: Any
     separated: Any
@@ -31,10 +31,11 @@ class Split(NamedTuple):
 
     @property
     def confidence(self) -> Any:
-        """The estimated chance that there are two classes, and that the cut reaches 90% of the
-        best cut's Matthews correlation.
+        """The estimated chance that there are two classes and that the cut is good.
 
-        It is shaped and labelled like `separated`, and is NaN for a model stored without one.
+        A good cut reaches 90% of the best cut's Matthews correlation with the true classes. The
+        confidence is shaped and labelled like `separated`. It is stored with the model, and is NaN
+        for a model that was stored without one.
         """
         values = self.model._confidence
         if is_pandas_like(self.separated):
@@ -64,6 +65,9 @@ def find_threshold(
     samples there on a linear, root, log or asinh scale, the cut moves to their Bayes crossing.
     Ties, counts, floors, ceilings, fill values and a few outliers need no argument.
 
+    The result is a `Split` of three fields. It also has a `~Split.confidence`, which is the
+    estimated chance that the cut is good.
+
     Parameters
     ----------
     x : array_like or Sketch
@@ -90,11 +94,10 @@ def find_threshold(
         The upper class is ``x > threshold``. Constant samples give their value.
     separated : bool or ndarray
         Whether the data show distinct classes. If not, `threshold` is only the best guess. For the
-        columns or groups of a pandas or Dask table, both are Series, or DataFrames for both.
+        columns or groups of a pandas or Dask table, this and `threshold` are Series. For groups
+        of several columns they are DataFrames.
     model : Fit
         The Gaussians or, if none fit, a description of the two sides. Its rule is that one cut.
-
-    The three come as a `Split`, whose `confidence` is the estimated chance that the cut is good.
 
     Warns
     -----

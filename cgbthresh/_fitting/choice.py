@@ -17,7 +17,7 @@ _LEAST_KEPT = 0.5  # of the samples, for a count of classes that speaks for the 
 
 
 class Choice(NamedTuple):
-    """``bic[..., k - 1, e]`` is for k classes and ``equal_sigma=bool(e)``."""
+    """The result of `choose_classes`, with the fields `n_classes`, `equal_sigma` and `bic`."""
 
     n_classes: Any
     equal_sigma: Any
@@ -39,7 +39,10 @@ def choose_classes(
     invalid: Invalid = "raise",
     threads: int | None = None,
 ) -> Choice:
-    """Choose the mixture with the least BIC, from one class up, with equal or free sigmas.
+    """Find how many classes the samples support.
+
+    It fits mixtures from one class up, with equal and with free sigmas, and takes the one with the
+    lowest Bayesian information criterion (BIC).
 
     Parameters
     ----------
@@ -55,11 +58,11 @@ def choose_classes(
     Returns
     -------
     n_classes : int or ndarray
-        -1 for an invalid problem. A skewed class takes several Gaussians, so choose the scale
-        first. A point mass is a class if it lies far beyond the others and holds a tenth of the
-        samples.
+        The number of classes, or -1 for an invalid problem. A skewed class takes several
+        Gaussians, so choose the scale first.
     equal_sigma : bool or ndarray
-        For the columns or groups of a pandas or Dask table, both are labelled.
+        Whether they share a sigma. For the columns or groups of a pandas or Dask table, this and
+        `n_classes` are labelled.
     bic : ndarray
         ``bic[..., k - 1, e]`` is for k classes and ``equal_sigma=bool(e)``. It is NaN where no
         fit is sound: none converged, or a class holds only a few samples or one value.

@@ -62,9 +62,9 @@ def fit(
         axis of the batch. Samples with a missing key are left out. Beside a table, a name takes
         that column as a key, and the other columns are the samples.
     equal_sigma : bool
-        Pool the classes' variances.
+        Give all classes one pooled sigma.
     ddof : float
-        Each class's variance is divided by its weight less this.
+        Each class's variance is its sum of squares over ``n - ddof``.
     transform : str or tuple, optional
         The scale on which the classes are Gaussian: "log", "log1p", "sqrt", "logit", "asinh" or
         ``("asinh", cofactor)``. Whole numbers are taken as they stand, so "log" refuses a 0.

@@ -32,12 +32,12 @@ def threshold_minimum_error(
     invalid: Invalid = "raise",
     threads: int | None = None,
 ) -> Any:
-    """The split of a histogram into two Gaussians with the least error (Kittler and Illingworth).
+    """Kittler and Illingworth's minimum-error threshold of an image or a histogram.
 
     Parameters
     ----------
     image : array_like
-        Of any shape. NaN, infinite and masked pixels are left out.
+        The pixels, in any shape. NaN, infinite and masked pixels are left out.
     nbins : int
         How many bins span a float image, from 2 to 1,048,576. Integers get a bin each.
     hist : array_like, or a pair of counts and bin centres
@@ -56,7 +56,8 @@ def threshold_minimum_error(
     Warns
     -----
     UserWarning
-        Once, if some thresholds only set apart an end value or under 0.1% of the pixels.
+        Once, if one side of some threshold holds under 0.1% of the pixels, or if 95% of a side is
+        one end value and the image has four levels or more.
 
     Examples
     --------

@@ -34,7 +34,9 @@ def fit_mixture(
     invalid: Invalid = "raise",
     threads: int | None = None,
 ) -> Fit:
-    """Fit a mixture of Gaussians to unlabelled samples, by maximum likelihood from fixed starts.
+    """Fit a mixture of Gaussians to unlabelled samples, by maximum likelihood.
+
+    The search sets out from fixed starts, so it needs no seed.
 
     Parameters
     ----------
@@ -42,7 +44,7 @@ def fit_mixture(
         Samples along `axis`; the other axes are a batch of independent problems. NaN, infinite
         and masked samples are left out. A histogram is `Sketch.from_histogram`.
     n_classes : int
-        From 2 to 32.
+        The number of classes, from 2 to 32.
     axis : int, str, tuple or None
         The axes that hold samples; by default, all.
     weights : array_like, optional
@@ -63,7 +65,7 @@ def fit_mixture(
         for all problems, or a table or mapping that is matched to their names. Controls inform
         the means and sigmas, and not the priors. Any that lie far out in their class are left out.
     trim : bool
-        Leave out samples more than one 0.5-99.5% span beyond that span.
+        Leave out far outliers: samples that lie beyond the central 99% by more than its width.
     progress : bool
         Show a bar over the batch. Needs tqdm.
     invalid, threads
@@ -72,9 +74,9 @@ def fit_mixture(
     Returns
     -------
     Fit
-        Its classes are in order of mean. A mixture fits any data: check ``.separated``. A point
-        mass that would distort a class is taken as censored, as a class, or as outliers, which
-        are left out of ``.n``.
+        Its classes are in order of mean. A mixture fits any data: check ``.separated``. A heavily
+        tied value that would distort a class is taken as censored, as a class, or as outliers,
+        which are left out of ``.n``.
 
     Warns
     -----

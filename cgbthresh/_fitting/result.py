@@ -62,8 +62,9 @@ def make_fit(
 class Fit(Classes):
     """The `Classes` that a fit found, with what the data say about them.
 
-    A fit of labelled data remembers the names of its problems: ``model["age"]`` is the fit of one
-    column, and `classify` and `posterior` take labelled samples by those names.
+    It has all the members of `Classes` as well as those below. It remembers the names of its
+    problems, so ``model["age"]`` is the fit of one column, and labelled samples are matched to
+    those names.
     """
 
     __module__ = "cgbthresh"
@@ -86,7 +87,7 @@ class Fit(Classes):
 
     @property
     def log_likelihood(self) -> Any:
-        """Of the samples, and of their labels if they had any."""
+        """The log-likelihood of the samples, and of their labels if they had any."""
         return self._arrays["log_likelihood"][()]
 
     @property
@@ -101,15 +102,17 @@ class Fit(Classes):
     def converged(self) -> Any:
         """Whether the fit reached a maximum of the likelihood that is not degenerate.
 
-        For `find_threshold`, it is false only of constant samples.
+        A degenerate class holds only a few samples or one value. For `find_threshold`, this is
+        false only of constant samples.
         """
         return self._arrays["converged"][()]
 
     @property
     def separation(self) -> Any:
-        """The smallest Ashman's D between neighbours.
+        """The smallest Ashman's D between neighbouring classes.
 
-        Except for `find_threshold`, each sigma counts as at least the data's step.
+        That is the distance between their means over the root mean square of their sigmas. Except
+        for `find_threshold`, a sigma counts as at least one step of quantised data.
         """
         ordered = self._tables.columns(self._tables.order_of_mean())
         return self._per_model(separation(ordered.mu, ordered.sigma, self._arrays["step"].ravel()))
@@ -131,10 +134,10 @@ class Fit(Classes):
         return self._arrays.get("confidence", np.full(self._batch, np.nan))[()]
 
     def interval(self, level: float = 0.95) -> Interval:
-        """The stretch around each threshold where the data do not say which class should win.
+        """A confidence interval for each threshold.
 
-        It is a confidence interval for the threshold, and its ends may be infinite. Priors that
-        were set by `replace` count as known.
+        It is the stretch in which the data do not say which class should win, and its ends may be
+        infinite. Priors that were set by `replace` count as known.
 
         Returns
         -------
@@ -155,10 +158,10 @@ class Fit(Classes):
     def prior_interval(self, level: float = 0.95) -> Interval:
         """A confidence interval for each class's share, such as a prevalence.
 
-        It is Wilson's, for a mixture with the number of labelled samples that would say as much.
-        There it presumes that the classes are real, so check `separated`. After `fit_prior` it
-        takes the classes as known, and holds at a share of 0 too. Priors that were set by `replace`
-        count as known.
+        It is Wilson's interval. For a mixture, that takes the number of labelled samples which
+        would say as much, and presumes that the classes are real, so check `separated`. After
+        `fit_prior` it is a likelihood-ratio interval that takes the classes as known, and holds at
+        a share of 0 too. Priors that were set by `replace` count as known.
 
         Returns
         -------
@@ -201,7 +204,12 @@ class Fit(Classes):
         return with_rows_of(x, classes, columns if by is None else columns[0, ...])
 
     def to_frame(self) -> Any:
-        """The results as a pandas DataFrame, with a row for each model."""
+        """The results as a pandas DataFrame, with a row for each model.
+
+        The index holds the keys of groups and the names of a table's columns, and otherwise the
+        positions in the batch. There is a column ``transform`` if any model has one, and a column
+        ``confidence`` for the models of `find_threshold`.
+        """
         flat, n_classes = self._take(self._rows.ravel()), self._n_classes
         labels = self._class_labels.tolist()
         columns = {}

@@ -24,8 +24,10 @@ _VERSION = 1
 class Sketch(Summarised):
     """A summary of the samples of each problem, of bounded size however many there are.
 
-    `fit_mixture`, `choose_classes`, `find_threshold` and `Classes.fit_prior` take one as `x`.
-    ``a + b`` is the sketch of the samples of both, and a sketch can be pickled.
+    `fit_mixture`, `choose_classes`, `find_threshold` and `Classes.fit_prior` take one as `x`,
+    without `axis`, `weights` or `by`. Their results are then plain arrays, and the model keeps the
+    names of the problems. ``a + b`` and ``sum(sketches)`` join sketches, and a sketch can be
+    pickled.
 
     Parameters
     ----------
@@ -60,7 +62,8 @@ class Sketch(Summarised):
         ----------
         x : array_like
             Samples along `axis`. The other axes are the batch, whose shape and names the first
-            samples set. NaN, infinite and masked samples are left out.
+            samples set. Later ones are matched to those names. NaN, infinite and masked samples are
+            left out.
         axis : int, str, tuple or None
             The axes that hold samples. By default all do, but each column of a table is a problem.
         weights : array_like, optional
@@ -72,7 +75,7 @@ class Sketch(Summarised):
 
     @classmethod
     def from_histogram(cls, counts: Numbers, edges: Numbers) -> Self:
-        """Samples that are known only to lie in their bins.
+        """The sketch of samples that are known only to lie in their bins.
 
         The fits use each bin's probability, so wide bins do not inflate a sigma.
 

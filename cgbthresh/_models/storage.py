@@ -277,7 +277,12 @@ class ModelBatch:
     def __getitem__(self, index: Any) -> Self:
         """Index the batch, by position or by its models' names.
 
-        An integer is a position, except among groups whose keys are numbers, where it is a key.
+        A name may be a string, a float, a timestamp or a tuple, and several go in a list. Each axis
+        takes its own, as in ``model["plate 3", "IgG"]``.
+
+        An integer is a position, except among groups whose keys are or begin with numbers, where it
+        is a key. Slices, masks and iteration always go by position, so the best group is
+        ``list(model)[model.auc.argmax()]``.
         """
         index = batch_index(index, self._lookups, len(self._batch), type(self).__name__)
         if not self._batch and not isinstance(index, tuple | None | type(...)):

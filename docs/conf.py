@@ -1,0 +1,41 @@
+"""Sphinx's settings. contributing.md has the command that builds the site."""
+
+import re
+
+import cgbthresh
+
+project, release = "cgbthresh", cgbthresh.__version__
+extensions = [
+    "myst_parser",
+    "numpydoc",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx_gallery.gen_gallery",
+]
+exclude_patterns = ["examples", "pypi.md"]
+templates_path = ["_templates"]
+html_theme = "furo"
+html_show_copyright = False
+highlight_language = "none"  # indented blocks are formulas
+default_role = "py:obj"
+myst_heading_anchors = 3
+
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"  # the docstrings say it more plainly than the overloads
+numpydoc_show_class_members = False
+
+sphinx_gallery_conf = {
+    "examples_dirs": "examples",
+    "gallery_dirs": "gallery",
+    "download_all_examples": False,
+    "write_computation_times": False,
+}
+
+
+def link_to_gallery(app, page, source):
+    """In the repository such a link leads to an example's source, and on the site to its page."""
+    source[0] = re.sub(r"examples/(plot_\w+)\.py\)", r"gallery/\1.rst)", source[0])
+
+
+def setup(app):
+    app.connect("source-read", link_to_gallery)

@@ -1,0 +1,23 @@
+"""
+A skewed biomarker on two scales
+================================
+
+Gaussians miss the shape of the breast cancer data's "area error", but fit its logarithm.
+"""
+
+import matplotlib.pyplot as plt
+import numpy as np
+from sklearn.datasets import load_breast_cancer
+
+import cgbthresh
+
+cancer = load_breast_cancer()
+marker = cancer.data[:, list(cancer.feature_names).index("area error")]
+diagnosis = np.take(cancer.target_names, cancer.target)
+
+figure, axes = plt.subplots(2, figsize=(7, 6), layout="constrained")
+for ax, scale in zip(axes, [None, "log"], strict=True):
+    model = cgbthresh.fit(marker, diagnosis, transform=scale)
+    model.plot(marker, ax)
+    ax.set_title(f"transform={scale!r}, BIC {model.bic:.0f}")
+plt.show()
