@@ -15,12 +15,13 @@ extensions = [
 exclude_patterns = ["examples", "pypi.md"]
 templates_path = ["_templates"]
 html_theme = "furo"
+html_static_path, html_css_files = ["_static"], ["manual.css"]
 html_show_copyright = False
 highlight_language = "none"  # indented blocks are formulas
+smartquotes = False  # docstrings quote the values of arguments
 default_role = "py:obj"
 myst_heading_anchors = 3
 
-autodoc_member_order = "bysource"
 autodoc_typehints = "none"  # the docstrings say it more plainly than the overloads
 numpydoc_show_class_members = False
 
