@@ -469,7 +469,7 @@ class Classes(ModelBatch):
 
     @staticmethod
     def from_sklearn(model: Any) -> Classes:
-        """The classes of a fitted scikit-learn model, copied to NumPy.
+        """The classes of a fitted scikit-learn model, copied to NumPy even from tensors.
 
         They keep scikit-learn's order, so `classify` agrees with its ``predict``.
 

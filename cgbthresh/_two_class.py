@@ -177,8 +177,8 @@ def boundaries(
         The crossings, sorted. With equal sigmas `lower` is ``-inf``; if one class wins everywhere
         they are ``-inf`` and ``inf``.
     inside : int or ndarray of int8
-        The class, 1 or 2, that wins between them, which of two that cross twice is the narrower.
-        It is 0 where they are NaN.
+        The class, 1 or 2, that wins between them, or 0 where they are NaN. It is the narrower
+        class or, with equal sigmas, the one with the smaller mean.
 
     Examples
     --------

@@ -31,6 +31,7 @@ PAGES = [
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     if ">>>" in page.read_text("utf-8")
 ]
+NEEDED_UNSEEN = {"import jax": "array_api_compat", "as_frame=True": "pandas"}
 # The titles that each example of the gallery must draw, in part.
 GALLERY = {
     "plot_choices": ["cut at"] * 5 + ["not separated"],
@@ -45,8 +46,9 @@ GALLERY = {
 def skip_without_imports(text):
     for module in re.findall(r"^(?:>>> )?(?:import|from) (\w+)", text, re.MULTILINE):
         pytest.importorskip(module)
-    if "import jax" in text:
-        pytest.importorskip("array_api_compat")
+    for phrase, module in NEEDED_UNSEEN.items():
+        if phrase in text:
+            pytest.importorskip(module)
 
 
 def check_examples(text, name, variables):

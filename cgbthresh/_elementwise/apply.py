@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _backend
 from .._inputs.arrays import as_operand, broadcast_shape, is_python_number, mask_of, result_dtype
-from .._inputs.libraries import PLAIN_TYPES
+from .._inputs.libraries import PLAIN_TYPES, refuse_units
 from .._inputs.options import check_options
 from .._inputs.validity import check_writable, two_class_fault
 from .._operations import PROTECTED_BYTES, Operation, both_priors
@@ -110,6 +110,7 @@ def _allocate(shape: Shape, dtype: np.dtype[Any], arrays: Iterable[Array]) -> Ar
 
 def _check_out(out: Any, shape: Shape, dtype: np.dtype[Any]) -> Shape:
     check_writable(out)
+    refuse_units("out", out)
     if out.dtype.char != dtype.char:
         raise TypeError(f"out has dtype {out.dtype}, but the result is {dtype} and is never cast")
     if broadcast_shape({"the arguments": shape, "out": out.shape}) != out.shape:

@@ -103,7 +103,7 @@ def find_threshold(
     -----
     UserWarning
         Once, if some problems are not separated; if the weights are only relative; and if
-        `x` looks like a colour image.
+        `x` looks like a colour image, with three axes, the last of length 3 or 4, and no `axis`.
 
     Examples
     --------

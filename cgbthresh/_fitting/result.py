@@ -102,8 +102,8 @@ class Fit(Classes):
     def converged(self) -> Any:
         """Whether the fit reached a maximum of the likelihood that is not degenerate.
 
-        A degenerate class holds only a few samples or one value. For `find_threshold`, this is
-        false only of constant samples.
+        A degenerate class holds only a few samples, or is a spike inside another. For
+        `find_threshold`, this is false only of constant samples.
         """
         return self._arrays["converged"][()]
 

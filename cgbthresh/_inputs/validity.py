@@ -8,7 +8,6 @@ import numpy as np
 from .._operations import effective_prior
 from .._types import Array, Operand, Shape
 from .faults import Element, Fault
-from .libraries import refuse_units
 
 _SEARCH_BLOCK = 1 << 15
 
@@ -41,7 +40,6 @@ def _first(test: Callable[..., Any], operands: Sequence[Operand]) -> Shape | Non
 def check_writable(out: object) -> None:
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
-    refuse_units("out", out)
     if not out.flags.writeable:
         raise ValueError("out is read-only")
 

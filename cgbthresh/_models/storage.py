@@ -281,8 +281,8 @@ class ModelBatch:
         takes its own, as in ``model["plate 3", "IgG"]``.
 
         An integer is a position, except among groups whose keys are or begin with numbers, where it
-        is a key. Slices, masks and iteration always go by position, so the best group is
-        ``list(model)[model.auc.argmax()]``.
+        is a key. Slices, plain masks and iteration go by position, so the best group is
+        ``list(model)[model.auc.argmax()]``. A labelled mask goes by name.
         """
         index = batch_index(index, self._lookups, len(self._batch), type(self).__name__)
         if not self._batch and not isinstance(index, tuple | None | type(...)):

@@ -28,7 +28,7 @@ static integer_rule integer_rule_of(const double *edges, const intptr_t *winners
 }
 
 /* Each pass takes two steps, which is all that two classes need. */
-#define DEFINE_CLIMB(name, type)                                                                         \
+#define DEFINE_APPLY(name, type)                                                                         \
     NOT_INLINE void name(const integer_rule *s, const type *__restrict x, int count, int8_t *__restrict to) \
     {                                                                                                    \
         for (int e = 0; e == 0 || e < s->n_steps; e += 2) {                                              \
@@ -44,17 +44,17 @@ static integer_rule integer_rule_of(const double *edges, const intptr_t *winners
         }                                                                                                \
     }
 #define TWO_STEPS(sample) ((first & -(sample > low)) + (second & -(sample > high)))
-DEFINE_CLIMB(climb_8, int8_t)
-DEFINE_CLIMB(climb_16, int16_t)
+DEFINE_APPLY(apply_to_8_bits, int8_t)
+DEFINE_APPLY(apply_to_16_bits, int16_t)
 #undef TWO_STEPS
-#undef DEFINE_CLIMB
+#undef DEFINE_APPLY
 
 CGB_INLINE void apply_integer_rule(const integer_rule *s, const cgb_array *x, int64_t at, int count, int8_t *classes)
 {
     if (x->itemsize == 1)
-        climb_8(s, (const int8_t *)x->data + at, count, classes);
+        apply_to_8_bits(s, (const int8_t *)x->data + at, count, classes);
     else
-        climb_16(s, (const int16_t *)x->data + at, count, classes);
+        apply_to_16_bits(s, (const int16_t *)x->data + at, count, classes);
 }
 
 #endif
