@@ -6,6 +6,8 @@ libraries' arrays give their own kind.
 # Floats also match the second overload, which holds only for what the first did not take.
 # mypy: disable-error-code="overload-overlap"
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 import functools
 from collections.abc import Callable
 from typing import Any, TypedDict, TypeVar, Unpack, cast, overload

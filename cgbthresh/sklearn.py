@@ -1,5 +1,7 @@
 """The library as a scikit-learn transformer. `import cgbthresh` does not import this."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -44,14 +46,15 @@ class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Learn a cut for each column, and give 1 above it and 0 elsewhere.
 
     This is a scikit-learn transformer. NaN is left out of the fit, and stays NaN. Sparse matrices
-    stay sparse, so beside one a negative threshold raises a ValueError.
+    stay sparse, so with those a negative threshold raises a ValueError.
 
     Parameters
     ----------
     supervised : bool
-        Learn from a `y` of two classes, by `fit`. Otherwise `find_threshold` needs none.
+        If true, `cgbthresh.fit` learns from a ``y`` of two classes. If false,
+        `cgbthresh.find_threshold` is used, and ``y`` is ignored.
     scale : str or tuple, optional
-        The `transform` of a supervised fit, such as "log". `find_threshold` chooses its own.
+        The ``transform`` of a supervised fit, such as "log". An unsupervised one chooses its own.
 
     Attributes
     ----------

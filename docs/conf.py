@@ -2,6 +2,9 @@
 
 import re
 
+from docutils import nodes
+from sphinx.addnodes import pending_xref
+
 import cgbthresh
 
 project, release = "cgbthresh", cgbthresh.__version__
@@ -24,6 +27,7 @@ myst_heading_anchors = 3
 
 autodoc_typehints = "none"  # the docstrings say it more plainly than the overloads
 numpydoc_show_class_members = False
+numpydoc_xref_param_type = True
 
 sphinx_gallery_conf = {
     "examples_dirs": "examples",
@@ -32,11 +36,28 @@ sphinx_gallery_conf = {
     "write_computation_times": False,
 }
 
+LINKED = set(cgbthresh.__all__) - {"posterior"}  # which is more often the method
+
 
 def link_to_gallery(app, page, source):
     """In the repository such a link leads to an example's source, and on the site to its page."""
     source[0] = re.sub(r"examples/(plot_\w+)\.py\)", r"gallery/\1.rst)", source[0])
 
 
+def link_to_api(app, tree):
+    """The pages name a function as plain code, so that they read well in the repository too."""
+    if app.env.docname.startswith("api/"):
+        return
+    for code in list(tree.findall(nodes.literal)):
+        if code.astext() in LINKED and isinstance(code.parent, nodes.paragraph):
+            target = {
+                "refdomain": "py",
+                "reftype": "obj",
+                "reftarget": f"cgbthresh.{code.astext()}",
+            }
+            code.replace_self(pending_xref("", code.deepcopy(), **target))
+
+
 def setup(app):
+    app.connect("doctree-read", link_to_api)
     app.connect("source-read", link_to_gallery)

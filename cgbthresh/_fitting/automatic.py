@@ -1,5 +1,7 @@
 """find_threshold: one cut from one call, on a scale and with a model of its own choice."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +25,17 @@ _COLOUR_CHANNELS = 3, 4
 
 
 class Split(NamedTuple):
-    """The result of `find_threshold`, which unpacks to its threshold, `separated` and model."""
+    """The result of `find_threshold`, which unpacks to three fields.
+
+    Attributes
+    ----------
+    threshold : float or ndarray
+        The cut.
+    separated : bool or ndarray
+        Whether the data show distinct classes.
+    model : Fit
+        The model whose threshold that is.
+    """
 
     threshold: Any
     separated: Any
@@ -61,8 +73,8 @@ def find_threshold(
 ) -> Split:
     """Find the cut between two classes in unlabelled samples, and say whether there are two.
 
-    One rule scores about a hundred candidate cuts and takes the best. If two Gaussians fit the
-    samples there on a linear, root, log or asinh scale, the cut moves to their Bayes crossing.
+    A small neural network scores up to 100 candidate cuts, and the best one wins. If two Gaussians
+    fit the samples on a linear, root, log or asinh scale, the cut moves to where they cross.
     Ties, counts, floors, ceilings, fill values and a few outliers need no argument.
 
     The result is a `Split` of three fields. It also has a `~Split.confidence`, which is the
@@ -93,8 +105,8 @@ def find_threshold(
     threshold : float or ndarray
         The upper class is ``x > threshold``. Constant samples give their value.
     separated : bool or ndarray
-        Whether the data show distinct classes. If not, `threshold` is only the best guess. For the
-        columns or groups of a pandas or Dask table, this and `threshold` are Series. For groups
+        Whether the data show distinct classes. If not, the cut is only the best guess. For the
+        columns or groups of a pandas or Dask table, this and the cut are Series. For groups
         of several columns they are DataFrames.
     model : Fit
         The Gaussians or, if none fit, a description of the two sides. Its rule is that one cut.

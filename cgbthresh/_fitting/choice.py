@@ -1,5 +1,7 @@
 """choose_classes: how many classes the samples support."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,5 +1,7 @@
 """fit: a model from samples whose classes are known."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 import math
 import numbers
 from typing import Any

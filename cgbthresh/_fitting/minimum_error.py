@@ -1,5 +1,7 @@
 """threshold_minimum_error: Kittler and Illingworth's threshold of a histogram."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 from functools import partial
 from typing import Any
 

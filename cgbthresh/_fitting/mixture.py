@@ -1,5 +1,7 @@
 """fit_mixture: a model from samples whose classes are not known."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 from typing import Any
 
 import numpy as np

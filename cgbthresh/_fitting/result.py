@@ -158,10 +158,10 @@ class Fit(Classes):
     def prior_interval(self, level: float = 0.95) -> Interval:
         """A confidence interval for each class's share, such as a prevalence.
 
-        It is Wilson's interval. For a mixture, that takes the number of labelled samples which
-        would say as much, and presumes that the classes are real, so check `separated`. After
-        `fit_prior` it is a likelihood-ratio interval that takes the classes as known, and holds at
-        a share of 0 too. Priors that were set by `replace` count as known.
+        It is Wilson's interval. For a mixture it uses an effective sample size, and presumes that
+        the classes are distinct and Gaussian. After `fit_prior` it is a likelihood-ratio interval
+        that takes the classes as exact, and holds at a share of 0 too. Priors that were set by
+        `replace` count as known.
 
         Returns
         -------

@@ -1,5 +1,7 @@
 """Sketch: a summary of samples that come in pieces, or as a histogram."""
 
+from __future__ import annotations  # so that help() shows the short names of types
+
 from typing import Any, Self
 
 import numpy as np
@@ -108,7 +110,7 @@ class Sketch(Summarised):
         sketch._summary = summary._replace(edges=rising.reshape(-1, rising.shape[-1]).copy())
         return sketch
 
-    def __add__(self, other: "Sketch") -> Self:
+    def __add__(self, other: Sketch) -> Self:
         if not isinstance(other, Sketch):
             return NotImplemented
         both = type(self)()

@@ -3,7 +3,9 @@ Wells with a blank control
 ==========================
 
 A batch of models gets a panel for each. The blank keeps the cut of these simulated wells above
-their negative droplets, even where none is positive.
+their negative droplets, even where none is positive. Because of the debris no Gaussians fit, so the
+curves only describe the two sides of each cut. The empty side of A4 gets a nominal one. A panel
+has a logarithmic y axis where a class would be too low to see.
 """
 
 import warnings

@@ -3,6 +3,8 @@ A skewed biomarker on two scales
 ================================
 
 Gaussians miss the shape of the breast cancer data's "area error", but fit its logarithm.
+Each legend gives the error rate that its model predicts. The counted rates are 14% and 13%, so the
+first model flatters itself.
 """
 
 import matplotlib.pyplot as plt
