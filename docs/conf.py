@@ -27,7 +27,6 @@ myst_heading_anchors = 3
 
 autodoc_typehints = "none"  # the docstrings say it more plainly than the overloads
 numpydoc_show_class_members = False
-numpydoc_xref_param_type = True
 
 sphinx_gallery_conf = {
     "examples_dirs": "examples",
@@ -50,12 +49,9 @@ def link_to_api(app, tree):
         return
     for code in list(tree.findall(nodes.literal)):
         if code.astext() in LINKED and isinstance(code.parent, nodes.paragraph):
-            target = {
-                "refdomain": "py",
-                "reftype": "obj",
-                "reftarget": f"cgbthresh.{code.astext()}",
-            }
-            code.replace_self(pending_xref("", code.deepcopy(), **target))
+            name = f"cgbthresh.{code.astext()}"
+            link = pending_xref("", code.deepcopy(), refdomain="py", reftype="obj", reftarget=name)
+            code.replace_self(link)
 
 
 def setup(app):
