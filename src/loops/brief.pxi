@@ -65,16 +65,18 @@ cdef int run_in_equal_shares(Job job, int64_t count, double item_ns, int team) n
     # Each thread has the same share in every call, and so finds it in its own cache.
     cdef double began = cgb_openmp_ns()
     cdef double first_share[2]  # when it began and ended
-    cdef int task, report = 0
+    cdef int task, own, report = 0
     team = cgb_steady_team(team, max(team, recent.most))
     cdef int64_t share = (count // team // BLOCK_ITEMS + 1) * BLOCK_ITEMS
     for task in prange(team, num_threads=team, schedule="static"):
+        own = 0
         if task == 0:
             first_share[0] = cgb_openmp_ns()
-            report |= job.run(0, min(share, count))
+            own = job.run(0, min(share, count))
             first_share[1] = cgb_openmp_ns()
         elif task * share < count:
-            report |= job.run_for_caller(task * share, min(task * share + share, count))
+            own = job.run_for_caller(task * share, min(task * share + share, count))
+        report |= own  # Cython 3.1.0 rejects a reduction that stands in two branches
     # A caller that lost its core meanwhile would claim too great a saving.
     cdef double alone = min((first_share[1] - first_share[0]) * count / share, 2 * count * item_ns)
     cdef double saving = alone - (cgb_openmp_ns() - began) - UNTIMED
