@@ -23,7 +23,9 @@ SCORER_WEIGHTS = "cgbthresh/_fallback/scorer_weights.h"  # both backends read th
 # No fast-math and no implicit fusing: an element must get the same bits wherever it lies.
 GNU_FLAGS = {
     "common": ["-fno-math-errno", "-ffp-contract=off", "-fvisibility=hidden"],
-    "release": ["-O3", "-g0"],
+    # Python's own flags imply -fwrapv, but CFLAGS replaces them. Such a build should get the code
+    # that is tested, since GCC 12 has split a loop wrongly without it.
+    "release": ["-O3", "-g0", "-fwrapv"],
     "release link": ["-Wl,-S", "-Wl,-x"],  # strips, with GNU's linker and with Apple's
     "debug": ["-O1", "-g"],
     "debug link": [],

@@ -129,7 +129,7 @@ static void of_moments(table *t, const double *axis, const float *log_sides)
     const double *whole = sums[n], overall = cgb_greater(whole[1] - whole[0] * whole[0], LEAST_SHARE * SHORT * SHORT);
     for (int k = 0; k < n; k++) {
         const candidate *c = t->candidates + k;
-        rows[OVERALL * n + k] = overall, rows[OTSU * n + k] = rows[KITTLER * n + k] = 0;
+        float within = 0; /* not summed in its row, which GCC 12 at -O3 would zero after the sums */
         for (int side = 0; side < 2; side++) {
             const double per_share = 1 / c->sides[side];
             float *own = rows + side * n + k;
@@ -140,8 +140,9 @@ static void of_moments(table *t, const double *axis, const float *log_sides)
             const double variance = exact + LEAST_VARIANCE * overall, third = powers[2] - mean * (3 * exact + mean * mean);
             own[SPREAD * n] = variance / overall, own[SKEWNESS * n] = third / (variance * sqrt(variance) + fabs(third));
             own[DISTANCE * n] = fabs(cut_on(axis, c) - mean) + SHORT;
-            rows[OTSU * n + k] += c->sides[side] * own[SPREAD * n];
+            within += c->sides[side] * own[SPREAD * n];
         }
+        rows[OVERALL * n + k] = overall, rows[OTSU * n + k] = within, rows[KITTLER * n + k] = 0;
     }
     take_logs(t, rows + SPREAD * n, 2), take_logs(t, rows + DISTANCE * n, KITTLER - DISTANCE);
     for (int k = 0; k < n; k++)
