@@ -46,7 +46,12 @@ KEYS = {
     "polars table": lambda df: pl.from_pandas(df[["number", "plate"]]),
     "polars struct": lambda df: pl.from_pandas(df[["number", "plate"]]).to_struct(),
     "arrow": lambda df: pa.array(df.plate).dictionary_encode(),
-    "arrow from polars": lambda df: pa.chunked_array(pl.from_pandas(df.plate).cast(pl.Categorical)),
+    "arrow from polars": pytest.param(
+        lambda df: pa.chunked_array(pl.from_pandas(df.plate).cast(pl.Categorical)),
+        marks=pytest.mark.skipif(
+            not hasattr(pl.Series, "__arrow_c_stream__"), reason="this Polars exports no stream"
+        ),
+    ),
     "arrow table": lambda df: pa.table({"plate": df.plate, "day": df.day}),
     "dask": lambda df: dd.from_pandas(df, 3).plate,
     "dask table": lambda df: dd.from_pandas(df, 3)[["day", "plate"]],
