@@ -44,10 +44,6 @@ target_sanitizers() {
         ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
         "$tools/python"
     check_install ./python --isa "$(native_isa)" --openmp yes
-    if [[ ${CGBTHRESH_CI_ONE_ISA:-} == 1 ]]; then
-        CGBTHRESH_ISA=$(native_isa)
-        export CGBTHRESH_ISA
-    fi
     # A report ends the process, and pytest would take it along if it captured the descriptor.
     run_compiled_tests ./python --capture=sys
 }
