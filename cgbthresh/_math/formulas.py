@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from .._operations import Operation
+from .transforms import logistic_pair
 
 
 class Problem(NamedTuple):
@@ -112,14 +113,6 @@ def log_odds(xp: Any, p: Problem) -> tuple[Any]:
     # z_narrow - z_wide would cancel far from both means.
     gap = z_narrow * (v.wide - v.narrow) + xp.where(v.mirrored, -v.distance, v.distance)
     return (p.k + xp.where(v.swapped, -gap, gap) / (2 * v.wide) * (z_narrow + z_wide),)
-
-
-def logistic_pair(xp: Any, odds: Any) -> tuple[Any, Any]:
-    """The probability with these log-odds, and its complement."""
-    below = odds < 0
-    ratio = xp.exp(xp.where(below, odds, -odds))
-    larger, smaller = 1 / (1 + ratio), ratio / (1 + ratio)
-    return xp.where(below, smaller, larger), xp.where(below, larger, smaller)
 
 
 def _normal_tail(xp: Any, z: Any) -> Any:

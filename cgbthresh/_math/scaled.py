@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from .._operations import Operation, Result
 from . import formulas
 from .formulas import FORMULAS, OF_LOG_ODDS, Problem
+from .transforms import logistic_pair
 
 # So many binary places of a ratio are enough to keep its logarithm from cancelling.
 _NEAR_ONE = 8.0
@@ -111,7 +112,7 @@ def evaluate(
     prior1, prior2 = ([factors[n]] if n in factors else [] for n in ("prior1", "prior2"))
     if (prior1 or prior2) and Result.NUMBER in operation.results:  # the others need only k
         odds = _or_infinite(xp, _log_ratio(xp, prior1, prior2), prior1, prior2)
-        share1, share2 = formulas.logistic_pair(xp, odds)
+        share1, share2 = logistic_pair(xp, odds)
         p = p._replace(prior1=share1, prior2=share2)
 
     def restored(found: Any) -> Any:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._types import Array
-from .formulas import logistic_pair
 
 LINEAR, LOG, LOG1P, SQRT, LOGIT, ASINH = range(6)
 
@@ -25,6 +24,14 @@ class _Formulas(NamedTuple):
     forward: Callable[[Array], Array]
     inverse: Callable[[Array], Array]
     log_slope: Callable[[Array], Array]
+
+
+def logistic_pair(xp: Any, odds: Any) -> tuple[Any, Any]:
+    """The probability with these log-odds, and its complement."""
+    below = odds < 0
+    ratio = xp.exp(xp.where(below, odds, -odds))
+    larger, smaller = 1 / (1 + ratio), ratio / (1 + ratio)
+    return xp.where(below, smaller, larger), xp.where(below, larger, smaller)
 
 
 def _logistic(t: Array) -> Array:
