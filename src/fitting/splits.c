@@ -150,16 +150,6 @@ static cgb_chosen scorers_split(cgb_workspace *work, const cgb_pooled *pool, int
 
 /* ---- Samples that are all of one class, or unlike their controls ---- */
 
-/* The number of the median, counted from the low end or, for c = 1, from the high end. */
-static int64_t median_from(int c, const double *weights, int64_t length)
-{
-    const double half = cgb_sum(weights, length) / 2;
-    int64_t i = 0;
-    for (double passed = 0; i < length - 1 && (passed += weights[c ? length - 1 - i : i]) < half;)
-        i++;
-    return i;
-}
-
 /* How many values, counted from its own end, class c takes if all the samples are of it. It leaves their
  * outliers, and at least half of the other class's controls. */
 static int64_t extent_of_class(cgb_workspace *work, const cgb_pooled *pool, int c)
@@ -167,13 +157,13 @@ static int64_t extent_of_class(cgb_workspace *work, const cgb_pooled *pool, int 
     const int64_t length = pool->data.length;
     cgb_histogram own = cgb_empty_histogram(work, length);
     int64_t *counts = cgb_take(work, length, sizeof *counts);
-    for (int64_t count = median_from(c, pool->samples, length) + 1; count <= length; count++) {
+    for (int64_t count = cgb_number_of_median(pool->samples, length, c) + 1; count <= length; count++) {
         const int64_t i = c ? length - count : count - 1;
         if (pool->samples[i] + pool->controls[c][i] > 0)
             counts[own.length] = count, cgb_append(&own, c ? -pool->data.values[i] : pool->data.values[i], pool->data.weights[i]);
     }
     const int64_t count = counts[cgb_count_kept(own.values, own.weights, own.length, 1, own.values[0]) - 1];
-    const int64_t most = pool->controls[!c] ? median_from(c, pool->controls[!c], length) : length;
+    const int64_t most = pool->controls[!c] ? cgb_number_of_median(pool->controls[!c], length, c) : length;
     return count < most ? count : most;
 }
 
@@ -188,7 +178,7 @@ static int parts_only_controls(const cgb_pooled *pool, int64_t n_lower, int c)
     if (!pool->controls[c])
         return 0;
     const double side = weight_of_side(pool, n_lower, c);
-    const double reaching = weight_of_side(pool, median_from(0, pool->controls[c], pool->data.length) + !c, c);
+    const double reaching = weight_of_side(pool, cgb_number_of_median(pool->controls[c], pool->data.length, 0) + !c, c);
     return side < SIDE_SHARE * weight_of_side(pool, 0, 1) && reaching <= REACHING_SHARE * side;
 }
 
@@ -227,7 +217,7 @@ cgb_chosen cgb_best_split(cgb_workspace *work, const cgb_pooled *pool, const dou
         return split;
     split = split_of_samples(work, pool, first, last);
     if ((pool->controls[0] || pool->controls[1]) && split.two < NOTHING_SHOWN) {
-        const int c = pool->controls[0] && pool->controls[1] ? median_from(0, pool->samples, count) >= split.n_lower : !pool->controls[0];
+        const int c = pool->controls[0] && pool->controls[1] ? cgb_number_of_median(pool->samples, count, 0) >= split.n_lower : !pool->controls[0];
         const int64_t extent = extent_of_class(work, pool, c), n_lower = c ? count - extent : extent;
         split.n_lower = cgb_clip_count(n_lower, first, last);
         split.as_good[0] = INFINITY, split.as_good[1] = -INFINITY;
