@@ -1,7 +1,5 @@
 """The columns of a Dask table keep their rows together, in whatever order a shuffle leaves them."""
 
-import re
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -97,16 +95,18 @@ def test_the_index_and_objects_are_keys_like_any(df):
 def test_rows_that_cannot_be_paired_are_refused(df):
     lazy, other = merged(df, "disk"), merged(df, "disk", ["y"])
     arrays = [column.to_dask_array(lengths=True) for column in (lazy.x, lazy.y)]
-    refusal = r"x comes from a Dask shuffle.*those of y"
-    for y in other.y, lazy.y.compute():
-        with pytest.raises(ValueError, match=refusal):
-            fit(lazy.x, y)
-    for x in lazy.x, arrays[0]:  # in older Dask, these share one run of the shuffle with y
-        try:
-            outcome = np.allclose(fit(x, arrays[1]).mu, fit(df.x, df.y).mu)
-        except ValueError as error:
-            outcome = re.search(refusal, str(error))
-        assert outcome
+    unpaired, with_array = (
+        [(lazy.x, other.y), (lazy.x, lazy.y.compute())],
+        [(lazy.x, arrays[1]), arrays],
+    )
+    if dask.__version__.startswith("2024."):  # its arrays share one run of the table's shuffle
+        for x, y in with_array:
+            assert_allclose(fit(x, y).mu, fit(df.x, df.y).mu)
+    else:
+        unpaired += with_array
+    for x, y in unpaired:
+        with pytest.raises(ValueError, match=r"x comes from a Dask shuffle.*those of y"):
+            fit(x, y)
 
 
 def test_rows_whose_order_is_certain_pair_with_anything(df):
