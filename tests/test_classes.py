@@ -310,6 +310,7 @@ def test_classify_may_overwrite_its_samples():
         (np.zeros(2, np.int8), ValueError, "cannot number 200 classes"),
         (np.zeros(3, int), ValueError, r"out has shape \(3,\), but the result has shape \(2,\)"),
         (np.broadcast_to(0, 2), ValueError, "read-only"),
+        (np.broadcast_to(0.0, 2), TypeError, "signed integers"),
     ],
 )
 def test_classify_refuses_a_bad_out(out, error, message):

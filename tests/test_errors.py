@@ -71,6 +71,7 @@ def test_bad_parameters_are_refused_beside_empty_data():
         ({"out": [0.0]}, TypeError, "out must be a NumPy array"),
         ({"out": np.zeros(1, np.float32)}, TypeError, "never cast"),
         ({"out": np.broadcast_to(0.0, 2)}, ValueError, "out is read-only"),
+        ({"out": np.broadcast_to(0, 2)}, TypeError, "is never cast"),
         ({"out": np.zeros(1), "mu1": np.zeros(2)}, ValueError, "out has shape (1,)"),
     ],
 )
