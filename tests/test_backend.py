@@ -25,12 +25,11 @@ def test_info(backend):
     assert info["version"] == cgbthresh.__version__
 
 
-def test_the_models_and_fits_are_listed_at_import_and_loaded_on_use():
+def test_the_fits_are_listed_at_import_and_loaded_on_use():
     done = run_python(
         "import sys, cgbthresh\n"
         "assert set(cgbthresh.__all__) <= set(dir(cgbthresh)) and not hasattr(cgbthresh, 'fits')\n"
-        "cgbthresh.threshold([0, 1], 1, 3, 2)\n"
-        "print(bool({'cgbthresh._classes', 'cgbthresh._fitting'} & set(sys.modules)))\n"
+        "print('cgbthresh._fitting.mixture' in sys.modules)\n"
         "from cgbthresh import *\n"
         "print('cgbthresh._fitting.mixture' in sys.modules, fit is cgbthresh.fit)"
     )
