@@ -1,6 +1,8 @@
 """Which backend loads, and what it says about that."""
 
+import json
 import os
+import typing
 
 import pytest
 from processes import run_python
@@ -34,6 +36,29 @@ def test_the_fits_are_listed_at_import_and_loaded_on_use():
         "print('cgbthresh._fitting.mixture' in sys.modules, fit is cgbthresh.fit)"
     )
     assert done.stdout.split() == ["False", "True", "True"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "Classes([0, 9], 1).fit_prior([-1, 0, 1, 9])",
+        "Classes.from_dict(json.loads(stored))",
+    ],
+)
+def test_a_model_gives_a_fit_before_any_fit_has_been_loaded(call):
+    stored = json.dumps(cgbthresh.fit([-1, 0, 1, 8, 9, 10], [0, 0, 0, 1, 1, 1]).to_dict())
+    done = run_python(
+        f"import json, cgbthresh\nstored = {stored!r}\n"
+        f"found = cgbthresh.{call}\nprint(type(found).__name__, *found.mu)"
+    )
+    assert done.stdout.split() == ["Fit", "0.0", "9.0"]
+
+
+def test_the_type_hints_of_every_public_name_resolve():
+    public = {name: getattr(cgbthresh, name) for name in cgbthresh.__all__}
+    hints = {name: typing.get_type_hints(each) for name, each in public.items() if callable(each)}
+    assert hints["Split"]["model"] is cgbthresh.Fit
+    assert tuple(hints["Choice"]) == cgbthresh.Choice._fields
 
 
 def test_falling_back_unasked_warns_once_and_says_why():

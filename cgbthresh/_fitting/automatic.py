@@ -2,7 +2,7 @@
 
 from __future__ import annotations  # so that help() shows the short names of types
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_type_hints
 
 import numpy as np
 
@@ -55,6 +55,7 @@ class Split(NamedTuple):
         return values
 
 
+Split.__annotations__ = get_type_hints(Split)  # the public module lacks the names in them
 Split.__module__ = "cgbthresh"  # pickles then name it by its public path
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations  # so that help() shows the short names of types
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_type_hints
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class Choice(NamedTuple):
     bic: Array
 
 
+Choice.__annotations__ = get_type_hints(Choice)  # the public module lacks the names in them
 Choice.__module__ = "cgbthresh"  # pickles then name it by its public path
 
 
