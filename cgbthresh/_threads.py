@@ -1,15 +1,16 @@
 """How many threads a call may use, and the Python threads that stand in for OpenMP."""
 
+import _thread
 import contextlib
 import math
 import operator
 import os
+import queue
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import pairwise
-from typing import Any
 
 _LONGEST_WAIT = 0.05  # seconds
 
@@ -31,7 +32,8 @@ def _was_forked_before_import() -> bool:
 # A forked child inherits OpenMP's record of threads that it does not have, and would wait for them.
 forked = sys.platform == "linux" and _was_forked_before_import()
 cores_in_use = threading.Lock()
-_pool: Any = None
+_tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+_n_workers = 0
 
 # OpenMP then pins this thread to one core, and the thread's affinity no longer counts the cores.
 _OPENMP_PINS = os.environ.get("OMP_PROC_BIND", "false").lower() != "false" or any(
@@ -40,8 +42,8 @@ _OPENMP_PINS = os.environ.get("OMP_PROC_BIND", "false").lower() != "false" or an
 
 
 def _after_fork() -> None:
-    global forked, cores_in_use, _pool
-    forked, cores_in_use, _pool = True, threading.Lock(), None
+    global forked, cores_in_use, _tasks, _n_workers
+    forked, cores_in_use, _tasks, _n_workers = True, threading.Lock(), queue.SimpleQueue(), 0
 
 
 if hasattr(os, "register_at_fork"):
@@ -99,32 +101,49 @@ def limit(requested: int | None, openmp_threads: int) -> int:
     return int(min(requested or _default(openmp_threads), cores, cpu_quota(), _THREAD_LIMIT))
 
 
-def _wait_for(future: Any) -> int:
+def _work(tasks: queue.SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        tasks.get()()
+
+
+def _start_workers(wanted: int) -> int:
+    """How many of the wanted workers there are, once the missing ones have been started."""
+    global _n_workers
+    if sys.is_finalizing():  # Python no longer lets other threads run
+        return 0
+    with contextlib.suppress(RuntimeError):  # the system has no thread to give
+        while _n_workers < wanted:
+            _thread.start_new_thread(_work, (_tasks,))
+            _n_workers += 1
+    return min(wanted, _n_workers)
+
+
+def _wait_for(reports: queue.SimpleQueue[int]) -> int:
     """In short waits, since one long one ignores Ctrl-C in notebooks and on Windows."""
     while True:
-        with contextlib.suppress(TimeoutError):
-            return int(future.result(_LONGEST_WAIT))
+        with contextlib.suppress(queue.Empty):
+            return reports.get(timeout=_LONGEST_WAIT)
 
 
 def share_out(run: Callable[[int, int], int], start: int, stop: int, team: int) -> int:
-    """Run a range of items on a claimed team of Python threads, and combine the reports."""
-    global _pool
-    first, *others = pairwise(start + (stop - start) * i // team for i in range(team + 1))
-    futures = []
-    try:
-        try:
-            if _pool is None:
-                from concurrent.futures import ThreadPoolExecutor
+    """Run a range of items on a claimed team of Python threads, and combine the reports.
 
-                _pool = ThreadPoolExecutor(os.cpu_count(), "cgbthresh")
-            while others:
-                futures.append(_pool.submit(run, *others[-1]))
-                others.pop()
-        except RuntimeError:  # the interpreter is exiting, or the system has no thread to give
-            if _pool is not None:
-                _pool.shutdown(cancel_futures=True)
-            _pool, futures, first, others = None, [], (start, stop), []
+    This uses only threads and queues that are written in C. Ctrl-C can strike between any two steps
+    of `ThreadPoolExecutor`, and leave a lock held or a thread that keeps the program from ending.
+    """
+    team = 1 + _start_workers(team - 1)
+    first, *others = pairwise(start + (stop - start) * i // team for i in range(team + 1))
+    reports: queue.SimpleQueue[int] = queue.SimpleQueue()
+    n_given = 0
+
+    def run_share(start: int, stop: int) -> None:
+        reports.put(run(start, stop))
+
+    try:
+        for share in others:
+            _tasks.put(partial(run_share, *share))
+            n_given += 1
         report = run(*first)
     finally:
-        reports = [_wait_for(future) for future in futures]
-    return reduce(operator.or_, reports, report)
+        received = [_wait_for(reports) for _ in range(n_given)]
+    return reduce(operator.or_, received, report)

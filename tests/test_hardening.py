@@ -113,7 +113,7 @@ def test_a_long_problem_with_an_inner_point_mass_needs_little_memory():
 )
 def test_a_call_goes_on_without_threads_that_cannot_start(python_threads, spare_bytes, environment):
     code = f"""
-        import concurrent.futures.thread, resource, numpy as np, cgbthresh as cg
+        import resource, numpy as np, cgbthresh as cg
         cg._threads.forked = {python_threads}
         cg._threads.limit = lambda requested, _: requested  # even on one core
         mu, out = np.zeros((2, 10**6))
@@ -128,7 +128,7 @@ def test_a_call_goes_on_without_threads_that_cannot_start(python_threads, spare_
 @caps_memory
 def test_a_team_that_has_shrunk_grows_only_as_far_as_it_can():
     done = run_python("""
-        import concurrent.futures.thread, resource, time, numpy as np, cgbthresh as cg
+        import resource, time, numpy as np, cgbthresh as cg
         cg._threads.limit = lambda requested, _: requested  # as if there were cores for all
         mu, out = np.zeros((2, 4 * 10**6))
         for threads in (16, 2):

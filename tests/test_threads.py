@@ -109,6 +109,36 @@ def test_an_interrupt_never_leaves_the_team_claimed():
     """)
 
 
+def test_python_threads_survive_an_interrupt_at_any_moment():
+    # Python hears a signal as a function begins and after a built-in returns, so this tries each.
+    code = """
+        import itertools, sys
+        from cgbthresh import _threads
+
+        def share_out():
+            return _threads.share_out(lambda start, stop: 2**stop - 2**start, 0, 9, 3)
+
+        def interrupt(frame, event, _):
+            if event in ("call", "c_return") and next(events) == moment:
+                raise KeyboardInterrupt
+
+        share_out()
+        for moment in itertools.count():
+            _threads._after_fork()  # so that the threads have yet to start
+            events = itertools.count()
+            try:
+                sys.setprofile(interrupt)
+                share_out()
+                break
+            except KeyboardInterrupt:
+                assert share_out() == 2**9 - 1
+            finally:
+                sys.setprofile(None)
+        print(moment)
+    """
+    assert int(run_python(code).stdout) >= 8
+
+
 @several_cores
 def test_the_thread_limit_of_openmp():
     code = "import cgbthresh; print(cgbthresh.info()['threads'])"
@@ -201,8 +231,14 @@ def test_python_threads_work_while_the_interpreter_exits():
             print(cgbthresh.threshold(np.zeros(10**6), 1, 3, 1, threads=2).sum())
         call()
         atexit.register(call)
+
+        class CallsLast:  # after Python has stopped its other threads
+            def __del__(self):
+                call()
+
+        last = CallsLast()
     """)
-    assert done.stdout.split() == ["1500000.0"] * 2
+    assert done.stdout.split() == ["1500000.0"] * 3
 
 
 @pytest.mark.slow
