@@ -32,8 +32,9 @@ def _was_forked_before_import() -> bool:
 # A forked child inherits OpenMP's record of threads that it does not have, and would wait for them.
 forked = sys.platform == "linux" and _was_forked_before_import()
 cores_in_use = threading.Lock()
-_tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-_n_workers = 0
+
+_Tasks = queue.SimpleQueue[Callable[[], None]]
+_workers: list[_Tasks] = []  # each Python thread's queue
 
 # OpenMP then pins this thread to one core, and the thread's affinity no longer counts the cores.
 _OPENMP_PINS = os.environ.get("OMP_PROC_BIND", "false").lower() != "false" or any(
@@ -42,8 +43,8 @@ _OPENMP_PINS = os.environ.get("OMP_PROC_BIND", "false").lower() != "false" or an
 
 
 def _after_fork() -> None:
-    global forked, cores_in_use, _tasks, _n_workers
-    forked, cores_in_use, _tasks, _n_workers = True, threading.Lock(), queue.SimpleQueue(), 0
+    global forked, cores_in_use, _workers
+    forked, cores_in_use, _workers = True, threading.Lock(), []
 
 
 if hasattr(os, "register_at_fork"):
@@ -101,21 +102,22 @@ def limit(requested: int | None, openmp_threads: int) -> int:
     return int(min(requested or _default(openmp_threads), cores, cpu_quota(), _THREAD_LIMIT))
 
 
-def _work(tasks: queue.SimpleQueue[Callable[[], None]]) -> None:
+def _work(tasks: _Tasks) -> None:
     while True:
         tasks.get()()
 
 
-def _start_workers(wanted: int) -> int:
-    """How many of the wanted workers there are, once the missing ones have been started."""
-    global _n_workers
+def _start_workers(wanted: int) -> list[_Tasks]:
+    """The queues of up to `wanted` workers, once the missing ones have been started."""
     if sys.is_finalizing():  # Python no longer lets other threads run
-        return 0
+        return []
     with contextlib.suppress(RuntimeError):  # the system has no thread to give
-        while _n_workers < wanted:
-            _thread.start_new_thread(_work, (_tasks,))
-            _n_workers += 1
-    return min(wanted, _n_workers)
+        while len(_workers) < wanted:
+            # A queue is made with its thread, since gevent may replace both kinds after the import.
+            tasks: _Tasks = queue.SimpleQueue()
+            _thread.start_new_thread(_work, (tasks,))
+            _workers.append(tasks)
+    return _workers[:wanted]
 
 
 def _wait_for(reports: queue.SimpleQueue[int]) -> int:
@@ -131,7 +133,8 @@ def share_out(run: Callable[[int, int], int], start: int, stop: int, team: int) 
     This uses only threads and queues that are written in C. Ctrl-C can strike between any two steps
     of `ThreadPoolExecutor`, and leave a lock held or a thread that keeps the program from ending.
     """
-    team = 1 + _start_workers(team - 1)
+    workers = _start_workers(team - 1)
+    team = 1 + len(workers)
     first, *others = pairwise(start + (stop - start) * i // team for i in range(team + 1))
     reports: queue.SimpleQueue[int] = queue.SimpleQueue()
     n_given = 0
@@ -140,8 +143,8 @@ def share_out(run: Callable[[int, int], int], start: int, stop: int, team: int) 
         reports.put(run(start, stop))
 
     try:
-        for share in others:
-            _tasks.put(partial(run_share, *share))
+        for tasks, share in zip(workers, others, strict=True):
+            tasks.put(partial(run_share, *share))
             n_given += 1
         report = run(*first)
     finally:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import queue
 import sys
 import types
 from concurrent.futures import ThreadPoolExecutor
@@ -54,7 +55,7 @@ def test_who_starts_threads():
 @linux
 def test_calls_of_mixed_sizes_keep_their_threads():
     if not cgbthresh.info()["openmp"]:
-        pytest.skip("a pool of Python threads grows at its own pace")
+        pytest.skip("Python threads need larger calls than these")
     run_python("""
         import os, numpy as np, cgbthresh
         cgbthresh._threads.limit = lambda *_: 16
@@ -107,6 +108,22 @@ def test_an_interrupt_never_leaves_the_team_claimed():
             except KeyboardInterrupt:
                 assert not cgbthresh._threads.cores_in_use.locked()
     """)
+
+
+def test_python_threads_wait_on_the_kind_of_queue_that_is_current(monkeypatch):
+    # gevent replaces threads and queues, and one of its threads would block all on an older queue.
+    tasks = []
+
+    class Replacement(queue.SimpleQueue):
+        def put(self, item):
+            if callable(item):
+                tasks.append(item)
+            super().put(item)
+
+    monkeypatch.setattr(_threads, "_workers", [])
+    monkeypatch.setattr(queue, "SimpleQueue", Replacement)
+    assert _threads.share_out(lambda start, stop: 2**stop - 2**start, 0, 9, 3) == 2**9 - 1
+    assert len(tasks) == 2
 
 
 def test_python_threads_survive_an_interrupt_at_any_moment():
