@@ -1,8 +1,8 @@
 """Fast, accurate thresholds between Gaussian classes."""
 
-import importlib
 from typing import TYPE_CHECKING
 
+from . import _forks
 from ._backend import info
 from ._classes import Classes
 from ._fitting.result import Fit  # never later: Classes makes fits, but cannot import the type
@@ -35,11 +35,11 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _FITS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = importlib.import_module(f"._fitting.{_FITS[name]}", __name__)
+        module = _forks.late_import(f"{__name__}._fitting.{_FITS[name]}")
         return globals().setdefault(name, getattr(module, name))
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_FITS} - {"TYPE_CHECKING", "importlib"})
+        return sorted({*globals(), *_FITS} - {"TYPE_CHECKING"})
 
 
 __all__ = [

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
+from ._forks import cached_property
 from ._inputs.align import has_repeats, position_table
 from ._inputs.arrays import broadcast_shape
 from ._inputs.labels import label_array
@@ -124,6 +125,8 @@ class Classes(ModelBatch):
     def threshold(self) -> Any:
         """The threshold between two classes, in the batch shape."""
         arrays = self._arrays
+        if "cut" in arrays:
+            return arrays["cut"][()]
         if arrays["mu"].shape == (2,) and self._dtype == FLOAT64:
             cut = rules.cut_of_pair(arrays)
             if "transform" not in arrays:
@@ -200,7 +203,7 @@ class Classes(ModelBatch):
     @cached_property
     def _plain_pair(self) -> tuple[float, ...]:
         """The arguments of the two-class `posterior`, if they say all about this model's."""
-        tables, dtype, scale, one_cut, _ = self._classifier
+        tables, dtype, scale, one_cut, *_ = self._classifier
         is_pair = self._arrays["mu"].shape == (2,) and not tables.incomplete().any()
         if not is_pair or dtype != FLOAT64 or scale is not None or one_cut is not None:
             return ()

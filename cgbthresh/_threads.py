@@ -1,18 +1,13 @@
-"""How many threads a call may use, and the Python threads that stand in for OpenMP."""
+"""How many threads a call may use."""
 
-import _thread
-import contextlib
 import math
-import operator
 import os
-import queue
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from functools import cache, partial, reduce
-from itertools import pairwise
+from collections.abc import Iterator
+from functools import cache
 
-_LONGEST_WAIT = 0.05  # seconds
+from ._forks import at_fork
 
 
 def _read(*path: str) -> str:
@@ -33,9 +28,6 @@ def _was_forked_before_import() -> bool:
 forked = sys.platform == "linux" and _was_forked_before_import()
 cores_in_use = threading.Lock()
 
-_Tasks = queue.SimpleQueue[Callable[[], None]]
-_workers: list[_Tasks] = []  # each Python thread's queue
-
 # OpenMP then pins this thread to one core, and the thread's affinity no longer counts the cores.
 _OPENMP_PINS = os.environ.get("OMP_PROC_BIND", "false").lower() != "false" or any(
     name in os.environ for name in ("OMP_PLACES", "GOMP_CPU_AFFINITY")
@@ -43,12 +35,11 @@ _OPENMP_PINS = os.environ.get("OMP_PROC_BIND", "false").lower() != "false" or an
 
 
 def _after_fork() -> None:
-    global forked, cores_in_use, _workers
-    forked, cores_in_use, _workers = True, threading.Lock(), []
+    global forked, cores_in_use
+    forked, cores_in_use = True, threading.Lock()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+at_fork(after_in_child=_after_fork)
 
 
 def _cgroup_folders(root: str, membership: str) -> Iterator[str]:
@@ -100,53 +91,3 @@ def limit(requested: int | None, openmp_threads: int) -> int:
     else:
         cores = os.cpu_count() or 1
     return int(min(requested or _default(openmp_threads), cores, cpu_quota(), _THREAD_LIMIT))
-
-
-def _work(tasks: _Tasks) -> None:
-    while True:
-        tasks.get()()
-
-
-def _start_workers(wanted: int) -> list[_Tasks]:
-    """The queues of up to `wanted` workers, once the missing ones have been started."""
-    if sys.is_finalizing():  # Python no longer lets other threads run
-        return []
-    with contextlib.suppress(RuntimeError):  # the system has no thread to give
-        while len(_workers) < wanted:
-            # A queue is made with its thread, since gevent may replace both kinds after the import.
-            tasks: _Tasks = queue.SimpleQueue()
-            _thread.start_new_thread(_work, (tasks,))
-            _workers.append(tasks)
-    return _workers[:wanted]
-
-
-def _wait_for(reports: queue.SimpleQueue[int]) -> int:
-    """In short waits, since one long one ignores Ctrl-C in notebooks and on Windows."""
-    while True:
-        with contextlib.suppress(queue.Empty):
-            return reports.get(timeout=_LONGEST_WAIT)
-
-
-def share_out(run: Callable[[int, int], int], start: int, stop: int, team: int) -> int:
-    """Run a range of items on a claimed team of Python threads, and combine the reports.
-
-    This uses only threads and queues that are written in C. Ctrl-C can strike between any two steps
-    of `ThreadPoolExecutor`, and leave a lock held or a thread that keeps the program from ending.
-    """
-    workers = _start_workers(team - 1)
-    team = 1 + len(workers)
-    first, *others = pairwise(start + (stop - start) * i // team for i in range(team + 1))
-    reports: queue.SimpleQueue[int] = queue.SimpleQueue()
-    n_given = 0
-
-    def run_share(start: int, stop: int) -> None:
-        reports.put(run(start, stop))
-
-    try:
-        for tasks, share in zip(workers, others, strict=True):
-            tasks.put(partial(run_share, *share))
-            n_given += 1
-        report = run(*first)
-    finally:
-        received = [_wait_for(reports) for _ in range(n_given)]
-    return reduce(operator.or_, received, report)

@@ -29,6 +29,7 @@ def isa_name():
 
 
 include "loops/parallel.pxi"
+include "loops/workers.pxi"
 include "loops/brief.pxi"
 include "loops/operands.pxi"
 include "loops/elementwise.pxi"

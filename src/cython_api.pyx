@@ -1,7 +1,7 @@
 """The kernels for other Cython modules; cgbthresh/cython_api.pxd is the interface."""
 
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from fitting cimport CGB_VALID, cgb_cut_in_units, cgb_mixture, cgb_split
+from fitting cimport CGB_VALID, cgb_mixture, cgb_split
 from kernels cimport (
     CGB_MAX_RESULTS, CGB_N_ARGUMENTS, cgb_array_add_axis, cgb_array_init, cgb_call, cgb_core,
     cgb_isa, cgb_operand, cgb_operand_init, cgb_operation_boundaries, cgb_operation_error_rates,
@@ -184,8 +184,7 @@ cdef int split_samples(
     cdef int status = core.split_of_samples(isa[0], &x, &found)
     result[0] = Split(NAN, NAN, False)
     if status == CGB_VALID:
-        cut = cut_between(found.classes.mu, found.classes.sigma, found.classes.n)
-        result.threshold = cgb_cut_in_units(found.classes.scale, cut)
+        result.threshold = found.cut
         result.confidence, result.separated = found.confidence, found.separated
     return status
 

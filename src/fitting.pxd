@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t
 cdef extern from "fitting/fitting.h" nogil:
     enum:
         CGB_LINEAR, CGB_VALID, CGB_FINISHED, CGB_CANCELLED
-        CGB_MOST_CLASSES, CGB_POOLED_ROOM, CGB_MOST_CANDIDATES, CGB_N_FEATURES
+        CGB_MOST_CLASSES, CGB_LEAST_SIZE, CGB_POOLED_ROOM, CGB_MOST_CANDIDATES, CGB_N_FEATURES
 
     ctypedef struct cgb_scale:
         int kind
@@ -89,7 +89,7 @@ cdef extern from "fitting/fitting.h" nogil:
 
     ctypedef struct cgb_split:
         cgb_two_classes classes
-        double confidence
+        double cut, confidence
         int separated, converged, counts, only_describes
 
     int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *, cgb_labelled_fit *fit)

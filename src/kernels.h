@@ -86,6 +86,7 @@ typedef struct {
 
 static inline void cgb_equip(cgb_workspace *work, const cgb_isa *isa)
 {
+    work->solve_one = isa->narrow->solve_one;
     work->transform = isa->f64->transform, work->sums = isa->f64->mixture_sums;
     work->logarithms = isa->f32->logarithms, work->layer = isa->f32->layer;
 }

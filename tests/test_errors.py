@@ -84,3 +84,31 @@ def test_numpys_error_state_is_not_disturbed():
     with np.errstate(all="raise"):
         result = threshold([0, 1e300, nan], [1, 1e-300, 1], 3, 1, [0, 0.5, 0.5])
         assert_array_equal(result + 1, [-inf, 1e300, nan])
+
+
+NANOSECONDS = np.array([1, 900, 2], "m8[ns]")
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        [np.timedelta64(1, "ns"), np.timedelta64(900, "ps"), None],
+        [np.timedelta64(1, "ns"), 2.5, 900.0],
+        np.array(list(NANOSECONDS), object),
+        [NANOSECONDS, [None] * 3],
+        [[NANOSECONDS], [np.ones(3)]],
+        [np.datetime64(0, "ns") + NANOSECONDS, np.ones(3)],
+    ],
+)
+def test_times_never_pass_for_numbers(x):
+    for call in cg.find_threshold, cg.Classes([0, 1], 1).classify, lambda x: threshold(x, 1, 3, 2):
+        with pytest.raises(TypeError, match=r"must hold real numbers, not (timedelta|datetime)64"):
+            call(x)
+
+
+@pytest.mark.parametrize("name", ["ddof", "threads", "transform"])
+def test_a_duration_is_no_option(name):
+    two = np.timedelta64(2, "ns")
+    options = {name: ("asinh", two) if name == "transform" else two}
+    with pytest.raises((TypeError, ValueError), match=f"{name} is .* and must be"):
+        cg.fit([1, 2, 3, 7, 8, 9], [0, 0, 0, 1, 1, 1], **options)

@@ -108,13 +108,13 @@ def test_a_long_problem_with_an_inner_point_mass_needs_little_memory():
 
 @caps_memory
 @pytest.mark.parametrize(
-    ("python_threads", "spare_bytes", "environment"),
+    ("workers", "spare_bytes", "environment"),
     [(False, 1.5e6, {}), (True, 1.5e6, {}), (False, 30e6, {"OMP_STACKSIZE": "64 M"})],
 )
-def test_a_call_goes_on_without_threads_that_cannot_start(python_threads, spare_bytes, environment):
+def test_a_call_goes_on_without_threads_that_cannot_start(workers, spare_bytes, environment):
     code = f"""
         import resource, numpy as np, cgbthresh as cg
-        cg._threads.forked = {python_threads}
+        cg._threads.forked = {workers}
         cg._threads.limit = lambda requested, _: requested  # even on one core
         mu, out = np.zeros((2, 10**6))
         with open("/proc/self/statm") as sizes:
@@ -123,6 +123,39 @@ def test_a_call_goes_on_without_threads_that_cannot_start(python_threads, spare_
         print(cg.threshold(mu, 1, 3, 1, out=out, threads=2).mean())
     """
     assert run_python(code, **environment).stdout.strip() == "1.5"
+
+
+@caps_memory
+@pytest.mark.parametrize("workers", [False, True])
+def test_a_limit_that_only_just_lets_a_thread_start_never_hangs_or_kills(workers):
+    # Each limit gets a process of its own. The threads' stacks are made small, for few to try.
+    code = f"""
+        import os, resource, signal, threading, numpy as np, cgbthresh as cg
+        STACK, PAGE = 256 << 10, resource.getpagesize()
+        threading.stack_size(STACK)
+        cg._threads.limit = lambda requested, _: requested
+        mu, out = np.zeros((2, 10**6))
+        x = np.random.default_rng(0).normal(np.arange(200) % 2 * 6, 1, (40, 200))
+        calls = (
+            lambda threads: cg.threshold(mu, 1, 3, 1, out=out, threads=threads).min(),
+            lambda threads: cg.fit_mixture(x, axis=1, threads=threads).threshold.sum(),
+        )
+        for call in calls:
+            expected = call(1)
+            for spare in range(STACK - 4 * PAGE, STACK + 48 * PAGE, PAGE):
+                if not (child := os.fork()):
+                    signal.alarm(60)
+                    cg._threads.forked = {workers}  # no team has started that it could miss
+                    with open("/proc/self/statm") as sizes:
+                        used = int(sizes.read().split()[0]) * PAGE
+                    resource.setrlimit(resource.RLIMIT_AS, (used + spare,) * 2)
+                    try:
+                        os._exit(int(call(2) != expected))
+                    except MemoryError:
+                        os._exit(0)
+                assert os.waitpid(child, 0)[1] == 0, spare
+    """
+    run_python(code, OMP_STACKSIZE="256 K", OPENBLAS_NUM_THREADS="1")
 
 
 @caps_memory

@@ -62,7 +62,7 @@ def test_instruments_and_point_masses_are_fitted_as_after_a_sort(spoil, options)
 
 
 def test_threads_change_no_bit(on_three_threads):
-    x = draw((2, 8 * N))  # enough for Python's threads, which need more work than OpenMP's
+    x = draw((2, 8 * N))  # enough for our own workers, which need more work than OpenMP's
     model = on_three_threads(fit_mixture, x, axis=1)
     assert_same_bits(model.mu, fit_mixture(x, axis=1, threads=1).mu)
     assert_allclose(model.mu[1], fit_mixture(x[1]).mu, rtol=1e-10)

@@ -19,6 +19,8 @@ def assert_same_model(alone, batch):
         expected = theirs[name]
         assert (array.shape, array.dtype) == (expected.shape, expected.dtype)
         assert not array.flags.writeable
+        if name == "information":
+            array, expected = (np.frombuffer(each.item(), "<f8") for each in (array, expected))
         assert_allclose(array, expected, rtol=1e-12)
     assert_array_equal(alone.labels, batch.labels)
     assert repr(pickle.loads(pickle.dumps(alone))) == repr(batch[0])

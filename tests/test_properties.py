@@ -75,7 +75,7 @@ def test_the_fallback_agrees(function, transform, monkeypatch, seed):
 @fits
 def test_threads_change_no_bit(function, transform, seed, on_three_threads):
     given = case(function, transform, seed)
-    copies = 4 if info()["openmp"] else 24  # Python's threads need more work
+    copies = 4 if info()["openmp"] else 24  # our own workers need more work
     given = given._replace(x=np.tile(given.x, copies * (50 if function == "fit" else 1)))
     assert_agree(on_three_threads(given.fitted), given.fitted(threads=1), tolerance=0)
 

@@ -1,11 +1,13 @@
 """Samples that come in pieces, or as a histogram."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import mpmath
 import numpy as np
 import pytest
+from processes import starts_threads
 
 from cgbthresh import Sketch, choose_classes, find_threshold, fit, fit_mixture
 
@@ -65,6 +67,14 @@ def test_adding_changes_only_its_own_sketch():
     both = first + second + Sketch()
     assert both.add([4, np.nan]) is both
     assert list(map(repr, (first, second, both))) == [f"Sketch(weight={n})" for n in (2, 5, 8)]
+
+
+@starts_threads
+def test_threads_that_add_to_one_sketch_lose_no_sample():
+    pieces, sketch = np.random.default_rng(0).normal(size=(60, 5000)), Sketch()
+    with ThreadPoolExecutor(4) as pool:
+        assert all(each is sketch for each in pool.map(sketch.add, pieces))
+    assert repr(sketch) == "Sketch(weight=300000)"
 
 
 def test_a_sketch_pickles_with_its_format():

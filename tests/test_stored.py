@@ -1,6 +1,7 @@
 """What was stored with a release opens, whole."""
 
 import datetime
+import json
 import pickle
 import warnings
 from pathlib import Path
@@ -35,9 +36,20 @@ def test_fits_of_format_1_have_all_that_later_members_need():
     _, labelled_fit, mixture = load("format_1.pickle")
     fresh = fit(X, Y), cgbthresh.fit_mixture(X[:6])
     for old, new in zip((labelled_fit["age"], mixture), fresh, strict=True):
-        assert (old.transform, old.__getstate__()["version"]) == (None, 2)
+        assert (old.transform, old.__getstate__()["version"]) == (None, 3)
         converted = cgbthresh.Classes.from_dict(old.to_dict())
         assert_allclose(converted.prior_interval(), new.prior_interval(), rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", load("format_2.pickle"))
+def test_models_of_format_2_give_the_figures_that_their_release_gave(name):
+    pickled, text, figures = load("format_2.pickle")[name]
+    assert json.loads(text)["version"] == 2
+    parsed = cgbthresh.Classes.from_dict(json.loads(text))
+    for model in pickled, parsed, cgbthresh.Classes.from_dict(pickled.to_dict()):
+        for member, expected in figures.items():
+            found = getattr(model, member)
+            assert_allclose(found() if callable(found) else found, expected, 1e-9, err_msg=member)
 
 
 def test_a_split_that_was_stored_without_a_confidence():

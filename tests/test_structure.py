@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from processes import starts_processes
 
 import cgbthresh
 from cgbthresh import _backend
@@ -46,6 +47,7 @@ FAULTS = {
     Status.CONSTANT: (mixture([3] * 4), "it has no spread"),
     Status.OUTSIDE_DOMAIN: (mixture([-1.5, 2, 5, 6], transform="log"), "-1.5 is outside"),
     Status.INFINITE_WEIGHT: (mixture([1, 2, 5, 6], weights=[1e308] * 4), "weights is infinite"),
+    Status.VANISHING_WEIGHT: (mixture([1, 2, 5, 6], weights=[5e-324] * 4), "weighs under 1e-303"),
     Status.TOO_FEW: (mixture([1, 2, 5]), "too few samples: 2 classes need 4"),
     Status.ONE_SAMPLE: (labelled([1]), "class 0 has too few samples: one"),
     Status.NO_FREEDOM: (labelled([1, 2], ddof=3), "class 0 has too few samples for ddof=3"),
@@ -83,6 +85,7 @@ def test_looking_up_every_name_indexes_the_names_once(monkeypatch):
     assert [model[f"c{i}"].mu[0] for i in range(50)] == model.mu[:, 0].tolist()
 
 
+@starts_processes
 @pytest.mark.slow
 def test_callers_get_real_types(tmp_path):
     pytest.importorskip("mypy")

@@ -1,15 +1,14 @@
-"""The thread policy, and living with other threads and with fork."""
+"""The thread policy, and living with other threads."""
 
 import math
-import os
-import queue
+import signal
 import sys
 import types
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from processes import run_python
+from processes import run_python, starts_threads
 from samples import assert_same_bits, ordinary
 
 import cgbthresh
@@ -17,7 +16,6 @@ from cgbthresh import _threads, threshold
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or sets affinity")
 several_cores = pytest.mark.skipif(_threads.limit(2, 0) < 2, reason="needs two cores")
-forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
 pytestmark = pytest.mark.usefixtures("compiled")
 
@@ -55,7 +53,7 @@ def test_who_starts_threads():
 @linux
 def test_calls_of_mixed_sizes_keep_their_threads():
     if not cgbthresh.info()["openmp"]:
-        pytest.skip("Python threads need larger calls than these")
+        pytest.skip("our own workers need larger calls than these")
     run_python("""
         import os, numpy as np, cgbthresh
         cgbthresh._threads.limit = lambda *_: 16
@@ -71,7 +69,7 @@ def test_calls_of_mixed_sizes_keep_their_threads():
 
 def test_brief_jobs_give_the_same_bits_and_errors_on_a_team():
     if not cgbthresh.info()["openmp"]:
-        pytest.skip("Python's threads wake too slowly for them")
+        pytest.skip("our own workers wake too slowly for them")
     # A new process, since this one's team may have lost its credit.
     run_python("""
         import numpy as np, cgbthresh
@@ -110,50 +108,38 @@ def test_an_interrupt_never_leaves_the_team_claimed():
     """)
 
 
-def test_python_threads_wait_on_the_kind_of_queue_that_is_current(monkeypatch):
-    # gevent replaces threads and queues, and one of its threads would block all on an older queue.
-    tasks = []
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a fast timer")
+@pytest.mark.parametrize("workers", [False, True])
+@pytest.mark.parametrize("call", ["threshold(x, 1, 3, 2, out=floats)", "classify(x, out=classes)"])
+def test_nothing_writes_to_out_once_an_interrupted_call_has_returned(workers, call):
+    # The presses keep coming, so that one strikes while the caller waits for another thread.
+    run_python(f"""
+        import signal, time, numpy as np, cgbthresh
+        from cgbthresh import threshold
+        cgbthresh._threads.forked = {workers}
+        cgbthresh._threads.limit = lambda *_: 4
+        classify = cgbthresh.Classes(np.arange(40), 1).classify
+        x = np.full(1_500_000, 1e-200)
+        floats, classes = np.empty_like(x), np.empty(len(x), int)
 
-    class Replacement(queue.SimpleQueue):
-        def put(self, item):
-            if callable(item):
-                tasks.append(item)
-            super().put(item)
-
-    monkeypatch.setattr(_threads, "_workers", [])
-    monkeypatch.setattr(queue, "SimpleQueue", Replacement)
-    assert _threads.share_out(lambda start, stop: 2**stop - 2**start, 0, 9, 3) == 2**9 - 1
-    assert len(tasks) == 2
-
-
-def test_python_threads_survive_an_interrupt_at_any_moment():
-    # Python hears a signal as a function begins and after a built-in returns, so this tries each.
-    code = """
-        import itertools, sys
-        from cgbthresh import _threads
-
-        def share_out():
-            return _threads.share_out(lambda start, stop: 2**stop - 2**start, 0, 9, 3)
-
-        def interrupt(frame, event, _):
-            if event in ("call", "c_return") and next(events) == moment:
+        def interrupt(_, frame):
+            if frame.f_code.co_name != "<module>":
                 raise KeyboardInterrupt
 
-        share_out()
-        for moment in itertools.count():
-            _threads._after_fork()  # so that the threads have yet to start
-            events = itertools.count()
+        signal.signal(signal.SIGALRM, interrupt)
+        n_interrupted = 0
+        for trial in range(30):
+            signal.setitimer(signal.ITIMER_REAL, 1e-4 * (1 + trial), 1e-4)
             try:
-                sys.setprofile(interrupt)
-                share_out()
-                break
+                (lambda: {call})()
             except KeyboardInterrupt:
-                assert share_out() == 2**9 - 1
-            finally:
-                sys.setprofile(None)
-        print(moment)
-    """
-    assert int(run_python(code).stdout) >= 8
+                n_interrupted += 1
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            floats[::-4096], classes[::-4096] = -7, -7
+            time.sleep(0.01)
+            assert (floats[::-4096] == -7).all() and (classes[::-4096] == -7).all()
+        assert n_interrupted
+    """)
 
 
 @several_cores
@@ -196,37 +182,17 @@ def test_a_quota_caps_even_an_explicit_request(monkeypatch):
     assert _threads.limit(8, 8) == 1
 
 
-@pytest.mark.parametrize("python_threads", [False, True])
-def test_many_callers_at_once(monkeypatch, python_threads):
+@starts_threads
+@pytest.mark.parametrize("workers", [False, True])
+def test_many_callers_at_once(monkeypatch, workers):
     monkeypatch.setattr(_threads, "limit", lambda requested, _: requested)  # even on one core
-    monkeypatch.setattr(_threads, "forked", python_threads)
+    monkeypatch.setattr(_threads, "forked", workers)
     problems = [ordinary(size, seed=size) for size in (5, 1000, 400_000, 400_001)]
     expected = [threshold(*problem, threads=1) for problem in problems]
     with ThreadPoolExecutor(8) as pool:
         results = pool.map(lambda problem: threshold(*problem, threads=2), problems * 10)
         for result, single in zip(results, expected * 10, strict=True):
             assert_same_bits(result, single)
-
-
-@forks
-@several_cores
-def test_a_child_forked_during_a_call_does_not_hang():
-    run_python("""
-        import os, signal, threading, numpy as np, cgbthresh
-        mu = np.linspace(0, 1, 1_000_000)
-        expected = cgbthresh.threshold(mu, 1, 3, 2)
-        def compute():
-            while True:
-                cgbthresh.threshold(mu, 1, 3, 2)
-        threading.Thread(target=compute, daemon=True).start()
-        for threads in [None, 2] * 4:
-            if not (child := os.fork()):
-                signal.alarm(100)
-                same = (cgbthresh.threshold(mu, 1, 3, 2, threads=threads) == expected).all()
-                os._exit(not same or cgbthresh.info()["threads"] != 1)
-            assert os.waitpid(child, 0)[1] == 0
-        os._exit(0)
-    """)
 
 
 @several_cores
@@ -240,7 +206,7 @@ def test_workers_of_a_process_pool_are_serial():
 
 
 @several_cores
-def test_python_threads_work_while_the_interpreter_exits():
+def test_workers_go_on_while_the_interpreter_exits():
     done = run_python("""
         import atexit, numpy as np, cgbthresh
         cgbthresh._threads.forked = True

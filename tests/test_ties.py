@@ -186,10 +186,10 @@ def test_a_narrow_class_off_the_centre_of_a_wide_one():
     assert fit_mixture(x).log_likelihood >= best - 1e-6
 
 
-def test_a_censored_class_beyond_the_floats_is_no_maximum():
+def test_a_censored_class_beyond_the_floats_is_refused():
     x = two(np.random.default_rng(0)).clip(None, 5.5) * 3.2e307
-    with pytest.warns(RuntimeWarning, match="did not converge"):
-        assert not fit_mixture(x, limits=(None, x.max())).separated
+    with pytest.raises(ValueError, match="classes lie beyond the range of float64"):
+        fit_mixture(x, limits=(None, x.max()))
 
 
 @pytest.mark.filterwarnings("ignore:.*did not converge")

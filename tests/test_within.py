@@ -1,9 +1,11 @@
 """find_threshold with a range for the cut."""
 
+import pickle
+
 import numpy as np
 import pytest
 
-from cgbthresh import find_threshold
+from cgbthresh import Classes, find_threshold
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("ignore:.*separated")]
 
@@ -57,6 +59,25 @@ def test_the_cut_lies_in_any_range(seed):
         low, high = np.sort(r.integers(-5, 45, (2, 40)), axis=0) + np.array([[0], [0.5]])
         cuts = find_threshold(x, axis=1, within=(low, high)).threshold
         assert ((low <= cuts) & (cuts <= high)).all()
+
+
+@pytest.mark.parametrize(
+    "x",
+    [[9.97e36] * 100, [-9.97e36] * 100, [-1e30, 1e30] * 50, [-1e300, -1e299, 1e250], [1.79e308]],
+    ids=lambda x: str(x[0]),
+)
+def test_the_cut_lies_in_a_range_that_the_samples_dwarf(x):
+    cut, _, model = find_threshold(x, within=(0.5, 3))
+    assert 0.5 <= cut <= 3
+    for each in model, pickle.loads(pickle.dumps(model)), Classes.from_dict(model.to_dict()):
+        assert (each.threshold, *each.thresholds, each.regions().edges[0]) == (cut,) * 3
+        assert each.classify([0, cut, np.nextafter(cut, 4), 4]).tolist() == [0, 0, 1, 1]
+
+
+def test_other_priors_move_the_cut_out_of_its_range(three):
+    model = find_threshold(three[:1200], within=(4.5, 5.5)).model
+    assert model.replace().threshold == model.threshold
+    assert model.replace(prior=[1, 1e-9]).threshold > 6
 
 
 def test_bad_ranges(three):

@@ -1,9 +1,9 @@
 """Which route answers a call that holds other libraries' arrays."""
 
-import importlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from .._forks import late_import
 from .._inputs.libraries import Library, library_of, refuse_units
 from .call import Call
 
@@ -39,6 +39,6 @@ def route(given: Mapping[str, Any], out: object) -> Callable[[Call], Sequence[An
             raise TypeError(
                 f"{described(chosen)} and {described(other)} cannot be combined: convert one"
             )
-    module = importlib.import_module(f"{__package__}.{chosen}")
+    module = late_import(f"{__package__}.{chosen}")
     solve: Callable[[Call], Sequence[Any]] = module.solve
     return solve

@@ -7,6 +7,8 @@ To read them, begin at `mixture`, `choice`, `find_threshold`, `priors` or `label
 from collections.abc import Callable
 from typing import Any
 
+import numpy.ma  # noqa: F401  # or np.unique would import it in some fit, where a fork may strike
+
 from .classes import classify, cuts_in_units, normal_masses, posteriors, regions
 from .elementwise import elementwise
 from .estimators import (

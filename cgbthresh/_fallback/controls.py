@@ -45,7 +45,7 @@ def near(controls: Observed, mu: float, sigma: float) -> Observed:
     count = max(controls.weights.sum() / controls.bic_unit, 1)
     reach, median = sigma * np.sqrt(2 * np.log(count / _CHANCE_OF_LOSS)), median_of(controls)
     low, high = np.fmin(mu - reach, median), np.fmax(mu + reach, median)
-    return controls.take((low <= controls.values) & (controls.values <= high))
+    return controls.take(~((controls.values < low) | (controls.values > high)))
 
 
 def near_each_other(controls: Observed) -> Observed:

@@ -182,7 +182,7 @@ def find_thresholds(
         len(sketch.lengths),
         ("equal_sigma", "separated", "converged", "counts", "only_describes"),
         **dict.fromkeys(("n", "mu", "sigma"), (2,)),
-        **dict.fromkeys(("log_likelihood", "confidence", "kind", "cofactor"), ()),
+        **dict.fromkeys(("cut", "log_likelihood", "confidence", "kind", "cofactor"), ()),
         information=(6, 6),
     )
     return results | {"kind": results["kind"].astype(np.int8)}

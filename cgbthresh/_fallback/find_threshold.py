@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .._math.transforms import LINEAR, Scale
-from .._types import Array, Status
+from .._operations import Operation
+from .._types import Array
+from .classes import cuts_in_units
 from .controls import check_order
 from .crossing import TwoClasses, cells_of, fit_crossing
+from .elementwise import solve
 from .histograms import Points, ends_of_bins, histogram_of, middle_of_gap, number_of_median
-from .invalid import InvalidProblem
+from .invalid import check_total
 from .observed import Problem
 from .sides import constant, described, without_outliers
 from .splits import SEPARATED, TOSS_UP, Split, allowed_by, best_split
@@ -18,14 +21,16 @@ from .support import Pool, pool_of
 
 _NEGLIGIBLE = 1e-12  # of a control's weight in the model, which is that of the samples alone
 _EMPTY_SIDE = 0.5  # samples that a side without any counts for; a class of none could not cross
-_MARGIN = 1e-6  # of a gap, which keeps a cut inside its range however the model rounds it
+_MARGIN = 1e-6  # of a gap, which keeps a cut off the ends of its range
+_LEAST_WEIGHT = 1e-100  # in samples: as good as none, but no share of it underflows
 _MOST_PIECES = 32  # of one bin
-_LARGEST = np.finfo(float).max
+_LARGEST, _LEAST = np.finfo(float).max, np.finfo(float).smallest_subnormal
 
 
 class Found(NamedTuple):
     """The arrays of one model of a Fit, and its scale."""
 
+    cut: float
     kind: int
     cofactor: float
     equal_sigma: bool
@@ -39,6 +44,12 @@ class Found(NamedTuple):
     only_describes: bool
     separated: bool
     confidence: float
+
+
+class _Placed(NamedTuple):
+    cut: float
+    model: TwoClasses
+    only_describes: bool = True
 
 
 def _spread_over_bins(problem: Problem) -> Points:
@@ -89,53 +100,64 @@ def _two_sides(pool: Pool, n_lower: int, within: Array) -> tuple[Points, int]:
 def _cut_in_gap(bins: Array | None, below: float, above: float, within: Array) -> float:
     low, high = max(below, within[0]), min(above, within[1])
     margin = _MARGIN * high - _MARGIN * low
-    return float(np.clip(middle_of_gap(bins, below, above), low + margin, high - margin))
+    cut = float(np.clip(middle_of_gap(bins, below, above), low + margin, high - margin))
+    return cut if cut < above else low  # between neighbouring floats it may round up
 
 
-def _placed(problem: Problem, pool: Pool, split: Split, within: Array) -> tuple[TwoClasses, bool]:
-    """The model, and whether it only describes the sides."""
+def _crossing(model: TwoClasses) -> float:
+    """In the data's units."""
+    mu, sigma = model.mu, model.sigma
+    arguments = np.array([mu[0], sigma[0], mu[1], sigma[1], *model.n, 1, 1, 1])
+    (cuts,), _ = solve(Operation.THRESHOLD, arguments[:, None])
+    scale = Scale(*(np.array([part]) for part in model.scale))
+    return float(cuts_in_units(scale, cuts[None])[0, 0])
+
+
+def _placed(problem: Problem, pool: Pool, split: Split, within: Array) -> _Placed:
     samples, n_lower = _two_sides(pool, split.n_lower, within)
     if not samples.values[n_lower - 1] < samples.values[n_lower]:  # no float lies beyond
-        return constant(samples.values[n_lower], pool.samples.sum()), True
+        value = samples.values[n_lower]
+        return _Placed(np.clip(value, *within), constant(value, pool.samples.sum()))
     kept, n_lower = without_outliers(samples, n_lower)
     cut = _cut_in_gap(problem.edges, kept.values[n_lower - 1], kept.values[n_lower], within)
     if (cells := cells_of(kept, n_lower, problem.edges)) is None:
-        return described(kept, n_lower, cut, Scale(), 0), True
+        return _Placed(cut, described(kept, n_lower, cut, Scale(), 0))
     ends = max(split.as_good[0], within[0]), min(split.as_good[1], within[1])
     scale, gaussians = fit_crossing(cells, ends, (problem.low, problem.high))
     if gaussians is None:
-        return described(kept, n_lower, cut, scale, cells.edges[0] / 2), True
-    return gaussians, False
+        return _Placed(cut, described(kept, n_lower, cut, scale, cells.edges[0] / 2))
+    return _Placed(np.clip(_crossing(gaussians), *ends), gaussians, only_describes=False)
 
 
-def _found(problem: Problem, model: TwoClasses, describes: bool, two: float, good: float) -> Found:
+def _found(problem: Problem, placed: _Placed, two: float, good: float) -> Found:
     """Samples become weights again."""
+    cut, model, only_describes = placed
     return Found(
+        cut,
         *model.scale,
         model.equal_sigma,
-        model.n * problem.unit,
+        np.clip(model.n * problem.unit, _LEAST, _LARGEST),  # a class of none would have no prior
         model.mu,
         model.sigma,
         model.information * problem.unit,
         model.log_likelihood * problem.unit,
         counts=problem.are_whole and model.scale.kind != LINEAR,
         converged=len(problem.data.values) > 1,
-        only_describes=describes,
+        only_describes=only_describes,
         separated=two >= SEPARATED,
         confidence=min(two, good),
     )
 
 
 def find_threshold(problem: Problem, within: Array, may_be_counts: bool) -> Found:
-    if not len(problem.data.values):
-        raise InvalidProblem(Status.NO_SAMPLES)
-    if np.isinf(problem.data.weights.sum() / problem.unit):
-        raise InvalidProblem(Status.INFINITE_WEIGHT)
+    check_total(problem.data.weights.sum(), least=0)  # counted in samples, no weight is too small
     check_order(problem.controls)
+    in_samples = np.maximum(problem.data.weights / problem.unit, _LEAST_WEIGHT)
+    problem = problem._replace(data=Points(problem.data.values, in_samples))
     pool = pool_of(problem)
     values = pool.values
     if len(values) == 1 and within[0] <= values[0] <= within[1]:
-        return _found(problem, constant(values[0], pool.samples[0]), True, 0, 0)
+        return _found(problem, _Placed(values[0], constant(values[0], pool.samples[0])), 0, 0)
 
     has_bins = problem.edges is not None
     split = _split_of_bins(problem, pool, within) if has_bins else best_split(pool, within)
@@ -143,4 +165,4 @@ def find_threshold(problem: Problem, within: Array, may_be_counts: bool) -> Foun
     # One class of rare counts has only 0 and 1 too, and no shape could tell it from two.
     if may_be_counts and problem.are_whole and values[-1] - values[0] == 1:
         two = min(two, TOSS_UP)
-    return _found(problem, *_placed(problem, pool, split, within), two, split.good)
+    return _found(problem, _placed(problem, pool, split, within), two, split.good)

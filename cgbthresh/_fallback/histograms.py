@@ -63,6 +63,11 @@ class Summary(NamedTuple):
     total: float
     skewness: float
 
+    def unstandardised(self, z: Any) -> Any:
+        """The way back. It overflows only if the value itself would."""
+        value = self.shift + self.scale * z
+        return np.where(np.isinf(value), 2 * (self.shift / 2 + self.scale / 2 * z), value)
+
 
 def standardised(data: Points) -> tuple[Array, Summary]:
     """The values with mean 0 and variance 1, so that no later constant has a unit."""

@@ -13,7 +13,8 @@ from .._math.criteria import LOG_ROOT_TAU, bic, n_parameters
 from .._math.moments import Moments, Tallies
 from .._math.plain import mills_ratio
 from .._types import Array, Status
-from .invalid import InvalidProblem
+from .histograms import TINY
+from .invalid import InvalidProblem, check_total
 
 _MOST_STEPS = 200
 _LAST_STEP = 1e-6  # in sigmas; the error that is left after it is about its square
@@ -151,7 +152,8 @@ def _fit_sharing(
     sigma = likeliest * np.sqrt(total / freedom)  # the ddof widens it as it would without limits
     if np.isnan(sigma) and classes.beyond.any():
         raise InvalidProblem(Status.MOSTLY_CENSORED, first)
-    if not _LEAST_VARIANCE < sigma * sigma < np.inf:
+    # Under slight weights, the sum of squares is the first to lose its digits.
+    if not (_LEAST_VARIANCE < sigma * sigma < np.inf and sigma * sigma * total > TINY):
         raise InvalidProblem(Status.BEYOND_FLOATS, first)
 
     # Each mean costs its sigma one sample, as it does in the intervals of a fit without limits.
@@ -175,8 +177,10 @@ def fit_classes(problem: LabelledProblem, equal_sigma: bool, ddof: float) -> Lab
         raise InvalidProblem(Status.OUTSIDE_DOMAIN)
     classes = _Classes.of(moments, beyond, limits)
     n, count = classes.n, len(classes.n)
-    for empty in np.flatnonzero(moments.weight == 0).tolist():
-        raise InvalidProblem(Status.ALL_CENSORED if n[empty] else Status.NO_SAMPLES, empty)
+    for c in range(count):
+        if n[c] and not moments.weight[c]:
+            raise InvalidProblem(Status.ALL_CENSORED, c)
+        check_total(n[c], c)
 
     ddof = ddof if has_size else 0  # relative weights have no count to take it from
     groups = [slice(0, count)] if equal_sigma else [slice(c, c + 1) for c in range(count)]

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
-from .._types import Array
+from .._types import Array, Status
 from .comparison import cost, is_far, log_likelihood
 from .controls import near, near_each_other, observe_controls
 from .degenerate import count_collapsed, shares_held
 from .histograms import Points
+from .invalid import InvalidProblem
 from .observed import Observed, Problem, observe
 from .point_masses import (
     ELSEWHERE,
@@ -53,6 +54,11 @@ class Mixture(NamedTuple):
     distinct: bool  # whether the shape of the samples shows the classes too
     one_cut: bool  # whether the rule is the ordered cuts, and not the exact one
     counts: bool
+
+    @property
+    def is_finite(self) -> bool:
+        """A censored class may lie beyond the floats."""
+        return bool(np.isfinite([self.n, self.mu, self.sigma]).all())
 
     @property
     def is_apart(self) -> bool:
@@ -96,22 +102,20 @@ def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
     is_plausible = beats_one_class and holds_controls(data, found.model)
     # The exact rule would give zeros, and what is censored or set aside, to the widest class.
     is_literal = not (data.evidence.ranges.weights.size or data.explanation.n_outlier_values)
-    means, sigmas = summary.shift + summary.scale * mu, np.fmax(summary.scale * sigma, _LEAST_SIGMA)
-    is_finite = bool(np.isfinite([means, sigmas]).all())  # a censored class may lie beyond floats
     mixture = Mixture(
         n=summary.total * prior,
-        mu=means,
-        sigma=sigmas,
+        mu=summary.unstandardised(mu),
+        sigma=np.fmax(summary.scale * sigma, _LEAST_SIGMA),
         information=found.information,
         log_likelihood=log_likelihood(data, found),
         step=summary.scale * summary.step,
-        converged=found.converged and is_finite,
+        converged=found.converged,
         beats_one_class=beats_one_class,
         distinct=is_plausible and shows_classes(samples.points, samples.unit, mu),
         one_cut=samples.are_counts or not is_literal,
         counts=samples.are_counts,
     )
-    return _Fit(data, found, mixture)
+    return _Fit(data, found, mixture._replace(converged=found.converged and mixture.is_finite))
 
 
 # Whether the samples can be taken literally
@@ -186,16 +190,21 @@ class _Explanations(NamedTuple):
         end = max(ends, key=lambda each: self.masses.ends[each].weight)
         mass = self.masses.ends[end]
         if data.controls:  # those of that class must lie on its side of the gap
-            median = data.summary.shift + data.summary.scale * data.medians[-end]
+            median = data.summary.unstandardised(data.medians[-end])
             if abs(median - mass.mean) > mass.half_gap + mass.deviation:
                 return
         rest = _fit_classes(data.without_class(end), self.n_classes - 1, self.equal_sigma)
         if not (rest.found.converged and rest.mixture.beats_one_class) or rest.n_collapsed:
             return
+        beside = rest.mixture.mu[-end]
+        if mass.mean < beside if end else mass.mean > beside:  # a censored class reaches past it
+            return
         outliers = data.explanation.outliers - mass.weight
         own_cost = cost(data, rest.found, self.equal_sigma, outliers)
         floor = max(data.floor * data.summary.scale, mass.half_gap / (_GAP_IN_SIGMAS / 2))
-        sigma = rest.mixture.sigma[0] if self.equal_sigma else max(mass.deviation, floor)
+        sigma = (
+            rest.mixture.sigma[0] if self.equal_sigma else max(mass.deviation, floor, _LEAST_SIGMA)
+        )
         mixture = rest.mixture.with_class(end, mass.weight, mass.mean, sigma)
 
         others, unit = aside & ~ENDS[end], self.samples.unit
@@ -287,6 +296,10 @@ def _with_controls(
 def fit_mixture(problem: Problem, n_classes: int, equal_sigma: bool, trim: bool) -> Mixture:
     samples, controls = observe(problem, n_classes, trim), observe_controls(problem)
     if any(controls):  # the exact rule could give a wide class what lies beyond the other's
-        return _with_controls(samples, controls, equal_sigma)._replace(one_cut=True)
-    best = _best_mixture(samples, n_classes, equal_sigma)
-    return best._replace(one_cut=best.one_cut and best.is_separated)
+        best = _with_controls(samples, controls, equal_sigma)._replace(one_cut=True)
+    else:
+        best = _best_mixture(samples, n_classes, equal_sigma)
+        best = best._replace(one_cut=best.one_cut and best.is_separated)
+    if not best.is_finite:
+        raise InvalidProblem(Status.BEYOND_FLOATS)
+    return best

@@ -9,7 +9,7 @@ from .._math.transforms import LINEAR, LOG, LOGIT, SQRT, Scale
 from .._types import LONG_PROBLEM, SKETCH_SIZE, Array, Ranges, Status
 from .cells import pooled
 from .histograms import Points, ends_of_bins, histogram_of
-from .invalid import InvalidProblem
+from .invalid import InvalidProblem, check_total
 
 TIE = 1.5  # samples on one value; weights need not be whole
 LEAST_WIDTH = 1e-3  # in standard deviations of the data; a narrower range counts as a point
@@ -198,8 +198,7 @@ def observe(problem: Problem, n_classes: int, trim: bool = False) -> Observed:
     data = problem.data
     _check_spread(problem, data.values)
     check_domain(problem, data, Status.OUTSIDE_DOMAIN)
-    if np.isinf(data.weights.sum()):
-        raise InvalidProblem(Status.INFINITE_WEIGHT)
+    check_total(data.weights.sum())
     if trim:
         data = _trimmed(problem, data)
     if len(data.values) > LONG_PROBLEM:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._math.criteria import LOG_ROOT_TAU
-from .._types import Array, Constraints, Status
-from .invalid import InvalidProblem
+from .._types import Array, Constraints
+from .invalid import check_total
 from .newton import LEAST_PRIOR, maximise
 from .observed import Observed, Problem, put_on_scale
 
@@ -32,10 +32,7 @@ def _observe(problem: Problem, mu: Array) -> Observed:
 
 
 def fit_prior(problem: Problem, mu: Array, sigma: Array) -> Priors:
-    if not len(problem.data.values):
-        raise InvalidProblem(Status.NO_SAMPLES)
-    if np.isinf(total := problem.data.weights.sum()):
-        raise InvalidProblem(Status.INFINITE_WEIGHT)
+    check_total(total := problem.data.weights.sum())
     samples, shift, scale = _observe(problem, mu), mu[0], sigma.min()
     model = np.array([np.full(len(mu), 1 / len(mu)), (mu - shift) / scale, sigma / scale])
     standard, reach = samples.in_units(shift, scale), _FARTHEST * model[2].max()

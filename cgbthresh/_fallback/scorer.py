@@ -28,7 +28,8 @@ class Scores(NamedTuple):
 @cache
 def _layers() -> list[Array]:
     """Each has a row of weights for each input, and then one of biases."""
-    table = np.loadtxt(WEIGHTS, np.float32, "//", ",", usecols=range(WIDTH))
+    lines = WEIGHTS.read_text("utf-8").splitlines()  # a path would make NumPy import its unpackers
+    table = np.loadtxt(lines, np.float32, "//", ",", usecols=range(WIDTH))
     heights = [N_FEATURES + 1] + [WIDTH + 2 * SHARED + 1] * N_COMPARISONS
     return np.split(table, np.cumsum(heights))
 

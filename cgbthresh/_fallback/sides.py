@@ -74,8 +74,7 @@ def described(data: Points, n_lower: int, cut: float, scale: Scale, least: float
     x = np.where(data.values > 0, data.values, least) if scale.kind in (SQRT, LOG) else data.values
     if scale.kind == ASINH:
         x = x.clip(-_MOST_COFACTORS * scale.cofactor, _MOST_COFACTORS * scale.cofactor)
-    # Between neighbouring floats it may have rounded up, and would leave nothing above it.
-    cut = cut if x[n_lower - 1] < cut < x[n_lower] else x[n_lower - 1]
+    cut = np.clip(cut, x[n_lower - 1], x[n_lower])  # which may have moved into the scale's domain
     t, on_scale = forward(scale, x), forward(scale, cut)
     standard, summary = standardised(Points(t, data.weights))
     n, mu, deviations, distances = np.empty((4, 2))
@@ -85,7 +84,7 @@ def described(data: Points, n_lower: int, cut: float, scale: Scale, least: float
         mean = (shares * standard[side]).sum()
         deviations[c] = summary.scale * np.sqrt((shares * (standard[side] - mean) ** 2).sum())
         # At either end of the floats, rounding could take a mean beyond its side.
-        mu[c] = np.clip(2 * (summary.shift / 2 + summary.scale / 2 * mean), *t[side][[0, -1]])
+        mu[c] = np.clip(summary.unstandardised(mean), *t[side][[0, -1]])
         distances[c] = np.clip(abs(on_scale - mu[c]), _LEAST, _LARGEST)
     scores = np.where(deviations > _NO_SPREAD * distances, distances / deviations, _POINT_SCORE)
     scores = _crossing_scores(n, distances, scores.clip(_NO_SPREAD))
@@ -99,7 +98,6 @@ def constant(value: float, n_samples: float) -> TwoClasses:
     """Two classes that cannot be told apart, on the floats beside the value, which is the cut."""
     step = max(np.spacing(min(abs(value), np.nextafter(_LARGEST, 0))), TINY)
     mu = value + step * np.array([-1, 1])
-    # The last float has one neighbour, so a prior moves the cut by over half a step towards it.
-    n = n_samples / 2 * (1 - 0.75 * np.isinf(mu) / _BLUR**2)
+    n = np.full(2, n_samples / 2)
     mu, sigma = mu.clip(-_LARGEST, _LARGEST), np.full(2, _BLUR * step)
     return TwoClasses(Scale(), True, n, mu, sigma, np.zeros((6, 6)), np.nan)

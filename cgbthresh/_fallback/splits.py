@@ -173,7 +173,7 @@ def allowed_by(within: Array, values: Array) -> tuple[int, int]:
 def best_split(pool: Pool, within: Array) -> Split:
     count, has_controls = len(pool.values), pool.has_controls
     first, last = allowed_by(within, pool.values)
-    if first == count or last == 0:
+    if count < 2 or first == count or last == 0:  # no cut between two values is allowed
         return Split(first, 0, 0, _NOWHERE)
     split = _split_of_samples(pool, first, last)
     if has_controls.any() and split.two < _NOTHING_SHOWN:

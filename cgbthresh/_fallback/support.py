@@ -37,8 +37,9 @@ class Pool(NamedTuple):
 
 
 def pool_of(problem: Problem) -> Pool:
-    """Controls beyond a limit are put at it, as the samples are."""
-    parts = [(problem.data.values, problem.data.weights / problem.unit), *problem.controls]
+    """Of a problem whose weights are in samples. Controls beyond a limit are put at it, as the
+    samples are."""
+    parts = [problem.data, *problem.controls]
     places = [x.clip(problem.low, problem.high) for x, _ in parts]
     values = np.unique(np.concatenate(places))
     rows = np.zeros((3, len(values)))

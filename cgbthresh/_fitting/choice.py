@@ -89,12 +89,14 @@ def choose_classes(
     instrument = instrument_of(problems, scale, limits)
     estimator = on_backend("choose_classes", most=most)
     arrays = estimate(estimator, problems, instrument, Sketching(threads))
+    bic = arrays["bic"].reshape(problems.count, 2 * most)
+    has_no_fit = np.asarray(np.isnan(bic).all(axis=1))
+    problems.reject(has_no_fit, lambda _: "no fit converges, even of one class")
     _warn_of_point_masses((arrays["kept"] < _LEAST_KEPT) & ~problems.invalid)
 
-    bic = arrays["bic"].reshape(problems.count, 2 * most)
     bic[problems.invalid] = np.nan
     best = np.fmin(bic, np.inf).argmin(axis=1)
-    n_classes = np.where(np.isnan(bic).all(axis=1), -1, best // 2 + 1)
+    n_classes = np.where(problems.invalid, -1, best // 2 + 1)
     bic[~arrays["has_size"]] = np.nan  # relative weights were ranked as their nominal sample
     return Choice(
         labelled_like(given, problems, n_classes.reshape(problems.shape)[()], "n_classes"),

@@ -12,8 +12,9 @@ from .._inputs.frames import key_index, labelled
 from .._inputs.labels import axis_labels, is_pandas_like
 from .._inputs.libraries import as_one_array, is_lazy, is_sparse, is_table
 from .._inputs.pairing import Paired
+from .._math.information import packed
 from .._math.instrument import Instrument
-from .._types import Axis, Results, Sketches, Status
+from .._types import LEAST_TOTAL, Axis, Results, Sketches, Status
 from .batches.batch import Batch, Rows, Task
 from .batches.limits import outside_domain
 from .batches.memory import Dense, Grouped, Sparse
@@ -25,6 +26,7 @@ from .batches.weights import sizes_of, warn_of_relative
 # known of the problems, and with `threads=`.
 Estimator = Callable[..., Results]
 
+TOO_LIGHT = f"weighs under {LEAST_TOTAL:g} in all, so multiply the weights by a constant"
 _REASONS = {
     Status.NO_SAMPLES: (
         "it has no samples: it is empty, or all are NaN, infinite, masked or of no weight"
@@ -32,6 +34,10 @@ _REASONS = {
     Status.ALL_CENSORED: "all its samples are at or beyond a limit",
     Status.CONSTANT: "it has no spread: its samples are constant",
     Status.INFINITE_WEIGHT: "the sum of its weights is infinite",
+    Status.VANISHING_WEIGHT: f"it {TOO_LIGHT}",
+    Status.BEYOND_FLOATS: (
+        "its classes lie beyond the range of float64, so rescale the data or the weights"
+    ),
     Status.REVERSED_CONTROLS: (
         "the controls of a lower class lie above those of a higher one, by their medians: give "
         "them in order of mean"
@@ -100,6 +106,8 @@ def _estimate(
 ) -> Results:
     sizes = sizes_of(sketch) if has_float_weights else None
     results = estimator(sketch, instrument, sizes, *known, threads=threads)
+    if "information" in results:  # while only a block of the whole matrices is in memory
+        results |= packed(results["information"])
     results["has_size"] = sizes.has_size if sizes else np.ones(len(sketch.lengths), bool)
     return results
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from .._math.binomial import critical_score
+from .._math.information import lower_triangles
 from .._models.rules import Tables, ordered_cuts
 from .._models.storage import Kind
 from .._types import Array
@@ -25,7 +26,7 @@ def ends(level: float, tables: Tables, kind: Kind | None, fit: Mapping[str, Arra
     n = fit["n"][models[:, None], classes]
     freedom = None if kind == "mixture" else n.sum(axis=1) - 2
     if "information" in fit:
-        whole = covariance_of(fit["information"], fit["equal_sigma"])
+        whole = covariance_of(fit)
         variables = (3 * classes[..., None] + np.arange(3)).reshape(-1, 6)
         covariance = whole[models[:, None, None], variables[..., None], variables[:, None]]
     else:
@@ -60,15 +61,17 @@ def _labelled_covariance(n: Array, information: Array, equal_sigma: Array) -> Ar
     return covariance
 
 
-def covariance_of(information: Array, equal_sigma: Array) -> Array:
-    """The inverse, over the free variables; infinite where the fit does not determine them."""
+def covariance_of(fit: Mapping[str, Array]) -> Array:
+    """The inverse of its information, over the free variables; infinite where it does not
+    determine them."""
+    free, equal_sigma = fit["is_free"], fit["equal_sigma"]
+    information = lower_triangles(free, fit["information"])
     diagonal = information.diagonal(axis1=1, axis2=2)
-    free = diagonal != 0
     scale = np.where(free, 1 / np.sqrt(abs(diagonal)), 0)
     scaled = (
         information * scale[:, None] * scale[..., None] + np.eye(free.shape[1]) * ~free[:, None]
     )
-    values, vectors = np.linalg.eigh(np.nan_to_num(scaled, posinf=0, neginf=0))
+    values, vectors = np.linalg.eigh(np.nan_to_num(scaled, posinf=0, neginf=0), UPLO="L")
     vectors *= scale[..., None]
     # Of tied sigmas only one is free, and the rest move with it.
     vectors[equal_sigma, 2::3] = vectors[equal_sigma, 2::3].sum(axis=1, keepdims=True)
@@ -156,7 +159,7 @@ def _around(
     excess = _products(odds[:, None], odds[:, None]) - critical[:, None] ** 2 * variance
     below, above = (origin + unit * root for root in _nearest_roots(excess))
 
-    doubtful = excess[:, 0] <= 0  # always so at a crossing
+    doubtful = crosses | ~(excess[:, 0] > 0)  # also where the terms overflow
     lower = np.where(cuts == -np.inf, -np.inf, np.where(doubtful, below, above))
     upper = np.where(cuts == np.inf, np.inf, np.where(doubtful, above, below))
     undetermined = ~np.isfinite(covariance).all(axis=(1, 2))

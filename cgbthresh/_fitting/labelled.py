@@ -3,21 +3,20 @@
 from __future__ import annotations  # so that help() shows the short names of types
 
 import math
-import numbers
 from typing import Any
 
 import numpy as np
 
 from .. import _backend
 from .._inputs.factorize import check_labels, factorize
-from .._inputs.options import as_scale, brief, check_options
+from .._inputs.options import as_scale, brief, check_options, is_number
 from .._inputs.pairing import paired
 from .._math.moments import N_MOMENTS
 from .._types import Axis, Invalid, Limits, Numbers, Status, Transform
 from .batches.limits import instrument_of, outside_domain
 from .batches.moments import class_sizes, class_sums, quantisation_steps, sample_outside
 from .batches.weights import warn_of_relative
-from .driver import batch_of
+from .driver import TOO_LIGHT, batch_of
 from .result import Fit, make_fit
 
 _REASONS = {
@@ -28,6 +27,8 @@ _REASONS = {
     Status.NO_FREEDOM: "has too few samples for ddof={ddof:g}",
     Status.MOSTLY_CENSORED: "has too small a share of its samples between the limits to be fitted",
     Status.BEYOND_FLOATS: "has a variance beyond the range of float64, so rescale the data",
+    Status.INFINITE_WEIGHT: "has weights whose sum is infinite",
+    Status.VANISHING_WEIGHT: TOO_LIGHT,
 }
 
 
@@ -95,7 +96,7 @@ def fit(
     (['ill', 'well'], [8.0, 2.0], 5.0)
     """
     refuse = check_options(invalid, threads)
-    if not isinstance(ddof, numbers.Real) or not 0 <= ddof < math.inf:
+    if not is_number(ddof) or not 0 <= ddof < math.inf:
         raise ValueError(f"ddof is {brief(ddof)} and must be a number that is not negative")
     scale, given = as_scale(transform), paired(axis, by, x=x, y=y, weights=weights)
     labels, counts, codes = factorize("y", given.arguments.get("y"))

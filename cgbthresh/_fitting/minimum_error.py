@@ -119,6 +119,7 @@ def _histogram(hist: Any, axis: Axis) -> Paired:
     return Paired({"hist": levels, "counts": counts}, axis)
 
 
+@np.errstate(all="ignore")
 def _check_pair(counts: Array, centres: Array) -> None:
     if centres.shape == (len(counts) + 1,):
         raise ValueError("hist has bin edges, but needs centres: (edges[1:] + edges[:-1]) / 2")

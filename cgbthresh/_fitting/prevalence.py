@@ -32,7 +32,7 @@ def ends(level: float, model: ModelBatch) -> Array:
 
 def _effective_sizes(prior: Array, fit: Mapping[str, Array]) -> Array:
     """How many labelled samples would give each share the same variance; 0 if it has none."""
-    of_log_weights = covariance_of(fit["information"], fit["equal_sigma"])[:, ::3, ::3]
+    of_log_weights = covariance_of(fit)[:, ::3, ::3]
     slopes = np.eye(prior.shape[1]) - prior[:, None]  # of each log share
     of_log_shares = np.einsum("nci,nij,ncj->nc", slopes, of_log_weights, slopes)
     sizes = (1 - prior) / (prior * of_log_shares)

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._blocks import row_blocks
 from .._classes import Classes
+from .._forks import late_import
 from .._inputs.frames import with_rows_of
 from .._inputs.options import probability
 from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
@@ -21,6 +22,8 @@ from .batches.batch import Batch
 from .table import table_of
 
 __all__ = ["Fit", "Interval", "make_fit"]  # pickles name Interval by this module
+
+_OF_INVALID = {"b": False, "f": np.nan, "O": b""}  # by an array's kind; the last is information
 
 
 def make_fit(
@@ -40,7 +43,7 @@ def make_fit(
         arrays["limits"] = np.stack([instrument.low, instrument.high], axis=1)
     if np.count_nonzero(problems.invalid):
         for name in arrays.keys() - {"equal_sigma"}:
-            arrays[name][problems.invalid] = False if arrays[name].dtype == bool else np.nan
+            arrays[name][problems.invalid] = _OF_INVALID[arrays[name].dtype.kind]
     for flag in ("one_cut", "counts", "only_describes"):  # one that is never set need not be stored
         if flag in arrays and not np.count_nonzero(arrays[flag]):
             del arrays[flag]
@@ -75,9 +78,7 @@ class Fit(Classes):
     @staticmethod
     def _of_priors(model: Classes, *arguments: Any) -> Fit:
         """The body of `Classes.fit_prior`, which cannot import the fits above it."""
-        from .priors import fit_priors
-
-        problems, scale, arrays = fit_priors(model, *arguments)
+        problems, scale, arrays = late_import(f"{__package__}.priors").fit_priors(model, *arguments)
         return make_fit(problems, "mixture", model._labels, scale, None, arrays)
 
     @property
@@ -183,7 +184,8 @@ class Fit(Classes):
         if prior is not None:
             arrays["prior_is_known"] = np.ones(model._batch, bool)
         if prior is not None or cost is not None:
-            arrays.pop("confidence", None)  # it spoke of another cut
+            arrays.pop("cut", None)
+            arrays.pop("confidence", None)  # it spoke of that cut
         return model._with(arrays=arrays)
 
     def classify(

@@ -2,25 +2,34 @@
 
 from __future__ import annotations  # so that help() shows the short names of types
 
+import math
 from typing import Any, Self
 
 import numpy as np
 
+from .._forks import lock_of
 from .._inputs.arrays import as_operand
 from .._inputs.faults import first_index, subscript
 from .._inputs.labels import axis_labels
 from .._inputs.libraries import as_one_array
 from .._inputs.pairing import Paired, paired
 from .._inputs.validity import fault
-from .._models.names import Names, rows_by_name
-from .._models.storage import check_format
-from .._types import Array, Axis, Numbers, Operand, Sketches
+from .._models.names import rows_by_name
+from .._models.stored import (
+    SKETCH_FORMAT,
+    loading,
+    require,
+    restored,
+    restored_names,
+    restored_sketches,
+)
+from .._types import Array, Axis, Numbers, Operand
 from .batches.batch import Batch
 from .batches.sketches import Sketching, merged
 from .batches.summary import Summarised, Summary
 from .driver import batch_of, by_column
 
-_VERSION = 1
+_LARGEST = np.finfo(float).max
 
 
 class Sketch(Summarised):
@@ -60,6 +69,8 @@ class Sketch(Summarised):
     def add(self, x: Numbers, *, axis: Axis = None, weights: Numbers | None = None) -> Self:
         """Take in more samples, in place, and return the sketch.
 
+        Several threads may add to one sketch at once.
+
         Parameters
         ----------
         x : array_like
@@ -72,7 +83,9 @@ class Sketch(Summarised):
             How many times each sample counts.
         """
         problems = batch_of(paired(by_column(x, axis), x=x, weights=weights), refuse=True)
-        self._summary = _joined(self._summary, _summary_of(problems), "x")
+        summary = _summary_of(problems)
+        with lock_of(self):
+            self._summary = _joined(self._summary, summary, "x")
         return self
 
     @classmethod
@@ -123,22 +136,15 @@ class Sketch(Summarised):
 
     def __getstate__(self) -> dict[str, Any]:
         if (summary := self._summary) is None:
-            return {"version": _VERSION}
+            return {"version": SKETCH_FORMAT}
         names = [each._asdict() for each in summary.names]
         plain = {"sketches": summary.sketches._asdict(), "names": names, "dtype": summary.dtype.str}
-        return {"version": _VERSION} | summary._asdict() | plain
+        return {"version": SKETCH_FORMAT} | summary._asdict() | plain
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format("Sketch", state["version"], _VERSION)
-        if "sketches" in state:  # the copies are aligned, which unpickled arrays need not be
-            self._summary = Summary(
-                Sketches(**{name: array.copy() for name, array in state["sketches"].items()}),
-                state["shape"],
-                tuple(Names(**each) for each in state["names"]),
-                np.dtype(state["dtype"]),
-                state["has_float_weights"],
-                None if state["edges"] is None else state["edges"].copy(),
-            )
+        with loading("Sketch", state, SKETCH_FORMAT):
+            if len(state) > 1:  # an empty one has only its version
+                self._summary = _restored(state)
 
     def __repr__(self) -> str:
         if (summary := self._summary) is None:
@@ -155,6 +161,17 @@ def _summary_of(problems: Batch) -> Summary:
     return Summary(
         sketches, problems.shape, problems.names, dtype, problems.has_float_weights, problems.edges
     )
+
+
+def _restored(state: dict[str, Any]) -> Summary:
+    shape, edges = tuple(state["shape"]), state["edges"]
+    require(min(shape, default=0) >= 0, f"its shape is {shape}")
+    sketches = restored_sketches(state["sketches"], count := math.prod(shape))
+    if edges is not None:
+        edges = restored("edges", edges, float, (1 if len(edges) == 1 else count, edges.shape[1]))
+        _check_edges(edges, (count, edges.shape[1] - 1))
+    names, dtype = restored_names(state["names"], shape), np.dtype(state["dtype"])
+    return Summary(sketches, shape, names, dtype, state["has_float_weights"], edges)
 
 
 def _joined(first: Summary | None, second: Summary | None, name: str) -> Summary | None:
@@ -207,6 +224,7 @@ def _check_edges(edges: Array, shape: tuple[int, ...]) -> None:
         raise ValueError("edges must have at least two that are finite")
 
 
+@np.errstate(over="ignore", under="ignore")
 def _middles(edges: Array) -> Array:
     """A value for each bin. An open one has it where a bin like the next would, but not across 0 or
     1, where a scale may end."""
@@ -219,4 +237,6 @@ def _middles(edges: Array) -> Array:
         above = np.where((high < 1) & (above >= 1), high / 2 + 0.5, above)
         middles[..., 0] = np.where(np.isinf(edges[..., 0]), below, middles[..., 0])
         middles[..., -1] = np.where(np.isinf(edges[..., -1]), above, middles[..., -1])
-    return np.asarray(middles)
+    # Rounding must not take a value into the next bin, nor beyond the floats.
+    last_within = np.nextafter(edges[..., 1:], -np.inf)
+    return np.asarray(middles.clip(edges[..., :-1], last_within).clip(-_LARGEST, _LARGEST))

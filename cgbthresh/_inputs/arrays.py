@@ -21,7 +21,7 @@ from .libraries import (
     refuse_units,
     to_host,
 )
-from .options import brief
+from .options import brief, is_number
 
 _MOST_AXES = 64  # NumPy's
 
@@ -70,7 +70,11 @@ def _read(name: str, value: Any, check: _Check) -> Operand:
 def _holds_foreign_arrays(items: Sequence[Any]) -> bool:
     """Whether nested lists hold anything whose mask, nulls or unit NumPy would drop."""
     for _ in range(_MOST_AXES):
-        kinds = set(map(type, items)) - PLAIN_TYPES
+        every_kind = set(map(type, items))
+        plain = (item for item in items if type(item) is np.ndarray)
+        if np.ndarray in every_kind and any(array.dtype.kind in "mM" for array in plain):
+            return True  # beside numbers or None, their times would become integers
+        kinds = every_kind - PLAIN_TYPES
         arrays = (k for k in kinds if hasattr(k, "__array__") and not issubclass(k, np.generic))
         if any(arrays) or any(map(declares_units, kinds)):
             return True
@@ -130,14 +134,14 @@ def _as_float(name: str, item: Any) -> float:
     if is_null(item):
         return math.nan
     is_complex = isinstance(item, numbers.Complex) and not isinstance(item, numbers.Real)
-    if is_complex or not isinstance(item, numbers.Number | np.bool_):
+    if is_complex or not (is_number(item, numbers.Number) or isinstance(item, np.bool_)):
         refuse_units(name, item)
         found = f"{type(item).__name__} ({brief(item)})"
         raise TypeError(f"{name} must hold real numbers, not {found}")
     try:
-        return float(item)  # type: ignore[arg-type]
+        return float(item)
     except OverflowError:
-        return math.inf if item > 0 else -math.inf  # type: ignore[operator]
+        return math.inf if item > 0 else -math.inf
 
 
 def _real_numbers(name: str, operand: Operand) -> Operand:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._blocks import row_blocks
+from .._forks import late_import
 from .._types import EXACT_INTEGERS, MAX_CLASSES, Array
 from .align import position_table, positions
 from .arrays import as_elements
@@ -167,6 +168,7 @@ def _of_array(name: str, values: Array) -> tuple[Array, Array]:
             # The arithmetic of narrow integers wraps round, and so ends at the right number.
             indices = values.astype(np.uint16) - np.uint16(int(low) % _MOST_FOR_A_TABLE)
             return np.arange(span + 1).astype(values.dtype) + low, np.asarray(indices)
+    late_import("numpy.ma")  # or np.unique would, with nothing to hold back a fork
     distinct = np.unique(values)
     if kind in "fmM":  # NaN and NaT sort last, so their index is past the others
         distinct = distinct[~np.isnan(distinct)]

@@ -3,8 +3,16 @@
 import math
 import numbers
 import reprlib
+from typing import Any, TypeGuard
+
+import numpy as np
 
 from .._math.transforms import ASINH, NAMES, Scale
+
+
+def is_number(value: object, kind: type = numbers.Real) -> TypeGuard[Any]:
+    """NumPy's durations pass for integers, and would lose their unit."""
+    return isinstance(value, kind) and not isinstance(value, np.timedelta64)
 
 
 def check_options(invalid: object, threads: object) -> bool:
@@ -16,8 +24,8 @@ def check_options(invalid: object, threads: object) -> bool:
     return invalid == "raise"
 
 
-def whole_number(name: str, value: object, least: int, most: float = math.inf) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not is_number(value, numbers.Integral):
         raise TypeError(f"{name} is {brief(value)} and must be an integer")
     if not least <= int(value) <= most:
         bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
@@ -26,7 +34,7 @@ def whole_number(name: str, value: object, least: int, most: float = math.inf) -
 
 
 def probability(name: str, value: object) -> float:
-    if not isinstance(value, numbers.Real) or not 0 < float(value) < 1:
+    if not is_number(value) or not 0 < float(value) < 1:
         raise ValueError(f"{name} is {brief(value)} and must be between 0 and 1")
     return float(value)
 
@@ -36,7 +44,7 @@ def as_scale(transform: object) -> Scale:
     if isinstance(transform, str | None) and transform in NAMES:
         return Scale(NAMES.index(transform))
     match transform:
-        case [str("asinh"), numbers.Real() as cofactor] if 0 < float(cofactor) < math.inf:
+        case [str("asinh"), cofactor] if is_number(cofactor) and 0 < float(cofactor) < math.inf:
             return Scale(ASINH, float(cofactor))
     raise ValueError(
         f"transform is {brief(transform)} and must be None, {', '.join(map(repr, NAMES[1:]))} or "

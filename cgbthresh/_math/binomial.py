@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from .._forks import late_import
 from .._types import Array
 
 
 def normal_quantile(p: Any) -> Array:
     """NaN gives NaN."""
-    from statistics import NormalDist  # it is slow to import
-
-    inverse = NormalDist().inv_cdf
+    inverse = late_import("statistics").NormalDist().inv_cdf
     found = (inverse(each) if each == each else each for each in np.ravel(p).tolist())
     return np.fromiter(found, float, np.size(p)).reshape(np.shape(p))
 
@@ -31,7 +30,9 @@ def wilson(share: Array, size: Array, level: float) -> tuple[Array, Array]:
 
     with np.errstate(all="ignore"):
         pull = critical_score(level) ** 2 / size
-        return lower(share), 1 - lower(1 - share)
+        low, high = lower(share), 1 - lower(1 - share)
+    # The second loses the digits of a tiny share, and so could end below it.
+    return low, np.where(high < share, share, high)
 
 
 def tail_bound(count: Array, size: Array, p: Array) -> Array:

@@ -66,7 +66,7 @@ def _apply(formula: str, kind: Any, values: Array) -> Array:
     if kind.size == 1 and kind.ndim <= values.ndim:
         return _apply(formula, kind.item(), values)
     result = np.empty(np.broadcast_shapes(kind.shape, values.shape))
-    for each in np.unique(kind).tolist():
+    for each in np.flatnonzero(np.bincount(kind.ravel())).tolist():
         np.copyto(result, getattr(_SCALES[each], formula)(values), where=kind == each)
     return result
 

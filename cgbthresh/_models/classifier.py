@@ -17,18 +17,21 @@ Measure: TypeAlias = Callable[[Tables, Regions | None, Array], Array]
 
 
 class Classifier(NamedTuple):
-    """Arrays have a row for each model. Each of the last three is None if no model needs it."""
+    """Arrays have a row for each model. Each of the last four is None if no model needs it."""
 
     tables: Tables
     dtype: np.dtype[Any]
     scale: Scale | None
     one_cut: Array | None  # the rows whose default rule is their ordered cuts
     counts: Array | None  # the rows that were fitted to counts
+    cuts: Array | None  # those that a fit chose, in the data's units, which the classes may round
 
     def in_units(self, cuts: Array) -> Array:
         return scales.cuts_in_units(self.scale, cuts, self.dtype)
 
     def thresholds(self) -> Array:
+        if self.cuts is not None:
+            return self.cuts.copy()
         return self.in_units(rules.ordered_cuts(self.tables)[0])
 
     def regions(self) -> Regions:
@@ -40,7 +43,10 @@ class Classifier(NamedTuple):
             ordered, count = rules.ordered_regions(self.tables.rows(rows)), self.tables.mu.shape[1]
             edges[rows], winners[rows] = np.inf, -1
             edges[rows, : count - 1], winners[rows, :count] = ordered
-        return rules.without_empty(Regions(self.in_units(edges), winners))
+        edges = self.in_units(edges)
+        if self.cuts is not None:
+            edges[:, : self.cuts.shape[1]] = self.cuts
+        return rules.without_empty(Regions(edges, winners))
 
     def rule(self, cuts: Array | None) -> Regions:
         """That of cuts in the data's units, or the default."""
@@ -59,6 +65,7 @@ class Classifier(NamedTuple):
         def under(rule: Regions, rows: Any) -> Array:
             return measure(self.tables.rows(rows), rule, floors[rows])
 
+        cuts = self.cuts if cuts is None else cuts
         if cuts is None:
             result = measure(self.tables, None, floors)
             if (rows := self.one_cut) is not None:

@@ -1,6 +1,5 @@
 """Checks of the parameters of Classes."""
 
-import numbers
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from .._inputs.arrays import as_operand, broadcast_shape, result_dtype
 from .._inputs.faults import first_index, subscript
+from .._inputs.options import is_number
 from .._inputs.validity import fault
 from .._types import MAX_CLASSES, Array, Operand
 from .._warnings import warn
@@ -71,7 +71,7 @@ def _warn_if_shared(name: str, weights: Operand) -> None:
 
 def refuse_lone_prior(prior: object) -> None:
     """It would broadcast to equal priors, where `threshold` reads it as a probability."""
-    if isinstance(prior, numbers.Real) and prior != 1:
+    if is_number(prior) and prior != 1:
         raise ValueError(f"prior is the single number {prior}, but needs one for each class")
 
 

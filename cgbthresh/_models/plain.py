@@ -4,17 +4,17 @@ whole."""
 from collections.abc import Mapping
 from typing import Any
 
+from .._forks import late_import
 from .._inputs.options import brief
 from .._inputs.plain import from_plain, to_plain
-from .storage import STATE_VERSION
+from .stored import MODEL_FORMAT
 
 _FORMAT = "cgbthresh"
 
 
 def _checksum(data: dict[str, Any]) -> str:
     """It ignores what a store of JSON may change: the order of keys, and 1.0 against 1."""
-    import binascii
-    import json
+    binascii, json = map(late_import, ("binascii", "json"))
 
     def number(text: str) -> float:
         return float(text) + 0.0  # which also drops the sign of 0
@@ -39,10 +39,10 @@ def from_checked_dict(d: Any) -> dict[str, Any]:
         )
     if not isinstance(version := d.get("version"), int | float):
         raise ValueError(f"this dictionary is damaged: its version is {brief(version)}")
-    if version > STATE_VERSION:
+    if version > MODEL_FORMAT:
         raise ValueError(
             f"this dictionary has format version {version}, from a later cgbthresh; this one reads "
-            f"up to version {STATE_VERSION}"
+            f"up to version {MODEL_FORMAT}"
         )
     data = {name: value for name, value in d.items() if name != "checksum"}
     try:

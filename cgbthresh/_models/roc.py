@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _backend
 from .._blocks import row_blocks
+from .._forks import late_import
 from .._inputs.align import locate
 from .._inputs.arrays import as_operand
 from .._inputs.faults import first_index, subscript
@@ -49,7 +50,7 @@ def _lost_to_ties(tables: rules.Tables) -> Array:
     """
     by_width = np.argsort(tables.sigma, axis=1)
     narrow, wide = tables.columns(by_width[:, :1]), tables.columns(by_width[:, 1:])
-    nodes, weights = np.polynomial.legendre.leggauss(_N_NODES)
+    nodes, weights = late_import("numpy.polynomial").legendre.leggauss(_N_NODES)
     half = (np.clip(-narrow.mu / narrow.sigma, -_REACH, _REACH) + _REACH) / 2
     scores = half * (nodes + 1) - _REACH
     masses = half * weights * np.exp(-(scores**2) / 2) / math.sqrt(2 * math.pi)

@@ -4,13 +4,11 @@ import datetime
 import math
 import operator
 from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from .._inputs.labels import label_array
-from .._math.criteria import bic, n_parameters
+from .._forks import cached_property
 from .._math.transforms import Scale
 from .._types import FLOAT64, Array, Floats, Regions, Shape
 from .classifier import Classifier
@@ -18,8 +16,8 @@ from .indexing import Lookup, batch_index, lookup_of
 from .names import Names
 from .rules import Tables
 from .scales import name_of
+from .stored import MODEL_FORMAT, loading, restored_model
 
-STATE_VERSION = 2
 _FIELDS = "arrays", "labels", "dtype", "names", "kind"
 
 Kind: TypeAlias = Literal["labelled", "mixture"]
@@ -34,26 +32,9 @@ def frozen(array: Array) -> Array:
 
 
 def _stored(array: Array) -> Array:
-    """As the kernels read it. Indexing leaves views, and unpickling may leave it unaligned."""
+    """As the kernels read it. Indexing leaves views, and Dask may leave it unaligned."""
     flags = array.flags
     return frozen(array if flags.c_contiguous and flags.aligned else array.copy())
-
-
-def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
-    """It held each model's column name among the arrays, nothing that says a Fit's kind, and
-    the BIC of one class where the verdict now stands."""
-    arrays, names = dict(state["arrays"]), []
-    if (columns := arrays.pop("columns", None)) is not None:
-        keys, codes = label_array(columns.ravel().tolist()), np.arange(columns.size)
-        flat = Names(None, keys, codes, 0, of_columns=True)
-        names.append(flat.of_rows(codes.shape, codes.reshape(columns.shape))._asdict())
-    kind = "mixture" if "information" in arrays else "labelled" if "n" in arrays else None
-    if kind:
-        count = n_parameters(arrays["mu"].shape[-1], arrays["equal_sigma"])
-        own = bic(arrays["log_likelihood"], count, arrays["n"].sum(axis=-1))
-        arrays["distinct"] = np.asarray(own < arrays.pop("rival_bic"))
-        arrays["has_size"] = np.ones(own.shape, bool)
-    return state | {"arrays": arrays, "names": names, "kind": kind}
 
 
 class _Folded(NamedTuple):
@@ -74,14 +55,6 @@ def _keeping_folds(value: Any) -> Any:
     if isinstance(value, np.ndarray) and value.dtype == object:
         return np.frompyfunc(_keeping_folds, 1, 1)(value, out=np.empty_like(value))
     return _Folded(value) if type(value) is datetime.datetime and value.fold else value
-
-
-def check_format(kind: str, version: int, newest: int) -> None:
-    if version > newest:
-        raise ValueError(
-            f"this {kind} was stored in format {version} by a later cgbthresh; this one reads up "
-            f"to format {newest}"
-        )
 
 
 class ModelBatch:
@@ -121,7 +94,7 @@ class ModelBatch:
 
     def __getstate__(self) -> dict[str, Any]:
         plain = {"dtype": self._dtype.name, "names": [each._asdict() for each in self._names]}
-        return {"version": STATE_VERSION} | self._state() | plain
+        return {"version": MODEL_FORMAT} | self._state() | plain
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         usual: Any = super().__reduce_ex__(protocol)
@@ -129,11 +102,9 @@ class ModelBatch:
         return create, arguments, _keeping_folds(state) if int(protocol) < 4 else state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format(type(self).__name__, state["version"], STATE_VERSION)
-        if state["version"] == 1:
-            state = _from_format_1(state)
-        state = state | {"names": [Names(**each) for each in state["names"]]}
-        self._assign(**{name: state[name] for name in _FIELDS})
+        with loading(type(self).__name__, state, MODEL_FORMAT):
+            fields = restored_model(state)
+            self._assign(**{name: fields[name] for name in _FIELDS})
 
     def _with(self, **changes: Any) -> Self:
         other = object.__new__(type(self))
@@ -216,7 +187,8 @@ class ModelBatch:
     @cached_property
     def _classifier(self) -> Classifier:
         flagged = self._rows_with("one_cut"), self._rows_with("counts")
-        return Classifier(self._tables, self._dtype, self._scale, *flagged)
+        cuts = self._arrays["cut"].reshape(-1, 1) if "cut" in self._arrays else None
+        return Classifier(self._tables, self._dtype, self._scale, *flagged, cuts)
 
     def _regions(self) -> Regions:
         return Regions(*map(self._per_model, self._classifier.regions()))

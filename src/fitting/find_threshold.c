@@ -1,11 +1,13 @@
 /* The cut of one problem: the scorer picks the split, and Gaussians place the cut if they fit. */
 #include <float.h>
 
+#include "cgbthresh/operations.h"
 #include "splits.h"
 
 static const double NEGLIGIBLE = 1e-12; /* of a control's weight in the model, which is that of the samples alone */
 static const double EMPTY_SIDE = 0.5;   /* samples that a side without any counts for; a class of none could not cross */
-static const double MARGIN = 1e-6;      /* of a gap, which keeps a cut inside its range however the model rounds it */
+static const double MARGIN = 1e-6;      /* of a gap, which keeps a cut off the ends of its range */
+static const double LEAST_WEIGHT = 1e-100; /* in samples: as good as none, but no share of it underflows and loses its value */
 enum { MOST_PIECES = 32 };              /* of one bin */
 
 static double width_of_bin(cgb_edges edges, double value) { return cgb_end_of_bin(edges, value, 1) - cgb_end_of_bin(edges, value, 0); }
@@ -83,7 +85,17 @@ static cgb_histogram two_sides(cgb_workspace *work, const cgb_pooled *pool, cons
 static double cut_in_gap(cgb_edges bins, double below, double above, const double *within)
 {
     const double low = fmax(below, within[0]), high = fmin(above, within[1]), margin = MARGIN * high - MARGIN * low;
-    return cgb_clip(cgb_middle_of_gap(bins, below, above), low + margin, high - margin);
+    const double cut = cgb_clip(cgb_middle_of_gap(bins, below, above), low + margin, high - margin);
+    return cut < above ? cut : low; /* between neighbouring floats it may round up, and leave nothing above it */
+}
+
+/* In the data's units. */
+static double crossing_of(cgb_workspace *work, const cgb_two_classes *c)
+{
+    const double arguments[CGB_N_ARGUMENTS] = {c->mu[0], c->sigma[0], c->mu[1], c->sigma[1], c->n[0], c->n[1], 1, 1, 1};
+    double results[CGB_MAX_RESULTS];
+    work->solve_one(cgb_operation_threshold, arguments, results);
+    return cgb_cut_in_units(c->scale, results[0]);
 }
 
 static void place_cut(cgb_workspace *work, const cgb_problem *problem, const cgb_pooled *pool, cgb_chosen chosen, const double *within, cgb_split *split)
@@ -94,6 +106,7 @@ static void place_cut(cgb_workspace *work, const cgb_problem *problem, const cgb
     const cgb_histogram samples = two_sides(work, pool, within, &n_lower);
     if (!(samples.values[n_lower - 1] < samples.values[n_lower])) { /* no float lies beyond */
         split->classes = cgb_constant(samples.values[n_lower], cgb_total(problem->data));
+        split->cut = cgb_clip(samples.values[n_lower], within[0], within[1]);
         return;
     }
     const cgb_histogram kept = cgb_without_outliers(samples, &n_lower);
@@ -105,6 +118,7 @@ static void place_cut(cgb_workspace *work, const cgb_problem *problem, const cgb
         split->only_describes = 0;
     else
         split->classes = cgb_describe(work, kept, n_lower, cut, split->classes.scale, cells.edges[0] / 2);
+    split->cut = split->only_describes ? cut : cgb_clip(crossing_of(work, &split->classes), ends[0], ends[1]);
 }
 
 static void choose_and_place(cgb_workspace *work, const cgb_problem *problem, const double *within, int may_be_counts, cgb_split *split)
@@ -113,6 +127,7 @@ static void choose_and_place(cgb_workspace *work, const cgb_problem *problem, co
     const double least = pool.data.values[0], greatest = pool.data.values[pool.data.length - 1];
     if (least == greatest && within[0] <= least && least <= within[1]) {
         split->classes = cgb_constant(least, pool.samples[0]);
+        split->cut = least;
         return;
     }
     cgb_chosen chosen = problem->edges.length ? split_of_bins(work, problem, &pool, within) : cgb_best_split(work, &pool, within);
@@ -127,21 +142,22 @@ int cgb_find_threshold(cgb_workspace *work, const cgb_problem *problem, const do
 {
     const cgb_split undecided = {.only_describes = 1, .converged = problem->data.length > 1};
     const double unit = problem->unit;
-    if (!problem->data.length)
-        return CGB_NO_SAMPLES;
-    if (isinf(cgb_total(problem->data) / unit))
-        return CGB_INFINITE_WEIGHT;
+    const int status = cgb_check_total(cgb_total(problem->data));
+    if (status != CGB_VALID && status != CGB_VANISHING_WEIGHT) /* counted in samples, the least weights lose nothing */
+        return status;
     if (!cgb_are_in_order(problem->controls, 2))
         return CGB_REVERSED_CONTROLS;
     cgb_problem in_samples = *problem;
     in_samples.data.weights = cgb_doubles(work, problem->data.length);
     for (int64_t i = 0; i < problem->data.length; i++)
-        in_samples.data.weights[i] = problem->data.weights[i] / unit;
+        in_samples.data.weights[i] = cgb_greater(problem->data.weights[i] / unit, LEAST_WEIGHT);
     *split = undecided;
     choose_and_place(work, &in_samples, within, may_be_counts, split);
 
     cgb_two_classes *classes = &split->classes; /* samples become weights again */
-    classes->n[0] *= unit, classes->n[1] *= unit, classes->log_likelihood *= unit;
+    for (int c = 0; c < 2; c++)
+        classes->n[c] = cgb_clip(classes->n[c] * unit, DBL_TRUE_MIN, DBL_MAX); /* a class of none would have no prior */
+    classes->log_likelihood *= unit;
     for (int i = 0; i < 6 * 6; i++)
         classes->information[i] *= unit;
     split->counts = problem->are_whole && classes->scale.kind != CGB_LINEAR;

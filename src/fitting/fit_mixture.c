@@ -35,6 +35,15 @@ static int are_apart(const cgb_mixture *m)
 
 int cgb_is_separated(const cgb_mixture *m) { return m->distinct && are_apart(m); }
 
+/* A censored class may lie beyond the floats. */
+static int is_finite(const cgb_mixture *m)
+{
+    for (int c = 0; c < m->n_classes; c++)
+        if (!isfinite(m->n[c]) || !isfinite(m->mu[c]) || !isfinite(m->sigma[c]))
+            return 0;
+    return 1;
+}
+
 static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int equal_sigma)
 {
     const cgb_observed samples = data.explanation.kept;
@@ -42,10 +51,10 @@ static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int eq
     const cgb_maximum found = cgb_search_with_controls(work, &data, K, equal_sigma);
     cgb_mixture m = {.n_classes = K, .information = found.information, .converged = found.converged, .counts = samples.are_counts};
     for (int c = 0; c < K; c++) {
-        m.n[c] = summary.total * found.model[c], m.mu[c] = summary.shift + summary.scale * found.model[K + c];
+        m.n[c] = summary.total * found.model[c], m.mu[c] = cgb_unstandardise(summary, found.model[K + c]);
         m.sigma[c] = fmax(summary.scale * found.model[2 * K + c], DBL_TRUE_MIN);
-        m.converged &= isfinite(m.mu[c]) && isfinite(m.sigma[c]); /* a censored class may lie beyond the floats */
     }
+    m.converged &= is_finite(&m);
     m.log_likelihood = cgb_log_likelihood(&data, &found), m.step = summary.scale * summary.step;
     const double gain = found.log_likelihood - data.one_class.log_likelihood;
     m.beats_one_class = K == 1 || cgb_bic(gain, cgb_count_parameters(K, equal_sigma) - 2, summary.total, samples.bic_unit) < 0;
@@ -169,17 +178,20 @@ static void try_point_mass_as_class(cgb_workspace *work, comparison *all, int as
     const int end = ends & CGB_HIGH_END && !(ends & CGB_LOW_END && all->masses.ends[0].weight >= all->masses.ends[1].weight);
     const cgb_end_mass mass = all->masses.ends[end];
     /* The controls of that class must lie on its side of the gap. */
-    if (data.controls && fabs(data.summary.shift + data.summary.scale * data.medians[end * K] - mass.mean) > mass.half_gap + mass.deviation)
+    if (data.controls && fabs(cgb_unstandardise(data.summary, data.medians[end * K]) - mass.mean) > mass.half_gap + mass.deviation)
         return;
     const fit rest = fit_classes(work, cgb_without_class(data, end), K, all->equal_sigma);
     const double outliers = data.explanation.outliers - mass.weight, cost = cgb_cost(&data, &rest.found, K, all->equal_sigma, outliers);
     if (!rest.found.converged || !rest.mixture.beats_one_class || count_collapsed(work, &rest))
         return;
+    const int beside = end ? K - 1 : 0;
+    if (end ? mass.mean < rest.mixture.mu[beside] : mass.mean > rest.mixture.mu[beside]) /* a censored class reaches past it */
+        return;
 
-    const double own_sigma = fmax(fmax(mass.deviation, data.floor * data.summary.scale), mass.half_gap / (GAP_IN_SIGMAS / 2));
+    const double least_sigma = fmax(data.floor * data.summary.scale, DBL_TRUE_MIN);
+    const double own_sigma = fmax(fmax(mass.deviation, least_sigma), mass.half_gap / (GAP_IN_SIGMAS / 2));
     cgb_mixture m = with_class(work, &rest.mixture, end, mass.weight, mass.mean, all->equal_sigma ? rest.mixture.sigma[0] : own_sigma);
     const int others = aside & ~(CGB_LOW_END << end), is_far = cgb_is_far(&data, rest.found.model, K, end, mass.mean);
-    const int beside = end ? K - 1 : 0;
     const double unit = all->samples.unit, gap = mass.half_gap / rest.mixture.sigma[beside] * 2; /* in sigmas */
     m.distinct = gap * rest.mixture.n[beside] > LEAST_SPACINGS * unit && shows_classes(work, all, others, &m);
     const int is_small = data.summary.total < SMALL_SAMPLE * unit && mass.weight >= CGB_LEAST_SAMPLES * unit;
@@ -314,5 +326,5 @@ int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, 
         find_with_controls(work, samples, controls, equal_sigma, result);
     else if (status == CGB_VALID)
         find_best(work, samples, equal_sigma, result);
-    return status;
+    return status == CGB_VALID && !is_finite(result) ? CGB_BEYOND_FLOATS : status;
 }

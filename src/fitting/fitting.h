@@ -10,8 +10,19 @@
 enum {
     CGB_VALID, CGB_NO_SAMPLES, CGB_ALL_CENSORED, CGB_CONSTANT, CGB_OUTSIDE_DOMAIN, CGB_INFINITE_WEIGHT, CGB_TOO_FEW,
     CGB_ONE_SAMPLE, CGB_NO_FREEDOM, CGB_MOSTLY_CENSORED, CGB_BEYOND_FLOATS, CGB_REVERSED_CONTROLS,
-    CGB_CONTROL_OUTSIDE_DOMAIN,
+    CGB_CONTROL_OUTSIDE_DOMAIN, CGB_VANISHING_WEIGHT,
 };
+
+#define CGB_LEAST_TOTAL 1e-303    /* in a smaller total, the share of one sample would lose its digits */
+#define CGB_MOST_TOTAL 1.7976e308 /* a greater one could be infinite if it were added up in another order */
+
+/* The status of samples that weigh so much together. */
+static inline int cgb_check_total(double total)
+{
+    if (total < CGB_LEAST_TOTAL)
+        return total ? CGB_VANISHING_WEIGHT : CGB_NO_SAMPLES;
+    return total > CGB_MOST_TOTAL ? CGB_INFINITE_WEIGHT : CGB_VALID;
+}
 
 /* ---- Even bins (binning.c). Both leave out samples that are not finite. ---- */
 
@@ -148,6 +159,7 @@ typedef struct {
 
 typedef struct {
     cgb_two_classes classes; /* which cross at the cut */
+    double cut;              /* in the data's units and within its range, however the classes round it */
     double confidence;
     int separated, converged, counts;
     int only_describes; /* whether the classes are just the two sides of the cut, since no Gaussians fit */

@@ -84,6 +84,13 @@ typedef struct {
     double shift, scale, step, total, skewness;
 } cgb_summary;
 
+/* The way back. It overflows only if the value itself would. */
+static inline double cgb_unstandardise(cgb_summary summary, double z)
+{
+    const double value = summary.shift + summary.scale * z;
+    return isinf(value) ? 2 * (summary.shift / 2 + summary.scale / 2 * z) : value;
+}
+
 /* Moves at least two points to mean 0 and variance 1, so that no later constant has a unit. */
 cgb_summary cgb_standardise(cgb_histogram data);
 
@@ -104,13 +111,14 @@ cgb_bins cgb_coarsen(cgb_workspace *work, cgb_histogram data, int n_bins, int di
 
 enum {
     CGB_SKETCH_SIZE = 3 << 10, /* a fit of such a sketch agrees with that of the data to about nine digits */
+    CGB_LEAST_SIZE = 100,
     CGB_LONG_PROBLEM = 1 << 16, /* samples, beyond which that is worth making */
     /* Times the size, which no sketch exceeds. Each step of weight keeps at most six values exact, which
      * makes twice the size, and each step of weight or width ends a cell of two points, which makes 5/3. */
     CGB_POOLED_ROOM = 4,
 };
 
-/* The histogram itself if it has at most `size` values, and else its sketch. `size` is at least 100. */
+/* The histogram itself if it has at most `size` values, and else its sketch. `size` is at least CGB_LEAST_SIZE. */
 cgb_histogram cgb_pool(cgb_workspace *work, cgb_histogram data, cgb_scale scale, int64_t size);
 
 /* ---- partition.c ---- */

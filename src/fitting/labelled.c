@@ -3,6 +3,8 @@
  * In Olsen's variables, mu / sigma and 1 / sigma, the log-likelihood is concave, so Newton's method
  * finds its one maximum. Each step takes them in the scores of the current fit, where they are 0 and
  * 1, so that no unit or offset of the data enters. Without censoring the start is the maximum. */
+#include <float.h>
+
 #include "criteria.h"
 #include "fitting.h"
 
@@ -154,7 +156,8 @@ static int fit_classes(const cgb_labelled_problem *p, int first, int count, gaus
     const double likeliest = maximise(classes + first, count), sigma = likeliest * sqrt(total / freedom);
     if (isnan(sigma) && total > uncensored)
         return CGB_MOSTLY_CENSORED;
-    if (!(sigma * sigma > LEAST_VARIANCE && sigma * sigma < INFINITY))
+    /* Under slight weights, the sum of squares is the first to lose its digits. */
+    if (!(sigma * sigma > LEAST_VARIANCE && sigma * sigma < INFINITY && sigma * sigma * total > DBL_MIN))
         return CGB_BEYOND_FLOATS;
 
     /* Each mean costs its sigma one sample, as it does in the intervals of a fit without limits. */
@@ -193,9 +196,12 @@ static int check(const cgb_labelled_problem *p, int *culprit)
     for (const cgb_class_sums *s = p->sums; s < p->sums + p->n_classes; s++)
         if (isnan(s->log_slope) || (s->beyond[0] > 0 && !isfinite(p->limits[0])) || (s->beyond[1] > 0 && !isfinite(p->limits[1])))
             return CGB_OUTSIDE_DOMAIN;
-    for (*culprit = 0; *culprit < p->n_classes; ++*culprit)
-        if (p->sums[*culprit].weight == 0)
-            return count_all(p->sums + *culprit) == 0 ? CGB_NO_SAMPLES : CGB_ALL_CENSORED;
+    for (*culprit = 0; *culprit < p->n_classes; ++*culprit) {
+        const cgb_class_sums *s = p->sums + *culprit;
+        const int status = s->weight == 0 && count_all(s) > 0 ? CGB_ALL_CENSORED : cgb_check_total(count_all(s));
+        if (status != CGB_VALID)
+            return status;
+    }
     return CGB_VALID;
 }
 

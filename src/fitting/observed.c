@@ -157,8 +157,8 @@ int cgb_observe(cgb_workspace *work, cgb_problem *p, int n_classes, cgb_observed
         return status;
     if (cgb_leaves_domain(work, p, data))
         return CGB_OUTSIDE_DOMAIN;
-    if (isinf(cgb_total(data)))
-        return CGB_INFINITE_WEIGHT;
+    if ((status = cgb_check_total(cgb_total(data))) != CGB_VALID)
+        return status;
     if (p->trim)
         data = trimmed(work, p, data);
     data = data.length > CGB_LONG_PROBLEM ? cgb_pool(work, data, p->scale, CGB_SKETCH_SIZE) : cgb_copy_histogram(work, data);

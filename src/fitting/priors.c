@@ -20,10 +20,9 @@ static cgb_observed observe(cgb_workspace *work, const cgb_problem *problem, con
 int cgb_fit_prior(cgb_workspace *work, const cgb_problem *problem, int K, const double *mu, const double *sigma, cgb_priors *result)
 {
     const double total = cgb_total(problem->data);
-    if (!problem->data.length)
-        return CGB_NO_SAMPLES;
-    if (isinf(total))
-        return CGB_INFINITE_WEIGHT;
+    const int status = cgb_check_total(total);
+    if (status != CGB_VALID)
+        return status;
     double means[2], sigmas[2], *model = cgb_doubles(work, 3 * K);
     cgb_find_extent(mu, K, &means[0], &means[1]), cgb_find_extent(sigma, K, &sigmas[0], &sigmas[1]);
     const double shift = mu[0], scale = sigmas[0], reach = FARTHEST * (sigmas[1] / scale);

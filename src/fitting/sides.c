@@ -72,7 +72,7 @@ static double set_moments(cgb_histogram side, cgb_summary summary, double *n, do
         mean += side.weights[i] / *n * side.values[i];
     for (int64_t i = 0; i < side.length; i++)
         variance += side.weights[i] / *n * (side.values[i] - mean) * (side.values[i] - mean);
-    *mu = 2 * (summary.shift / 2 + summary.scale / 2 * mean);
+    *mu = cgb_unstandardise(summary, mean);
     return summary.scale * sqrt(variance);
 }
 
@@ -83,8 +83,7 @@ cgb_two_classes cgb_describe(cgb_workspace *work, cgb_histogram data, int64_t n_
     double deviations[2], distances[2], scores[2];
     for (int64_t i = 0; (scale.kind == CGB_SQRT || scale.kind == CGB_LOG) && t[i] <= 0; i++)
         t[i] = least;
-    /* Between neighbouring floats it may have rounded up, and would leave nothing above it. */
-    cut = t[n_lower - 1] < cut && cut < t[n_lower] ? cut : t[n_lower - 1];
+    cut = fmax(cut, t[n_lower - 1]); /* which may have moved into the scale's domain */
     work->transform(scale, &cut, NULL, 1), work->transform(scale, t, log_slopes, data.length);
     for (int64_t i = 0; i < data.length; i++)
         classes.log_likelihood += data.weights[i] * log_slopes[i];
@@ -116,8 +115,7 @@ cgb_two_classes cgb_constant(double value, double n_samples)
     cgb_two_classes classes = {.scale = {CGB_LINEAR, 1}, .equal_sigma = 1, .log_likelihood = NAN};
     for (int c = 0; c < 2; c++) {
         const double mu = c ? value + step : value - step;
-        /* The last float has one neighbour, so a prior moves the cut by over half a step towards it. */
-        classes.n[c] = n_samples / 2 * (1 - (isinf(mu) ? 0.75 / (BLUR * BLUR) : 0));
+        classes.n[c] = n_samples / 2;
         classes.mu[c] = cgb_clip(mu, -DBL_MAX, DBL_MAX), classes.sigma[c] = BLUR * step;
     }
     return classes;

@@ -213,7 +213,7 @@ cgb_chosen cgb_best_split(cgb_workspace *work, const cgb_pooled *pool, const dou
     int64_t first, last;
     cgb_allowed_by(within, pool->data, &first, &last);
     cgb_chosen split = {first, 0, 0, {INFINITY, -INFINITY}};
-    if (first == count || last == 0)
+    if (count < 2 || first == count || last == 0) /* no cut between two values is allowed */
         return split;
     split = split_of_samples(work, pool, first, last);
     if ((pool->controls[0] || pool->controls[1]) && split.two < NOTHING_SHOWN) {

@@ -16,6 +16,7 @@
 enum { CGB_FINISHED, CGB_OUT_OF_MEMORY, CGB_CANCELLED };
 
 typedef struct {
+    int (*solve_one)(int operation, const double *arguments, double *results);
     cgb_transform *transform;
     cgb_mixture_sums *sums;
     cgb_logarithms *logarithms;

@@ -9,14 +9,26 @@ from libc.stdint cimport int64_t, intptr_t
 
 cdef cgb_models describe_models(tuple tables) except *:
     mu, sigma, prior, cost = tables
-    return cgb_models(mu.shape[1], doubles(mu), doubles(sigma), doubles(prior), doubles(cost))
+    cdef int64_t size = len(mu) * mu.shape[1]
+    require(mu.shape[1] >= 2, "a model has fewer than two classes")
+    return cgb_models(
+        mu.shape[1], doubles(mu, size), doubles(sigma, size), doubles(prior, size),
+        doubles(cost, size),
+    )
 
 
-cdef cgb_regions describe_regions(edges, winners) except *:
-    return cgb_regions(edges.shape[1], doubles(edges), indices(winners))
+cdef cgb_regions describe_regions(edges, winners, int64_t n_models, int n_edges) except *:
+    require(n_edges >= 1, "a rule has no edge")
+    return cgb_regions(
+        n_edges, doubles(edges, n_models * n_edges), integers(winners, n_models * (n_edges + 1))
+    )
 
 
-cdef int describe_samples(cgb_samples *to, x, model, tuple shape) except -1:
+cdef int describe_samples(
+    cgb_samples *to, x, cnp.ndarray model, int64_t n_models, tuple shape
+) except -1:
+    if 0 not in shape:
+        indices(cnp.PyArray_GETCONTIGUOUS(model), cnp.PyArray_SIZE(model), n_models)
     describe(&to.x, x, shape)
     return describe(&to.model, model, shape)
 
@@ -32,9 +44,8 @@ cdef class Regions(Job):
 
 def regions(tuple tables, edges, winners):
     cdef Regions job = Regions()
-    job.arrays = tables, edges, winners
     job.models = describe_models(tables)
-    job.regions = describe_regions(edges, winners)
+    job.regions = describe_regions(edges, winners, len(tables[0]), 2 * job.models.n_classes - 2)
     execute(job, len(edges), 50 + 5.0 * job.models.n_classes * job.models.n_classes, None)
 
 
@@ -52,10 +63,9 @@ cdef class Classify(Job):
 
 def classify(edges, winners, x, model, cnp.ndarray result):
     cdef Classify job = Classify()
-    job.arrays = edges, winners, x, model, result
-    job.regions = describe_regions(edges, winners)
-    describe_samples(&job.samples, x, model, (<object> result).shape)
-    job.classes = table_data(result, cnp.PyArray_TYPE(result))
+    job.regions = describe_regions(edges, winners, len(edges), edges.shape[1])
+    describe_samples(&job.samples, x, model, len(edges), (<object> result).shape)
+    job.classes = table_data(result, cnp.PyArray_TYPE(result), cnp.PyArray_SIZE(result))
     job.itemsize = cnp.PyArray_ITEMSIZE(result)
     job.has_even_items = True
     cdef double item_ns = 1 + min(job.regions.n_edges / 4.0, 20)
@@ -78,9 +88,9 @@ cdef class Posteriors(Job):
 
 def posteriors(tuple tables, x, model, result):
     cdef Posteriors job = Posteriors()
-    job.arrays = tables, x, model, result
     job.models = describe_models(tables)
-    describe_samples(&job.samples, x, model, result.shape[:result.ndim - 1])
+    require(result.shape[result.ndim - 1] == job.models.n_classes, "the result lacks a class")
+    describe_samples(&job.samples, x, model, len(tables[0]), result.shape[:result.ndim - 1])
     describe(&job.result, result, result.shape)
     execute(job, result.size // job.models.n_classes, 12.0 * job.models.n_classes, None)
 
@@ -98,9 +108,8 @@ cdef class NormalMasses(Job):
 def normal_masses(lower, upper, half, result):
     cdef NormalMasses job = NormalMasses()
     cdef int i
-    job.arrays = lower, upper, half, result
-    for i in range(3):
-        describe(&job.intervals[i], job.arrays[i], result.shape)
+    for i, operand in enumerate((lower, upper, half)):
+        describe(&job.intervals[i], operand, result.shape)
     describe(&job.result, result, result.shape)
     execute(job, result.size, 10, None)
 
@@ -124,8 +133,8 @@ cdef class CutsInUnits(Job):
 
 def cuts_in_units(scale, cuts):
     cdef CutsInUnits job = CutsInUnits()
-    job.arrays = kinds, cofactors, result = scale.kind.astype("intp"), scale.cofactor, cuts.copy()
-    job.kinds, job.cofactors, job.cuts = indices(kinds), doubles(cofactors), doubles(result)
-    job.n_cuts = cuts.shape[1]
+    kinds, result = scale.kind.astype("intp"), cuts.copy()
+    job.kinds, job.cofactors = integers(kinds, len(cuts)), doubles(scale.cofactor, len(cuts))
+    job.cuts, job.n_cuts = doubles(result, result.size), cuts.shape[1]
     execute(job, len(cuts), 10.0 * job.n_cuts, None)
     return result

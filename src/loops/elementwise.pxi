@@ -78,7 +78,6 @@ def elementwise(
         axes = [axis for _, axis in sorted([
             (-abs(stride), axis) for axis, stride in enumerate(results[0].strides)
         ])]
-    job.arrays = operands, results
     job.call.operation = operation
     for i in range(CGB_N_ARGUMENTS):
         describe(&job.call.arguments[i], operands[i], shape, axes)

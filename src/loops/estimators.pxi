@@ -3,11 +3,13 @@
 cimport cython
 cimport numpy as cnp
 from fitting cimport (
-    CGB_VALID, cgb_choose_classes, cgb_class_sums, cgb_doubles, cgb_fit_labelled, cgb_fit_mixture,
-    cgb_fit_prior, cgb_histogram, cgb_labelled_fit, cgb_labelled_problem, cgb_minimum_error,
-    cgb_mixture, cgb_priors, cgb_problem, cgb_take, cgb_workspace,
+    CGB_MOST_CLASSES, CGB_VALID, cgb_choose_classes, cgb_class_sums, cgb_doubles, cgb_fit_labelled,
+    cgb_fit_mixture, cgb_fit_prior, cgb_histogram, cgb_labelled_fit, cgb_labelled_problem,
+    cgb_minimum_error, cgb_mixture, cgb_priors, cgb_problem, cgb_take, cgb_workspace,
 )
 from libc.stdint cimport int64_t, intptr_t
+
+import numpy
 
 cdef enum:
     N_CLASS_SUMS = 8  # the doubles of a cgb_class_sums
@@ -22,10 +24,10 @@ cdef class Estimator(OnProblems):
     cdef char *statuses
     cdef double *culprits
 
-    def __init__(self, int64_t count, instrument, sizes, *inputs):
-        OnProblems.__init__(self, count, instrument, sizes, inputs)
+    def __init__(self, int64_t count, instrument, sizes):
+        OnProblems.__init__(self, count, instrument)
         if sizes is not None:
-            self.units, self.have_sizes = doubles(sizes.unit), flags(sizes.has_size)
+            self.units, self.have_sizes = doubles(sizes.unit, count), flags(sizes.has_size, count)
         self.statuses = <char *> self.result("status", cnp.NPY_INT8)
         self.culprits = <double *> self.result("culprit", cnp.NPY_DOUBLE)
 
@@ -85,7 +87,8 @@ cdef class FitLabelled(Estimator):
 def fit_labelled(cnp.ndarray sums, instrument, sizes, bint equal_sigma, double ddof, threads):
     if cnp.PyArray_TYPE(sums) != cnp.NPY_DOUBLE or not cnp.PyArray_ISALIGNED(sums):
         raise TypeError("the sums must be aligned doubles")
-    cdef FitLabelled job = FitLabelled(sums.shape[0], instrument, sizes, sums)
+    require(sums.ndim == 3, "the sums lack an axis")
+    cdef FitLabelled job = FitLabelled(sums.shape[0], instrument, sizes)
     job.n_fields, job.n_classes = sums.shape[1], sums.shape[2]
     job.sums, job.equal_sigma, job.ddof = <const char *> cnp.PyArray_DATA(sums), equal_sigma, ddof
     for axis in range(3):
@@ -108,8 +111,8 @@ cdef class OnSketch(Estimator):
     cdef bint trim
     cdef double *values
     cdef double *weights
-    cdef const intptr_t *lengths
-    cdef const intptr_t *ends
+    cdef object starts  # the array of the offsets
+    cdef const intptr_t *offsets
     cdef const char *are_whole
     cdef double mean_length
     cdef const double *edges
@@ -117,20 +120,40 @@ cdef class OnSketch(Estimator):
     cdef cgb_histogram controls  # of all the problems and classes
     cdef const intptr_t *runs  # of those, or NULL
 
-    def __init__(self, sketch, instrument, sizes, controls=None, *inputs):
-        ends = sketch.lengths.cumsum()
-        Estimator.__init__(self, len(ends), instrument, sizes, sketch, ends, controls, inputs)
-        self.values, self.weights = doubles(sketch.values), doubles(sketch.weights)
-        self.lengths, self.ends = indices(sketch.lengths), indices(ends)
-        self.are_whole = flags(sketch.are_whole)
-        self.mean_length = len(sketch.values) / max(self.count, 1.0)
+    def __init__(self, sketch, instrument, sizes, int n_classes, controls=None):
+        Estimator.__init__(self, len(sketch.lengths), instrument, sizes)
+        require(1 <= n_classes <= CGB_MOST_CLASSES, "an estimator has no room for its classes")
+        self.n_classes, size = n_classes, len(sketch.values)
+        self.values, self.weights = doubles(sketch.values, size), doubles(sketch.weights, size)
+        self.starts = numpy.zeros(self.count + 1, numpy.intp)
+        sketch.lengths.cumsum(out=self.starts[1:])
+        self.offsets = offsets_into(self.starts, self.count, size)
+        self.are_whole = flags(sketch.are_whole, self.count)
+        self.mean_length = size / max(self.count, 1.0)
         if instrument is not None and instrument.edges is not None:
-            self.edges, self.n_edges = doubles(instrument.edges), instrument.edges.shape[1]
-            self.edges_stride = self.n_edges if len(instrument.edges) > 1 else 0
+            self.take_edges(instrument.edges)
         if controls is not None:
-            self.controls.values = doubles(controls.values)
-            self.controls.weights, self.runs = doubles(controls.weights), indices(controls.runs)
-            self.mean_length += (controls.runs[..., 1] - controls.runs[..., 0])[:1].sum()
+            self.take_controls(controls)
+
+    cdef int take_edges(self, edges) except -1:
+        self.n_edges = edges.shape[1]
+        require(self.n_edges >= 2, "a histogram has no bin")
+        self.edges_stride = 0 if len(edges) == 1 else self.n_edges
+        self.edges = doubles(edges, self.n_edges * (self.count if self.edges_stride else 1))
+        return 0
+
+    cdef int take_controls(self, controls) except -1:
+        size, lengths = len(controls.values), numpy.diff(controls.runs)
+        self.controls.values = doubles(controls.values, size)
+        self.controls.weights = doubles(controls.weights, size)
+        self.runs = indices(controls.runs, 2 * self.count * self.n_classes, size + 1)
+        require(lengths.min(initial=0) >= 0, "a run has a negative length")
+        self.mean_length += lengths[:1].sum()
+        return 0
+
+    @cython.final
+    cdef int64_t length(self, int64_t i) noexcept nogil:
+        return self.offsets[i + 1] - self.offsets[i]
 
     @cython.final
     cdef const cgb_histogram *controls_of(self, cgb_workspace *work, int64_t i) noexcept nogil:
@@ -146,9 +169,9 @@ cdef class OnSketch(Estimator):
     @cython.final
     cdef cgb_problem problem(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef cgb_problem problem
-        cdef int64_t start = self.ends[i] - self.lengths[i]
+        cdef int64_t start = self.offsets[i]
         problem.data.values, problem.data.weights = self.values + start, self.weights + start
-        problem.data.length, problem.are_whole = self.lengths[i], self.are_whole[i]
+        problem.data.length, problem.are_whole = self.length(i), self.are_whole[i]
         problem.low, problem.high, problem.scale = self.limit(i, 0), self.limit(i, 1), self.scale
         problem.unit = self.units[i] if self.units else 1
         problem.has_size = self.have_sizes[i] if self.units else 1
@@ -161,7 +184,7 @@ cdef class OnSketch(Estimator):
     cdef dict search(self, int n_classes, threads):
         cdef int64_t i
         for i in range(self.count):
-            self.has_slow_items |= search_ns(self.lengths[i], n_classes) > ROUND
+            self.has_slow_items |= search_ns(self.length(i), n_classes) > ROUND
         return self.solve(search_ns(self.mean_length, n_classes), threads)
 
 
@@ -199,8 +222,8 @@ cdef class FitMixtures(OnSketch):
 def fit_mixtures(
     sketch, instrument, sizes, controls, int n_classes, bint equal_sigma, bint trim, threads
 ):
-    cdef FitMixtures job = FitMixtures(sketch, instrument, sizes, controls)
-    job.n_classes, job.equal_sigma, job.trim = n_classes, equal_sigma, trim
+    cdef FitMixtures job = FitMixtures(sketch, instrument, sizes, n_classes, controls)
+    job.equal_sigma, job.trim = equal_sigma, trim
     job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (3 * n_classes,) * 2)
     job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
@@ -237,10 +260,12 @@ cdef class FitPriors(OnSketch):
 
 
 def fit_priors(sketch, instrument, sizes, classes, threads):
-    cdef FitPriors job = FitPriors(sketch, instrument, sizes, None, classes)
-    job.n_classes = n_classes = classes.mu.shape[1]
-    job.mu, job.sigma = doubles(classes.mu), doubles(classes.sigma)
-    job.kinds, job.cofactors = indices(classes.kind), doubles(classes.cofactor)
+    cdef int n_classes = classes.mu.shape[1]
+    cdef FitPriors job = FitPriors(sketch, instrument, sizes, n_classes)
+    job.mu = doubles(classes.mu, job.count * n_classes)
+    job.sigma = doubles(classes.sigma, job.count * n_classes)
+    job.kinds = integers(classes.kind, job.count)
+    job.cofactors = doubles(classes.cofactor, job.count)
     job.n = job.per_class("n")
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (3 * n_classes,) * 2)
     job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
@@ -262,8 +287,7 @@ cdef class ChooseClasses(OnSketch):
 
 
 def choose_classes(sketch, instrument, sizes, int most, threads):
-    cdef ChooseClasses job = ChooseClasses(sketch, instrument, sizes)
-    job.n_classes = most
+    cdef ChooseClasses job = ChooseClasses(sketch, instrument, sizes, most)
     job.bics = <double *> job.result("bic", cnp.NPY_DOUBLE, (most, 2))
     job.kept = <double *> job.result("kept", cnp.NPY_DOUBLE)
     return job.search(most + 1, threads)
@@ -283,7 +307,7 @@ cdef class MinimumError(OnSketch):
 
 
 def minimum_error(sketch, threads):
-    cdef MinimumError job = MinimumError(sketch, None, None)
+    cdef MinimumError job = MinimumError(sketch, None, None, 2)
     job.cuts = <double *> job.result("cut", cnp.NPY_DOUBLE)
     job.are_marginal = <char *> job.result("is_marginal", cnp.NPY_BOOL)
     return job.solve(200 + 35 * job.mean_length, threads)

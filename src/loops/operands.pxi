@@ -1,8 +1,17 @@
 # NumPy arrays, described for the kernels.
+#
+# The kernels check no bounds. So every length, shape and offset is checked here against the array
+# that it speaks of, whatever Python has done before.
 
 cimport numpy as cnp
 from kernels cimport cgb_array, cgb_array_add_axis, cgb_array_init, cgb_operand
 from libc.stdint cimport int64_t, intptr_t
+
+
+cdef int require(bint holds, str fault) except -1:
+    if not holds:
+        raise ValueError(f"cgbthresh's core was given inconsistent arrays: {fault}")
+    return 0
 
 
 cdef inline void start_array(cgb_array *to, cnp.ndarray array) noexcept:
@@ -18,12 +27,22 @@ cdef inline void add_axis(cgb_array *to, cnp.ndarray array, int back, int64_t le
     cgb_array_add_axis(to, length, array.strides[own] if own >= 0 and array.shape[own] != 1 else 0)
 
 
+cdef bint broadcasts(cnp.ndarray array, tuple shape) except -1:
+    cdef int axis, added = <int> len(shape) - array.ndim
+    for axis in range(array.ndim):
+        if added < 0 or array.shape[axis] not in (1, <int64_t> shape[added + axis]):
+            return False
+    return True
+
+
 cdef int describe_array(cgb_array *to, cnp.ndarray array, tuple shape, axes) except -1:
     """Broadcast `array` to `shape`, and number its elements with `axes` from outer to inner."""
     cdef int axis
     if array is None:
         to.data = NULL
         return 0
+    require(array.dtype.kind in "biuf", "an operand holds no real numbers")
+    require(broadcasts(array, shape), "an operand does not broadcast to the shape of the call")
     start_array(to, array)
     for axis in axes:
         add_axis(to, array, <int> len(shape) - axis, shape[axis])
@@ -40,23 +59,46 @@ cdef int describe(cgb_operand *to, operand, tuple shape, axes=None) except -1:
     return 0
 
 
-cdef void *table_data(cnp.ndarray array, int dtype) except? NULL:
+cdef void *table_data(cnp.ndarray array, int dtype, int64_t size) except? NULL:
+    """`size` is the number of elements that the kernel will use."""
     if array is None:
         return NULL
     if not cnp.PyArray_ISCARRAY_RO(array) or not cnp.PyArray_EquivTypenums(
         cnp.PyArray_TYPE(array), dtype
     ):
         raise TypeError("a table must be C-contiguous and of the kernel's dtype")
+    require(cnp.PyArray_SIZE(array) == size, "a table has the wrong size")
     return cnp.PyArray_DATA(array)
 
 
-cdef double *doubles(array) except? NULL:
-    return <double *> table_data(array, cnp.NPY_DOUBLE)
+cdef double *doubles(array, int64_t size) except? NULL:
+    return <double *> table_data(array, cnp.NPY_DOUBLE, size)
 
 
-cdef intptr_t *indices(array) except? NULL:
-    return <intptr_t *> table_data(array, cnp.NPY_INTP)
+cdef char *flags(array, int64_t size) except? NULL:
+    return <char *> table_data(array, cnp.NPY_BOOL, size)
 
 
-cdef char *flags(array) except? NULL:
-    return <char *> table_data(array, cnp.NPY_BOOL)
+cdef intptr_t *integers(array, int64_t size) except? NULL:
+    return <intptr_t *> table_data(array, cnp.NPY_INTP, size)
+
+
+cdef intptr_t *indices(array, int64_t size, int64_t stop) except? NULL:
+    """Integers from 0 up to `stop`."""
+    cdef intptr_t *found = integers(array, size)
+    cdef int64_t i
+    cdef bint strays = False
+    for i in range(size):
+        strays |= (found[i] < 0) | (found[i] >= stop)
+    require(not strays, "an index lies outside its table")
+    return found
+
+
+cdef intptr_t *offsets_into(array, int64_t n_runs, int64_t n_elements) except? NULL:
+    """Where each run of the elements starts, and then where the last one ends."""
+    require(n_runs >= 0, "there are no offsets")
+    cdef intptr_t *offsets = indices(array, n_runs + 1, n_elements + 1)
+    cdef int64_t i
+    for i in range(n_runs):
+        require(offsets[i] <= offsets[i + 1], "a run has a negative length")
+    return offsets

@@ -28,7 +28,7 @@ cdef enum:  # what a job reports, as bits
 
 cdef enum:  # nanoseconds of work
     OPENMP_SHARE = 50_000  # the least that repays waking a thread
-    PYTHON_SHARE = 300_000
+    WORKER_SHARE = 300_000
     FIRST_ROUND = 1_000_000  # for each thread, until the first look for Ctrl-C
     ROUND = 8_000_000  # and between later ones
     TASK = 3_000
@@ -43,16 +43,22 @@ def default_threads():
 @cython.auto_pickle(False)
 @cython.no_gc
 cdef class Job:
-    """Independent items, numbered from 0, whose results do not depend on who runs them."""
+    """Independent items, numbered from 0, whose results do not depend on who runs them.
+
+    It points into arrays that its caller keeps alive. No thread outlasts `execute`.
+    """
 
     cdef int fatal  # reports, besides NO_MEMORY, after which the rest is not worth running
     cdef bint has_slow_items  # OpenMP's wait for another thread's item cannot be interrupted
     cdef bint has_even_items  # so equal shares take equally long
-    cdef object arrays  # kept alive for any thread that outlasts an interrupt
     cdef fenv_t callers_mode
 
     cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
         return 0
+
+    cdef bint is_cancelled(self) noexcept nogil:
+        """Looks for Ctrl-C, in a job whose items can be given up halfway."""
+        return False
 
     @cython.final
     cdef int run_for_caller(self, int64_t start, int64_t stop) noexcept nogil:
@@ -62,12 +68,6 @@ cdef class Job:
         fesetenv(&self.callers_mode)
         cdef int report = self.run(start, stop)
         fesetenv(&own_mode)
-        return report
-
-    def run_without_gil(self, int64_t start, int64_t stop):
-        cdef int report
-        with nogil:
-            report = self.run_for_caller(start, stop)
         return report
 
 
@@ -105,13 +105,13 @@ cdef int run_with_openmp(
 
 cdef int run_in_rounds(Job job, int64_t count, double item_ns, threads) except -1:
     cdef bint use_openmp = False
-    cdef int team = 1, most = 1, report = 0
+    cdef int team = 1, most = 1, n_workers, report = 0
     cdef double shares = count * item_ns / OPENMP_SHARE, round_ns = FIRST_ROUND, began = 0
     cdef int64_t start = 0, stop, least = 1
     if shares >= 2:
         use_openmp = cgb_openmp_threads() and not (_threads.forked or job.has_slow_items)
         if not use_openmp:
-            shares = count * item_ns / PYTHON_SHARE
+            shares = count * item_ns / WORKER_SHARE
         fegetenv(&job.callers_mode)
         most = _threads.limit(threads, cgb_openmp_threads())
         team = claim(min(most, <int64_t> shares, count))
@@ -123,7 +123,9 @@ cdef int run_in_rounds(Job job, int64_t count, double item_ns, threads) except -
             if stop < count:
                 began = perf_counter_ns()
             if team > 1 and not use_openmp:
-                report |= _threads.share_out(job.run_without_gil, start, stop, team)
+                n_workers = start_workers(team - 1)
+                with nogil:
+                    report |= run_with_workers(job, start, stop, 1 + n_workers)
             else:
                 with nogil:
                     if team > 1:

@@ -24,12 +24,12 @@ cdef class OnProblems(Job):
     cdef bint cancelled
     cdef object interruption
 
-    def __init__(self, int64_t count, instrument, *inputs):
-        self.count, self.arrays, self.results = count, (instrument, inputs), {}
+    def __init__(self, int64_t count, instrument):
+        self.count, self.results = count, {}
         self.scale.kind, self.scale.cofactor = CGB_LINEAR, 1
         if instrument is not None:
             self.scale.kind, self.scale.cofactor = instrument.scale
-            self.lows, self.highs = doubles(instrument.low), doubles(instrument.high)
+            self.lows, self.highs = doubles(instrument.low, count), doubles(instrument.high, count)
 
     @cython.final
     cdef double limit(self, int64_t i, int end) noexcept nogil:
@@ -62,6 +62,13 @@ cdef class OnProblems(Job):
                 return CANCELLED if outcome == CGB_CANCELLED else NO_MEMORY
         return 0
 
+    cdef bint is_cancelled(self) noexcept nogil:
+        # Only the calling thread can check for signals. The others learn of it from the job.
+        if PyThread_get_thread_ident() == self.caller:
+            with gil:
+                self.hear_signals()
+        return self.cancelled
+
     @cython.final
     cdef void hear_signals(self) noexcept:
         try:
@@ -72,10 +79,7 @@ cdef class OnProblems(Job):
     @cython.final
     cdef dict solve(self, double problem_ns, threads):
         self.caller, self.fatal = PyThread_get_thread_ident(), CANCELLED
-        try:
-            execute(self, self.count, problem_ns, threads)
-        finally:
-            self.cancelled = True  # for any thread that outlasts an interrupt
+        execute(self, self.count, problem_ns, threads)
         if self.interruption is not None:
             error, self.interruption = self.interruption, None
             raise error
@@ -87,8 +91,4 @@ cdef void estimate_one(cgb_workspace *work, int64_t i) noexcept nogil:
 
 
 cdef int is_cancelled(void *job) noexcept nogil:
-    # Only the calling thread can check for signals. The others learn of it from the job.
-    if PyThread_get_thread_ident() == (<OnProblems> job).caller:
-        with gil:
-            (<OnProblems> job).hear_signals()
-    return (<OnProblems> job).cancelled
+    return (<OnProblems> job).is_cancelled()

@@ -5,6 +5,8 @@ cimport cython
 from kernels cimport CGB_MOMENTS_TILE, cgb_count, cgb_extent, cgb_labelled, cgb_operand
 from libc.stdint cimport int64_t, intptr_t
 
+import math
+
 import numpy
 
 cdef enum:
@@ -32,17 +34,21 @@ cdef class Moments(Job):
         return 0
 
 
-cdef int64_t mean_length(offsets) except -1:
-    cdef const intptr_t *ends = indices(offsets)
-    cdef int64_t count = len(offsets) - 1
-    return (ends[count] - ends[0]) // max(count, 1)
+cdef const intptr_t *offsets_of(samples) except? NULL:
+    return offsets_into(samples.offsets, len(samples.offsets) - 1, samples.x.values.size)
+
+
+cdef int64_t mean_length(const intptr_t *offsets, int64_t count) noexcept:
+    return (offsets[count] - offsets[0]) // max(count, 1)
 
 
 def class_moments(samples, int n_classes, instrument, threads):
     cdef Moments job = Moments()
-    x, weights, codes, offsets = samples.x, samples.weights, samples.codes, samples.offsets
+    x, weights, codes = samples.x, samples.weights, samples.codes
+    job.data.offsets = offsets_of(samples)
     cdef tuple shape = x.values.shape
-    cdef int64_t n_problems = len(offsets) - 1, n_samples = mean_length(offsets), width = 1
+    cdef int64_t n_problems = len(samples.offsets) - 1, width = 1
+    cdef int64_t n_samples = mean_length(job.data.offsets, n_problems)
     cdef int n_batch = samples.n_batch
     axes = list(range(len(shape)))
     cdef bint shares_codes = n_batch > 0 and n_problems >= 8 and not any(codes.strides[:n_batch])
@@ -52,6 +58,9 @@ def class_moments(samples, int n_classes, instrument, threads):
         or abs(x.values.strides[n_batch - 1]) < abs(x.values.strides[len(shape) - 1])
     )
     if job.across:
+        n_each = math.prod(shape[n_batch:])
+        are_even = job.data.offsets[1] - job.data.offsets[0] == n_each
+        require(are_even and n_problems * n_each == x.values.size, "the problems are not a batch")
         axes = axes[n_batch:] + axes[:n_batch]
         width = min(n_problems, CGB_MOMENTS_TILE)
         describe(&job.data.codes, codes[(0,) * n_batch + (...,)], shape[n_batch:])
@@ -61,7 +70,6 @@ def class_moments(samples, int n_classes, instrument, threads):
         describe(&job.data.codes, codes, shape)
     describe(&job.data.x, x, shape, axes)
     describe(&job.data.weights, weights, shape, axes)
-    job.data.offsets = indices(offsets)
     job.data.n_problems, job.data.n_classes = n_problems, n_classes
     job.data.n_parts = count_parts(n_samples * width, 5 * n_classes * (n_problems + 7))
     cdef int64_t padded = (n_problems + 7) // 8 * 8
@@ -69,11 +77,10 @@ def class_moments(samples, int n_classes, instrument, threads):
     if instrument is not None:
         limits = numpy.zeros((2, padded))
         limits[:, :n_problems] = instrument.low, instrument.high
-        job.data.low, job.data.high = doubles(limits[0]), doubles(limits[1])
+        job.data.low, job.data.high = doubles(limits[0], padded), doubles(limits[1], padded)
         job.data.scale.kind, job.data.scale.cofactor = instrument.scale
     moments = numpy.empty((job.data.n_parts, n_classes, 5 if limits is None else 8, padded))
-    job.data.moments = doubles(moments)
-    job.arrays = samples, codes, moments, limits
+    job.data.moments = doubles(moments, moments.size)
     execute(
         job, (n_problems + width - 1) // width * job.data.n_parts,
         100 + n_samples * width * (1.5 if job.across else 1.5 * min(n_classes, 256))
@@ -113,13 +120,13 @@ cdef class Tally(Job):
         return 0
 
     cdef object over(self, samples, int size, threads):
-        cdef int64_t n_problems = len(samples.offsets) - 1, length = mean_length(samples.offsets)
         describe(&self.x, samples.x, samples.x.values.shape)
-        self.size, self.offsets = size, indices(samples.offsets)
+        self.size, self.offsets = size, offsets_of(samples)
+        cdef int64_t n_problems = len(samples.offsets) - 1
+        cdef int64_t length = mean_length(self.offsets, n_problems)
         self.n_parts = count_parts(length, n_problems * size // 8)
         results = numpy.zeros((n_problems, self.n_parts, size))
-        self.results = doubles(results)
-        self.arrays = self.arrays, samples, results
+        self.results = doubles(results, results.size)
         execute(self, n_problems * self.n_parts, 20 + 2.0 * length / self.n_parts, threads)
         return results
 
@@ -131,7 +138,8 @@ def extents(samples, threads):
 
 def bin_counts(samples, lows, widths, int n_bins, threads):
     cdef Tally job = Tally()
-    job.arrays = lows, widths
-    job.lows, job.widths = doubles(lows), doubles(widths)
+    cdef int64_t count = len(samples.offsets) - 1
+    require(n_bins >= 1, "there are no bins")
+    job.lows, job.widths = doubles(lows, count), doubles(widths, count)
     job.whole_numbers = samples.x.values.dtype.kind != "f"
     return job.over(samples, n_bins, threads).sum(axis=1)

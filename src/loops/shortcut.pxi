@@ -116,8 +116,9 @@ cdef inline object describe_posteriors(cgb_call *call, Result *result):
         lengths[i] = shape_of(result)[i]
     lengths[result.ndim] = 2
     table = cnp.PyArray_SimpleNew(result.ndim + 1, lengths, cnp.NPY_DOUBLE)
+    cdef double *first = doubles(table, 2 * result.count)
     for i in range(2):
-        cgb_operand_init(&call.results[i], doubles(table) + 1 - i, 8, result.count, 2)
+        cgb_operand_init(&call.results[i], first + 1 - i, 8, result.count, 2)
     return table
 
 
@@ -148,8 +149,6 @@ cdef object on_arrays(
         results = tuple([
             describe_result(job.call, i, &result, None) for i in range(cgb_result_count(operation))
         ])
-    if result.count > FEW:  # other threads may take part
-        job.arrays = [<object> arguments[i] for i in range(CGB_N_ARGUMENTS)], results
     cdef bint undo = refuse and out is not None and bytes_of(&result) <= protected_bytes
     cdef bint invalid = job.execute(result.count, result.single, refuse, undo, threads)
     return None if invalid and refuse else results

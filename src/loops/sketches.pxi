@@ -2,7 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
-from fitting cimport CGB_POOLED_ROOM, cgb_facts, cgb_histogram, cgb_workspace
+from fitting cimport CGB_LEAST_SIZE, CGB_POOLED_ROOM, cgb_facts, cgb_histogram, cgb_workspace
 from kernels cimport cgb_operand, cgb_sketch, cgb_source, cgb_source_length
 from libc.stdint cimport int64_t, intptr_t
 from libc.string cimport memmove
@@ -56,6 +56,17 @@ cdef class Sketching(OnProblems):
         self.are_whole[i], self.have_fractions[i] = facts.are_whole, facts.has_fractions
         self.are_pooled[i] = facts.is_pooled
 
+    cdef int divide(self, parts) except -1:
+        """Makes the parts its items, in place of the problems."""
+        cdef int64_t i, count = len(parts.problem)
+        self.problems = indices(parts.problem, count, self.count)
+        self.numbers, self.counts = integers(parts.number, count), integers(parts.out_of, count)
+        self.sizes, self.count = integers(parts.size, count), count
+        for i in range(count):
+            require(0 <= self.numbers[i] < self.counts[i], "a part is not among its problem's")
+            require(not self.sizes[i] or self.sizes[i] >= CGB_LEAST_SIZE, "a sketch is too small")
+        return 0
+
     cdef int64_t make_room(self) except -1:
         cdef int64_t i, length, room = 0
         for i in range(self.count):
@@ -75,15 +86,13 @@ cdef class Sketching(OnProblems):
 
 
 def sketch(samples, instrument, parts, threads):
-    count = len(samples.offsets) - 1 if parts is None else len(parts.problem)
-    cdef Sketching job = Sketching(count, instrument, samples, parts)
+    cdef Sketching job = Sketching(len(samples.offsets) - 1, instrument)
     cdef tuple shape = samples.x.values.shape
     describe(&job.x, samples.x, shape)
     describe(&job.sample_weights, samples.weights, shape)
-    job.offsets = indices(samples.offsets)
+    job.offsets = offsets_of(samples)
     if parts is not None:
-        job.problems, job.numbers = indices(parts.problem), indices(parts.number)
-        job.counts, job.sizes = indices(parts.out_of), indices(parts.size)
+        job.divide(parts)
     job.places = <intptr_t *> job.result("places", cnp.NPY_INTP)
     job.lengths = <intptr_t *> job.result("lengths", cnp.NPY_INTP)
     job.n_samples = <double *> job.result("n_samples", cnp.NPY_DOUBLE)
@@ -93,8 +102,7 @@ def sketch(samples, instrument, parts, threads):
     job.are_pooled = <char *> job.result("is_pooled", cnp.NPY_BOOL)
     cdef int64_t room = job.make_room()
     values, weights = numpy.empty(room), numpy.empty(room)
-    job.values, job.weights = doubles(values), doubles(weights)
-    job.arrays = job.arrays, values, weights
+    job.values, job.weights = doubles(values, room), doubles(weights, room)
     results = job.solve(300 + 10.0 * job.n_read / max(job.count, 1), threads)
 
     cdef int64_t end = job.close_gaps()

@@ -21,6 +21,7 @@ cdef class FindThresholds(OnSketch):
     cdef double *information
     cdef double *log_likelihoods
     cdef double *cofactors
+    cdef double *cuts
     cdef double *confidences
     cdef char *kinds
     cdef char *equal_sigmas
@@ -47,15 +48,17 @@ cdef class FindThresholds(OnSketch):
         self.equal_sigmas[i], self.counts[i] = found.classes.equal_sigma, found.counts
         self.converged[i], self.only_describe[i] = found.converged, found.only_describes
         self.separated[i], self.confidences[i] = found.separated, found.confidence
+        self.cuts[i] = found.cut
 
 
 def find_thresholds(sketch, instrument, sizes, controls, within, bint may_be_counts, threads):
-    cdef FindThresholds job = FindThresholds(sketch, instrument, sizes, controls, within)
-    job.n_classes, job.may_be_counts, job.ranges = 2, may_be_counts, doubles(within)
+    cdef FindThresholds job = FindThresholds(sketch, instrument, sizes, 2, controls)
+    job.may_be_counts, job.ranges = may_be_counts, doubles(within, 2 * job.count)
     job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (6, 6))
     job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
     job.cofactors = <double *> job.result("cofactor", cnp.NPY_DOUBLE)
+    job.cuts = <double *> job.result("cut", cnp.NPY_DOUBLE)
     job.confidences = <double *> job.result("confidence", cnp.NPY_DOUBLE)
     job.kinds = <char *> job.result("kind", cnp.NPY_INT8)
     job.equal_sigmas = <char *> job.result("equal_sigma", cnp.NPY_BOOL)
@@ -79,8 +82,9 @@ cdef class CandidateFeatures(OnProblems):
 
 
 def candidate_features(values, counts):
-    cdef CandidateFeatures job = CandidateFeatures(1, None, values, counts)
-    job.data.values, job.data.weights = doubles(values), doubles(counts)
+    cdef CandidateFeatures job = CandidateFeatures(1, None)
+    require(len(values) >= 2, "one value has no candidate cut")
+    job.data.values, job.data.weights = doubles(values, len(values)), doubles(counts, len(values))
     job.data.length, room = len(values), CGB_N_FEATURES * CGB_MOST_CANDIDATES
     job.features = <float *> job.result("features", cnp.NPY_FLOAT, (room,))
     job.n_lower = <int64_t *> job.result("n_lower", cnp.NPY_INT64, (CGB_MOST_CANDIDATES,))

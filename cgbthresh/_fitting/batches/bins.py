@@ -50,7 +50,9 @@ def _added(parts: list[_Bins], _: Any) -> _Bins:
 
 def _at_centres(finish: Callable[[Sketches], Results], bins: _Bins, _: Any) -> Results:
     counts, lows, widths = bins
-    half_edges = np.arange(counts.shape[1] + 1) * (widths[:, None] / 2) + lows[:, None] / 2
+    with np.errstate(over="ignore"):  # the last edge may round beyond the floats
+        half_edges = np.arange(counts.shape[1] + 1) * (widths[:, None] / 2) + lows[:, None] / 2
+    half_edges = half_edges.clip(max=np.finfo(float).max / 2)
     samples = as_samples(half_edges[:, :-1] + half_edges[:, 1:], counts)
     return finish(_backend.active.sketch(samples, None, None, 1))
 

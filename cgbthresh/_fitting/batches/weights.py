@@ -14,6 +14,7 @@ _UNEVEN = 0.3  # by which the steps between bins may differ; few between samples
 # Relative weights count as the sample in which the least of them is 1, within these sizes: a
 # smaller one could show no shape, and in a larger one every ripple would count.
 _NOMINAL_SIZES = 200, 10_000
+_LEAST_FLOAT = np.finfo(float).smallest_subnormal
 
 
 def _is_near(values: Array, wanted: Array | float) -> Array:
@@ -51,7 +52,7 @@ def sizes_of(sketch: Sketches, n_densities: int = 1) -> Sizes:
     least = reduce_runs(np.minimum, weights, lengths, np.inf)
     of_relative = np.clip(least, total / _NOMINAL_SIZES[1], total / _NOMINAL_SIZES[0])
     unit = np.where(are_relative, of_relative, np.minimum(total / n_values, 1))
-    return Sizes(np.where((unit > 0) & (unit < np.inf), unit, 1), ~are_relative)
+    return Sizes(np.where(unit < np.inf, unit.clip(_LEAST_FLOAT), 1), ~are_relative)
 
 
 @np.errstate(all="ignore")

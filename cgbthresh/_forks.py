@@ -1,0 +1,62 @@
+"""Locks and their stand-ins, made so that a forked child inherits none that is held.
+
+A child has only the thread that forked it, so a lock that another thread held is never released.
+"""
+
+import importlib
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
+
+_Value = TypeVar("_Value")
+
+_importing = threading.RLock()
+_locks: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
+
+
+def at_fork(**callbacks: Callable[[], object]) -> None:
+    """`os.register_at_fork`, on the systems that can fork."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(**callbacks)
+
+
+def _renew_locks() -> None:
+    global _importing, _locks
+    _importing, _locks = threading.RLock(), WeakKeyDictionary()
+
+
+at_fork(
+    before=lambda: _importing.acquire(),
+    after_in_parent=lambda: _importing.release(),
+    after_in_child=_renew_locks,
+)
+
+
+def late_import(name: str) -> Any:
+    """A module that is too slow to import at the start. A fork waits until it is whole.
+
+    Python locks each module while it loads. This is only for modules that take no other lock
+    meanwhile: `logging` takes its own before a fork, and each side would wait for the other.
+    """
+    with _importing:
+        return importlib.import_module(name)
+
+
+def lock_of(owner: object) -> threading.Lock:
+    """One for each object, in each process."""
+    return _locks.setdefault(owner, threading.Lock())
+
+
+class cached_property(Generic[_Value]):
+    """As in `functools` from Python 3.12 on. In 3.11 that holds one lock for the whole class."""
+
+    def __init__(self, compute: Callable[[Any], _Value]) -> None:
+        self.compute = compute
+
+    def __get__(self, instance: Any, owner: type | None = None) -> _Value:
+        if instance is None:  # as help() asks
+            return self  # type: ignore[return-value]
+        value: _Value = vars(instance).setdefault(self.compute.__name__, self.compute(instance))
+        return value
