@@ -1,13 +1,14 @@
 """Build the compiled core. All else about the package is in pyproject.toml."""
 
+import importlib.util
 import os
+import sys
 import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from glob import glob
 from pathlib import Path
 
-import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
@@ -17,6 +18,8 @@ REQUIRED = "1" in (os.environ.get("CGBTHRESH_REQUIRE_COMPILED"), os.environ.get(
 MODE = "debug" if os.environ.get("CGBTHRESH_DEBUG") == "1" else "release"
 BUILD_ERRORS = (CCompilerError, ExecError, PlatformError)
 MACOS = sysconfig.get_platform().startswith("macosx")
+# NumPy is not imported, since in a cross build it may be the target's.
+NUMPY_HEADERS = str(Path(importlib.util.find_spec("numpy").origin).parent / "_core" / "include")
 ISAS = "scalar", "neon", "avx2", "avx512"  # the files of another architecture compile to nothing
 SCORER_WEIGHTS = "cgbthresh/_fallback/scorer_weights.h"  # both backends read this one table
 
@@ -29,6 +32,7 @@ GNU_FLAGS = {
     "release link": ["-Wl,-S", "-Wl,-x"],  # strips, with GNU's linker and with Apple's
     "debug": ["-O1", "-g"],
     "debug link": [],
+    "i686": ["-msse2", "-mfpmath=sse"],  # x87 registers would round twice, and unpredictably
     "openmp": ["-fopenmp"],
     "openmp link": ["-fopenmp"],
     "avx2": ["-mavx2", "-mfma"],
@@ -41,6 +45,7 @@ MSVC_FLAGS = {
     "release link": [],
     "debug": ["/Z7"],
     "debug link": ["/DEBUG"],
+    "i686": [],
     "openmp": ["/openmp"],
     "openmp link": [],
     "avx2": ["/arch:AVX2"],
@@ -48,10 +53,10 @@ MSVC_FLAGS = {
 }
 
 # The compiler knows its target better than the machine that runs it does.
-X86_PROBE = """
+TARGET_PROBE = """
 #include "architecture.h"
-#ifndef CGB_X86_64
-#error Only a probe, and harmless: this target is not x86-64
+#ifndef {0}
+#error Only a probe, and harmless: this target is not {0}
 #endif
 int probe;
 """
@@ -77,6 +82,9 @@ class BuildCore(build_ext):
                 return False
         return True
 
+    def targets(self, macro):
+        return self.builds(TARGET_PROBE.format(macro))
+
     def uses_openmp(self, flags):
         choice = os.environ.get("CGBTHRESH_OPENMP")
         if choice:
@@ -92,7 +100,7 @@ class BuildCore(build_ext):
         """`flags`, in a form that no other architecture is given."""
         if MACOS:  # where python.org's Python compiles for two at once
             return ["-Qunused-arguments", *(x for flag in flags for x in ("-Xarch_x86_64", flag))]
-        return flags if flags and self.builds(X86_PROBE) else []
+        return flags if flags and self.targets("CGB_X86_64") else []
 
     def compile_kernels(self, include_dirs, common, flags):
         switches = {isa: common + self.for_x86(flags.get(isa, [])) for isa in ISAS}
@@ -108,9 +116,12 @@ class BuildCore(build_ext):
 
     def build_extension(self, extension):
         flags = MSVC_FLAGS if self.compiler.compiler_type == "msvc" else GNU_FLAGS
-        common = flags["common"] + flags[MODE]
+        is_i686 = sys.maxsize < 2**32 and self.targets("__i386__")
+        common = flags["common"] + flags[MODE] + (flags["i686"] if is_i686 else [])
         extension.extra_compile_args = list(common)
-        extension.extra_link_args = list(flags[f"{MODE} link"])
+        extension.extra_link_args = [  # WebAssembly's linker lacks one
+            flag for flag in flags[f"{MODE} link"] if self.builds("int probe;\n", [], [flag])
+        ]
         if extension.name == "cgbthresh._core":
             extension.extra_objects = self.compile_kernels(extension.include_dirs, common, flags)
             if self.uses_openmp(flags):
@@ -123,7 +134,7 @@ def extension(name, *c_sources):
     return Extension(
         f"cgbthresh.{name}",
         [f"src/{name}.pyx", *c_sources],
-        include_dirs=["src", "src/include", numpy.get_include()],
+        include_dirs=["src", "src/include", NUMPY_HEADERS],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
         depends=[*glob("src/**/*.h", recursive=True), *glob("src/isa/*.c"), SCORER_WEIGHTS],
     )

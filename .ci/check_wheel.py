@@ -7,7 +7,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 ROOT = Path(__file__).parent.parent
-MOST_BYTES = 1_000_000  # not counting the OpenMP runtime, whose size is not ours to choose
+WITH_OPENMP = re.compile(r"-(manylinux|musllinux|win)[^-]*$")  # in the name of a wheel
 OPENMP_RUNTIME = re.compile(r"(?:^|/)(libg?omp|vcomp\d*)[^/]*$")
 RELATIVE_LINK = re.compile(r"\]\((?!https://).*?\)")
 BINARIES = ["cgbthresh/_core.*", "cgbthresh/cython_api.*"]
@@ -25,26 +25,23 @@ def sources():
 
 def check(wheel):
     with ZipFile(wheel) as archive:
-        sizes = {f.filename: f.compress_size for f in archive.infolist() if not f.is_dir()}
-        names = set(sizes)
+        names = {each.filename for each in archive.infolist() if not each.is_dir()}
         (record,) = (name for name in names if name.endswith(".dist-info/METADATA"))
         description = archive.read(record).decode()
     metadata = {name for name in names if any(fnmatch(name, glob) for glob in METADATA)}
     runtime = set(filter(OPENMP_RUNTIME.search, names - metadata))
     binaries = {name for name in names - runtime if name.endswith((".so", ".pyd"))}
     rest, expected = names - runtime - binaries - metadata, set(sources())
-    size = wheel.stat().st_size - sum(sizes[name] for name in runtime)
-    print(f"{wheel.name}: {size:,} bytes, beside {sorted(runtime)}")
+    print(f"{wheel.name}: {wheel.stat().st_size:,} bytes, with {sorted(runtime)}")
 
     assert rest == expected, f"missing: {expected - rest}, stray: {rest - expected}"
     assert len(binaries) == len(BINARIES), binaries
     assert all(map(fnmatch, sorted(binaries), BINARIES)), binaries
-    assert len(runtime) == (0 if "macosx" in wheel.name else 1), runtime
+    assert len(runtime) == (1 if WITH_OPENMP.search(wheel.name) else 0), runtime
     for name in runtime:
         notice = f"*.dist-info/licenses/licenses/{OPENMP_RUNTIME.search(name)[1]}.txt"
         assert any(fnmatch(each, notice) for each in metadata), f"{name} has no licence notice"
     assert not RELATIVE_LINK.findall(description), "PyPI cannot follow a link into the repository"
-    assert size < MOST_BYTES
 
 
 if __name__ == "__main__":

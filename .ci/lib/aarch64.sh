@@ -1,17 +1,9 @@
 # shellcheck shell=bash disable=SC2154
 # Linux on 64-bit Arm: Debian 12's CPython under qemu.
 
-unpack_arm_python() {
-    local package
-    private_apt "$1/apt" arm64 install --download-only --no-install-recommends \
-        python3.11 libpython3.11-dev libgomp1 libstdc++6
-    for package in "$1"/apt/archives/*.deb; do dpkg -x "$package" "$1"; done
-    rm -r "$1/apt"
-}
-
 set_up_aarch64() {
     debian_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-    once aarch64 unpack_arm_python
+    once aarch64 unpack_debian_packages arm64 python3.11 libpython3.11-dev libgomp1 libstdc++6
     once aarch64-packages foreign_packages manylinux_2_28_aarch64 numpy "${for_tests[@]}"
 }
 

@@ -30,7 +30,8 @@ target_no_openmp() {
     CGBTHRESH_ISA=$(native_isa) run_compiled_tests "$tools/python"
 }
 
-target_sanitizers() {
+# Makes ./python, which runs the package under AddressSanitizer and UBSan.
+build_with_sanitizers() {
     local checks=-fsanitize=address,undefined,float-cast-overflow
     # Python's own flags make signed overflow defined, which would hide it.
     CGBTHRESH_DEBUG=1 CFLAGS="$checks -fno-sanitize-recover=all -fno-wrapv -Wno-error" LDFLAGS=$checks compile
@@ -44,8 +45,17 @@ target_sanitizers() {
         ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
         "$tools/python"
     check_install ./python --isa "$(native_isa)" --openmp yes
+}
+
+target_sanitizers() {
+    build_with_sanitizers
     # A report ends the process, and pytest would take it along if it captured the descriptor.
     run_compiled_tests ./python --capture=sys
+}
+
+target_fuzz() {
+    build_with_sanitizers
+    ./python "$source/tests/fuzzer.py" "${CGBTHRESH_FUZZ_SECONDS:-1800}" "${CGBTHRESH_FUZZ_SEED:-0}"
 }
 
 target_no_avx2() {

@@ -21,7 +21,7 @@ set_up_musl() {
     debian_packages make musl-tools xz-utils
     once musl build_musl_python
     # Later NumPy wheels need a newer musl than Debian 12's.
-    once musl-packages foreign_packages musllinux_1_1_x86_64 "numpy==2.0.2" pytest pytest-xdist mpmath
+    once musl-packages foreign_packages musllinux_1_1_x86_64 "numpy==2.0.2" pytest pytest-xdist mpmath tzdata
 }
 
 target_musl() {

@@ -1,22 +1,25 @@
 # shellcheck shell=bash disable=SC2154
 # What a user installs: the sdist, a git URL, and the wheel of each Python.
 
-# build_wheel PYTHON: as cibuildwheel does it, into $work/wheels. Sets $wheel.
+# build_wheel PYTHON REPAIR_OPTION...: as cibuildwheel does it, into $work/wheels. Sets $wheel.
 build_wheel() {
     local tag folder
     tag=$("$1" -c 'import sysconfig; print(sysconfig.get_config_var("SOABI"))')
-    folder=$work/wheels/$tag
+    folder=$work/wheels/$tag-$(basename "${CC:-cc}")
     if [[ ! -d $folder ]]; then
         CIBUILDWHEEL=1 quietly "$1" -m pip wheel --no-deps --no-cache-dir -w "$tag" "$sdist"
-        PATH=$tools:$PATH quietly auditwheel repair -w "$folder" "$tag"/*.whl
+        PATH=$tools:$PATH quietly auditwheel repair "${@:2}" -w "$folder" "$tag"/*.whl
     fi
     wheel=$(echo "$folder"/*.whl)
     "$tools/python" "$source/.ci/check_wheel.py" "$wheel"
 }
 
+# The budget is checked here and not in the release's audit, since other compilers give other sizes.
 target_wheel() {
+    local most_bytes=1200000
     python3 -m venv user
     build_wheel user/bin/python
+    (($(wc -c <"$wheel") < most_bytes)) || fail "the wheel has over $most_bytes bytes"
     "$tools/twine" check --strict "$sdist" "$wheel"
     user/bin/pip install -q "$wheel"
     check_install user/bin/python --isa "$(native_isa)" --openmp yes
@@ -64,6 +67,16 @@ target_3_13() { test_conda_wheel 3.13 python=3.13; }
 target_3_14t() { test_conda_wheel 3.14t python-freethreading=3.14; }
 target_3_15() { test_conda_wheel 3.15 python=3.15; }
 
+# The compiler and the C library of the manylinux image, in which the release's wheels are built.
+target_gcc_14() {
+    local root=$cache/gcc-14
+    once gcc-14 conda_environment gcc_impl_linux-64=14 sysroot_linux-64=2.28 libgomp=14
+    export CC=$root/bin/x86_64-conda-linux-gnu-gcc CGBTHRESH_OPENMP=1
+    LDSHARED="$CC -shared" LD_LIBRARY_PATH=$root/lib build_wheel python3.11 --plat manylinux_2_28_x86_64
+    test_wheel gcc-14 python3.11
+    grep -aq 'GCC: .* 14\.' site/cgbthresh/_core.*.so || fail "another compiler built the wheel"
+}
+
 # The oldest release that pyproject.toml allows of everything, for the build as for the tests.
 target_floors() {
     local floors python=$cache/floors/bin/python
@@ -88,7 +101,7 @@ target_workflows() {
     actionlint .github/workflows/*.yml
     zizmor -q --offline .github
     local platform
-    for platform in linux macos windows; do
+    for platform in linux macos windows pyodide android ios; do
         cibuildwheel --print-build-identifiers --platform $platform | xargs
     done
 }

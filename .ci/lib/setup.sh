@@ -47,6 +47,14 @@ private_apt() (
     apt-get "${options[@]}" "$@"
 )
 
+# unpack_debian_packages FOLDER ARCHITECTURE PACKAGE...: with all that they depend on.
+unpack_debian_packages() {
+    local package
+    private_apt "$1/apt" "$2" install --download-only --no-install-recommends "${@:3}"
+    for package in "$1"/apt/archives/*.deb; do dpkg -x "$package" "$1"; done
+    rm -r "$1/apt"
+}
+
 conda_environment() {
     command -v micromamba >/dev/null || fail "this needs micromamba on the PATH"
     micromamba create -qy -r "$cache/mamba" -p "$1" --override-channels -c conda-forge "${@:2}"

@@ -68,6 +68,38 @@ jobs:
           path: wheelhouse/*.whl
           if-no-files-found: error
 
+  # These build in emulators and cross compilers. Nothing else waits for them, or fails with them.
+  cross-wheels:
+    name: Build wheels for ${{ matrix.platform }}
+    needs: sdist
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 180
+    continue-on-error: true
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { platform: pyodide, os: ubuntu-latest }
+          - { platform: android, os: ubuntu-latest }
+          - { platform: ios, os: macos-latest }
+    env:
+      CIBW_PLATFORM: ${{ matrix.platform }}
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          name: dist-sdist
+          path: dist
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: python -m pip install cibuildwheel==4.4.0
+      - run: python -m cibuildwheel --output-dir wheelhouse dist/*.tar.gz
+      - uses: actions/upload-artifact@v6
+        with:
+          name: cross-${{ matrix.platform }}
+          path: wheelhouse/*.whl
+          if-no-files-found: error
+
   publish:
     name: Publish to PyPI
     if: github.event_name == 'push'
@@ -80,6 +112,23 @@ jobs:
       - uses: actions/download-artifact@v7
         with:
           pattern: dist-*
+          path: dist
+          merge-multiple: true
+      - uses: pypa/gh-action-pypi-publish@release/v1
+
+  publish-cross-wheels:
+    name: Publish those of the cross-built wheels that passed
+    if: ${{ !cancelled() && needs.publish.result == 'success' }}
+    needs: [publish, cross-wheels]
+    runs-on: ubuntu-latest
+    continue-on-error: true
+    environment: pypi
+    permissions:
+      id-token: write # as above
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          pattern: cross-*
           path: dist
           merge-multiple: true
       - uses: pypa/gh-action-pypi-publish@release/v1
