@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ._forks import cached_property
+from ._forks import cached_property, late_import
 from ._inputs.align import has_repeats, position_table
 from ._inputs.arrays import broadcast_shape
 from ._inputs.labels import label_array
@@ -463,12 +463,9 @@ class Classes(ModelBatch):
         counts the samples that lie beyond it. The error rate is the model's, and a fit of n samples
         quotes none below 1 / n. Labels are drawn as plain text.
         """
-        from ._models.grid import plot_grid
-        from ._models.plot import plot
-
         if self._batch:
-            return plot_grid(self, data, ax)
-        return plot(self, own_samples(data, self._names), ax)
+            return late_import("cgbthresh._models.grid").plot_grid(self, data, ax)
+        return late_import("cgbthresh._models.plot").plot(self, own_samples(data, self._names), ax)
 
     @staticmethod
     def from_sklearn(model: Any) -> Classes:
@@ -484,9 +481,7 @@ class Classes(ModelBatch):
             feature, and its ``weights_`` are the priors. The Bayesian one's own ``predict_proba``
             averages over the parameters, and so gives small components less.
         """
-        from ._inputs.sklearn import parameters
-
-        arguments, features = parameters(model)
+        arguments, features = late_import("cgbthresh._inputs.sklearn").parameters(model)
         classes = Classes(**arguments)
         return classes._with(names=names_of([features], classes._batch) if classes._batch else ())
 

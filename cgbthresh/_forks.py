@@ -3,17 +3,19 @@
 A child has only the thread that forked it, so a lock that another thread held is never released.
 """
 
+from __future__ import annotations  # RLock is a function, and no type, at run time
+
 import importlib
 import os
 import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
-from weakref import WeakKeyDictionary
 
 _Value = TypeVar("_Value")
+_N_LOCKS = 251  # a prime, so that addresses spread over them and few objects share one
 
 _importing = threading.RLock()
-_locks: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
+_locks: dict[int, threading.RLock] = {}
 
 
 def at_fork(**callbacks: Callable[[], object]) -> None:
@@ -24,7 +26,7 @@ def at_fork(**callbacks: Callable[[], object]) -> None:
 
 def _renew_locks() -> None:
     global _importing, _locks
-    _importing, _locks = threading.RLock(), WeakKeyDictionary()
+    _importing, _locks = threading.RLock(), {}
 
 
 at_fork(
@@ -44,9 +46,9 @@ def late_import(name: str) -> Any:
         return importlib.import_module(name)
 
 
-def lock_of(owner: object) -> threading.Lock:
-    """One for each object, in each process."""
-    return _locks.setdefault(owner, threading.Lock())
+def lock_of(owner: object) -> threading.RLock:
+    """Always the same for one object. Objects hold none of their own, which no fork could renew."""
+    return _locks.setdefault(id(owner) % _N_LOCKS, threading.RLock())
 
 
 class cached_property(Generic[_Value]):

@@ -234,7 +234,7 @@ def test_repr():
         (lambda: Classes([0, 1], [1, 2, 3]), "mu (2,), sigma (3,)"),
         (lambda: Classes([0, 1], 1, 0.9), "one for each class"),
         (lambda: Classes(0, 1), "it has 1, and must have from 2 to 4096"),
-        (lambda: Classes(np.broadcast_to(0, 10**12), 1), "from 2 to 4096"),
+        (lambda: Classes(np.broadcast_to(0, 10**8), 1), "from 2 to 4096"),
         (lambda: Classes([0, 1], 1, labels=["a", "a"]), "2 distinct names"),
         (lambda: Classes([0, 1, 2], 1).threshold, "use .thresholds"),
         (lambda: Classes([0, 1, 2], 1).classify(0, at=[2, 1]), "at must not decrease"),

@@ -99,6 +99,12 @@ def test_a_stored_value_that_cannot_be(kind, path, change):
         loaded(original, changed(original.__getstate__(), path, change))
 
 
+def test_a_flipped_bit_in_the_name_of_an_array_that_a_model_may_lack():
+    stored = pickle.dumps(STORED["split"]())
+    with pytest.raises(ValueError, match="Fit is damaged: it has an unknown array 'one_cuu'"):
+        pickle.loads(stored.replace(b"one_cut", b"one_cuu"))
+
+
 @pytest.mark.parametrize("kind", STORED)
 def test_what_another_processor_stored_is_no_damage(kind):
     def foreign(array):

@@ -1,6 +1,7 @@
 """Bad input gets an error that names the cause."""
 
 import re
+from collections import deque
 from math import inf, nan
 
 import numpy as np
@@ -97,6 +98,7 @@ NANOSECONDS = np.array([1, 900, 2], "m8[ns]")
         np.array(list(NANOSECONDS), object),
         [NANOSECONDS, [None] * 3],
         [[NANOSECONDS], [np.ones(3)]],
+        deque([NANOSECONDS, np.ones(3)]),
         [np.datetime64(0, "ns") + NANOSECONDS, np.ones(3)],
     ],
 )

@@ -78,7 +78,7 @@ def test_axes_and_weights():
     assert_allclose(fit(x.T, y, axis=-1).threshold, expected)
     assert_allclose(fit(x.reshape(6, 10, 4), y.reshape(6, 10, 1), axis=(0, 1)).threshold, expected)
     assert_allclose(fit(x, np.tile(y, (4, 1)).T, axis=None).mu, fit(x.ravel(), y.repeat(4)).mu)
-    draws = np.random.default_rng(1).poisson(1, (9, 60))
+    draws = np.random.default_rng(1).poisson(1, (9, 60)).astype(np.intp)
     expected = [fit(x[:, 0].repeat(w), y.repeat(w), ddof=1).sigma for w in draws]
     assert_allclose(fit(x[:, 0], y, axis=1, weights=draws, ddof=1).sigma, expected)
     assert fit(x[:, :0], y).threshold.shape == (0,)

@@ -1,10 +1,14 @@
 """A child that is forked while other threads use the package inherits no lock that they hold."""
 
+import ast
 import os
 import textwrap
+from pathlib import Path
 
 import pytest
 from processes import run_python
+
+import cgbthresh
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
@@ -104,3 +108,15 @@ def test_every_late_import_holds_back_a_fork(name):
         cg.choose_classes(x, 2), cg.threshold_minimum_error(x)
     """
     assert run(code, CGBTHRESH_BACKEND=name).stdout.split() == []
+
+
+def test_no_function_imports_one_of_our_modules_by_itself():
+    root = Path(cgbthresh.__file__).parent
+    found = {
+        path.relative_to(root).as_posix()
+        for path in root.rglob("*.py")
+        for function in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(function, ast.FunctionDef)
+        and any(isinstance(node, ast.ImportFrom) and node.level for node in ast.walk(function))
+    }
+    assert found == {"_backend.py"}  # which does so during the package's own import

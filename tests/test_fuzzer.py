@@ -8,6 +8,8 @@ from cgbthresh import Classes, Sketch, choose_classes, find_threshold, fit, fit_
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
+HAVE_FAILED = [281, 2605, 3924, 12304, 14429, 14869, 100341, 102309, 106668, 250232]
+
 
 @pytest.mark.parametrize("first", range(len(fuzzer.CASES)), ids=lambda i: fuzzer.CASES[i].__name__)
 def test_extreme_input_gives_a_sound_result_or_a_refusal(first, backend):
@@ -16,7 +18,7 @@ def test_extreme_input_gives_a_sound_result_or_a_refusal(first, backend):
     assert sum(map(fuzzer.run, seeds)) > 0
 
 
-@pytest.mark.parametrize("seed", [281, 2605, 3924, 12304, 14429, 14869, 100341, 102309, 106668])
+@pytest.mark.parametrize("seed", HAVE_FAILED)
 def test_seeds_that_have_failed(seed):
     fuzzer.run(seed)  # which asserts what must hold
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from processes import starts_threads
 
+import cgbthresh
 from cgbthresh import Sketch, choose_classes, find_threshold, fit, fit_mixture
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -75,6 +76,19 @@ def test_threads_that_add_to_one_sketch_lose_no_sample():
     with ThreadPoolExecutor(4) as pool:
         assert all(each is sketch for each in pool.map(sketch.add, pieces))
     assert repr(sketch) == "Sketch(weight=300000)"
+
+
+def test_an_add_that_interrupts_another_loses_no_sample(monkeypatch):
+    # As the handler of a signal would. A subclass need not be hashable.
+    sketch, module = type("Own", (Sketch,), {"__hash__": None})([1]), cgbthresh._fitting.sketch
+
+    def interrupted(*arguments):
+        monkeypatch.undo()
+        sketch.add([2, 3])
+        return module.merged(*arguments)
+
+    monkeypatch.setattr(module, "merged", interrupted)
+    assert repr(sketch.add([4, 5, 6, 7])) == "Sketch(weight=7)"
 
 
 def test_a_sketch_pickles_with_its_format():

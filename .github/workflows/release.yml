@@ -117,7 +117,7 @@ jobs:
       - uses: pypa/gh-action-pypi-publish@release/v1
 
   publish-cross-wheels:
-    name: Publish those of the cross-built wheels that passed
+    name: Publish the cross-built wheels of each platform that passed
     if: ${{ !cancelled() && needs.publish.result == 'success' }}
     needs: [publish, cross-wheels]
     runs-on: ubuntu-latest

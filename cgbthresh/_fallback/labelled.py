@@ -146,6 +146,7 @@ def _fit_sharing(
     count, total = len(classes.weight), classes.n.sum()
     if np.isinf(steps).all() and not classes.beyond.any():
         raise InvalidProblem(Status.ONE_SAMPLE if classes.n[0] <= 1 else Status.CONSTANT, first)
+    check_total(total, first)  # of all that share the sigma
     if (freedom := total - count * ddof) <= 0:
         raise InvalidProblem(Status.NO_FREEDOM, first)
     mu, likeliest = _maximise(classes)

@@ -1,6 +1,7 @@
 """The way from a call's arguments to an estimator's results, which all the fits share."""
 
 import contextlib
+import importlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _backend
+from .._forks import late_import
 from .._inputs.frames import key_index, labelled
 from .._inputs.labels import axis_labels, is_pandas_like
 from .._inputs.libraries import as_one_array, is_lazy, is_sparse, is_table
@@ -57,9 +59,10 @@ def batch_of(given: Paired, refuse: bool) -> Batch:
     if is_sparse(samples):
         return Sparse(given, refuse)
     if is_lazy(*given.arguments.values(), *given.keys.values()):
-        from .batches.dask import LazyDense, LazyGrouped
-
-        return (LazyGrouped if given.keys else LazyDense)(given, refuse)
+        importlib.import_module("dask.array")  # first, since a fork must not wait for it
+        lazy = late_import(f"{__package__}.batches.dask")
+        batch: Batch = (lazy.LazyGrouped if given.keys else lazy.LazyDense)(given, refuse)
+        return batch
     return (Grouped if given.keys else Dense)(given, refuse)
 
 

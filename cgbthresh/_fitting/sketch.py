@@ -85,8 +85,12 @@ class Sketch(Summarised):
         problems = batch_of(paired(by_column(x, axis), x=x, weights=weights), refuse=True)
         summary = _summary_of(problems)
         with lock_of(self):
-            self._summary = _joined(self._summary, summary, "x")
-        return self
+            while True:
+                before = self._summary
+                joined = _joined(before, summary, "x")
+                if self._summary is before:  # or a signal's handler has added, on this thread
+                    self._summary = joined
+                    return self
 
     @classmethod
     def from_histogram(cls, counts: Numbers, edges: Numbers) -> Self:

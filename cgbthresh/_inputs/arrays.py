@@ -3,6 +3,7 @@
 import math
 import numbers
 import sys
+from collections import UserList, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
@@ -24,6 +25,7 @@ from .libraries import (
 from .options import brief, is_number
 
 _MOST_AXES = 64  # NumPy's
+_NESTS = list, tuple, deque, UserList  # the sequences that can hold arrays
 
 _Check: TypeAlias = Callable[[str, Operand], Operand]
 
@@ -51,7 +53,7 @@ def _read(name: str, value: Any, check: _Check) -> Operand:
         return check(name, Operand(np.asarray(value)))
     if isinstance(value, Operand):
         return value
-    if isinstance(value, list | tuple) and _holds_foreign_arrays(value):
+    if isinstance(value, _NESTS) and _holds_foreign_arrays(value):
         items = [_read(name, item, check) for item in value]
         return _stacked(_rectangular(name, [item.values for item in items]), items, 0)
     value = as_one_array(name, value)
@@ -78,9 +80,9 @@ def _holds_foreign_arrays(items: Sequence[Any]) -> bool:
         arrays = (k for k in kinds if hasattr(k, "__array__") and not issubclass(k, np.generic))
         if any(arrays) or any(map(declares_units, kinds)):
             return True
-        if not any(issubclass(kind, list | tuple) for kind in kinds):
+        if not any(issubclass(kind, _NESTS) for kind in kinds):
             break
-        items = list(chain.from_iterable(i for i in items if isinstance(i, list | tuple)))
+        items = list(chain.from_iterable(i for i in items if isinstance(i, _NESTS)))
     return False
 
 

@@ -89,6 +89,19 @@ def restored_sketches(stored: State, count: int) -> Sketches:
 
 # Classes and Fit
 
+_FLAGS = (
+    "classes_are_known",
+    "converged",
+    "counts",
+    "distinct",
+    "equal_sigma",
+    "has_size",
+    "one_cut",
+    "only_describes",
+    "prior_is_known",
+    "separated",
+)
+
 
 def _from_format_1(state: State) -> State:
     """It held each model's column name among the arrays, nothing that says a Fit's kind, and
@@ -108,28 +121,35 @@ def _from_format_1(state: State) -> State:
 
 
 def _from_format_2(state: State) -> State:
-    """It held whole information matrices."""
-    arrays = state["arrays"]
-    if "information" not in arrays:
-        return state
-    return state | {"arrays": arrays | packed(arrays["information"])}
+    """It held whole information matrices, and perhaps arrays that nothing reads."""
+    known = _layouts(state["arrays"]["mu"].shape[-1])
+    arrays = {name: array for name, array in state["arrays"].items() if name in known}
+    if "information" in arrays:
+        arrays |= packed(arrays["information"])
+    return state | {"arrays": arrays}
 
 
-def _restored_arrays(stored: State) -> dict[str, Array]:
-    batch, n_classes = stored["mu"].shape[:-1], stored["mu"].shape[-1]
-    require(2 <= n_classes <= MAX_CLASSES, f"it has {n_classes} classes")
-    # The dtype and the shape for one model. Any other array has one number or flag for each.
-    layouts: dict[str, tuple[Any, Shape]] = {
+def _layouts(n_classes: int) -> dict[str, tuple[Any, Shape]]:
+    """The dtype of each array that a batch may have, and its shape for one model."""
+    return {
         **dict.fromkeys(("mu", "sigma", "prior", "cost", "n"), (float, (n_classes,))),
+        **dict.fromkeys(("cofactor", "confidence", "cut", "log_likelihood", "step"), (float, ())),
+        **dict.fromkeys(_FLAGS, (bool, ())),
         "curvatures": (float, (n_classes, 3)),
         "limits": (float, (2,)),
         "is_free": (bool, (3 * n_classes,)),
         "information": (object, ()),
         "transform": (np.int8, ()),
     }
-    arrays = {}
+
+
+def _restored_arrays(stored: State) -> dict[str, Array]:
+    batch, n_classes = stored["mu"].shape[:-1], stored["mu"].shape[-1]
+    require(2 <= n_classes <= MAX_CLASSES, f"it has {n_classes} classes")
+    layouts, arrays = _layouts(n_classes), {}
     for name in dict.fromkeys([*stored, "sigma", "prior", "cost"]):
-        dtype, own = layouts.get(name, (bool if stored[name].dtype == bool else float, ()))
+        require(name in layouts, f"it has an unknown array {name!r}")
+        dtype, own = layouts[name]
         arrays[name] = restored(name, stored[name], dtype, batch + own)
     if "transform" in arrays:
         require(_are_below(arrays["transform"], len(NAMES)), "its transform is unknown")

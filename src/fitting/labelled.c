@@ -149,6 +149,8 @@ static int fit_classes(const cgb_labelled_problem *p, int first, int count, gaus
     fit->culprit = first;
     if (!varies)
         return count_all(p->sums + first) <= 1 ? CGB_ONE_SAMPLE : CGB_CONSTANT;
+    if (total > CGB_MOST_TOTAL) /* of the classes that share a sigma */
+        return CGB_INFINITE_WEIGHT;
     const double freedom = total - (p->has_size ? count * p->ddof : 0); /* relative weights have no count to take it from */
     if (freedom <= 0)
         return CGB_NO_FREEDOM;
