@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._math.information import packed
 from .._math.instrument import Instrument
 from .._math.moments import N_MOMENTS, Moments, Tallies
 from .._math.transforms import Scale
@@ -37,6 +38,8 @@ def _estimate_each(
         else:
             for name, array in results.items():
                 array[i] = getattr(found, name)
+    if "information" in results:
+        results |= packed(results["information"])
     return results | {"status": status, "culprit": culprit}
 
 

@@ -14,7 +14,6 @@ from .._inputs.frames import key_index, labelled
 from .._inputs.labels import axis_labels, is_pandas_like
 from .._inputs.libraries import as_one_array, is_lazy, is_sparse, is_table
 from .._inputs.pairing import Paired
-from .._math.information import packed
 from .._math.instrument import Instrument
 from .._types import LEAST_TOTAL, Axis, Results, Sketches, Status
 from .batches.batch import Batch, Rows, Task
@@ -109,8 +108,6 @@ def _estimate(
 ) -> Results:
     sizes = sizes_of(sketch) if has_float_weights else None
     results = estimator(sketch, instrument, sizes, *known, threads=threads)
-    if "information" in results:  # while only a block of the whole matrices is in memory
-        results |= packed(results["information"])
     results["has_size"] = sizes.has_size if sizes else np.ones(len(sketch.lengths), bool)
     return results
 

@@ -3,6 +3,7 @@
 A matrix has three rows for each class, which for 32 classes makes 74 kB. But the row of a variable
 that is not free is 0: that is all of them for an invalid problem, and most where only the priors
 were fitted. So each fit keeps the lower triangle of its free variables, as one string of bytes.
+The core packs its own in src/loops/information.pxi.
 """
 
 from itertools import pairwise

@@ -232,7 +232,7 @@ def fit_mixtures(
     job.distinct = <char *> job.result("distinct", cnp.NPY_BOOL)
     job.one_cut = <char *> job.result("one_cut", cnp.NPY_BOOL)
     job.counts = <char *> job.result("counts", cnp.NPY_BOOL)
-    return job.search(n_classes, threads)
+    return with_packed_information(job.search(n_classes, threads))
 
 
 @cython.auto_pickle(False)
@@ -270,7 +270,8 @@ def fit_priors(sketch, instrument, sizes, classes, threads):
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (3 * n_classes,) * 2)
     job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
     job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
-    return job.solve((500 + 10 * job.mean_length) * n_classes * n_classes, threads)
+    problem_ns = (500 + 10 * job.mean_length) * n_classes * n_classes
+    return with_packed_information(job.solve(problem_ns, threads))
 
 
 @cython.auto_pickle(False)

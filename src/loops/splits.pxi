@@ -67,7 +67,8 @@ def find_thresholds(sketch, instrument, sizes, controls, within, bint may_be_cou
     job.counts = <char *> job.result("counts", cnp.NPY_BOOL)
     job.only_describe = <char *> job.result("only_describes", cnp.NPY_BOOL)
     n_candidates = min(job.mean_length, CGB_MOST_CANDIDATES)
-    return job.solve(5000 + 1000 * n_candidates + 30 * job.mean_length, threads)
+    problem_ns = 5000 + 1000 * n_candidates + 30 * job.mean_length
+    return with_packed_information(job.solve(problem_ns, threads))
 
 
 @cython.auto_pickle(False)
