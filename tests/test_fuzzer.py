@@ -9,6 +9,7 @@ from cgbthresh import Classes, Sketch, choose_classes, find_threshold, fit, fit_
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
 HAVE_FAILED = [281, 2605, 3924, 12304, 14429, 14869, 100341, 102309, 106668, 250232]
+HAVE_FAILED += [1006646, 1058535]
 
 
 @pytest.mark.parametrize("first", range(len(fuzzer.CASES)), ids=lambda i: fuzzer.CASES[i].__name__)
@@ -57,6 +58,13 @@ def test_the_other_fits_refuse_weights_that_would_cost_them_their_digits():
 def test_a_mixture_may_span_all_the_floats():
     x = np.random.default_rng(0).normal(np.repeat([-1.6, 1.6], [950, 50]), 0.02)
     np.testing.assert_allclose(fit_mixture(x * 1e308).mu, fit_mixture(x).mu * 1e308, 1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:.*did not converge")
+def test_zeros_stay_below_a_limit_that_censors_all_other_counts():
+    counts = np.r_[[0] * 30, 1:71]
+    model = fit_mixture(counts, transform="log", limits=(None, 0.1), trim=True)
+    assert model.n.sum() == pytest.approx(100)
 
 
 def test_open_bins_beside_the_last_floats_keep_their_counts():

@@ -36,9 +36,10 @@ class Problem(NamedTuple):
         return self.are_whole and self.scale.kind not in (LINEAR, LOGIT)
 
     def place_of(self, x: Array) -> Array:
-        """Where samples lie on the scale. Logs have no place for a count of 0."""
+        """Where samples lie on the scale. Logs have no place for a count of 0, and its stand-in
+        must stay below the samples at the upper limit."""
         if self.takes_counts and self.scale.kind == LOG:
-            x = np.where(x == 0, _NOMINAL_ZERO, x)
+            x = np.where(x == 0, min(_NOMINAL_ZERO, self.high / 2), x)
         return on_scale(self.scale, x)
 
 
@@ -121,7 +122,9 @@ def _trimmed(problem: Problem, data: Points) -> Points:
         return data
     places = problem.place_of(data.values)
     span = places[high] - places[low]
-    return data.take((places >= places[low] - span) & (places <= places[high] + span))
+    is_kept = (places >= places[low] - span) & (places <= places[high] + span)
+    is_kept[low : high + 1] = True  # however the scale has rounded
+    return data.take(is_kept)
 
 
 def _with_near_ties_merged(problem: Problem, data: Points) -> Points:

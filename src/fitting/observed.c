@@ -16,10 +16,12 @@ static double on_scale(cgb_workspace *work, cgb_scale scale, double value)
     return value;
 }
 
-/* Where a sample lies on the scale. Logs have no place for a count of 0. */
+/* Where a sample lies on the scale. Logs have no place for a count of 0, and its stand-in must stay below the
+ * samples at the upper limit. */
 static double place_of(cgb_workspace *work, const cgb_problem *p, double value)
 {
-    return on_scale(work, p->scale, value == 0 && takes_counts(p) && p->scale.kind == CGB_LOG ? NOMINAL_ZERO : value);
+    const int stands_in = value == 0 && takes_counts(p) && p->scale.kind == CGB_LOG;
+    return on_scale(work, p->scale, stands_in ? fmin(NOMINAL_ZERO, p->high / 2) : value);
 }
 
 /* Leaves out what lies more than one central span beyond that span, on the scale. */
@@ -35,9 +37,9 @@ static cgb_histogram trimmed(cgb_workspace *work, const cgb_problem *p, cgb_hist
     if (high < low)
         return data;
     const double from = place_of(work, p, data.values[low]), to = place_of(work, p, data.values[high]);
-    while (place_of(work, p, data.values[first]) < from - (to - from))
+    while (first < low && place_of(work, p, data.values[first]) < from - (to - from))
         first++;
-    while (place_of(work, p, data.values[last]) > to + (to - from))
+    while (last > high && place_of(work, p, data.values[last]) > to + (to - from))
         last--;
     const cgb_histogram rest = {data.values + first, data.weights + first, last + 1 - first};
     return rest;

@@ -56,6 +56,7 @@ class Sketched(Batch):
             own = task.merge([own], *known)  # which applies any limits
             yield rows, task.finish(own._replace(are_whole=own.are_whole & may_be_counts), *known)
 
+    @np.errstate(over="ignore")
     def _has_whole_bins(self) -> bool:
         """Whether whole values can be counts. Those in the middle of wider bins are not."""
         return self.edges is None or bool(np.isin(np.diff(self.edges), (1, np.inf)).all())
