@@ -21,7 +21,7 @@ MACOS = sysconfig.get_platform().startswith("macosx")
 # NumPy is not imported, since in a cross build it may be the target's.
 NUMPY_HEADERS = str(Path(importlib.util.find_spec("numpy").origin).parent / "_core" / "include")
 ISAS = "scalar", "neon", "avx2", "avx512"  # the files of another architecture compile to nothing
-SCORER_WEIGHTS = "cgbthresh/_fallback/scorer_weights.h"  # both backends read this one table
+SCORER_WEIGHTS = "cgbthresh/scorer_weights.h"  # both backends read this one table
 
 # No fast-math and no implicit fusing: an element must get the same bits wherever it lies.
 GNU_FLAGS = {

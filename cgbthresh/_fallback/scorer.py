@@ -14,7 +14,7 @@ import numpy as np
 from .._types import Array
 
 N_FEATURES, WIDTH, SHARED, N_COMPARISONS = 102, 48, 24, 2
-WEIGHTS = Path(__file__).with_name("scorer_weights.h")  # which the core includes
+WEIGHTS = Path(__file__).parents[1] / "scorer_weights.h"  # which the core includes
 
 
 class Scores(NamedTuple):

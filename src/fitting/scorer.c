@@ -11,7 +11,7 @@ enum { WIDTH = CGB_LAYER_WIDTH, SHARED = 24, COMPARED = WIDTH + 2 * SHARED, N_CO
 #pragma warning(disable : 4305) /* the literals are doubles */
 #endif
 static const float WEIGHTS[] = {
-#include "../../cgbthresh/_fallback/scorer_weights.h"
+#include "../../cgbthresh/scorer_weights.h"
 };
 _Static_assert(sizeof WEIGHTS / sizeof(float) == WIDTH * (CGB_N_FEATURES + 1 + N_COMPARISONS * (COMPARED + 1) + N_SCORES + 1),
                "the table of weights is for another network");
