@@ -1,15 +1,29 @@
 """Fast, accurate thresholds between Gaussian classes."""
 
+import sys as _sys
 from typing import TYPE_CHECKING
 
-from . import _forks
+from . import _forks, _types
 from ._backend import info
-from ._classes import Classes
-from ._fitting.result import Fit  # never later: Classes makes fits, but cannot import the type
 from ._headers import get_include
+from ._results import stored as _stored
+from ._results.types import Classes, Fit
 from ._two_class import boundaries, error_rates, log_odds, overlap, posterior, threshold
 from ._types import Boundaries, ErrorRates, Evaluation, Interval, Regions
 from ._version import __version__
+
+_sys.modules.update(dict.fromkeys(_stored.OLD_MODULES, _sys.modules[__name__]))
+for _function in (
+    boundaries,
+    error_rates,
+    get_include,
+    info,
+    log_odds,
+    overlap,
+    posterior,
+    threshold,
+):
+    _types.public(_function)
 
 # The fits would be a third of the import time, so each is imported when it is first used.
 _FITS = {
@@ -36,7 +50,7 @@ else:
         if name not in _FITS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         module = _forks.late_import(f"{__name__}._fitting.{_FITS[name]}")
-        return globals().setdefault(name, getattr(module, name))
+        return globals().setdefault(name, _types.public(getattr(module, name)))
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *_FITS} - {"TYPE_CHECKING"})

@@ -1,44 +1,21 @@
-"""The element-wise functions of two Gaussian classes.
-
-Each has three overloads: floats give a float, NumPy arrays and lists give an array, and other
-libraries' arrays give their own kind.
-"""
-# Floats also match the second overload, which holds only for what the first did not take.
-# mypy: disable-error-code="overload-overlap"
+"""The element-wise functions of two Gaussian classes. Their overloads are in the stub."""
 
 from __future__ import annotations  # so that help() shows the short names of types
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypedDict, TypeVar, Unpack, cast, overload
+from typing import Any, TypeVar, cast
 
 from . import _backend
 from ._elementwise.apply import apply
 from ._operations import Operation
-from ._types import Array, Boundaries, ErrorRates, Floats, Integers, Invalid, Numbers, Plain
-
-# Pickles and Numba caches name the result tuples by this module.
-__all__ = [
-    "Boundaries",
-    "ErrorRates",
-    "boundaries",
-    "error_rates",
-    "log_odds",
-    "overlap",
-    "posterior",
-    "threshold",
-]
+from ._types import Array, Boundaries, ErrorRates, Invalid, Numbers
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Looking a member up on its enum costs a tenth of a scalar call.
 _THRESHOLD, _BOUNDARIES = Operation.THRESHOLD, Operation.BOUNDARIES
 _LOG_ODDS, _POSTERIOR = Operation.LOG_ODDS, Operation.POSTERIOR
-
-
-class _Options(TypedDict, total=False):
-    invalid: Invalid
-    threads: int | None
 
 
 def _compiled(function: _Function) -> _Function:
@@ -50,26 +27,6 @@ def _compiled(function: _Function) -> _Function:
     return cast(_Function, functools.update_wrapper(compiled, function))
 
 
-# fmt: off
-@overload
-def threshold(
-    mu1: float, sigma1: float, mu2: float, sigma2: float, prior1: float | None = ...,
-    prior2: float | None = ..., *, cost1: float = ..., cost2: float = ..., out: None = ...,
-    **options: Unpack[_Options],
-) -> float: ...
-@overload
-def threshold(
-    mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, prior1: Plain | None = ...,
-    prior2: Plain | None = ..., *, cost1: Plain = ..., cost2: Plain = ..., out: Array | None = ...,
-    **options: Unpack[_Options],
-) -> Floats: ...
-@overload
-def threshold(
-    mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers, prior1: Numbers | None = ...,
-    prior2: Numbers | None = ..., *, cost1: Numbers = ..., cost2: Numbers = ...,
-    out: Array | None = ..., **options: Unpack[_Options],
-) -> Any: ...
-# fmt: on
 @_compiled
 def threshold(
     mu1: Numbers,
@@ -136,26 +93,6 @@ def threshold(
     return _backend.active.shortcut(apply, _THRESHOLD, arguments, out, invalid, threads)
 
 
-# fmt: off
-@overload
-def boundaries(
-    mu1: float, sigma1: float, mu2: float, sigma2: float, prior1: float | None = ...,
-    prior2: float | None = ..., *, cost1: float = ..., cost2: float = ...,
-    **options: Unpack[_Options],
-) -> Boundaries[float, int]: ...
-@overload
-def boundaries(
-    mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, prior1: Plain | None = ...,
-    prior2: Plain | None = ..., *, cost1: Plain = ..., cost2: Plain = ...,
-    **options: Unpack[_Options],
-) -> Boundaries[Floats, Integers]: ...
-@overload
-def boundaries(
-    mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers, prior1: Numbers | None = ...,
-    prior2: Numbers | None = ..., *, cost1: Numbers = ..., cost2: Numbers = ...,
-    **options: Unpack[_Options],
-) -> Boundaries[Any, Any]: ...
-# fmt: on
 def boundaries(
     mu1: Numbers,
     sigma1: Numbers,
@@ -193,24 +130,6 @@ def boundaries(
     return tuple.__new__(Boundaries, results)
 
 
-# fmt: off
-@overload
-def log_odds(
-    x: float, mu1: float, sigma1: float, mu2: float, sigma2: float, prior1: float | None = ...,
-    prior2: float | None = ..., *, out: None = ..., **options: Unpack[_Options],
-) -> float: ...
-@overload
-def log_odds(
-    x: Plain, mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, prior1: Plain | None = ...,
-    prior2: Plain | None = ..., *, out: Array | None = ..., **options: Unpack[_Options],
-) -> Floats: ...
-@overload
-def log_odds(
-    x: Numbers, mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers,
-    prior1: Numbers | None = ..., prior2: Numbers | None = ..., *, out: Array | None = ...,
-    **options: Unpack[_Options],
-) -> Any: ...
-# fmt: on
 def log_odds(
     x: Numbers,
     mu1: Numbers,
@@ -242,24 +161,6 @@ def log_odds(
     return _backend.active.shortcut(apply, _LOG_ODDS, arguments, out, invalid, threads)
 
 
-# fmt: off
-@overload
-def posterior(
-    x: float, mu1: float, sigma1: float, mu2: float, sigma2: float, prior1: float | None = ...,
-    prior2: float | None = ..., *, out: None = ..., **options: Unpack[_Options],
-) -> float: ...
-@overload
-def posterior(
-    x: Plain, mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, prior1: Plain | None = ...,
-    prior2: Plain | None = ..., *, out: Array | None = ..., **options: Unpack[_Options],
-) -> Floats: ...
-@overload
-def posterior(
-    x: Numbers, mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers,
-    prior1: Numbers | None = ..., prior2: Numbers | None = ..., *, out: Array | None = ...,
-    **options: Unpack[_Options],
-) -> Any: ...
-# fmt: on
 def posterior(
     x: Numbers,
     mu1: Numbers,
@@ -286,26 +187,6 @@ def posterior(
     return _backend.active.shortcut(apply, _POSTERIOR, arguments, out, invalid, threads)
 
 
-# fmt: off
-@overload
-def error_rates(
-    mu1: float, sigma1: float, mu2: float, sigma2: float, prior1: float | None = ...,
-    prior2: float | None = ..., *, cost1: float = ..., cost2: float = ..., at: float | None = ...,
-    **options: Unpack[_Options],
-) -> ErrorRates[float]: ...
-@overload
-def error_rates(
-    mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, prior1: Plain | None = ...,
-    prior2: Plain | None = ..., *, cost1: Plain = ..., cost2: Plain = ..., at: Plain | None = ...,
-    **options: Unpack[_Options],
-) -> ErrorRates[Floats]: ...
-@overload
-def error_rates(
-    mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers, prior1: Numbers | None = ...,
-    prior2: Numbers | None = ..., *, cost1: Numbers = ..., cost2: Numbers = ...,
-    at: Numbers | None = ..., **options: Unpack[_Options],
-) -> ErrorRates[Any]: ...
-# fmt: on
 def error_rates(
     mu1: Numbers,
     sigma1: Numbers,
@@ -348,23 +229,6 @@ def error_rates(
     return tuple.__new__(ErrorRates, results)
 
 
-# fmt: off
-@overload
-def overlap(
-    mu1: float, sigma1: float, mu2: float, sigma2: float, *, out: None = ...,
-    **options: Unpack[_Options],
-) -> float: ...
-@overload
-def overlap(
-    mu1: Plain, sigma1: Plain, mu2: Plain, sigma2: Plain, *, out: Array | None = ...,
-    **options: Unpack[_Options],
-) -> Floats: ...
-@overload
-def overlap(
-    mu1: Numbers, sigma1: Numbers, mu2: Numbers, sigma2: Numbers, *, out: Array | None = ...,
-    **options: Unpack[_Options],
-) -> Any: ...
-# fmt: on
 def overlap(
     mu1: Numbers,
     sigma1: Numbers,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from enum import IntEnum
-from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, get_type_hints
 
 import numpy as np
 
@@ -12,7 +12,8 @@ Integers: TypeAlias = np.ndarray[Any, np.dtype[np.signedinteger[Any]]]
 Results: TypeAlias = dict[str, Array]  # each has a row for each problem
 Shape: TypeAlias = tuple[int, ...]
 Invalid: TypeAlias = Literal["raise", "nan"]
-Axis: TypeAlias = int | str | tuple[Hashable, ...] | None
+WeightsAre: TypeAlias = Literal["counts", "survey"] | None
+AxisLike: TypeAlias = int | str | tuple[Hashable, ...] | None
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 MAX_CLASSES, MAX_MIXTURE_CLASSES = 4096, 32
@@ -68,16 +69,14 @@ class Ragged(NamedTuple):
     codes: Array | None  # the class of each sample, or -1
     offsets: Array
     n_batch: int = 0  # if the problems are all as long: how many of the first axes number them
-    n_unlisted: Array | None = None  # more samples, whose weight those that are listed carry
 
 
-class Parts(NamedTuple):
-    """Pieces of the problems of Ragged samples, each of which is to be sketched by itself."""
+class Pooling(IntEnum):
+    """What becomes of more distinct values than a sketch's size, as in src/fitting/fitting.h."""
 
-    problem: Array
-    number: Array  # the parts of a problem take short runs of its samples in turn
-    out_of: Array
-    size: Array  # the most distinct values that are not pooled, or 0 for any number
+    NEVER = 0
+    IF_LONG = 1
+    ALWAYS = 2
 
 
 class Sketches(NamedTuple):
@@ -90,10 +89,8 @@ class Sketches(NamedTuple):
     values: Array
     weights: Array
     lengths: Array
-    n_samples: Array
     step: Array  # the least gap between two samples
     are_whole: Array  # whether the samples within the limits are whole numbers
-    has_fractions: Array  # among the weights
     is_pooled: Array
 
 
@@ -110,21 +107,34 @@ class Controls(NamedTuple):
         return Controls(values, weights, self.runs[index])
 
 
-class KnownClasses(NamedTuple):
-    """With a row for each problem."""
+class Models(NamedTuple):
+    """C-contiguous, with a row for each model. The first four have a column for each class."""
 
     mu: Array
     sigma: Array
+    prior: Array
+    cost: Array
     kind: Array  # of the scale
     cofactor: Array
+    one_cut: Array  # whether its rule is its ordered cuts, and not the exact one
+    counts: Array  # whether it was fitted to counts
 
-    def rows(self, index: Any) -> "KnownClasses":
-        return KnownClasses(*(field[index] for field in self))
+    def rows(self, index: Any) -> "Models":
+        return Models(*(field[index] for field in self))
+
+    def incomplete(self) -> Any:
+        return np.isnan(self[:4]).any(axis=(0, 2))
 
 
-class Sizes(NamedTuple):
-    unit: Array  # the weight of one sample in each problem
-    has_size: Array  # whether the weights are frequencies, and not only relative
+class Knowledge(NamedTuple):
+    """What samples said of some Models. A labelled fit has curvatures, and any other the rest."""
+
+    n: Array
+    equal_sigma: Array
+    prior_is_known: Array
+    curvatures: Array | None = None
+    is_free: Array | None = None
+    information: Array | None = None
 
 
 class Status(IntEnum):
@@ -146,28 +156,20 @@ class Status(IntEnum):
     VANISHING_WEIGHT = 13
 
 
-class Ranges(NamedTuple):
-    """Samples that are known only to lie between two ends, which may be infinite."""
-
-    lower: Array
-    upper: Array
-    weights: Array
-
-
-class Constraints(NamedTuple):
-    """On the search for a mixture's maximum."""
-
-    floor: float  # of the sigmas
-    least_weight: float  # a class that holds less has vanished
-    equal_sigma: bool
-    most_steps: int
-    only_priors: bool = False  # whether the means and sigmas stay as they are
-
-
 _Real = TypeVar("_Real", covariant=True)
 _Class = TypeVar("_Class", covariant=True)
+_Public = TypeVar("_Public")
 
 
+def public(named: _Public) -> _Public:
+    """Pickles then name the class or function by its public path."""
+    if isinstance(named, type):  # the public module lacks the names in its annotations
+        named.__annotations__ = get_type_hints(named)
+    named.__module__ = "cgbthresh"
+    return named
+
+
+@public
 class Boundaries(NamedTuple, Generic[_Real, _Class]):
     """The result of `boundaries`: class `inside` wins between `lower` and `upper`."""
 
@@ -176,6 +178,7 @@ class Boundaries(NamedTuple, Generic[_Real, _Class]):
     inside: _Class
 
 
+@public
 class ErrorRates(NamedTuple, Generic[_Real]):
     """The result of `error_rates`, with the fields `total`, `class1` and `class2`."""
 
@@ -184,6 +187,7 @@ class ErrorRates(NamedTuple, Generic[_Real]):
     class2: _Real
 
 
+@public
 class Regions(NamedTuple):
     """The result of `Classes.regions`, with the fields `edges` and `winners`.
 
@@ -194,6 +198,7 @@ class Regions(NamedTuple):
     winners: Integers
 
 
+@public
 class Interval(NamedTuple):
     """The ends `lower` and `upper` of an interval: numbers for one model, and else arrays."""
 
@@ -201,6 +206,7 @@ class Interval(NamedTuple):
     upper: Any
 
 
+@public
 class Evaluation(NamedTuple):
     """The result of `Classes.evaluate`.
 
@@ -229,7 +235,3 @@ class Evaluation(NamedTuple):
     upper: Floats
     expected: Floats
     agrees: Any
-
-
-for _public in (Boundaries, ErrorRates, Evaluation, Regions, Interval):
-    _public.__module__ = "cgbthresh"  # pickles then name it by its public path

@@ -3,8 +3,6 @@
 import sys
 import warnings
 
-from ._types import Array
-
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     # Python 3.11 lacks `skip_file_prefixes`.
@@ -12,8 +10,3 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("cgbthresh."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
-
-
-def of_problems(affected: Array) -> str:
-    """A phrase such as " of 2 of 5 problems", or nothing if all are affected."""
-    return "" if affected.all() else f" of {affected.sum()} of {affected.size} problems"

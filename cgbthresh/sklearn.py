@@ -9,12 +9,11 @@ import numpy as np
 
 from ._fitting.automatic import find_threshold
 from ._fitting.labelled import fit
-from ._fitting.result import Fit
 from ._inputs.faults import NAN_HINT
 from ._inputs.libraries import is_sparse
 from ._inputs.options import brief
+from ._results.types import Fit
 from ._types import Array, Transform
-from ._warnings import warn
 
 try:
     from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
@@ -106,7 +105,7 @@ class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if self.supervised:
             return fit(samples, y, transform=self.scale)
         if self.scale is not None:
-            warn("scale is ignored unless supervised=True: find_threshold chooses its own")
+            raise ValueError("scale needs supervised=True, since find_threshold chooses its own")
         return find_threshold(samples, axis=0).model
 
     def transform(self, X: Any) -> Any:

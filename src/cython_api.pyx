@@ -4,9 +4,9 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from fitting cimport CGB_VALID, cgb_mixture, cgb_split
 from kernels cimport (
     CGB_MAX_RESULTS, CGB_N_ARGUMENTS, cgb_array_add_axis, cgb_array_init, cgb_call, cgb_core,
-    cgb_isa, cgb_operand, cgb_operand_init, cgb_operation_boundaries, cgb_operation_error_rates,
-    cgb_operation_log_odds, cgb_operation_overlap, cgb_operation_posterior,
-    cgb_operation_threshold,
+    cgb_cut_mixture, cgb_isa, cgb_operand, cgb_operand_init, cgb_operation_boundaries,
+    cgb_operation_error_rates, cgb_operation_log_odds, cgb_operation_overlap,
+    cgb_operation_posterior, cgb_operation_threshold,
 )
 from libc.math cimport NAN
 from libc.stdint cimport int8_t, int64_t
@@ -167,11 +167,6 @@ cdef bint overlap_batch(
     )
 
 
-cdef double cut_between(const double *mu, const double *sigma, const double *n) noexcept nogil:
-    cdef int low = mu[1] < mu[0], high = 1 - low
-    return threshold(mu[low], sigma[low], mu[high], sigma[high], n[low], n[high])
-
-
 cdef int split_samples(
     const void *data, int64_t n, int64_t stride, int kind, int itemsize, Split *result
 ) noexcept nogil:
@@ -200,18 +195,19 @@ cdef Split find_threshold(const double *x, Py_ssize_t n) noexcept nogil:
 
 cdef Mixture fit_mixture(const double *x, Py_ssize_t n) noexcept nogil:
     cdef cgb_operand samples
-    cdef cgb_mixture found
+    cdef cgb_cut_mixture found
+    cdef cgb_mixture *mixture = &found.mixture
     cdef Mixture result
-    cdef int c, separated
+    cdef int c
     cgb_operand_init(&samples, x, sizeof(double), max(n, 0), 1)
-    if core.mixture_of_samples(isa[0], &samples, &found, &separated) != CGB_VALID:
-        found.log_likelihood, found.converged = NAN, False
+    if core.mixture_of_samples(isa[0], &samples, &found) != CGB_VALID:
+        found.cut = mixture.log_likelihood = NAN
+        found.separated = mixture.converged = False
         for c in range(2):
-            found.mu[c] = found.sigma[c] = found.n[c] = NAN
+            mixture.mu[c] = mixture.sigma[c] = mixture.n[c] = NAN
     for c in range(2):
-        result.mu[c], result.sigma[c] = found.mu[c], found.sigma[c]
-        result.prior[c] = found.n[c] / (found.n[0] + found.n[1])
-    result.threshold = cut_between(found.mu, found.sigma, found.n)
-    result.log_likelihood = found.log_likelihood
-    result.converged, result.separated = found.converged, separated
+        result.mu[c], result.sigma[c] = mixture.mu[c], mixture.sigma[c]
+        result.prior[c] = mixture.n[c] / (mixture.n[0] + mixture.n[1])
+    result.threshold, result.log_likelihood = found.cut, mixture.log_likelihood
+    result.converged, result.separated = mixture.converged, found.separated
     return result

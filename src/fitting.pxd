@@ -1,9 +1,9 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, intptr_t
 
 
 cdef extern from "fitting/fitting.h" nogil:
     enum:
-        CGB_LINEAR, CGB_VALID, CGB_FINISHED, CGB_CANCELLED
+        CGB_LINEAR, CGB_SQRT, CGB_VALID, CGB_FINISHED, CGB_CANCELLED
         CGB_MOST_CLASSES, CGB_LEAST_SIZE, CGB_POOLED_ROOM, CGB_MOST_CANDIDATES, CGB_N_FEATURES
 
     ctypedef struct cgb_scale:
@@ -19,9 +19,12 @@ cdef extern from "fitting/fitting.h" nogil:
         int64_t length
 
     # workspace.h
+    ctypedef void cgb_piece(cgb_workspace *work, void *shared, int64_t item) noexcept
+
     ctypedef struct cgb_workspace:
         cgb_transform *transform
         int (*is_cancelled)(void *context) noexcept nogil
+        int (*share_out)(void *context, cgb_piece *, void *, int64_t, double) noexcept nogil
         void *context
 
     ctypedef void cgb_task(cgb_workspace *work, int64_t item) noexcept
@@ -29,18 +32,46 @@ cdef extern from "fitting/fitting.h" nogil:
     void *cgb_take(cgb_workspace *work, int64_t count, size_t size)
     double *cgb_doubles(cgb_workspace *work, int64_t count)
 
+    # neighbours.h
+    ctypedef struct cgb_classes:
+        int n_classes
+        const double *mu
+        const double *sigma
+        const double *prior
+        const double *cost
+
+    double cgb_separation(int n_classes, const int *order, const double *, const double *, double)
+    void cgb_ordered_cuts(cgb_workspace *work, cgb_classes, double *cuts, intptr_t *meeting)
+
     # fitting.h
     ctypedef struct cgb_facts:
-        double n_samples, step
-        int are_whole, has_fractions, is_pooled
+        double step
+        int are_whole, is_pooled
+
+    ctypedef enum cgb_pooling:
+        pass
+
+    ctypedef struct cgb_plan:
+        cgb_scale scale
+        cgb_pooling pooling
+        int64_t size
+
+    ctypedef struct cgb_summarised:
+        cgb_histogram data
+        cgb_facts facts
+
+    void cgb_merge(
+        cgb_workspace *work, const cgb_summarised *, int64_t, const double *limits, cgb_plan,
+        cgb_summarised *result,
+    )
 
     ctypedef struct cgb_class_sums:
         pass
 
     ctypedef struct cgb_labelled_problem:
         const cgb_class_sums *sums
-        int n_classes, equal_sigma, has_size
-        double ddof, unit
+        int n_classes, equal_sigma
+        double ddof, step
         double limits[2]
 
     ctypedef struct cgb_labelled_fit:
@@ -48,8 +79,8 @@ cdef extern from "fitting/fitting.h" nogil:
         double *mu
         double *sigma
         double *curvatures
-        double log_likelihood
-        int distinct, one_cut, is_coarse, culprit
+        double log_likelihood, separation
+        int separated, one_cut, is_coarse, culprit
 
     ctypedef struct cgb_edges:
         const double *at
@@ -60,8 +91,8 @@ cdef extern from "fitting/fitting.h" nogil:
         const cgb_histogram *controls
         cgb_histogram data
         cgb_scale scale
-        double low, high, unit, culprit
-        int has_size, are_whole, trim
+        double low, high, culprit
+        int are_whole, trim
 
     ctypedef struct cgb_mixture:
         int n_classes
@@ -70,13 +101,13 @@ cdef extern from "fitting/fitting.h" nogil:
         double sigma[CGB_MOST_CLASSES]
         double *information
         double log_likelihood, step
-        int converged, distinct, one_cut, counts
+        int converged, one_cut, counts
 
     ctypedef struct cgb_priors:
         double *n
         double *information
-        double log_likelihood
-        int converged
+        double log_likelihood, separation
+        int converged, separated
 
     ctypedef struct cgb_two_classes:
         cgb_scale scale
@@ -90,8 +121,9 @@ cdef extern from "fitting/fitting.h" nogil:
     ctypedef struct cgb_split:
         cgb_two_classes classes
         double cut, confidence
-        int separated, converged, counts, only_describes
+        int separated, converged, counts, gaussian
 
+    int cgb_is_separated(const cgb_mixture *mixture)
     int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *, cgb_labelled_fit *fit)
     int cgb_fit_mixture(cgb_workspace *work, cgb_problem *, int equal_sigma, cgb_mixture *result)
     int cgb_choose_classes(cgb_workspace *work, cgb_problem *, int most, double *bics, double *kept)
@@ -105,3 +137,36 @@ cdef extern from "fitting/fitting.h" nogil:
         cgb_workspace *work, cgb_histogram data, float *features, int64_t *n_lower
     )
     int cgb_minimum_error(cgb_workspace *work, cgb_histogram data, double *cut, int *is_marginal)
+
+
+cdef extern from "fitting/figures.h" nogil:
+    ctypedef struct cgb_model:
+        cgb_classes classes
+        cgb_scale scale
+        int counts
+
+    ctypedef struct cgb_rule:
+        int n_edges
+        const double *edges
+        const intptr_t *winners
+        int is_exact
+
+    ctypedef struct cgb_quadrature:
+        pass
+
+    ctypedef struct cgb_knowledge:
+        const double *n
+        int equal_sigma, prior_is_known
+        const double *curvatures
+        const char *is_free
+        const double *information
+
+    void cgb_rates(cgb_workspace *work, cgb_model, cgb_rule, int by_decision, double *rates)
+    void cgb_legendre(cgb_quadrature *rule)
+    double cgb_auc(cgb_model, const cgb_quadrature *rule)
+    double cgb_cut_at(cgb_model, double score, int of_positive, int positive)
+    void cgb_cut_intervals(cgb_workspace *work, cgb_classes, cgb_knowledge, double, double *ends)
+    void cgb_share_sizes(cgb_workspace *work, cgb_classes, cgb_knowledge, double *sizes)
+    void cgb_share_intervals(
+        cgb_workspace *work, cgb_model, const double *limits, double, double, double *ends
+    )

@@ -3,6 +3,7 @@
 #define CGB_KERNELS_H
 
 #include "cgbthresh/solve.h"
+#include "fitting/figures.h"
 #include "fitting/fitting.h"
 #include "operand.h"
 
@@ -62,13 +63,14 @@ typedef struct {
     void (*classify)(const cgb_regions *regions, const cgb_samples *samples, void *classes, int itemsize, int64_t start, int64_t stop);
     /* Element (sample, class) of `result`, in C order. Returns whether memory ran out. */
     int (*posteriors)(const cgb_models *models, const cgb_samples *samples, const cgb_operand *result, int64_t start, int64_t stop);
-    /* From the lower ends, upper ends and half widths of standard normal intervals. */
-    void (*normal_masses)(const cgb_operand intervals[3], const cgb_operand *result, int64_t start, int64_t stop);
+    void (*normal_masses)(const double *lower, const double *upper, const double *half, double *masses, int count);
 
     /* An item is a part of the samples, for one tile of problems or for one problem. */
     void (*moments_across_problems)(const cgb_labelled *data, int64_t item);
     /* Returns whether memory ran out. */
     int (*moments_along_samples)(const cgb_labelled *data, int64_t item);
+    /* Of one class in two parts, into the first. Each field is a row of `padded` problems. */
+    void (*merge_moments)(double *to, const double *from, int n_fields, int64_t padded);
     cgb_transform *transform;
     cgb_mixture_sums *mixture_sums;
 
@@ -89,6 +91,8 @@ static inline void cgb_equip(cgb_workspace *work, const cgb_isa *isa)
     work->solve_one = isa->narrow->solve_one;
     work->transform = isa->f64->transform, work->sums = isa->f64->mixture_sums;
     work->logarithms = isa->f32->logarithms, work->layer = isa->f32->layer;
+    work->normal_masses = isa->f64->normal_masses;
+    work->share_out = NULL;
 }
 
 /* The instruction sets that this build has and this processor runs, fastest first, then NULL. */

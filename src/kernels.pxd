@@ -1,4 +1,4 @@
-from fitting cimport cgb_facts, cgb_histogram, cgb_mixture, cgb_scale, cgb_split, cgb_workspace
+from fitting cimport cgb_mixture, cgb_plan, cgb_scale, cgb_split, cgb_summarised, cgb_workspace
 from libc.stdint cimport int64_t, intptr_t
 
 
@@ -58,11 +58,8 @@ cdef extern from "kernels.h" nogil:
         int64_t start, stop, part, n_parts
         double low, high
 
-    int64_t cgb_source_length(cgb_source source)
-    int64_t cgb_sketch(
-        cgb_workspace *work, cgb_source source, cgb_scale scale, int64_t size,
-        cgb_histogram result, cgb_facts *facts,
-    )
+    int64_t cgb_room_to_summarise(cgb_source source, cgb_plan plan)
+    void cgb_summarise(cgb_workspace *work, cgb_source, cgb_plan, cgb_summarised *result)
     void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent)
     void cgb_count(
         const cgb_operand *x, int64_t start, int64_t stop, double low, double width,
@@ -79,9 +76,7 @@ cdef extern from "kernels.h" nogil:
         int (*posteriors)(
             const cgb_models *, const cgb_samples *, const cgb_operand *, int64_t, int64_t
         ) noexcept nogil
-        void (*normal_masses)(
-            const cgb_operand *, const cgb_operand *, int64_t, int64_t
-        ) noexcept nogil
+        void (*merge_moments)(double *, const double *, int, int64_t) noexcept nogil
         void (*moments_across_problems)(const cgb_labelled *, int64_t) noexcept nogil
         int (*moments_along_samples)(const cgb_labelled *, int64_t) noexcept nogil
 
@@ -103,12 +98,17 @@ cdef extern from "kernels.h" nogil:
 
 
 cdef extern from "one_problem.h" nogil:
+    ctypedef struct cgb_cut_mixture:
+        cgb_mixture mixture
+        double cut
+        int separated
+
     ctypedef struct cgb_core:
         const cgb_isa **isa
         int (*split_of_samples)(const cgb_isa *, const cgb_operand *, cgb_split *) noexcept nogil
         int (*mixture_of_samples)(
-            const cgb_isa *, const cgb_operand *, cgb_mixture *, int *
+            const cgb_isa *, const cgb_operand *, cgb_cut_mixture *
         ) noexcept nogil
 
     int cgb_split_of_samples(const cgb_isa *, const cgb_operand *, cgb_split *)
-    int cgb_mixture_of_samples(const cgb_isa *, const cgb_operand *, cgb_mixture *, int *)
+    int cgb_mixture_of_samples(const cgb_isa *, const cgb_operand *, cgb_cut_mixture *)

@@ -5,10 +5,15 @@
 
 #include "kernels.h"
 
+typedef struct {
+    cgb_mixture mixture; /* of two classes, without `information` */
+    double cut;
+    int separated;
+} cgb_cut_mixture;
+
 /* Each returns the status, or CGB_UNFINISHED if memory ran out. `x` has one axis and no mask. */
 int cgb_split_of_samples(const cgb_isa *isa, const cgb_operand *x, cgb_split *split);
-/* Of two classes. It sets no `information`. */
-int cgb_mixture_of_samples(const cgb_isa *isa, const cgb_operand *x, cgb_mixture *mixture, int *separated);
+int cgb_mixture_of_samples(const cgb_isa *isa, const cgb_operand *x, cgb_cut_mixture *result);
 
 enum { CGB_UNFINISHED = -1 };
 
@@ -16,7 +21,7 @@ enum { CGB_UNFINISHED = -1 };
 typedef struct {
     const cgb_isa **isa; /* the one in use */
     int (*split_of_samples)(const cgb_isa *, const cgb_operand *, cgb_split *);
-    int (*mixture_of_samples)(const cgb_isa *, const cgb_operand *, cgb_mixture *, int *);
+    int (*mixture_of_samples)(const cgb_isa *, const cgb_operand *, cgb_cut_mixture *);
 } cgb_core;
 
 #endif

@@ -118,10 +118,14 @@ def edges(r, n_bins):
     return np.r_[[-np.inf] * r.integers(2), found, [np.inf] * r.integers(2)]
 
 
+def weighing(r, w):
+    return {} if w is None else {"weights": w, "weights_are": pick(r, ["counts", "survey"])}
+
+
 def sketch_in_pieces(r, x, w):
-    sketch = cgbthresh.Sketch()
+    sketch, given = cgbthresh.Sketch(), weighing(r, w)
     for part in np.array_split(np.arange(len(x)), r.integers(1, 4)):
-        sketch.add(x[part], weights=None if w is None else w[part])
+        sketch.add(x[part], **given | ({"weights": w[part]} if given else {}))
     return sketch
 
 
@@ -136,13 +140,15 @@ def unlabelled(r):
     """Some samples, and the keywords that pass them to a fit in one of its forms."""
     if r.random() < 0.25:
         x = edges(r, pick(r, LENGTHS))
-        sketch = cgbthresh.Sketch.from_histogram(w := weights(r, len(x) - 1), x)
+        sketch = cgbthresh.Sketch.from_histogram(
+            w := weights(r, len(x) - 1), x, weights_are="counts"
+        )
         assert keeps_its_weight(sketch, w)
         return x, {"x": sketch}
     x = samples(r, length(r))
     w = sometimes(r, 0.5, lambda: weights(r, len(x)))
     if r.random() < 0.8:
-        return x, {"x": x, "weights": w}
+        return x, {"x": x, **weighing(r, w)}
     sketch = pickle.loads(pickle.dumps(sketch_in_pieces(r, x, w)))
     assert keeps_its_weight(sketch, (np.ones(len(x)) if w is None else w)[np.isfinite(x)])
     return x, {"x": sketch}
@@ -193,7 +199,11 @@ def find_threshold(r):
     if not any(options.values()) and given["x"] is x:
         assert finite.min() <= cut <= finite.max()
     assert (model.classify(finite) == (finite > cut)).all()
-    check_model(model)
+    if model.gaussian:
+        check_model(model)
+    else:
+        assert np.isfinite([model.mu, model.sigma])[:, model.n > 0].all()
+        assert np.isnan([model.auc, *model.interval(), *model.confusion().flat]).all()
 
 
 def fit_mixture(r):
@@ -233,7 +243,7 @@ def fit(r):
         x,
         y,
         **scale_and_limits(r, x),
-        weights=sometimes(r, 0.5, lambda: weights(r, len(x))),
+        **weighing(r, sometimes(r, 0.5, lambda: weights(r, len(x)))),
         equal_sigma=r.random() < 0.3,
         ddof=pick(r, [0, 1]),
     )
@@ -243,8 +253,10 @@ def fit(r):
 def threshold_minimum_error(r):
     x = samples(r, length(r))
     if r.random() < 0.5:
-        cut = cgbthresh.threshold_minimum_error(x, pick(r, [2, 3, 256, 5000]))
+        nbins = pick(r, [2, 3, 256, 5000]) if x.dtype.kind == "f" else None
+        cut = cgbthresh.threshold_minimum_error(x, nbins)
     else:
+        x = np.unique(x.astype(float))
         cut = cgbthresh.threshold_minimum_error(hist=(weights(r, len(x)), x))
     finite = x[np.isfinite(x)].astype(float)
     assert finite.min() <= cut <= finite.max()
@@ -255,8 +267,9 @@ def batch(r):
     x = np.array([samples(r, n) for n in [pick(r, LENGTHS)] * 3], float)
     w = sometimes(r, 0.5, lambda: np.array([weights(r, x.shape[1]) for _ in x], float))
     call = pick(r, [cgbthresh.find_threshold, cgbthresh.fit_mixture])
-    together = call(x, axis=1, weights=w, invalid="nan").threshold
-    alone = call(x[1], weights=None if w is None else w[1], invalid="nan").threshold
+    options = {"invalid": "nan", "weights_are": None if w is None else "counts"}
+    together = call(x, axis=1, weights=w, **options).threshold
+    alone = call(x[1], weights=None if w is None else w[1], **options).threshold
     assert np.array_equal(together[1], alone, equal_nan=True)
 
 

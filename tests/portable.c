@@ -61,8 +61,7 @@ static cgb_operand operand_of(void *data, char kind, int itemsize, int swapped, 
 
 static cgb_problem problem_of(cgb_workspace *work, double *x, int n)
 {
-    cgb_problem problem = {
-        .low = -INFINITY, .high = INFINITY, .unit = 1, .has_size = 1, .scale = LINEAR};
+    cgb_problem problem = {.low = -INFINITY, .high = INFINITY, .scale = LINEAR};
     problem.data = (cgb_histogram){cgb_copy(work, x, n), cgb_doubles(work, n), n};
     cgb_sort_and_condense(work, &problem.data, 0);
     return problem;
@@ -151,7 +150,7 @@ static void show_mixture(const cgb_mixture *m)
 
 static void show_split(const cgb_split *s)
 {
-    SHOW("split", s->cut, s->separated, s->only_describes, s->classes.scale.kind);
+    SHOW("split", s->cut, s->separated, s->gaussian, s->classes.scale.kind);
     SHOW("float32 confidence", s->confidence);
     show("split mu", s->classes.mu, 2);
 }
@@ -159,13 +158,11 @@ static void show_split(const cgb_split *s)
 static void fit_samples(cgb_operand x)
 {
     cgb_split split;
-    cgb_mixture mixture;
-    int separated;
-    if (cgb_split_of_samples(isa, &x, &split) ||
-        cgb_mixture_of_samples(isa, &x, &mixture, &separated))
+    cgb_cut_mixture found;
+    if (cgb_split_of_samples(isa, &x, &split) || cgb_mixture_of_samples(isa, &x, &found))
         abort();
     show_split(&split);
-    show_mixture(&mixture);
+    show_mixture(&found.mixture);
 }
 
 /* Sorted, pooled and counted, and at both ends of the floats. */
@@ -228,7 +225,7 @@ static void other_unlabelled_fits(cgb_workspace *work)
     const double mu[] = {60, 130}, sigma[] = {8, 16};
     cgb_problem problem = problem_of(work, two_classes(work, SHORT), SHORT);
     double n[2], information[6 * 6], bics[2 * 2], kept, cut;
-    cgb_priors priors = {n, information, 0, 0};
+    cgb_priors priors = {.n = n, .information = information};
     int is_marginal;
     if (cgb_fit_prior(work, &problem, 2, mu, sigma, &priors) ||
         cgb_choose_classes(work, &problem, 2, bics, &kept) ||
@@ -259,7 +256,7 @@ static void labelled_fit(cgb_workspace *work)
         abort();
     cgb_class_sums sums[2];
     for (int c = 0; c < 2; c++) {
-        double(*own)[PADDING] = moments[c];
+        double (*own)[PADDING] = moments[c];
         sums[c] = (cgb_class_sums){*own[0], *own[1], *own[2], *own[3], *own[4], {0, 0}, 0};
     }
     const cgb_labelled_problem problem = {sums, 2, 0, 1, 0, 1, {-INFINITY, INFINITY}};

@@ -49,9 +49,9 @@ def test_a_model_gives_a_fit_before_any_fit_has_been_loaded(call):
     stored = json.dumps(cgbthresh.fit([-1, 0, 1, 8, 9, 10], [0, 0, 0, 1, 1, 1]).to_dict())
     done = run_python(
         f"import json, cgbthresh\nstored = {stored!r}\n"
-        f"found = cgbthresh.{call}\nprint(type(found).__name__, *found.mu)"
+        f"found = cgbthresh.{call}\nprint(isinstance(found, cgbthresh.Fit), *found.mu)"
     )
-    assert done.stdout.split() == ["Fit", "0.0", "9.0"]
+    assert done.stdout.split() == ["True", "0.0", "9.0"]
 
 
 def test_the_type_hints_of_every_public_name_resolve():

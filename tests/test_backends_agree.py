@@ -25,7 +25,7 @@ MIXTURES = {
     "counts": (np.exp(TWO / 2).round(), {"transform": "log"}),
     "limits": (np.exp(TWO), {"transform": "log", "limits": (0.5, 2000)}),
     "trimmed": (np.r_[TWO, 1e4], {"trim": True}),
-    "weights": (TWO, {"weights": Y[500:1000] * 0.7}),
+    "weights": (TWO, {"weights_are": "counts", "weights": Y[500:1000] * 0.7}),
     "three classes": (THREE, {"n_classes": 3}),
     "three classes with a floor": (THREE.clip(-0.5), {"n_classes": 3}),
     # The backends pool these in different ways, each of which keeps about seven digits.

@@ -86,7 +86,7 @@ def test_samples_set_to_the_median_of_rounded_data_are_no_class(share, sigma):
 def test_a_count_that_leaves_out_most_samples_warns():
     r = np.random.default_rng(0)
     x = [r.normal(5 * r.integers(0, 3, 2000), sigma).round() for sigma in (0.2, 1)]
-    with pytest.warns(UserWarning, match="most samples of 1 of 2 problems lie on a few tied"):
+    with pytest.warns(UserWarning, match="samples on a few tied values.* 1 of 2 problems"):
         assert choose_classes(x, 3, axis=1).n_classes[1] == 3
 
 
@@ -106,9 +106,8 @@ def test_weights():
     values, counts = np.unique(three(3000).round(1), return_counts=True)
     expected = choose_classes(values.repeat(counts), 4)
     assert_allclose(choose_classes(values, 4, weights=counts).bic, expected.bic)
-    with pytest.warns(UserWarning, match="shares"):
-        choice = choose_classes(values, 4, weights=counts / 3000)
-    assert (choice.n_classes, np.isnan(choice.bic).all()) == (3, True)
+    choice = choose_classes(values, 4, weights=counts / 2, weights_are="counts")
+    assert choice.n_classes == 3
     assert type(pickle.loads(pickle.dumps(choice))) is Choice
 
 

@@ -282,7 +282,8 @@ def test_series_in_mappings_are_paired_by_their_index():
     model = Classes({"low": low, "high": high}, {"low": 1, "high": high})
     assert_array_equal([model.mu, model.sigma], [[[0, 2], [10, 14]], [[1, 2], [1, 14]]])
     unrelated = high.set_axis(["u", "v"])
-    assert_array_equal(Classes({"low": low, "high": unrelated}, 1).mu, [[0, 14], [10, 2]])
+    with pytest.raises(ValueError, match="mu lacks the label 'x'"):
+        Classes({"low": low, "high": unrelated}, 1)
 
 
 @pytest.mark.usefixtures("backend")

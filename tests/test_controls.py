@@ -184,12 +184,12 @@ def test_absent_controls_change_nothing(fit):
     [
         (([5, 6], [0, 1]), ValueError, "controls of a lower class lie above"),
         (([True, False], None), TypeError, r"pass x\[mask\], not the mask"),
-        ((np.zeros((3, 5)), None), ValueError, r"has a batch of shape \(3,\)"),
+        ((np.zeros((3, 5)), None), ValueError, r"has shape \(3,\), but needs one value for each"),
         (np.zeros(5), TypeError, "an entry for each of the 2 classes"),
         (([0],), TypeError, "an entry for each of the 2 classes"),
         ((["a"], None), TypeError, r"controls\[0\]"),
-        (({"a": [0]}, None), ValueError, r"controls\[0\] lacks the name 'b'"),
-        ((None, {"z": [0]}), ValueError, "none is the name of a group or a column"),
+        (({"a": [0]}, None), ValueError, r"controls\[0\] lacks the group 'b'"),
+        ((None, {"z": [0]}), ValueError, r"controls\[1\] lacks the group 'a'"),
     ],
 )
 def test_bad_controls(fit, controls, error, message):

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from cgbthresh import Classes, Sketch, _backend, find_threshold, fit, fit_mixture
-from cgbthresh._fitting.batches.sketches import as_samples
+from cgbthresh._batches.sketches import as_samples
 from cgbthresh._math.instrument import Instrument
 from cgbthresh._math.transforms import Scale
-from cgbthresh._types import Controls, KnownClasses, Operand, Parts, Sizes
+from cgbthresh._types import Controls, Knowledge, Models, Operand, Pooling, Regions
 
 Y = np.arange(40) % 2
 X = np.random.default_rng(0).lognormal(3 * Y, 0.3, (3, 40))
@@ -65,7 +65,7 @@ def test_a_stored_array_of_another_shape(kind, change):
     state = original.__getstate__()
     for path in arrays_in(state):
         damaged = changed(state, path, change)
-        if path[-1] in ("edges", "labels", "keys") and np.ndim(change(np.ones((2, 2)))) != 3:
+        if path[-1] in ("edges", "labels") and np.ndim(change(np.ones((2, 2)))) != 3:
             continue  # a sketch of samples, fewer bins and nameless models are all valid
         with pytest.raises(ValueError, match="is damaged"):
             loaded(original, damaged)
@@ -85,11 +85,11 @@ def test_a_stored_array_of_another_shape(kind, change):
         ("histograms", ["edges"], np.negative),
         ("histograms", ["edges"], lambda a: a[:, :1]),
         ("histograms", ["edges"], lambda a: a.repeat(2, axis=0)),
-        ("classes", ["arrays", "transform"], lambda a: a + 64),
+        ("classes", ["arrays", "kind"], lambda a: a + 64),
         ("classes", ["labels"], lambda a: a[:1]),
-        ("labelled", ["names", 0, "codes"], lambda a: a + 1),
-        ("labelled", ["names", 0, "keys"], lambda a: a[:2]),
-        ("labelled", ["names", 0, "axis"], lambda _: 1),
+        ("labelled", ["axes", 0, "labels"], lambda a: a[:2]),
+        ("labelled", ["axes"], lambda a: a * 2),
+        ("labelled", ["kind"], lambda _: "mixture"),
         ("mixture", ["arrays", "is_free"], np.logical_not),
     ],
 )
@@ -99,9 +99,9 @@ def test_a_stored_value_that_cannot_be(kind, path, change):
         loaded(original, changed(original.__getstate__(), path, change))
 
 
-def test_a_flipped_bit_in_the_name_of_an_array_that_a_model_may_lack():
+def test_a_flipped_bit_in_the_name_of_an_array():
     stored = pickle.dumps(STORED["split"]())
-    with pytest.raises(ValueError, match="Fit is damaged: it has an unknown array 'one_cuu'"):
+    with pytest.raises(ValueError, match="Fit is damaged: it lacks 'one_cut'"):
         pickle.loads(stored.replace(b"one_cut", b"one_cuu"))
 
 
@@ -118,41 +118,46 @@ def test_what_another_processor_stored_is_no_damage(kind):
     models = original, loaded(original, state)
     first, second = map(fit_mixture, models) if isinstance(original, Sketch) else models
     assert first.to_dict()["arrays"] == second.to_dict()["arrays"]
-    np.testing.assert_array_equal(first[1].classify(X), second[1].classify(X))
+    np.testing.assert_array_equal(first.iloc[1].classify(X), second.iloc[1].classify(X))
 
 
 def calls_of_the_core(core):
     """Each with one array that belies the others."""
+    plan = Pooling.IF_LONG, 100, 1
     samples, ones, few = as_samples(X, np.ones_like(X)), np.ones(3), np.ones(2)
-    sketch, each = core.sketch(samples, None, None, 1), np.arange(3)
+    sketch, each = core.sketch(samples, None, *plan), np.arange(3)
     tables, rule = (np.ones((3, 2)),) * 4, (np.zeros((3, 2)), np.zeros((3, 3), np.intp))
 
-    def mixtures(sketch=sketch, instrument=None, sizes=None, controls=None, n_classes=2):
-        return lambda: core.fit_mixtures(sketch, instrument, sizes, controls, n_classes, 0, 0, 1)
+    def mixtures(sketch=sketch, instrument=None, controls=None, n_classes=2):
+        return lambda: core.fit_mixtures(sketch, instrument, controls, n_classes, 0, 0, 1)
 
     for offsets in [0, 40, 121], [-1, 40], [0, 80, 40], []:
         bad = samples._replace(offsets=np.array(offsets, np.intp))
-        yield lambda bad=bad: core.sketch(bad, None, None, 1)
+        yield lambda bad=bad: core.sketch(bad, None, *plan)
         yield lambda bad=bad: core.extents(bad, 1)
         yield lambda bad=bad: core.class_moments(bad._replace(codes=Y), 2, None, 1)
-    yield lambda: core.sketch(samples._replace(weights=Operand(X[:, :9])), None, None, 1)
-    yield lambda: core.sketch(samples._replace(x=Operand(X, X[:2] > 0)), None, None, 1)
-    for parts in (each + 1, 0, 1, 0), (each, 1, 1, 0), (each, 0, 1, 5):
-        bad = Parts(*(field + 0 * each for field in parts))
-        yield lambda bad=bad: core.sketch(samples, None, bad, 1)
+    yield lambda: core.sketch(samples._replace(weights=Operand(X[:, :9])), None, *plan)
+    yield lambda: core.sketch(samples._replace(x=Operand(X, X[:2] > 0)), None, *plan)
+    yield lambda: core.sketch(samples, None, Pooling.ALWAYS, 5, 1)
+    yield lambda: core.merge_sketches([sketch, sketch._replace(step=few)], None, 100, 1)
     yield lambda: core.bin_counts(samples, few, few, 9, 1)
     for lengths in [40, 40, 41], [40, -1, 81]:
         yield mixtures(sketch._replace(lengths=np.array(lengths, np.intp)))
     yield mixtures(sketch._replace(weights=few))
     yield mixtures(instrument=Instrument(Scale(), few, few))
     yield mixtures(instrument=Instrument(Scale(), -ones, ones, np.ones((2, 5))))
-    yield mixtures(sizes=Sizes(few, few > 0))
     yield mixtures(n_classes=33)
     for run in [0, 3], [2, 1]:
         yield mixtures(controls=Controls(few, few, np.tile(np.array(run, np.intp), (3, 2, 1))))
-    yield lambda: core.find_thresholds(sketch, None, None, None, np.ones((2, 2)), True, 1)
-    classes = KnownClasses(np.ones((2, 2)), np.ones((2, 2)), each, ones)
-    yield lambda: core.fit_priors(sketch, None, None, classes, 1)
+    yield lambda: core.find_thresholds(sketch, None, None, np.ones((2, 2)), True, 1)
+    models = Models(*tables, np.zeros(3, np.int8), ones, ones < 0, ones < 0)
+    yield lambda: core.fit_priors(sketch, None, models.rows(slice(2)), 1)
+    yield lambda: core.auc(models._replace(cofactor=few))
+    yield lambda: core.cuts_at(models, few, True, None)
+    yield lambda: core.rates(models, Regions(rule[0], rule[1] + 2), None, True)
+    yield lambda: core.share_intervals(models, np.ones((2, 2)), ones, 2)
+    known = Knowledge(tables[0], ones < 0, ones < 0, None, np.ones((3, 6), bool), [bytes(8)] * 3)
+    yield lambda: core.cut_intervals(models, known, 2)
     yield lambda: core.regions((*tables[:3], np.ones((2, 2))), *rule)
     yield lambda: core.regions(tables, *(array[:2] for array in rule))
     yield lambda: core.classify(*rule, Operand(ones), each + 1, np.empty(3, np.intp))

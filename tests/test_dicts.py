@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from cgbthresh import Classes, Fit, fit, fit_mixture
+from cgbthresh import Classes, fit, fit_mixture
 
 
 def through_json(model):
@@ -27,7 +27,7 @@ def mixture():
 def test_a_fit_comes_back_whole():
     model = mixture()
     back = through_json(model)
-    assert (type(back), repr(back)) == (Fit, repr(model))
+    assert (type(back), repr(back)) == (type(model), repr(model))
     for member in ("interval", "prior_interval", "confusion"):
         assert_array_equal(getattr(back, member)(), getattr(model, member)())
     assert_array_equal(back.regions().edges, model.regions().edges)
@@ -50,7 +50,7 @@ def check_labels(labels):
 def test_labels_of_python_and_numpy():
     noon = datetime.datetime(2024, 3, 1, 12, 0, 0, 5)
     times = [noon, noon.replace(tzinfo=datetime.UTC), noon.date(), noon.time()]
-    times += [datetime.timedelta(-1, 3), np.datetime64("2020-01", "ns"), np.timedelta64(3, "ns")]
+    times += [datetime.timedelta(-1, 3), np.datetime64(3, "ns"), np.timedelta64(3, "ns")]
     others = [None, True, 2.0, 2**70, "nan", np.nan, b"\xff", ("a", (1, 2.5))]
     for labels in (["a", "bc"], [b"a", b"b"], [1, 2**62 + 1], [0.5, np.inf], [False, True]):
         check_labels(labels)
@@ -100,7 +100,7 @@ def test_any_damage_is_refused(change):
 
 def test_what_is_not_ours_or_is_later():
     data = Classes([0, 1], 1).to_dict()
-    with pytest.raises(ValueError, match="version 99, from a later cgbthresh"):
+    with pytest.raises(ValueError, match="format 99 by a later cgbthresh"):
         Classes.from_dict(data | {"version": 99})
     with pytest.raises(ValueError, match="not from to_dict"):
         Classes.from_dict({"mu": [0, 1]})

@@ -38,8 +38,10 @@ def test_auc():
 
 def test_threshold_at():
     ill, well = stats.norm(3, 2), stats.norm(0, 1)
-    assert ILL_FIRST.threshold_at(specificity=0.95) == pytest.approx(well.ppf(0.95))
-    assert_allclose(ILL_FIRST.threshold_at(sensitivity=[0.9, np.nan]), [ill.isf(0.9), np.nan])
+    assert ILL_FIRST.threshold_at(specificity=0.95, positive="ill") == pytest.approx(well.ppf(0.95))
+    assert_allclose(
+        ILL_FIRST.threshold_at(sensitivity=[0.9, np.nan], positive="ill"), [ill.isf(0.9), np.nan]
+    )
     assert ILL_FIRST.threshold_at(specificity=0.9, positive="well") == pytest.approx(ill.isf(0.9))
     assert ILL_FIRST.threshold_at(sensitivity=0.9, positive="well") == pytest.approx(well.ppf(0.9))
     logs = Classes([0, 3], 0.5, transform="log")
@@ -125,7 +127,7 @@ def test_evaluate_pairs_rows_by_label_and_takes_any_axes():
     cube = table.to_numpy().reshape(20, 10, 3).swapaxes(1, 2)
     assert_array_equal(model.evaluate(cube, y, axis=(0, 2)).counts, wanted)
     assert_array_equal(
-        model[0].evaluate(cube[:, 0], y.reshape(20, 10), axis=None).counts, wanted[0]
+        model["a"].evaluate(cube[:, 0], y.reshape(20, 10), axis=None).counts, wanted[0]
     )
     cuts = model["a"].evaluate(table.a, y, at=[0, 1, 2])
     assert_array_equal(cuts.counts[2], model["a"].evaluate(table.a, y, at=2).counts)
@@ -198,20 +200,18 @@ def test_prior_intervals_cover(mu, share, options):
 def test_prior_intervals_that_are_unknown():
     x, _ = draw(ILL_FIRST, 500)
     assert np.isnan(fit_mixture([x, 0 * x], axis=1, invalid="nan").prior_interval())[:, 1].all()
-    with pytest.warns(UserWarning, match="shares"):
-        assert np.isnan(fit_mixture(x, weights=np.full(500, 0.002)).prior_interval()).all()
 
 
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda m: Classes([0, 1, 2], 1).auc, "auc is for two classes, but there are 3"),
+        (lambda m: Classes([0, 1, 2], 1).auc, "there are 3 classes, not two, which auc needs"),
         (lambda m: m.threshold_at(), "either specificity or sensitivity"),
         (lambda m: m.threshold_at(specificity=[0.5, 95]), "specificity[1] is 95 and must be"),
         (lambda m: m.threshold_at(sensitivity=0.9, positive="sick"), "are ['ill', 'well']"),
         (lambda m: m.grey_zone(0.1), "certainty is 0.1 and must be at least 0.5"),
         (lambda m: m.evaluate([1, 2], ["ill", "sick"]), "y has the label 'sick'"),
-        (lambda m: m.evaluate([1, 2], ["ill"]), "y has shape (1,), but needs a label for each"),
+        (lambda m: m.evaluate([1, 2], ["ill"]), "y has 1 samples, but x, of shape (2,), has 2"),
         (lambda m: m.evaluate([1], ["ill"], level=95), "level is 95"),
     ],
 )
@@ -228,12 +228,3 @@ def test_the_error_in_a_table_is_that_of_the_confusion(n_classes):
     model = fit(rng.normal(mu[:, y], sigma[:, y]), y, axis=1)
     missed = (model.confusion() * (1 - np.eye(n_classes))).sum(axis=-1)
     assert_allclose(model.to_frame().error, (model.prior * missed).sum(axis=-1), rtol=1e-10)
-
-
-def test_threshold_at_warns_where_true_is_not_the_positive_class():
-    model = Classes([3, 0], 1, labels=[False, True])
-    with pytest.warns(UserWarning, match="True has the smaller mean"):
-        assert model.threshold_at(specificity=0.95) == pytest.approx(1.644854)
-    assert model.threshold_at(specificity=0.95, positive=True) == pytest.approx(3 - 1.644854)
-    for labels in [True, False], [0, 1]:  # no warning, which would be an error here
-        Classes([3, 0], 1, labels=labels).threshold_at(specificity=0.95)

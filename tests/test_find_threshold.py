@@ -213,7 +213,7 @@ def test_two_point_masses_with_a_few_samples_between_are_separated():
 def test_one_class_is_not_separated(kind):
     rng = np.random.default_rng(0)
     table = padded([ONE_CLASS[kind](rng, n) for n in [60, 400, 3000] * 6 + [30_000] * 2])
-    with pytest.warns(UserWarning, match="of 20 problems are not separated") as caught:
+    with pytest.warns(UserWarning, match="not separated.* of 20 problems") as caught:
         split = find_threshold(table, axis=1)
     assert (len(caught), split.separated.sum() <= 2) == (1, True)
     assert (np.nanmin(table, axis=1) <= split.threshold).all()
@@ -256,7 +256,8 @@ def test_where_no_gaussians_fit_the_model_describes_the_sides_of_the_middle_of_a
     name, cofactor = (model.transform, 1) if np.ndim(model.transform) == 0 else model.transform
     scale = {None: np.positive, "sqrt": np.sqrt, "log": np.log, "asinh": np.arcsinh}[name]
     np.testing.assert_allclose(model.mu, [scale(side / cofactor).mean() for side in sides], 1e-9)
-    assert model.posterior(threshold) == pytest.approx([0.5, 0.5])
+    np.testing.assert_allclose(model.sigma, [scale(side / cofactor).std() for side in sides], 1e-9)
+    assert not model.gaussian
 
 
 def test_the_confidence_holds():
@@ -385,16 +386,11 @@ def test_counted_integers_give_the_cut_of_sorted_floats(dtype):
     np.testing.assert_allclose(find_threshold(tiles, axis=(1, 2)).threshold, expected, rtol=1e-12)
 
 
-def test_weights_are_frequencies_or_shares(x):
+def test_weights_are_frequencies(x):
     values, frequencies = np.unique(x.round(1), return_counts=True)
     expected = find_threshold(x.round(1))
     found = find_threshold(values, weights=frequencies)
     assert (found[:2], found.model.bic) == (expected[:2], expected.model.bic)
-    for total in (1, 10):  # shares, and densities
-        with pytest.warns(UserWarning, match="shares or densities"):
-            found = find_threshold(values, weights=frequencies * total / len(x))
-        assert (found.threshold, found.separated) == (pytest.approx(expected.threshold, 1e-3), True)
-        assert np.isnan([found.model.bic, *found.model.interval()]).all()
 
 
 def test_what_is_stored_beyond_a_limit_changes_nothing(x):
@@ -423,9 +419,9 @@ def test_a_class_that_is_mostly_clipped_keeps_its_gaussian(sign, limit):
 @pytest.mark.usefixtures("backend")
 def test_the_least_and_the_greatest_floats_get_an_answer():
     largest = np.finfo(float).max
-    for x, weights in ([-largest, 0, 5e-324, largest], None), ([1, 2, 9], [1e-322] * 3):
+    for x, weights in ([-largest, 0, 5e-324, largest], [1] * 4), ([1, 2, 9], [1e-322] * 3):
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            split = find_threshold(x, weights=weights)
+            split = find_threshold(x, weights=weights, weights_are="survey")
         assert x[0] <= split.threshold < x[-1]
         assert 0 <= split.confidence < 0.9
 
@@ -433,15 +429,11 @@ def test_the_least_and_the_greatest_floats_get_an_answer():
 @pytest.mark.usefixtures("backend")
 @pytest.mark.parametrize("value", [0, 3.3, -7, 1 - 2**-53, 5e-324, -np.finfo(float).max])
 def test_constant_data_give_their_value(value, x):
-    with pytest.warns(UserWarning, match=r"1 of 2 problems.*The first is x\[0, :\]"):
+    with pytest.warns(UserWarning, match=r"x\[0, :\] is not separated.* 1 of 2 problems"):
         split = find_threshold(np.stack([np.full_like(x, value), x]), axis=1)
     assert (split.threshold[0], split.separated.tolist()) == (value, [False, True])
     with np.errstate(over="ignore"):
         assert split.model[0].classify(value) == 0
-
-
-def test_the_classes_of_constant_data_cannot_be_told_apart():
-    assert quietly(np.full(50, 3.3)).model.auc == pytest.approx(0.5, abs=1e-5)
 
 
 @pytest.mark.usefixtures("backend")
@@ -477,7 +469,7 @@ def test_neighbouring_floats_are_parted(lower):
 
 
 def test_a_weight_that_the_total_loses():
-    assert 0 < quietly([0, 1], weights=[5, 1e-30]).threshold < 1
+    assert 0 < quietly([0, 1], weights=[5, 1e-30], weights_are="counts").threshold < 1
 
 
 def test_an_invalid_problem_is_named_or_stops_no_other(x):
@@ -487,14 +479,6 @@ def test_an_invalid_problem_is_named_or_stops_no_other(x):
     split = find_threshold(table, axis=0, invalid="nan")
     np.testing.assert_allclose(split.threshold, [find_threshold(x).threshold, np.nan])
     assert find_threshold(np.zeros((0, 5)), axis=1).threshold.shape == (0,)
-
-
-def test_a_colour_image_passed_whole_warns(x):
-    image = np.stack([x, x, x], axis=1).reshape(40, 50, 3)
-    with pytest.warns(UserWarning, match="colour image"):
-        pooled = find_threshold(image).threshold
-    assert pooled == find_threshold(image, axis=(0, 1, 2)).threshold
-    assert find_threshold(image, axis=(0, 1)).threshold.shape == (3,)
 
 
 def test_progress(x, capsys):

@@ -31,8 +31,11 @@ def test_agrees_with_gaussian_nb(name):
     x, y = getattr(pytest.importorskip("sklearn.datasets"), name)(return_X_y=True)
     from sklearn.naive_bayes import GaussianNB
 
-    for weights in (None, np.random.default_rng(0).random(len(y))):
-        model, peer = fit(x, y, weights=weights), GaussianNB(var_smoothing=0).fit(x, y, weights)
+    for weights in (np.ones(len(y)), np.random.default_rng(0).random(len(y))):
+        model, peer = (
+            fit(x, y, weights=weights, weights_are="counts"),
+            GaussianNB(var_smoothing=0).fit(x, y, weights),
+        )
         assert_allclose(model.mu, peer.theta_.T, rtol=1e-13)
         assert_allclose(model.sigma**2, peer.var_.T, rtol=1e-12)
         assert_allclose(model.prior[3], peer.class_prior_, rtol=1e-13)
@@ -177,7 +180,7 @@ def test_labelled_arguments_are_never_paired_by_position():
     for prior in ({1: share, 0: 1}, pd.DataFrame({1: share, 0: 1})):
         assert_allclose(model.replace(prior=prior).prior[:, 1], [1 / 2, 2 / 3, 3 / 4])
     assert_array_equal(model.confusion(at=share), model.confusion(at=[1, 2, 3]))
-    assert_array_equal(model[None].classify(frame[["c", "b", "a"]])[:, 0], model.classify(x))
+    assert_array_equal(model[None].classify(frame[["c", "b", "a"]]), model.classify(x))
 
 
 @pytest.mark.parametrize(
@@ -189,7 +192,7 @@ def test_labelled_arguments_are_never_paired_by_position():
         [datetime(2020, 1, day) for day in (3, 1, 2)],
     ],
 )
-def test_columns_are_picked_by_any_name_that_is_no_position(names):
+def test_columns_are_picked_by_any_name(names):
     pd = pytest.importorskip("pandas")
     x, y = labelled((30, 3))
     frame, mu = pd.DataFrame(x, columns=pd.Index(names)), by_class(np.mean, x, y)
@@ -200,10 +203,10 @@ def test_columns_are_picked_by_any_name_that_is_no_position(names):
     mask = pd.Series([True, False, False], frame.columns[::-1])
     assert_allclose(model[mask].mu, mu[2:])
     assert_allclose(model[mask.to_numpy()].mu, mu[:1])
-    assert_allclose(model[[1, 1]][pd.Series([True, False], frame.columns[[1, 1]])].mu, mu[1:2])
+    assert_allclose(model.iloc[[1, 1]][pd.Series([True, False], frame.columns[[1, 1]])].mu, mu[1:2])
     classes = model.classify(frame)
     pd.testing.assert_index_equal(classes.columns, frame.columns)
-    pd.testing.assert_series_equal(model[1].classify(frame), classes[names[1]])
+    pd.testing.assert_series_equal(model.iloc[1].classify(frame), classes[names[1]])
 
 
 def test_labels_keep_every_digit():
@@ -241,7 +244,7 @@ def test_nulls_among_arrow_and_polars_labels():
         (lambda: fit(np.multiply(X, 1e200), Y), "rescale"),
         (
             lambda: fit(X, Y, weights=np.c_[X, np.subtract(X, 2)]),
-            "column 1 of x: weights[0, 1] is -1",
+            "weights[0, 1] is -1",
         ),
         (lambda: fit(X, Y, axis=1), "axis"),
         (lambda: fit(X, Y, axis=()), "axis is empty"),

@@ -149,7 +149,7 @@ def test_intervals_cover_with_censoring(equal_sigma):
 def test_censoring_alone_does_not_make_classes_distinct():
     x = np.random.default_rng(0).normal(size=(300, 400))
     model = fit(x, np.arange(300) % 2, limits=(1, None))
-    assert model._arrays["distinct"].mean() < 0.02
+    assert model.separated.mean() < 0.02
     assert fit(*two_classes(), limits=(1, None)).separated
 
 
@@ -180,32 +180,3 @@ def test_errors_name_the_column(sample, options, message):
     model = fit(x, y, invalid="nan", **options)
     assert_array_equal(np.isnan(model.threshold), [False, True])
     assert_array_equal(np.isnan(model.interval().lower), [False, True])
-
-
-@pytest.mark.parametrize("transform", [None, "log"])
-@pytest.mark.parametrize("unit", [1e-4, 1, 1e4])
-@pytest.mark.parametrize("form", ["shares", "percentages", "density", "each a density"])
-def test_weights_that_are_not_frequencies(form, unit, transform):
-    x, y = two_classes(3000)
-    edges = np.linspace(1, 21, 41) * unit
-    counts = np.array([np.histogram((x[y == c] + 9) * unit, edges)[0] for c in (0, 1)])
-    centres, labels = np.tile(edges[1:] - unit / 4, 2), np.repeat([0, 1], 40)
-    weights = {
-        "shares": counts / 3000,
-        "percentages": counts / 30,
-        "density": counts / 3000 / (unit / 2),
-        "each a density": counts / [[2000], [1000]] / (unit / 2),
-    }[form].ravel()
-    expected = fit(centres, labels, weights=counts.ravel(), transform=transform)
-    with pytest.warns(UserWarning, match="shares or densities") as caught:
-        model = fit(centres, labels, weights=weights, transform=transform, ddof=1)
-    assert len(caught) == 1
-    assert_allclose([model.mu, model.sigma], [expected.mu, expected.sigma])
-    assert model.separated
-    assert np.isnan([model.bic, *model.interval()]).all()
-
-
-def test_posteriors_are_frequencies():
-    rng = np.random.default_rng(0)
-    x, weights = rng.normal(size=200), rng.dirichlet(np.ones(6), 200).T
-    assert np.isfinite(fit(np.tile(x, 6), np.repeat(range(6), 200), weights=weights.ravel()).bic)

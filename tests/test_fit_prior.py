@@ -112,7 +112,7 @@ def test_a_batch_of_models_meets_its_groups_by_name():
     for model in find_threshold(x, by=keys).model, fit_mixture(x, by=keys):
         found = model.fit_prior(x[:800], by=keys[:800])
         for key in 1, 3:
-            assert found[key].n.tolist() == model[key].fit_prior(x[keys == key]).n.tolist()
+            np.testing.assert_array_equal(found[key].n, model[key].fit_prior(x[keys == key]).n)
         with pytest.raises(ValueError, match="the model lacks the group 4"):
             model.fit_prior(x, by=keys + 1)
 
@@ -121,7 +121,9 @@ def test_a_batch_of_models_meets_its_groups_by_name():
 @mpmath.workdps(30)
 def test_a_histogram_gives_the_priors_of_its_bins():
     masses = np.diff([[mpmath.ncdf(e, mu, 9) for e in (-np.inf, 10, 20, np.inf)] for mu in (0, 25)])
-    sketch = Sketch.from_histogram([700, 300] @ masses.astype(float), [-np.inf, 10, 20, np.inf])
+    sketch = Sketch.from_histogram(
+        [700, 300] @ masses.astype(float), [-np.inf, 10, 20, np.inf], weights_are="counts"
+    )
     np.testing.assert_allclose(Classes([0, 25], 9).fit_prior(sketch).n, [700, 300], 1e-6)
 
 
@@ -129,7 +131,7 @@ def test_a_histogram_gives_the_priors_of_its_bins():
 def test_missing_and_bad_input():
     models = Classes([[0, 5], [0, np.nan]], 1)
     assert np.isnan(models.fit_prior([[0, 5]] * 2, axis=1).prior[:, 0]).tolist() == [False, True]
-    with pytest.raises(ValueError, match=r"the model has a batch of shape \(2,\)"):
+    with pytest.raises(ValueError, match=r"the model has shape \(2,\)"):
         models.fit_prior([0, 5])
     with pytest.raises(ValueError, match="it has no samples"):
         models[0].fit_prior([np.nan])

@@ -80,7 +80,7 @@ def test_while_a_sketch_takes_in_samples():
 def test_while_a_fit_is_being_imported():
     run("""
         call = lambda: cg.fit_mixture(x).separated
-        stopped_in(lambda frame: frame.f_globals["__name__"].endswith("_fitting.driver"), call)
+        stopped_in(lambda frame: frame.f_globals["__name__"].endswith("_batches.run"), call)
         in_child(call)
     """)
 
@@ -100,11 +100,12 @@ def test_every_late_import_holds_back_a_fork(name):
             cg.fit(x, y, transform="sqrt"),
             cg.find_threshold([x, np.exp(x)], axis=1, controls=(x[y == 0], None)).model,
             cg.fit_mixture(cg.Sketch.from_histogram(*np.histogram(x, 20))),
-            cg.Classes([20, 26], 1).fit_prior(x, weights=x),
+            cg.Classes([20, 26], 1).fit_prior(x, weights=x, weights_are='survey'),
             cg.fit(x, y.astype(str), by=keys),
         ):
             model.interval(), model.prior_interval(), model.confusion(), model.auc
             cg.Classes.from_dict(model.to_dict()).posterior(1)
+        cg.fit(x, y).evaluate(x, y)
         cg.choose_classes(x, 2), cg.threshold_minimum_error(x)
     """
     assert run(code, CGBTHRESH_BACKEND=name).stdout.split() == []

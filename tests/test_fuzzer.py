@@ -24,35 +24,38 @@ def test_seeds_that_have_failed(seed):
     fuzzer.run(seed)  # which asserts what must hold
 
 
-@pytest.mark.parametrize("counts", [[1000, 5e-324], [5e-324, 1000], [5e-324] * 2], ids=str)
+@pytest.mark.parametrize("counts", [[1000, 5e-324], [5e-324, 1000]], ids=str)
 @pytest.mark.parametrize("edges", [[0, 1, 5], [0, 4, 5]], ids=str)
 def test_the_least_count_is_no_class(counts, edges):
-    cut, separated, model = find_threshold(Sketch.from_histogram(counts, edges))
+    cut, separated, model = find_threshold(
+        Sketch.from_histogram(counts, edges, weights_are="counts")
+    )
     assert edges[0] < cut < edges[-1]
     assert not separated
     assert model.prior.sum() == pytest.approx(1)
 
 
 def test_the_least_weights_give_the_cut_of_any_others():
-    cut, separated, model = find_threshold([1e300], weights=[5e-324])
-    assert (cut, separated, *model.prior) == (1e300, False, 0.5, 0.5)
+    cut, separated, model = find_threshold([1e300], weights=[5e-324], weights_are="survey")
+    assert (cut, separated, *model.prior) == (1e300, False, 1, 0)
     x = np.random.default_rng(0).normal(np.arange(400) % 2 * 8)
-    split = find_threshold(x, weights=np.full(400, 5e-324))
+    split = find_threshold(x, weights=np.full(400, 5e-324), weights_are="survey")
     assert split.threshold == pytest.approx(find_threshold(x).threshold)
     assert split.separated
 
 
-def test_the_other_fits_refuse_weights_that_would_cost_them_their_digits():
+def test_the_fits_refuse_counts_that_would_cost_them_their_digits():
     x, least = np.array([1.0, 2, 4, 11, 12, 15]), np.full(6, 1e-322)
     for call in (
-        lambda: fit(x, x > 5, weights=least),
-        lambda: choose_classes(x, weights=least),
-        lambda: Classes([2, 12], 1).fit_prior(x, weights=least),
+        lambda: fit(x, x > 5, weights=least, weights_are="counts"),
+        lambda: choose_classes(x, weights=least, weights_are="counts"),
+        lambda: find_threshold(x, weights=least, weights_are="counts"),
+        lambda: Classes([2, 12], 1).fit_prior(x, weights=least, weights_are="counts"),
     ):
         with pytest.raises(ValueError, match="weighs under 1e-303 in all, so multiply"):
             call()
     with pytest.raises(ValueError, match="variance beyond the range of float64"):
-        fit(x * 1e-15, x > 5, weights=np.full(6, 1e-292))
+        fit(x * 1e-15, x > 5, weights=np.full(6, 1e-292), weights_are="counts")
 
 
 def test_a_mixture_may_span_all_the_floats():

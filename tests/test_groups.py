@@ -53,7 +53,7 @@ def test_each_group_is_fitted_as_if_alone(call, columns, weighted):
     for position, key in enumerate(PLATES):
         own = plate == key
         assert_same(model[key], call(x[own], y[own], weights=weights[own] if weighted else None))
-        assert_array_equal(model[key].mu, model[position].mu)
+        assert_array_equal(model[key].mu, model.iloc[position].mu)
 
 
 @pytest.mark.usefixtures("backend")
@@ -126,7 +126,6 @@ def test_an_integer_is_a_key_where_the_keys_are_numbers(kind):
         model[3, 1],
         model[None][0, 3, 1],
         model[:, 1][..., 3],
-        model[[[3, 1], [3, 1]], 1][0, 3],
     ):
         assert_same(one, expected["c", 1])
     assert_same(model[1:3], expected[["b", "c"]])
@@ -144,7 +143,7 @@ def test_integers_are_the_parts_of_a_key_and_so_is_a_boolean():
     assert_same(model[2, 0], expected["c"])
     assert_same(model[2, 0, 1], expected["c", 1])
     assert_same(model[[(2, 0), (1, 1)], 1], expected[["c", "b"], 1])
-    with pytest.raises(KeyError, match="lacks the group 2"):
+    with pytest.raises(KeyError, match=r"lacks the group \(2,\); .iloc goes by position"):
         model[2]
     assert_same(fit(x, y, by=plate == "b")[True], expected["b"])
 
@@ -180,7 +179,7 @@ def test_a_column_of_cuts_is_never_read_as_a_row():
     cuts = np.array([13.0, 26, 39, 52])
     expected = x > cuts[np.searchsorted(PLATES, plate), None]
     narrow, square = fit(x[:, :2], y, by=plate), fit(x, y, by=plate)
-    assert_array_equal(narrow.classify(x[:, :2], by=plate, at=cuts[:, None]), expected[:, :2])
+    assert_array_equal(narrow.classify(x[:, :2], by=plate, at=cuts[:, None, None]), expected[:, :2])
     assert_array_equal(square.classify(x, by=plate, at=cuts[:, None, None]), expected)
     with pytest.raises(ValueError, match="two ways"):
         square.classify(x, by=plate, at=cuts[:, None])
@@ -194,7 +193,7 @@ def test_several_keys():
         model = Classes.from_dict(json.loads(json.dumps(fit(x, y, by=by).to_dict())))
         own = (plate == "b") & (half == 1).filled(False)
         assert_same(model["b", 1], fit(x[own], y[own]))
-        assert_same(model[3], model["b", 1])
+        assert_same(model.iloc[3], model["b", 1])
         assert model.n.sum() == len(x) - 10
         assert_array_equal(model.classify(x, by=by) < 0, half.mask)
     with pytest.raises(ValueError, match="as many keys as each group has, 2, not 1"):
@@ -215,13 +214,15 @@ def test_the_regions_of_an_image():
 
 
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
-@pytest.mark.parametrize("fault", ["no samples", "a weight is negative"])
+@pytest.mark.parametrize(
+    "fault", ["group 'b' of column 1 of x: .*no samples", "is -inf and must be"]
+)
 def test_a_bad_group_is_named_or_nan(call, fault):
     (x, y, plate), weights = long_table((2,)), np.ones((1000, 2))
-    (x if fault == "no samples" else weights)[plate == "b", 1] = (
-        -np.inf if "weight" in fault else np.nan
+    (x if "no samples" in fault else weights)[plate == "b", 1] = (
+        np.nan if "no samples" in fault else -np.inf
     )
-    with pytest.raises(ValueError, match=f"cannot fit group 'b' of column 1 of x: .*{fault}"):
+    with pytest.raises(ValueError, match=fault):
         call(x, y, by=plate, weights=weights)
     model = call(x, y, by=plate, weights=weights, invalid="nan")
     assert np.argwhere(np.isnan(model.threshold)).tolist() == [[1, 1]]
@@ -254,9 +255,9 @@ def test_bad_keys(by, error, message):
 def test_only_a_model_of_groups_takes_keys():
     x, y, plate = long_table((4,))
     model = fit(x, y, by=plate)
-    with pytest.raises(ValueError, match="by= gives each sample to its own group"):
+    with pytest.raises(ValueError, match="by= to give each sample to its own group"):
         model.classify(x)
-    for other in (fit(x, y), model["a"], model[None], model[[0, 0]]):
+    for other in (fit(x, y), model["a"], model[None], model.iloc[[0, 0]]):
         with pytest.raises(ValueError, match="by needs"):
             other.classify(x, by=plate)
 
@@ -284,10 +285,10 @@ def test_choose_classes():
     assert_allclose(found.bic, [choose_classes(x[plate == key], 3).bic for key in PLATES])
 
 
-def test_evaluate_warns_where_by_was_forgotten():
+def test_evaluate_refuses_where_by_was_forgotten():
     x, y, plate = long_table()
     model = fit(x, y, by=plate)
-    with pytest.warns(UserWarning, match="by is None"):
-        found = model.evaluate(x, y)
-    assert_array_equal(found.counts, model.evaluate(x[:, None], y).counts)
+    with pytest.raises(ValueError, match="this is a fit of groups"):
+        model.evaluate(x, y)
+    found = model.evaluate(x, y, axis=0)
     assert_array_equal(found.counts[1], model["b"].evaluate(x, y).counts)

@@ -148,6 +148,6 @@ def test_a_hot_pixel_warns_although_it_leaves_floats_few_bins(hot):
 def test_the_warning_counts_the_tiles(chunks):
     tiles = np.array([picture((200, 200)), *marginal_images().values()], np.uint8)
     tiles = pytest.importorskip("dask.array").from_array(tiles, chunks) if chunks else tiles
-    with pytest.warns(UserWarning, match=r"4 of 5 thresholds, first \[1\]") as caught:
+    with pytest.warns(UserWarning, match=r"image\[1, :, :\] has .* 4 of 5 problems") as caught:
         threshold_minimum_error(tiles, axis=(1, 2))
     assert len(caught) == 1

@@ -107,10 +107,8 @@ def test_histograms_weights_and_missing_samples():
     expected = fit_mixture(x).threshold
     centres, counts = np.unique(x, return_counts=True)
     assert fit_mixture(centres, weights=counts).threshold == pytest.approx(expected, 1e-9)
-    with pytest.warns(UserWarning, match="shares"):
-        assert fit_mixture(centres, weights=counts / 2000).threshold == pytest.approx(
-            expected, 1e-9
-        )
+    fractions = fit_mixture(centres, weights=counts / 3, weights_are="counts")
+    assert fractions.threshold == pytest.approx(expected, 1e-9)
     both = fit_mixture(centres, weights=[counts, 4 * counts], axis=1)
     assert_allclose(
         np.diff(both.interval(), axis=0)[0] * [1, 2], np.diff(both[0].interval())[0], 0.02
@@ -148,10 +146,12 @@ def test_no_class_collapses_on_a_tie_amid_another():
 @pytest.mark.parametrize("light", [0.1, 1e-30])
 def test_one_light_sample_does_not_make_an_outlier_a_class(light):
     x, weights = draw(200, mu=(0, 8)), [light] + [1] * 200
-    expected = fit_mixture(x, weights=weights[:-1]).threshold
-    assert fit_mixture([*x, 1e4], weights=weights, trim=True).threshold == pytest.approx(expected)
+    expected = fit_mixture(x, weights=weights[:-1], weights_are="counts").threshold
+    assert fit_mixture(
+        [*x, 1e4], weights=weights, weights_are="counts", trim=True
+    ).threshold == pytest.approx(expected)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        model = fit_mixture([*x, 60], weights=weights)
+        model = fit_mixture([*x, 60], weights=weights, weights_are="counts")
     assert not model.converged or model.n.min() > 1.5
 
 
@@ -169,7 +169,7 @@ def test_eight_uneven_levels():
 def test_a_wild_outlier(n):
     x = draw(n, mu=(0, 8))
     assert fit_mixture([*x, 1e9], trim=True).threshold == pytest.approx(fit_mixture(x).threshold)
-    with pytest.warns(RuntimeWarning, match="2 of 3 mixture fits.*trim=True") as caught:
+    with pytest.warns(RuntimeWarning, match="did not converge.*trim=True.* 2 of 3 problems") as caught:
         model = fit_mixture([[*x, 1e9], [*x, 0], [*x, -1e300]], axis=1)
     assert len(caught) == 1
     assert_array_equal([model.converged, model.separated], [[False, True, False]] * 2)

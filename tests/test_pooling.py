@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import any_magnitude
 
-from cgbthresh import _backend, info
-from cgbthresh._types import LONG_PROBLEM, POOLED_ROOM, SKETCH_SIZE, Operand, Parts, Ragged
+from cgbthresh import _backend
+from cgbthresh._types import LONG_PROBLEM, POOLED_ROOM, SKETCH_SIZE, Operand, Pooling, Ragged
 
 pytestmark = pytest.mark.usefixtures("backend")
 LIMITS = np.finfo(float)
@@ -43,8 +43,8 @@ def sketch(x, weights=None, size=None):
         None,
         np.array([0, len(x)], np.intp),
     )
-    parts = size and Parts(*np.array([[0], [0], [1], [size]], np.intp))
-    return _backend.active.sketch(samples, None, parts, 1)
+    pooling = Pooling.ALWAYS if size else Pooling.NEVER
+    return _backend.active.sketch(samples, None, pooling, size or SKETCH_SIZE, 1)
 
 
 def assert_is_exact(found, x, weights):
@@ -52,11 +52,10 @@ def assert_is_exact(found, x, weights):
     values, places = np.unique(x[counted].astype(float), return_inverse=True)
     assert_array_equal(found.values, values)
     assert_array_equal(found.weights, np.bincount(places, weights[counted]))
-    assert (found.lengths, found.n_samples, found.is_pooled) == (len(values), counted.sum(), False)
+    assert (found.lengths, found.is_pooled) == (len(values), False)
     with np.errstate(over="ignore"):
         assert found.step == np.diff(values).min(initial=np.inf)
     assert found.are_whole == (values == values.round()).all()
-    assert found.has_fractions == (weights[counted] % 1).any()
 
 
 @pytest.mark.parametrize("name", AWKWARD)
@@ -78,7 +77,6 @@ def test_a_long_sketch_keeps_the_weight_and_the_order(name):
     assert (found.values[1:] > found.values[:-1]).all()
     assert (found.weights > 0).all()
     assert exact[0] <= found.values[0] <= found.values[-1] <= exact[-1]
-    assert found.n_samples == len(exact)
     assert_allclose(found.weights.sum(), len(exact), rtol=1e-12)
     ranks = exact.searchsorted(found.values, "right")
     assert_allclose(found.weights.cumsum() / len(exact), ranks / len(exact), atol=0.01)
@@ -96,15 +94,9 @@ def test_pooling_begins_where_its_room_ends():
 
 
 @pytest.mark.parametrize("n", [LONG_PROBLEM, LONG_PROBLEM + 1])
-def test_the_core_pools_a_long_histogram_as_python_would(n):
-    """It has its own copies of LONG_PROBLEM and SKETCH_SIZE. Other pooling changes some bits."""
-    if info()["backend"] == "numpy":
-        pytest.skip("the fallback has no copies")
-    r = np.random.default_rng(0)
-    x = r.normal(6 * (r.random(n) < 0.3))
-    whole, pooled = (
-        _backend.active.fit_mixtures(each, None, None, None, 2, False, False, 1)
-        for each in (sketch(x), sketch(x, np.ones(n), SKETCH_SIZE))
-    )
-    assert_allclose(whole["mu"], pooled["mu"], atol=1e-7)
-    assert all((whole[name] == pooled[name]).all() for name in whole) == (n > LONG_PROBLEM)
+def test_only_a_long_problem_is_pooled(n):
+    """The core has its own copy of LONG_PROBLEM."""
+    x = np.random.default_rng(0).normal(size=n)
+    samples = Ragged(Operand(x), None, None, np.array([0, n], np.intp))
+    found = _backend.active.sketch(samples, None, Pooling.IF_LONG, SKETCH_SIZE, 1)
+    assert found.is_pooled == (n > LONG_PROBLEM)

@@ -131,6 +131,7 @@ def test_every_route_equals_the_plain_call(function, kind, seed):
         x ^= rng.random(x.shape) < 0.1
     whole = np.tile(rng.integers(0, 4, N_SAMPLES), (N_PROBLEMS, 1))
     samples = Samples(x, y, [None, whole, whole * 0.75][sum(place) % 3])
+    options["weights_are"] = "counts" if sum(place) % 3 == 2 else None
     if function == "find_threshold":
         options.pop("transform", None)
     elif function == "choose_classes":

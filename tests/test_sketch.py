@@ -97,8 +97,8 @@ def test_a_sketch_pickles_with_its_format():
     for copy in map(pickle.loads, (pickle.dumps(sketch), stored)):
         assert fit_mixture(copy + sketch).mu.tolist() == fit_mixture(sketch + sketch).mu.tolist()
     assert repr(pickle.loads(pickle.dumps(Sketch()))) == "Sketch()"
-    with pytest.raises(ValueError, match="stored in format 2 by a later cgbthresh"):
-        Sketch().__setstate__(sketch.__getstate__() | {"version": 2})
+    with pytest.raises(ValueError, match="stored in format 3 by a later cgbthresh"):
+        Sketch().__setstate__(sketch.__getstate__() | {"version": 3})
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_a_sketch_pickles_with_its_format():
     ids=["even", "uneven and open"],
 )
 def test_wide_bins_do_not_inflate_the_sigmas(edges):
-    sketch = Sketch.from_histogram(exact_counts(edges, [0, 60], 9), edges)
+    sketch = Sketch.from_histogram(exact_counts(edges, [0, 60], 9), edges, weights_are="counts")
     for model in fit_mixture(sketch), find_threshold(sketch).model:
         np.testing.assert_allclose(parameters(model), [[0.5] * 2, [0, 60], [9] * 2], atol=1e-4)
         assert model.confusion()[0, 1] == pytest.approx(4.29e-4, 1e-2)
@@ -118,7 +118,9 @@ def test_wide_bins_do_not_inflate_the_sigmas(edges):
 @pytest.mark.parametrize("first", [-np.inf, 0])
 def test_bins_on_a_scale_with_limits(first):
     logs = np.r_[-np.inf, np.arange(-2, 9.1, 0.75), np.inf]
-    sketch = Sketch.from_histogram(exact_counts(logs, [0, 6], 1), np.r_[first, np.exp(logs[1:])])
+    sketch = Sketch.from_histogram(
+        exact_counts(logs, [0, 6], 1), np.r_[first, np.exp(logs[1:])], weights_are="counts"
+    )
     for limits in None, (0.4, 700), (0.5, 500):
         model = fit_mixture(sketch, transform="log", limits=limits)
         np.testing.assert_allclose([model.mu, model.sigma], [[0, 6], [1, 1]], atol=1e-5)
@@ -153,7 +155,9 @@ def test_bins_that_widen_are_no_valley(draw, edges, size):
 
 def test_each_histogram_may_have_its_own_edges():
     edges = np.arange(-72, 133, 12) + np.array([[0], [5]])
-    sketch = Sketch.from_histogram([exact_counts(own, [0, 60], 9) for own in edges], edges)
+    sketch = Sketch.from_histogram(
+        [exact_counts(own, [0, 60], 9) for own in edges], edges, weights_are="counts"
+    )
     np.testing.assert_allclose(fit_mixture(sketch + sketch).mu, [[0, 60]] * 2, atol=1e-5)
 
 

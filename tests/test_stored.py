@@ -21,6 +21,18 @@ def load(name):
     return pickle.loads(Path(__file__).with_name(name).read_bytes())
 
 
+def assert_figures(model, figures):
+    """A model that only described two sides keeps its numbers, but no longer has intervals."""
+    for member, expected in figures.items():
+        found = getattr(model, member)
+        if callable(found):
+            found, stated = np.array(found()), np.array(model.gaussian)
+            expected = np.where(
+                stated[..., *[None] * (found.ndim - 1 - stated.ndim)], expected, np.nan
+            )
+        assert_allclose(found, expected, 1e-9, err_msg=member)
+
+
 def test_models_of_format_1():
     stored = load("format_1.pickle")
     for classes, labelled_fit, mixture in (stored, pickle.loads(pickle.dumps(stored))):
@@ -36,7 +48,7 @@ def test_fits_of_format_1_have_all_that_later_members_need():
     _, labelled_fit, mixture = load("format_1.pickle")
     fresh = fit(X, Y), cgbthresh.fit_mixture(X[:6])
     for old, new in zip((labelled_fit["age"], mixture), fresh, strict=True):
-        assert (old.transform, old.__getstate__()["version"]) == (None, 3)
+        assert (old.transform, old.__getstate__()["version"]) == (None, 4)
         converted = cgbthresh.Classes.from_dict(old.to_dict())
         assert_allclose(converted.prior_interval(), new.prior_interval(), rtol=1e-5)
 
@@ -47,9 +59,63 @@ def test_models_of_format_2_give_the_figures_that_their_release_gave(name):
     assert json.loads(text)["version"] == 2
     parsed = cgbthresh.Classes.from_dict(json.loads(text))
     for model in pickled, parsed, cgbthresh.Classes.from_dict(pickled.to_dict()):
+        assert_figures(model, figures)
+
+
+NAMES = {
+    "columns": ["od", "igg"],
+    "one column": ["igg"],
+    "groups and columns": [("a", "od"), ("a", "igg")],
+    "reversed groups": [("c", "od"), ("c", "igg")],
+    "one group": [("b", "od"), ("b", "igg")],
+    "one column of groups": [("a", "igg"), ("b", "igg")],
+    "mask across axes": [("a", "igg"), ("b", "igg")],
+    "two keys": [("a", 1), ("a", 2)],
+    "dimension": ["od", "igg"],
+    "dimension without labels": [0, 1],
+    "known priors": [("a", "od"), ("a", "igg")],
+    "broadcast": [(0, "od"), (0, "igg")],
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_models_of_format_2_keep_their_names(name):
+    pickled, text, figures = load("format_2_named.pickle")["named"][name]
+    for model in pickled, cgbthresh.Classes.from_dict(json.loads(text)):
+        assert_figures(model, figures)
+        assert np.all(model.gaussian)
+    pytest.importorskip("pandas")
+    assert pickled.to_frame().index.tolist()[:2] == NAMES[name]
+
+
+@pytest.mark.parametrize(("name", "gaussian"), [("two sides", False), ("batch", [0, 1, 0])])
+def test_a_stored_split_is_gaussian_unless_it_only_described_two_sides(name, gaussian):
+    split, figures = load("format_2_named.pickle")["splits"][name]
+    assert_array_equal(split.confidence, figures.pop("confidence"))
+    assert_figures(split.model, figures)
+    assert_array_equal(split.model.gaussian, gaussian)
+    assert_array_equal(np.isfinite(split.model.auc), gaussian)
+    assert_array_equal(split.model.classify(split.threshold + 1), np.ones_like(gaussian, int))
+
+
+@pytest.mark.parametrize("name", load("format_2_named.pickle")["sketches"])
+def test_sketches_of_format_1_give_the_fits_that_their_release_gave(name):
+    sketch, text, figures = load("format_2_named.pickle")["sketches"][name]
+    if np.isnan(figures["bic"]).any():  # relative weights, whose n was on their own scale
+        del figures["n"]
+    for each in sketch, pickle.loads(pickle.dumps(sketch)):
+        assert repr(each) == text
+        model = cgbthresh.fit_mixture(each)
         for member, expected in figures.items():
             found = getattr(model, member)
-            assert_allclose(found() if callable(found) else found, expected, 1e-9, err_msg=member)
+            assert_allclose(found() if callable(found) else found, expected, 1e-5, err_msg=member)
+
+
+def test_new_pickles_name_only_the_package():
+    old = load("format_2_named.pickle")
+    public = [getattr(cgbthresh, name) for name in cgbthresh.__all__]
+    assert all(function in public for function in old["functions"].values())
+    assert b"cgbthresh._" not in pickle.dumps((old, public, load("format_2.pickle")))
 
 
 def test_a_split_that_was_stored_without_a_confidence():
@@ -75,7 +141,7 @@ def test_columns_of_format_1_keep_their_names_however_they_were_indexed():
     assert one.classify(table).to_dict() == {0: 0, 1: 1}
     assert reversed_.to_frame().index.tolist() == ["b", "a"]
     assert_allclose(reversed_["a"].mu, fit(X, Y).mu)
-    assert_array_equal(nested.classify(table), [[[1, 0]], [[0, 1]]])
+    assert_array_equal(nested[0].classify(table), [[1, 0], [0, 1]])
 
 
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
@@ -85,22 +151,6 @@ def test_every_protocol_keeps_the_two_times_of_a_repeated_hour(protocol):
     y = [0, 0, 1, 1] * 2
     for model in (fit(x, times), fit(x, y, by=times), fit(x, y, by=[times, ["a"] * 8])):
         assert pickle.loads(pickle.dumps(model, protocol)).to_dict() == model.to_dict()
-
-
-@pytest.mark.parametrize("library", ["polars", "pyarrow"])
-def test_zoned_columns_meet_the_naive_utc_labels_that_were_stored_for_them(library):
-    pd, module = map(pytest.importorskip, ["pandas", library])
-    utc = np.array(["2024-03-01T10:00:00.000000001", "2024-03-01T11:00:00.000000001"], "M8[ns]")
-    naive, x = utc.repeat(4), [1, 2, 5, 7, 11, 12, 15, 17]
-    zoned = pd.Series(naive).dt.tz_localize("UTC").dt.tz_convert("Europe/Paris")
-    column = module.from_pandas(zoned) if library == "polars" else module.array(zoned)
-    assert fit(x, column).to_dict() == fit(x, naive).to_dict()
-    for given in (column, zoned, naive):
-        assert_array_equal(fit(x, naive).evaluate(x, given).counts, [[4, 0], [0, 4]])
-    assert_array_equal(fit(x, pd.Series(naive)).evaluate(x, column).counts, [[4, 0], [0, 4]])
-    y = [0, 0, 1, 1] * 2
-    for others in ([], [["a"] * 8]):
-        assert_array_equal(fit(x, y, by=[naive, *others]).classify(x, by=[column, *others]), y)
 
 
 def test_no_returned_array_is_the_models_own():

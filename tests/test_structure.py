@@ -1,4 +1,4 @@
-"""What holds the layers together: the backend's protocol, the operations, and the public types."""
+"""What holds the layers together: the backends, the operations, and the public types."""
 
 import re
 import subprocess
@@ -10,8 +10,7 @@ import pytest
 from processes import starts_processes
 
 import cgbthresh
-from cgbthresh import _backend
-from cgbthresh._inputs import align
+from cgbthresh import _backend, _fallback
 from cgbthresh._inputs.faults import fault_of
 from cgbthresh._operations import Operation
 from cgbthresh._types import Status
@@ -19,7 +18,7 @@ from cgbthresh._types import Status
 
 @pytest.mark.usefixtures("backend")
 def test_each_backend_has_every_primitive():
-    wanted = {name for name in vars(_backend.Backend) if name[0] != "_"}
+    wanted = set(_fallback.__all__)
     assert len(wanted) > 10
     assert wanted <= set(dir(_backend.active))
 
@@ -47,7 +46,10 @@ FAULTS = {
     Status.CONSTANT: (mixture([3] * 4), "it has no spread"),
     Status.OUTSIDE_DOMAIN: (mixture([-1.5, 2, 5, 6], transform="log"), "-1.5 is outside"),
     Status.INFINITE_WEIGHT: (mixture([1, 2, 5, 6], weights=[1e308] * 4), "weights is infinite"),
-    Status.VANISHING_WEIGHT: (mixture([1, 2, 5, 6], weights=[5e-324] * 4), "weighs under 1e-303"),
+    Status.VANISHING_WEIGHT: (
+        mixture([1, 2, 5, 6], weights=[5e-324] * 4, weights_are="counts"),
+        "weighs under 1e-303",
+    ),
     Status.TOO_FEW: (mixture([1, 2, 5]), "too few samples: 2 classes need 4"),
     Status.ONE_SAMPLE: (labelled([1]), "class 0 has too few samples: one"),
     Status.NO_FREEDOM: (labelled([1, 2], ddof=3), "class 0 has too few samples for ddof=3"),
@@ -80,8 +82,8 @@ def test_looking_up_every_name_indexes_the_names_once(monkeypatch):
     table = pytest.importorskip("pandas").DataFrame(np.arange(200).reshape(4, 50) ** 2)
     model = cgbthresh.fit(table.add_prefix("c"), [0, 0, 1, 1])
     assert "c7" in model
-    monkeypatch.setattr(align, "position_table", None)
-    monkeypatch.setattr(cgbthresh._models.indexing, "position_table", None)
+    monkeypatch.setattr(cgbthresh._inputs.labels, "position_table", None)
+    monkeypatch.setattr(cgbthresh._results.storage, "position_table", None)
     assert [model[f"c{i}"].mu[0] for i in range(50)] == model.mu[:, 0].tolist()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from cgbthresh import choose_classes, fit, fit_mixture
+from cgbthresh import choose_classes, fit_mixture
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -138,37 +138,6 @@ def test_two_classes_four_sigmas_apart_are_found(backend):
     assert fit_mixture(r.normal(4 * (r.random(shape) < 0.5)), axis=1).separated.mean() >= 0.95
 
 
-@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
-@pytest.mark.parametrize("apart", [0, 5])
-def test_relative_weights(unit, apart):
-    r = np.random.default_rng(0)
-    x = unit * r.normal(apart * (r.random(5000) < 0.4))
-    counts, edges = np.histogram(x, 60)
-    centres = (edges[1:] + edges[:-1]) / 2
-    expected = fit_mixture(centres, weights=counts, equal_sigma=True)
-    for weights in (np.histogram(x, 60, density=True)[0], counts / 5000, counts / 50):
-        with pytest.warns(UserWarning, match="shares or densities") as caught:
-            model = fit_mixture(centres, weights=weights, equal_sigma=True)
-        assert (len(caught), model.separated) == (1, apart > 0)
-        assert np.isnan([model.bic, *model.interval()]).all()
-        assert_allclose(model.mu, expected.mu, atol=1e-4 * unit)
-
-
-@pytest.mark.parametrize("decimals", [0, 15])
-def test_a_hundred_survey_weights_with_mean_one_are_not_percentages(decimals):
-    r, y = np.random.default_rng(0), np.arange(100) % 2
-    x, weights = r.normal(9 * y, 1.5).round(decimals), r.uniform(0.5, 1.5, 100)
-    weights /= weights.mean()
-    labelled, mixture = fit(x, y, weights=weights), fit_mixture(x, weights=weights)
-    for model in (labelled, mixture):
-        z = (x[:, None] - model.mu) / model.sigma
-        densities = model.prior * np.exp(-z * z / 2) / (model.sigma * np.sqrt(2 * np.pi))
-        own = densities[range(100), y] if model is labelled else densities.sum(axis=1)
-        assert model.bic == pytest.approx(5 * np.log(100) - 2 * weights @ np.log(own))
-        assert np.isfinite(model.interval()).all()
-    assert choose_classes(x, 2, weights=weights).bic[1, 0] == pytest.approx(mixture.bic)
-
-
 def test_padding_and_mirroring_change_no_fit():
     r = np.random.default_rng(0)
     x = r.normal(2.5 * r.integers(0, 3, (12, 100)))
@@ -207,8 +176,9 @@ def test_a_ceiling_that_the_samples_run_up_to_is_no_class(limits):
 def test_the_heavy_samples_of_a_survey_are_no_point_masses(floor):
     r = np.random.default_rng(0)
     x, weights = r.normal(5 * (r.random((8, 500)) < 0.3)), 1000 * r.lognormal(size=(8, 500))
-    model = fit_mixture(x.clip(floor), weights=weights, axis=1)
-    assert (model.n.sum(axis=1) > 0.93 * weights.sum(axis=1)).all()
+    model = fit_mixture(x.clip(floor), weights=weights, weights_are="survey", axis=1)
+    effective = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1)
+    assert (model.n.sum(axis=1) > 0.93 * effective).all()
 
 
 def test_a_few_close_samples_of_a_tiny_sample_are_no_class():
@@ -219,28 +189,3 @@ def test_a_few_close_samples_of_a_tiny_sample_are_no_class():
 def test_far_point_masses_at_both_ends_are_two_more_classes():
     x = np.c_[np.random.default_rng(0).normal(5, 0.3, (10, 100)), [[0] * 60 + [10] * 60] * 10]
     assert (choose_classes(x, 3, axis=1).n_classes == 3).sum() >= 8
-
-
-@pytest.mark.parametrize("n_missing", [1, 30])
-def test_survey_weights_are_not_percentages_when_some_samples_are_missing(n_missing):
-    r, y = np.random.default_rng(0), np.arange(100) % 2
-    x, weights = r.normal(9 * y), r.uniform(0.5, 1.5, 100)
-    weights[:n_missing] = 0
-    weights /= weights.mean()
-    assert np.isfinite([fit(x, y, weights=weights).bic, fit_mixture(x, weights=weights).bic]).all()
-
-
-@pytest.mark.parametrize("edges", [np.linspace(0.1, 30, 121), np.geomspace(0.1, 30, 121)])
-def test_about_a_hundred_bins_still_hold_percentages(edges):
-    counts, _ = np.histogram(np.exp(two(np.random.default_rng(0)) / 2.5), edges)
-    assert np.count_nonzero(counts) > 50
-    with pytest.warns(UserWarning, match="shares or densities"):
-        assert np.isnan(fit_mixture(edges[1:], weights=100 * counts / counts.sum()).bic)
-
-
-def test_the_next_problem_does_not_make_samples_pass_for_bins():
-    """The step from one row to the next equals the first within it, and the weights integrate."""
-    x, weights = np.add([0, 0.25, 3, 10], [[-10.25], [0]]), [0.9, 1.1, 0.9, 1.1]
-    alone = choose_classes(x[1], 1, weights=weights).bic
-    assert np.isfinite(alone).all()
-    assert_allclose(choose_classes(x, 1, weights=weights, axis=1).bic[1], alone)

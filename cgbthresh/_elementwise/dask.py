@@ -10,7 +10,7 @@ import numpy as np
 from .._inputs.arrays import broadcast_shape, is_python_number
 from .._inputs.dask import as_array, map_chunks
 from .._inputs.faults import Element, fault_of
-from .._inputs.labels import is_dask_table
+from .._inputs.libraries import is_dask_table
 from .._types import Shape
 from .call import Call
 

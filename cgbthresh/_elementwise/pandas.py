@@ -5,18 +5,17 @@ from typing import Any
 
 from .._inputs.arrays import as_operand, broadcast_shape
 from .._inputs.frames import joined_like, labelled, outer_join
-from .._inputs.labels import axis_labels
 from .call import Call
 
 
 def solve(call: Call) -> Sequence[Any]:
     given = call.of("pandas")
-    labels = {name: axis_labels(value) for name, value in given.items()}
+    labels = {name: value.axes for name, value in given.items()}
     operands = {name: as_operand(name, value) for name, value in call.given.items()}
     axes = []
     # Counting from the last axis puts a Series along the columns of a DataFrame.
     for axis in range(-max(map(len, labels.values())), 0):
-        indexes = {name: own[axis].keys for name, own in labels.items() if len(own) >= -axis}
+        indexes = {name: own[axis] for name, own in labels.items() if len(own) >= -axis}
         axes.append(outer_join(indexes))
         moved = [name for name, index in indexes.items() if not index.equals(axes[-1])]
         for name in moved:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy.ma  # noqa: F401  # or np.unique would import it in some fit, where a fork may strike
 
-from .classes import classify, cuts_in_units, normal_masses, posteriors, regions
+from .classes import classify, cuts_in_units, posteriors, regions
 from .elementwise import elementwise
 from .estimators import (
     choose_classes,
@@ -19,17 +19,24 @@ from .estimators import (
     fit_priors,
     minimum_error,
 )
-from .samples import bin_counts, class_moments, extents
-from .sketches import sketch
+from .figures import auc, cuts_at, rates
+from .intervals import cut_intervals
+from .neighbours import ordered_cuts
+from .samples import bin_counts, class_moments, extents, merge_sums
+from .shares import share_intervals, share_sizes
+from .sketches import merge_sketches, sketch
 from .splits import candidate_features
 
 __all__ = [
     "OPENMP",
+    "auc",
     "bin_counts",
     "candidate_features",
     "choose_classes",
     "class_moments",
     "classify",
+    "cut_intervals",
+    "cuts_at",
     "cuts_in_units",
     "default_threads",
     "elementwise",
@@ -39,10 +46,15 @@ __all__ = [
     "fit_mixtures",
     "fit_priors",
     "isa_name",
+    "merge_sketches",
+    "merge_sums",
     "minimum_error",
-    "normal_masses",
+    "ordered_cuts",
     "posteriors",
+    "rates",
     "regions",
+    "share_intervals",
+    "share_sizes",
     "shortcut",
     "sketch",
 ]
@@ -50,7 +62,7 @@ __all__ = [
 OPENMP = False
 
 
-def isa_name() -> None:
+def isa_name() -> str | None:
     return None
 
 

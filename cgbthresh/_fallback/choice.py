@@ -45,11 +45,11 @@ def _is_sound(data: Standardised, model: Array) -> bool:
     """A fit must give some mixture, but a count of classes can afford to ask more of each."""
     (prior, mu, sigma), total = model, data.summary.total
     is_alone = (abs(mu - mu[:, None]) < _FAR * (sigma + sigma[:, None])).sum(axis=0) <= 1
-    is_alone &= (1 - prior) * total >= _LEAST_OTHERS * data.samples.unit
+    is_alone &= (1 - prior) * total >= _LEAST_OTHERS
     least = np.where(is_alone, _LEAST_FAR_HELD, _LEAST_HELD)
     least = np.where(is_inside_wider(model, _NARROW), _LEAST_NARROW_HELD, least)
     return not (
-        (prior * total < least * data.samples.unit).any()
+        (prior * total < least).any()
         or _fits_a_ripple(data.samples.points, total, model)
         or _fits_a_ripple(data.evidence.points, total, model)
         or count_collapsed(data, model, _COLLAPSED_ON_RANGE)

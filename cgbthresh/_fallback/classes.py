@@ -10,15 +10,13 @@ from typing import Any
 import numpy as np
 
 from .._blocks import boxes, piece, row_blocks
-from .._math import plain
-from .._math.formulas import normal_mass
 from .._math.transforms import SQRT, Scale, inverse
 from .._operations import Operation
 from .._types import Array, Operand
 from .elementwise import BLOCK, solve
 
 
-def _solve_pairs(operation: Operation, one: Sequence[Any], two: Sequence[Any], x: Any) -> Any:
+def solve_pairs(operation: Operation, one: Sequence[Any], two: Sequence[Any], x: Any) -> Any:
     arguments = np.array(np.broadcast_arrays(*one[:2], *two[:2], one[2], two[2], one[3], two[3], x))
     with np.errstate(all="ignore"):
         results, _ = solve(operation, arguments.reshape(len(arguments), -1))
@@ -30,7 +28,7 @@ def _intervals(classes: Array) -> tuple[Array, Array]:
     lowers, uppers = np.full(classes.shape[1:], -np.inf), np.full(classes.shape[1:], np.inf)
     for later in range(1, classes.shape[-1]):
         one, two = list(classes[..., :later]), list(classes[..., later, None])
-        lower, upper, inside = _solve_pairs(Operation.BOUNDARIES, one, two, 1.0)
+        lower, upper, inside = solve_pairs(Operation.BOUNDARIES, one, two, 1.0)
         lower = np.where(lower == upper, np.nextafter(lower, -np.inf), lower)
         lowers[:, later] = np.fmax.reduce(np.where(inside == 1, upper, lower), 1, initial=-np.inf)
         uppers[:, later] = np.fmin.reduce(np.where(inside == 1, np.inf, upper), 1, initial=np.inf)
@@ -39,7 +37,7 @@ def _intervals(classes: Array) -> tuple[Array, Array]:
 
 
 def regions(tables: tuple[Array, ...], edges: Array, winners: Array) -> None:
-    n_classes = tables[0].shape[1]
+    tables, n_classes = tables[:4], tables[0].shape[1]
     for rows in row_blocks(len(edges), n_classes, BLOCK):
         order = np.argsort(-tables[1][rows], axis=1, kind="stable")
         classes = np.array([np.take_along_axis(table[rows], order, 1) for table in tables])
@@ -82,17 +80,12 @@ def posteriors(tables: tuple[Array, ...], x: Operand, model: Array, result: Arra
         while best.shape[-1] > 1:  # a knock-out round; of an odd number, the middle plays itself
             half = (best.shape[-1] + 1) // 2
             one, two = best[..., :half], best[..., -half:]
-            (odds,) = _solve_pairs(Operation.LOG_ODDS, [*one, 1.0], [*two, 1.0], points)
+            (odds,) = solve_pairs(Operation.LOG_ODDS, [*one, 1.0], [*two, 1.0], points)
             best = np.where(odds > 0, two, one)
-        (odds,) = _solve_pairs(Operation.LOG_ODDS, [*best, 1.0], [*classes, 1.0], points)
+        (odds,) = solve_pairs(Operation.LOG_ODDS, [*best, 1.0], [*classes, 1.0], points)
         with np.errstate(under="ignore"):
             ratios = np.exp(np.minimum(odds, 0))
             result[box] = ratios / ratios.sum(axis=-1, keepdims=True)
-
-
-def normal_masses(lower: Array, upper: Array, half: Array, result: Array) -> None:
-    with np.errstate(all="ignore"):
-        result[...] = normal_mass(plain, lower, upper, half)
 
 
 def cuts_in_units(scale: Scale, cuts: Array) -> Array:

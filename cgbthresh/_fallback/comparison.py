@@ -27,14 +27,13 @@ def log_likelihood(data: Standardised, found: Maximum) -> float:
 def bic_of(data: Standardised, height: float, n_classes: int, equal_sigma: bool) -> float:
     """Each value of the outliers counts as one more parameter."""
     count = n_parameters(n_classes, equal_sigma) + data.explanation.n_outlier_values
-    total, unit = data.summary.total + data.explanation.outliers, data.samples.bic_unit
-    return float(bic(height / unit, count, total / unit))
+    return float(bic(height, count, data.summary.total + data.explanation.outliers))
 
 
 def cost(data: Standardised, found: Maximum, equal_sigma: bool, outliers: float) -> float:
     """The BIC as it compares with that of another explanation, with a price for the outliers."""
     prior, height = found.model[0], _on_scale(data, found) + data.explanation.to_densities
-    charged = min(outliers, prior.min() * data.summary.total) / data.samples.unit
+    charged = min(outliers, prior.min() * data.summary.total)
     return bic_of(data, height, len(prior), equal_sigma) + 2 * _LEAST_GAIN * charged
 
 

@@ -27,9 +27,9 @@ def check_order(controls: Sequence[Points]) -> None:
 def observe_controls(problem: Problem) -> list[Observed | None]:
     """For each class. One weighs as much as a sample, and none lies in a histogram's bin."""
     check_order(problem.controls)
-    unit, observed = 1 if problem.has_size else problem.unit, []
+    observed = []
     for x, weights in problem.controls:
-        data = histogram_of(x.clip(problem.low, problem.high), weights * unit)
+        data = histogram_of(x.clip(problem.low, problem.high), weights)
         if len(x):
             check_domain(problem, data, Status.CONTROL_OUTSIDE_DOMAIN)
         observed.append(put_on_scale(problem._replace(edges=None), data) if len(x) else None)
@@ -42,7 +42,7 @@ def median_of(controls: Observed) -> float:
 
 def near(controls: Observed, mu: float, sigma: float) -> Observed:
     """Those that such a class could have, and at least their median."""
-    count = max(controls.weights.sum() / controls.bic_unit, 1)
+    count = max(controls.weights.sum(), 1)
     reach, median = sigma * np.sqrt(2 * np.log(count / _CHANCE_OF_LOSS)), median_of(controls)
     low, high = np.fmin(mu - reach, median), np.fmax(mu + reach, median)
     return controls.take(~((controls.values < low) | (controls.values > high)))

@@ -11,10 +11,11 @@ import numpy as np
 
 from .._math.criteria import LOG_ROOT_TAU, bic, n_parameters
 from .._math.transforms import ASINH, LOG, SQRT, Scale, forward
-from .._types import Array, Constraints, Ranges
+from .._types import Array
 from . import newton
 from .candidates import holding
-from .histograms import Points, ends_of_bins, middle_of_gap
+from .histograms import Points, Ranges, ends_of_bins, middle_of_gap
+from .newton import Constraints
 
 # Where the cells of a side end: a Gaussian's shares below every half sigma, from -3.5 to 3.5.
 _MARKS = [math.erfc(-half_sigmas / math.sqrt(8)) / 2 for half_sigmas in range(-7, 8)]

@@ -48,10 +48,8 @@ def _hides_a_class(data: Standardised, model: Array, held: Array) -> bool:
 
 def is_degenerate(data: Standardised, model: Array, equal_sigma: bool) -> bool:
     prior, _, sigma = model
-    held = prior * (data.summary.total / data.samples.unit)
-    with_controls = held + (
-        [own.total / data.samples.unit if own else 0 for own in data.controls] or 0
-    )
+    held = prior * data.summary.total
+    with_controls = held + ([own.total if own else 0 for own in data.controls] or 0)
     is_tiny = with_controls < (_LEAST_HELD_WITH_EQUAL_SIGMAS if equal_sigma else _LEAST_HELD)
     is_tiny |= (with_controls < _LEAST_NARROW_HELD) & (sigma < _NARROW * sigma.max())
     # One value can be a class, as dark counts of 0 are, but not a minor one in the midst of a far
@@ -75,7 +73,7 @@ def count_collapsed(data: Standardised, model: Array, of_range: float = np.inf) 
     (prior, _, sigma), samples = model, data.samples
     # The floor keeps such a class from narrowing, so it seems to hold the next levels too.
     has_collapsed = (sigma <= data.floor) & is_inside_wider(model, 1)
-    least = np.fmax(_COLLAPSED * prior.min() * data.summary.total, TIE * samples.unit)
+    least = np.fmax(_COLLAPSED * prior.min() * data.summary.total, TIE)
     for i in np.flatnonzero((samples.weights >= least) & ~samples.is_censored).tolist():
         is_range = samples.upper[i] - samples.lower[i] > LEAST_WIDTH
         has_collapsed |= shares_held(data, model, i)[0] > (of_range if is_range else _COLLAPSED)

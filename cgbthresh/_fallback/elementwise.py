@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._math import extended, plain
 from .._math.formulas import FORMULAS, Problem, is_invalid, log_peak_ratio
 from .._operations import PARAMETERS, Operation, Result, effective_prior
 from .._types import Array, Operand, Shape
+from . import extended, plain
 
 BLOCK = 4096
 _PRIORS = PARAMETERS.index("prior1"), PARAMETERS.index("prior2")

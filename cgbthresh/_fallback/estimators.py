@@ -10,7 +10,7 @@ from .._math.information import packed
 from .._math.instrument import Instrument
 from .._math.moments import N_MOMENTS, Moments, Tallies
 from .._math.transforms import Scale
-from .._types import Array, Controls, KnownClasses, Results, Shape, Sizes, Sketches
+from .._types import Array, Controls, Models, Results, Shape, Sketches
 from .choice import compare_classes
 from .find_threshold import find_threshold
 from .histograms import Points
@@ -20,6 +20,7 @@ from .labelled import LabelledProblem, fit_classes
 from .mixture import fit_mixture
 from .observed import Problem, observe, on_scale
 from .priors import fit_prior
+from .sketches import instrument_of
 
 
 @np.errstate(all="ignore")
@@ -43,26 +44,15 @@ def _estimate_each(
     return results | {"status": status, "culprit": culprit}
 
 
-def _instrument_of(i: int, instrument: Instrument | None) -> tuple[Scale, float, float]:
-    if instrument is None:
-        return Scale(), -np.inf, np.inf
-    return instrument.scale, instrument.low[i], instrument.high[i]
-
-
-def _size_of(i: int, sizes: Sizes | None) -> tuple[float, bool]:
-    return (1.0, True) if sizes is None else (sizes.unit[i], bool(sizes.has_size[i]))
-
-
 def _problems(
     sketch: Sketches,
     instrument: Instrument | None = None,
-    sizes: Sizes | None = None,
     controls: Controls | None = None,
 ) -> Iterator[Problem]:
     everything = Points(sketch.values, sketch.weights)
     for i, stop in enumerate(sketch.lengths.cumsum()):
         data, are_whole = everything.take(slice(stop - sketch.lengths[i], stop)), sketch.are_whole
-        problem = Problem(data, *_instrument_of(i, instrument), *_size_of(i, sizes), are_whole[i])
+        problem = Problem(data, *instrument_of(i, instrument), are_whole[i])
         if instrument is not None and instrument.edges is not None:
             problem = problem._replace(edges=instrument.edges[i % len(instrument.edges)])
         if controls is not None:
@@ -72,22 +62,21 @@ def _problems(
 
 
 def _labelled_problems(
-    sums: Array, instrument: Instrument | None, sizes: Sizes | None
+    sums: Array, instrument: Instrument | None, steps: Array | None
 ) -> Iterator[LabelledProblem]:
     no_tallies = np.zeros((len(Tallies._fields), sums.shape[2]))
     for i, own in enumerate(sums):
-        scale, *limits = _instrument_of(i, instrument)
+        scale, *limits = instrument_of(i, instrument)
         tallies = Tallies(*(own[N_MOMENTS:] if len(own) > N_MOMENTS else no_tallies))
         limits_on_scale = on_scale(scale, np.array(limits))
-        yield LabelledProblem(
-            Moments(*own[:N_MOMENTS]), tallies, limits_on_scale, *_size_of(i, sizes)
-        )
+        step = 0 if steps is None else steps[i]
+        yield LabelledProblem(Moments(*own[:N_MOMENTS]), tallies, limits_on_scale, step)
 
 
 def fit_labelled(
     sums: Array,
     instrument: Instrument | None,
-    sizes: Sizes | None,
+    steps: Array | None,
     equal_sigma: bool,
     ddof: float,
     threads: int | None,
@@ -96,19 +85,19 @@ def fit_labelled(
     count, _, n_classes = sums.shape
     return _estimate_each(
         partial(fit_classes, equal_sigma=equal_sigma, ddof=ddof),
-        _labelled_problems(sums, instrument, sizes),
+        _labelled_problems(sums, instrument, steps),
         count,
-        ("distinct", "one_cut", "is_coarse"),
+        ("separated", "one_cut", "is_coarse"),
         **dict.fromkeys(("n", "mu", "sigma"), (n_classes,)),
         curvatures=(n_classes, 3),
         log_likelihood=(),
+        separation=(),
     )
 
 
 def fit_mixtures(
     sketch: Sketches,
     instrument: Instrument | None,
-    sizes: Sizes | None,
     controls: Controls | None,
     n_classes: int,
     equal_sigma: bool,
@@ -117,51 +106,50 @@ def fit_mixtures(
 ) -> Results:
     return _estimate_each(
         partial(fit_mixture, n_classes=n_classes, equal_sigma=equal_sigma, trim=trim),
-        _problems(sketch, instrument, sizes, controls),
+        _problems(sketch, instrument, controls),
         len(sketch.lengths),
-        ("converged", "distinct", "one_cut", "counts"),
+        ("converged", "separated", "one_cut", "counts"),
         **dict.fromkeys(("n", "mu", "sigma"), (n_classes,)),
         information=(3 * n_classes, 3 * n_classes),
         log_likelihood=(),
-        step=(),
+        separation=(),
     )
 
 
 def fit_priors(
     sketch: Sketches,
     instrument: Instrument | None,
-    sizes: Sizes | None,
-    classes: KnownClasses,
+    classes: Models,
     threads: int | None,
 ) -> Results:
     count, n_classes = classes.mu.shape
     problems = (
         (problem._replace(scale=Scale(int(kind), cofactor)), mu, sigma)
         for problem, mu, sigma, kind, cofactor in zip(
-            _problems(sketch, instrument, sizes), *classes, strict=True
+            _problems(sketch, instrument), *classes[:2], classes.kind, classes.cofactor, strict=True
         )
     )
     return _estimate_each(
         lambda arguments: fit_prior(*arguments),
         problems,
         count,
-        ("converged",),
+        ("converged", "separated"),
         n=(n_classes,),
         information=(3 * n_classes, 3 * n_classes),
         log_likelihood=(),
+        separation=(),
     )
 
 
 def choose_classes(
     sketch: Sketches,
     instrument: Instrument | None,
-    sizes: Sizes | None,
     most: int,
     threads: int | None,
 ) -> Results:
     return _estimate_each(
         lambda problem: compare_classes(observe(problem, 1), most),
-        _problems(sketch, instrument, sizes),
+        _problems(sketch, instrument),
         len(sketch.lengths),
         (),
         bic=(most, 2),
@@ -172,7 +160,6 @@ def choose_classes(
 def find_thresholds(
     sketch: Sketches,
     instrument: Instrument | None,
-    sizes: Sizes | None,
     controls: Controls | None,
     within: Array | None,
     may_be_counts: bool,
@@ -181,11 +168,12 @@ def find_thresholds(
     ranges = np.tile([-np.inf, np.inf], (len(sketch.lengths), 1)) if within is None else within
     results = _estimate_each(
         lambda arguments: find_threshold(arguments[0], arguments[1], may_be_counts),
-        zip(_problems(sketch, instrument, sizes, controls), ranges, strict=True),
+        zip(_problems(sketch, instrument, controls), ranges, strict=True),
         len(sketch.lengths),
-        ("equal_sigma", "separated", "converged", "counts", "only_describes"),
+        ("equal_sigma", "separated", "converged", "counts", "gaussian"),
         **dict.fromkeys(("n", "mu", "sigma"), (2,)),
-        **dict.fromkeys(("cut", "log_likelihood", "confidence", "kind", "cofactor"), ()),
+        **dict.fromkeys(("log_likelihood", "separation", "confidence", "kind", "cofactor"), ()),
+        thresholds=(1,),
         information=(6, 6),
     )
     return results | {"kind": results["kind"].astype(np.int8)}

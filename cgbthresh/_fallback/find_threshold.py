@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._math.transforms import LINEAR, Scale
-from .._operations import Operation
-from .._types import Array
+from .._math.criteria import separation
+from .._math.transforms import ASINH, LINEAR, Scale, is_outside
+from .._types import Array, Status
 from .classes import cuts_in_units
 from .controls import check_order
 from .crossing import TwoClasses, cells_of, fit_crossing
-from .elementwise import solve
 from .histograms import Points, ends_of_bins, histogram_of, middle_of_gap, number_of_median
-from .invalid import check_total
+from .invalid import InvalidProblem, check_total
+from .neighbours import cuts_and_classes
 from .observed import Problem
-from .sides import constant, described, without_outliers
+from .sides import described, without_outliers
 from .splits import SEPARATED, TOSS_UP, Split, allowed_by, best_split
 from .support import Pool, pool_of
 
@@ -24,13 +24,14 @@ _EMPTY_SIDE = 0.5  # samples that a side without any counts for; a class of none
 _MARGIN = 1e-6  # of a gap, which keeps a cut off the ends of its range
 _LEAST_WEIGHT = 1e-100  # in samples: as good as none, but no share of it underflows
 _MOST_PIECES = 32  # of one bin
-_LARGEST, _LEAST = np.finfo(float).max, np.finfo(float).smallest_subnormal
+_LEAST_TOTAL = 0.5  # samples
+_LARGEST = np.finfo(float).max
 
 
 class Found(NamedTuple):
     """The arrays of one model of a Fit, and its scale."""
 
-    cut: float
+    thresholds: float
     kind: int
     cofactor: float
     equal_sigma: bool
@@ -41,7 +42,8 @@ class Found(NamedTuple):
     log_likelihood: float
     counts: bool
     converged: bool
-    only_describes: bool
+    gaussian: bool
+    separation: float
     separated: bool
     confidence: float
 
@@ -49,7 +51,7 @@ class Found(NamedTuple):
 class _Placed(NamedTuple):
     cut: float
     model: TwoClasses
-    only_describes: bool = True
+    gaussian: bool = False
 
 
 def _spread_over_bins(problem: Problem) -> Points:
@@ -106,58 +108,63 @@ def _cut_in_gap(bins: Array | None, below: float, above: float, within: Array) -
 
 def _crossing(model: TwoClasses) -> float:
     """In the data's units."""
-    mu, sigma = model.mu, model.sigma
-    arguments = np.array([mu[0], sigma[0], mu[1], sigma[1], *model.n, 1, 1, 1])
-    (cuts,), _ = solve(Operation.THRESHOLD, arguments[:, None])
+    cuts, _ = cuts_and_classes((model.mu[None], model.sigma[None], model.n[None], np.ones((1, 2))))
     scale = Scale(*(np.array([part]) for part in model.scale))
-    return float(cuts_in_units(scale, cuts[None])[0, 0])
+    return float(cuts_in_units(scale, cuts)[0, 0])
 
 
 def _placed(problem: Problem, pool: Pool, split: Split, within: Array) -> _Placed:
     samples, n_lower = _two_sides(pool, split.n_lower, within)
     if not samples.values[n_lower - 1] < samples.values[n_lower]:  # no float lies beyond
-        value = samples.values[n_lower]
-        return _Placed(np.clip(value, *within), constant(value, pool.samples.sum()))
+        cut = np.clip(samples.values[n_lower], *within)
+        return _Placed(cut, described(problem.data, cut, Scale()))
     kept, n_lower = without_outliers(samples, n_lower)
     cut = _cut_in_gap(problem.edges, kept.values[n_lower - 1], kept.values[n_lower], within)
+    x = problem.data.values  # without controls, and the sides are without outliers too
+    sides = problem.data.take((kept.values[0] <= x) & (x <= kept.values[-1]))
     if (cells := cells_of(kept, n_lower, problem.edges)) is None:
-        return _Placed(cut, described(kept, n_lower, cut, Scale(), 0))
+        return _Placed(cut, described(sides, cut, Scale()))
     ends = max(split.as_good[0], within[0]), min(split.as_good[1], within[1])
     scale, gaussians = fit_crossing(cells, ends, (problem.low, problem.high))
-    if gaussians is None:
-        return _Placed(cut, described(kept, n_lower, cut, scale, cells.edges[0] / 2))
-    return _Placed(np.clip(_crossing(gaussians), *ends), gaussians, only_describes=False)
+    if gaussians is not None:
+        return _Placed(np.clip(_crossing(gaussians), *ends), gaussians, gaussian=True)
+    if is_outside(scale, sides.values).any():
+        scale = Scale(ASINH, cells.edges[0])  # which is like a logarithm beyond that
+    return _Placed(cut, described(sides, cut, scale))
 
 
 def _found(problem: Problem, placed: _Placed, two: float, good: float) -> Found:
-    """Samples become weights again."""
-    cut, model, only_describes = placed
+    cut, model, gaussian = placed
     return Found(
         cut,
         *model.scale,
         model.equal_sigma,
-        np.clip(model.n * problem.unit, _LEAST, _LARGEST),  # a class of none would have no prior
+        model.n,
         model.mu,
         model.sigma,
-        model.information * problem.unit,
-        model.log_likelihood * problem.unit,
+        model.information,
+        model.log_likelihood,
         counts=problem.are_whole and model.scale.kind != LINEAR,
         converged=len(problem.data.values) > 1,
-        only_describes=only_describes,
+        gaussian=gaussian,
+        separation=float(separation(model.mu, model.sigma, 0)),
         separated=two >= SEPARATED,
         confidence=min(two, good),
     )
 
 
 def find_threshold(problem: Problem, within: Array, may_be_counts: bool) -> Found:
-    check_total(problem.data.weights.sum(), least=0)  # counted in samples, no weight is too small
+    check_total(total := problem.data.weights.sum())
+    if total < _LEAST_TOTAL:
+        raise InvalidProblem(Status.TOO_FEW)
     check_order(problem.controls)
-    in_samples = np.maximum(problem.data.weights / problem.unit, _LEAST_WEIGHT)
-    problem = problem._replace(data=Points(problem.data.values, in_samples))
+    floored = np.maximum(problem.data.weights, _LEAST_WEIGHT)
+    problem = problem._replace(data=Points(problem.data.values, floored))
     pool = pool_of(problem)
     values = pool.values
     if len(values) == 1 and within[0] <= values[0] <= within[1]:
-        return _found(problem, _Placed(values[0], constant(values[0], pool.samples[0])), 0, 0)
+        placed = _Placed(values[0], described(problem.data, values[0], Scale()))
+        return _found(problem, placed, 0, 0)
 
     has_bins = problem.edges is not None
     split = _split_of_bins(problem, pool, within) if has_bins else best_split(pool, within)

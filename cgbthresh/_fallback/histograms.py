@@ -26,6 +26,14 @@ class Points(NamedTuple):
         return Points(-self.values[::-1], self.weights[::-1])
 
 
+class Ranges(NamedTuple):
+    """Samples that are known only to lie between two ends, which may be infinite."""
+
+    lower: Array
+    upper: Array
+    weights: Array
+
+
 def histogram_of(values: Array, weights: Array | None) -> Points:
     """From finite samples in any order."""
     if weights is None:

@@ -9,11 +9,11 @@ class InvalidProblem(Exception):
         self.status, self.culprit = status, culprit
 
 
-def check_total(total: float, culprit: float = 0, least: float = LEAST_TOTAL) -> None:
+def check_total(total: float, culprit: float = 0) -> None:
     """Of samples that weigh so much together."""
     if not total:
         raise InvalidProblem(Status.NO_SAMPLES, culprit)
-    if total < least:
+    if total < LEAST_TOTAL:
         raise InvalidProblem(Status.VANISHING_WEIGHT, culprit)
     if total > MOST_TOTAL:
         raise InvalidProblem(Status.INFINITE_WEIGHT, culprit)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._math.criteria import LOG_ROOT_TAU, bic, n_parameters
+from .._math.criteria import LEAST_SEPARATION, LOG_ROOT_TAU, bic, n_parameters, separation
 from .._math.moments import Moments, Tallies
-from .._math.plain import mills_ratio
 from .._types import Array, Status
 from .histograms import TINY
 from .invalid import InvalidProblem, check_total
+from .plain import mills_ratio
 
 _MOST_STEPS = 200
 _LAST_STEP = 1e-6  # in sigmas; the error that is left after it is about its square
@@ -29,8 +29,7 @@ class LabelledProblem(NamedTuple):
     moments: Moments  # of each class's samples within the limits
     tallies: Tallies
     limits: Array  # on the scale, and not finite outside its domain
-    unit: float
-    has_size: bool
+    step: float  # between the samples on the scale, or 0 if that is not known
 
 
 class LabelledFit(NamedTuple):
@@ -39,7 +38,8 @@ class LabelledFit(NamedTuple):
     sigma: Array
     curvatures: Array  # of the mean in sigmas, of that with the log sigma, and of the log sigma
     log_likelihood: float
-    distinct: bool
+    separation: float
+    separated: bool
     one_cut: bool
     is_coarse: bool  # whether the step of the samples could exceed a sigma
 
@@ -172,7 +172,7 @@ def _needs_one_cut(mu: Array, sigma: Array, beyond: Array) -> bool:
 
 
 def fit_classes(problem: LabelledProblem, equal_sigma: bool, ddof: float) -> LabelledFit:
-    moments, tallies, limits, unit, has_size = problem
+    moments, tallies, limits, step = problem
     beyond = np.array([tallies.below, tallies.above])
     if np.isnan(tallies.log_slope).any() or beyond[~np.isfinite(limits)].any():
         raise InvalidProblem(Status.OUTSIDE_DOMAIN)
@@ -183,7 +183,6 @@ def fit_classes(problem: LabelledProblem, equal_sigma: bool, ddof: float) -> Lab
             raise InvalidProblem(Status.ALL_CENSORED, c)
         check_total(n[c], c)
 
-    ddof = ddof if has_size else 0  # relative weights have no count to take it from
     groups = [slice(0, count)] if equal_sigma else [slice(c, c + 1) for c in range(count)]
     fits = [
         _fit_sharing(_Classes(*(a[..., own] for a in classes)), moments.step[own], ddof, own.start)
@@ -194,13 +193,15 @@ def fit_classes(problem: LabelledProblem, equal_sigma: bool, ddof: float) -> Lab
     # Under one Gaussian the labels say nothing about x, but have the same shares.
     gain = heights.sum() - _of_one_class(moments, beyond, limits)
     extra = n_parameters(count, equal_sigma) - (count + 1)
+    apart = float(separation(mu, sigma, step))
     return LabelledFit(
         n=n,
         mu=mu,
         sigma=sigma,
         curvatures=curvatures,
         log_likelihood=(heights + n * np.log(n / total) + tallies.log_slope).sum(),
-        distinct=bool(bic(gain / unit, extra, total / unit) < 0),
+        separation=apart,
+        separated=bool(bic(gain, extra, total) < 0) and apart > LEAST_SEPARATION,
         one_cut=not equal_sigma and _needs_one_cut(mu, sigma, beyond),
         is_coarse=moments.step.min() > sigma.min(),
     )

@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .._blocks import row_blocks
-from .._math.plain import mills_ratio
-from .._types import Array, Ranges
-from .histograms import Points
+from .._types import Array
+from .histograms import Points, Ranges
 from .observed import Evidence
+from .plain import mills_ratio
 
 _BLOCK = 1 << 14  # elements
 _NEGLIGIBLE = 300  # a share below exp(-this) counts for nothing

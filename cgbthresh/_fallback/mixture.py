@@ -61,12 +61,15 @@ class Mixture(NamedTuple):
         return bool(np.isfinite([self.n, self.mu, self.sigma]).all())
 
     @property
-    def is_apart(self) -> bool:
-        (least,) = separation(self.mu[None], self.sigma[None], np.array([self.step]))
-        return self.converged and self.beats_one_class and least > LEAST_SEPARATION
+    def separation(self) -> float:
+        return float(separation(self.mu, self.sigma, self.step))
 
     @property
-    def is_separated(self) -> bool:
+    def is_apart(self) -> bool:
+        return self.converged and self.beats_one_class and self.separation > LEAST_SEPARATION
+
+    @property
+    def separated(self) -> bool:
         return self.distinct and self.is_apart
 
     def with_class(self, end: int, n: float, mu: float, sigma: float) -> "Mixture":
@@ -95,10 +98,10 @@ class _Fit(NamedTuple):
 def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
     found = search_with_controls(data, n_classes, equal_sigma)
     samples, summary = data.samples, data.summary
-    (prior, mu, sigma), unit = found.model, samples.bic_unit
+    prior, mu, sigma = found.model
     gain = found.log_likelihood - data.one_class.log_likelihood
     extra = n_parameters(n_classes, equal_sigma) - n_parameters(1, True)
-    beats_one_class = n_classes == 1 or bool(bic(gain / unit, extra, summary.total / unit) < 0)
+    beats_one_class = n_classes == 1 or bool(bic(gain, extra, summary.total) < 0)
     is_plausible = beats_one_class and holds_controls(data, found.model)
     # The exact rule would give zeros, and what is censored or set aside, to the widest class.
     is_literal = not (data.evidence.ranges.weights.size or data.explanation.n_outlier_values)
@@ -111,7 +114,7 @@ def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
         step=summary.scale * summary.step,
         converged=found.converged,
         beats_one_class=beats_one_class,
-        distinct=is_plausible and shows_classes(samples.points, samples.unit, mu),
+        distinct=is_plausible and shows_classes(samples.points, mu),
         one_cut=samples.are_counts or not is_literal,
         counts=samples.are_counts,
     )
@@ -207,13 +210,13 @@ class _Explanations(NamedTuple):
         )
         mixture = rest.mixture.with_class(end, mass.weight, mass.mean, sigma)
 
-        others, unit = aside & ~ENDS[end], self.samples.unit
+        others = aside & ~ENDS[end]
         weights = weights_kept(self.samples, self.masses, others)
         shown = Points(self.samples.values, weights).take(weights > 0)
         gap = mass.half_gap / rest.mixture.sigma[-end] * 2  # in sigmas
-        is_set_off = gap * rest.mixture.n[-end] > _LEAST_SPACINGS * unit
-        distinct = bool(is_set_off) and shows_classes(shown, unit, mixture.mu)
-        is_small = data.summary.total < _SMALL_SAMPLE * unit and mass.weight >= LEAST_SAMPLES * unit
+        is_set_off = gap * rest.mixture.n[-end] > _LEAST_SPACINGS
+        distinct = bool(is_set_off) and shows_classes(shown, mixture.mu)
+        is_small = data.summary.total < _SMALL_SAMPLE and mass.weight >= LEAST_SAMPLES
         stands_alone = gap > _LEAST_GAP and not mass.deviation
         if not distinct and is_small and stands_alone and rest.mixture.distinct:
             distinct = own_cost < self._cost_as_censored(others, end)
@@ -244,7 +247,7 @@ def _rank(own: _Candidate, candidates: list[_Candidate], total: float) -> _Rank:
         return _Rank.RULED_OUT
     if 0 < own.as_class < MOST_OUTLIERS * total and not suits_best:  # they could be outliers
         return _Rank.RULED_OUT
-    if own.mixture.is_separated:
+    if own.mixture.separated:
         return _Rank.SEPARATED
     if own.outliers > MOST_OUTLIERS * total:
         return _Rank.MANY_OUTLIERS
@@ -268,7 +271,7 @@ def _best_mixture(samples: Observed, n_classes: int, equal_sigma: bool) -> Mixtu
         return literal.mixture
     candidates = list(_Explanations(samples, masses, n_classes, equal_sigma).candidates())
     best = _winner(candidates, samples.weights.sum())
-    if best is not None and best.is_separated:
+    if best is not None and best.separated:
         return best
     # Where the ties are all the classes, as in a bilevel image, nothing else is there to fit.
     literal = fit_literally()
@@ -299,7 +302,7 @@ def fit_mixture(problem: Problem, n_classes: int, equal_sigma: bool, trim: bool)
         best = _with_controls(samples, controls, equal_sigma)._replace(one_cut=True)
     else:
         best = _best_mixture(samples, n_classes, equal_sigma)
-        best = best._replace(one_cut=best.one_cut and best.is_separated)
+        best = best._replace(one_cut=best.one_cut and best.separated)
     if not best.is_finite:
         raise InvalidProblem(Status.BEYOND_FLOATS)
     return best

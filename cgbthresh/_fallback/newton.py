@@ -5,11 +5,12 @@ in its own sigmas, and its log sigma. Several starts run side by side, along the
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Array, Constraints, Ranges
-from .histograms import Points
+from .._types import Array
+from .histograms import Points, Ranges
 from .likelihood import control_sums, mixture_sums, of_classes, of_products
 from .observed import Evidence
 
@@ -21,6 +22,16 @@ _SLIGHT_DAMPING = 1e-6  # below it, a step is Newton's own
 _LAST_GAIN, _LAST_DAMPED_GAIN = 1e-13, 1e-22  # for each sample
 # Of the log-likelihood, relative to it. A mass is a difference, with fewer digits than a density.
 _ROUNDING, _ROUNDING_OF_MASSES = 1e-14, 1e-12
+
+
+class Constraints(NamedTuple):
+    """On the search for a mixture's maximum."""
+
+    floor: float  # of the sigmas
+    least_weight: float  # a class that holds less has vanished
+    equal_sigma: bool
+    most_steps: int
+    only_priors: bool = False  # whether the means and sigmas stay as they are
 
 
 def _expand(

@@ -6,9 +6,9 @@ import numpy as np
 
 from .._math import transforms
 from .._math.transforms import LINEAR, LOG, LOGIT, SQRT, Scale
-from .._types import LONG_PROBLEM, SKETCH_SIZE, Array, Ranges, Status
+from .._types import LONG_PROBLEM, SKETCH_SIZE, Array, Status
 from .cells import pooled
-from .histograms import Points, ends_of_bins, histogram_of
+from .histograms import Points, Ranges, ends_of_bins, histogram_of
 from .invalid import InvalidProblem, check_total
 
 TIE = 1.5  # samples on one value; weights need not be whole
@@ -25,8 +25,6 @@ class Problem(NamedTuple):
     scale: Scale
     low: float
     high: float
-    unit: float  # the weight of one sample
-    has_size: bool  # whether the weights are frequencies
     are_whole: bool
     edges: Array | None = None  # of the bins, if the samples are known only to lie in those
     controls: tuple[Points, ...] = ()  # of each class, or of none
@@ -63,8 +61,6 @@ class Observed(NamedTuple):
     lower: Array  # equal to `upper` for a point; an infinite end makes the samples censored
     upper: Array
     log_slopes: Array  # what a log-density gains in the data's units
-    unit: float
-    bic_unit: float  # the same for relative weights, but frequencies count as they stand
     are_counts: bool
     controls: tuple["Observed | None", ...] = ()  # of each class, or of none
 
@@ -74,7 +70,7 @@ class Observed(NamedTuple):
 
     @property
     def is_tie(self) -> Array:
-        return self.weights >= TIE * self.unit
+        return self.weights >= TIE
 
     @property
     def is_censored(self) -> Array:
@@ -94,7 +90,7 @@ class Observed(NamedTuple):
         self.log_slopes[i] = 0
 
     def has_enough(self, n_classes: int) -> bool:
-        least_weight = (2 * n_classes - 0.5) * self.unit
+        least_weight = 2 * n_classes - 0.5
         return len(self.values) >= max(n_classes, 2) and self.weights.sum() >= least_weight
 
     def evidence(self, least_width: float = LEAST_WIDTH) -> Evidence:
@@ -114,8 +110,8 @@ def on_scale(scale: Scale, x: Any) -> Array:
 def _trimmed(problem: Problem, data: Points) -> Points:
     """Without what lies more than one central span beyond that span, on the scale."""
     # The quantiles round inwards, so that even in a small sample an outlier is not one of them.
-    unit, last = problem.unit, len(data.values) - 1
-    tail = unit * (np.ceil(_TRIMMED_TAIL * (data.weights.sum() / unit - 1)) + 0.5)
+    last = len(data.values) - 1
+    tail = np.ceil(_TRIMMED_TAIL * (data.weights.sum() - 1)) + 0.5
     low = min(data.weights.cumsum().searchsorted(tail, "right"), last)
     high = max(last - data.weights[::-1].cumsum().searchsorted(tail), 0)
     if high < low:
@@ -130,7 +126,7 @@ def _trimmed(problem: Problem, data: Points) -> Points:
 def _with_near_ties_merged(problem: Problem, data: Points) -> Points:
     """Levels that arithmetic has split by a few roundings become one value again."""
     x = data.values
-    if not (data.weights >= TIE * problem.unit).any():
+    if not (data.weights >= TIE).any():
         return data
     low, high = x[len(x) // 4], x[len(x) * 3 // 4]
     noise = min(_ROUNDING * max(abs(low), abs(high)), 2 * _NEGLIGIBLE * (high / 2 - low / 2))
@@ -167,10 +163,7 @@ def put_on_scale(problem: Problem, data: Points) -> Observed:
         log_widths = np.log(upper - lower)
         log_slopes = np.where(log_widths > _LEAST_LOG_WIDTH, log_widths, log_slopes)
         inner_edges = np.array([np.floor(x[0]) + 0.5, np.ceil(x[-1]) - 0.5])
-    bic_unit = 1 if problem.has_size else problem.unit
-    samples = Observed(
-        places, weights, lower, upper, log_slopes, problem.unit, bic_unit, are_counts
-    )
+    samples = Observed(places, weights, lower, upper, log_slopes, are_counts)
     if problem.edges is not None:
         _make_bins(problem, x, samples)
         return samples

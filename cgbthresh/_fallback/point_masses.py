@@ -81,7 +81,7 @@ def _weight_of_sample(samples: Observed) -> float:
     is_uneven = np.maximum(steps[:-1], steps[1:]) / _UNEVEN > np.minimum(steps[:-1], steps[1:])
     if samples.is_tie.sum() > half and is_uneven.sum() > half:
         return float(np.quantile(samples.weights, _HEAVY_SAMPLE, method="lower"))
-    return samples.unit
+    return 1
 
 
 def _stands_out_amidst(samples: Observed, i: int, chance: float) -> bool:
@@ -110,7 +110,7 @@ def _end_mass(samples: Observed, start: int, stop: int) -> EndMass:
 
 
 def find_point_masses(samples: Observed) -> PointMasses:
-    count, least = len(samples.values), LEAST_SAMPLES * samples.unit
+    count, least = len(samples.values), LEAST_SAMPLES
     places = np.zeros(count, int)
     ends: dict[int, EndMass] = {}
     depths = [_count_detached(_inwards(samples, end)) for end in (0, 1)]
@@ -172,7 +172,7 @@ def explain(samples: Observed, masses: PointMasses, aside: int) -> Explanation:
     # What a sample's log-likelihood loses if its probability is taken as a density.
     log_widths = np.where((lower < upper) & (upper - lower < np.inf), np.log(upper - lower), 0)
 
-    is_range = weights >= max(TIE * samples.unit, _LEAST_RANGE_SHARE * total)
+    is_range = weights >= max(TIE, _LEAST_RANGE_SHARE * total)
     kept = samples._replace(
         weights=weights_kept(samples, masses, aside),
         lower=np.where(is_range, lower, samples.lower),

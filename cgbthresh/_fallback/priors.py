@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._math.criteria import LOG_ROOT_TAU
-from .._types import Array, Constraints
+from .._math.criteria import LEAST_SEPARATION, LOG_ROOT_TAU, separation
+from .._types import Array
 from .invalid import check_total
-from .newton import LEAST_PRIOR, maximise
+from .newton import LEAST_PRIOR, Constraints, maximise
 from .observed import Observed, Problem, put_on_scale
 
 _MOST_STEPS = 300
@@ -20,6 +20,8 @@ class Priors(NamedTuple):
     information: Array
     log_likelihood: float  # in the data's units
     converged: bool
+    separation: float
+    separated: bool
 
 
 def _observe(problem: Problem, mu: Array) -> Observed:
@@ -45,4 +47,6 @@ def fit_prior(problem: Problem, mu: Array, sigma: Array) -> Priors:
     constant += (samples.weights * samples.log_slopes).sum() - total * LOG_ROOT_TAU
     constant -= samples.weights.sum(where=~samples.is_censored) * np.log(scale)
     n = np.where(model[0] > LEAST_PRIOR, total * model[0], 0)
-    return Priors(n, information, height + constant, converged)
+    apart = float(separation(mu, sigma, 0))
+    separated = converged and apart > LEAST_SEPARATION
+    return Priors(n, information, height + constant, converged, apart, separated)

@@ -1,13 +1,13 @@
 """Passes over Ragged samples that need no sort."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._math import transforms
 from .._math.instrument import Instrument
-from .._math.moments import N_MOMENTS, STEP, Moments, Tallies, merge
+from .._math.moments import N_MOMENTS, STEP, Moments, Tallies
 from .._types import Array, Operand, Ragged
 
 _BLOCK = 1 << 14  # samples
@@ -44,6 +44,31 @@ def _moments_of(x: Array, weights: Array, starts: Array, lengths: Array) -> Mome
     return Moments(last, total, mean, squares, step)
 
 
+def merge(a: Moments, b: Moments) -> Moments:
+    """The update of Chan, Golub and LeVeque."""
+    with np.errstate(all="ignore"):
+        last, weight = np.where(b.weight > 0, b.last, a.last), a.weight + b.weight
+        jump = last - a.last
+        gap = jump + (b.mean - a.mean)
+        pull = gap * (a.weight / np.where(weight > 0, weight, 1))
+        step = np.where((a.weight > 0) & (jump != 0), abs(jump), np.inf)
+        squares = a.squares + b.squares + pull * gap * b.weight
+        return Moments(last, weight, b.mean - pull, squares, np.min([step, a.step, b.step], axis=0))
+
+
+def merge_sums(sums: Sequence[Array]) -> Array:
+    """Of the results of `class_moments` for parts of the same problems."""
+    parts = np.array(sums)
+    while len(parts) > 1:
+        even = len(parts) // 2 * 2
+        a, b = (np.moveaxis(parts[start:even:2], 2, 0) for start in (0, 1))
+        with np.errstate(all="ignore"):
+            tallies = a[N_MOMENTS:] + b[N_MOMENTS:]
+        fields = *merge(Moments(*a[:N_MOMENTS]), Moments(*b[:N_MOMENTS])), *tallies
+        parts = np.concatenate([np.stack(fields, axis=2), parts[even:]])
+    return np.asarray(parts[0])
+
+
 def _observed(x: Array, instrument: Instrument) -> tuple[Array, Tallies]:
     """The samples on their scale, or NaN where censored, and what each adds to the Tallies."""
     scale, low, high, _ = instrument
@@ -60,7 +85,7 @@ def _observed(x: Array, instrument: Instrument) -> tuple[Array, Tallies]:
 def class_moments(
     samples: Ragged, n_classes: int, instrument: Instrument | None, threads: int | None
 ) -> Array:
-    """The Moments of parts of the samples, in the shape (parts, problems, fields, classes).
+    """The Moments of the samples, in the shape (problems, fields, classes).
 
     With an instrument they are of the uncensored samples on its scale, and the Tallies follow.
     """
@@ -84,7 +109,7 @@ def class_moments(
         own, starts, lengths = np.unique(cells[order], return_index=True, return_counts=True)
         block = _moments_of(x[order], weights[order], starts, lengths)
         moments[:, own] = merge(Moments(*moments[:, own]), block)
-    return sums.reshape(1, n_fields, n_problems, n_classes).swapaxes(1, 2)
+    return sums.reshape(n_fields, n_problems, n_classes).swapaxes(0, 1)
 
 
 def extents(samples: Ragged, threads: int | None) -> tuple[Array, Array]:
@@ -106,8 +131,7 @@ def bin_counts(
     for problems, x in _finite_blocks(samples):
         x, low, width = x / 2, lows[problems] / 2, widths[problems] / 2  # halves cannot overflow
         bins = np.clip((x - low) / width, 0, n_bins - 1).astype(np.intp)
-        if samples.x.values.dtype.kind == "f":  # rounding can miss by one, and the edges decide
-            bins -= x < bins * width + low
-            bins += (bins < n_bins - 1) & (x >= (bins + 1) * width + low)
+        bins -= x < bins * width + low  # rounding can miss by one, and the edges decide
+        bins += (bins < n_bins - 1) & (x >= (bins + 1) * width + low)
         np.add.at(counts.ravel(), problems * n_bins + bins, 1.0)
     return counts

@@ -32,7 +32,7 @@ def _coarse_maxima(
     # A class must not pass for narrow by sitting on one bin.
     floor = max(data.floor, np.sqrt(bins.squares.sum() / data.summary.total))
     constraints = data.constraints(equal_sigma)._replace(floor=floor, most_steps=_COARSE_STEPS)
-    models = starting_models(bins, data.samples.unit, n_classes, constraints, thorough)
+    models = starting_models(bins, n_classes, constraints, thorough)
     models[:, 1] *= direction
     if data.controls:  # which belong to the classes in order of mean, and give one more start
         models = models[[*range(len(models)), 0]][..., ::direction]
@@ -56,10 +56,10 @@ def search(data: Standardised, n_classes: int, equal_sigma: bool, thorough: bool
     """
     if n_classes == 1:
         return data.one_class
-    total, unit = data.summary.total, data.samples.unit
-    n_bins = int(min(max(np.sqrt(total / unit), _BINS_PER_CLASS * n_classes), _MOST_BINS))
+    total = data.summary.total
+    n_bins = int(min(max(np.sqrt(total), _BINS_PER_CLASS * n_classes), _MOST_BINS))
     # Maxima this close on the histogram may rank the other way on the data.
-    margin = 4 * unit + total * 4 * (n_classes / n_bins) ** 2
+    margin = 4 + total * 4 * (n_classes / n_bins) ** 2
 
     def refined(coarse: Maximum) -> Maximum:
         constraints = data.constraints(equal_sigma)

@@ -99,12 +99,12 @@ def _shows_pair(data: _Distribution, first: float, second: float) -> bool:
     return bool(found.all())
 
 
-def shows_classes(data: Points, unit: float, means: Array) -> bool:
+def shows_classes(data: Points, means: Array) -> bool:
     """Whether the data have a peak or a shoulder at each of the rising means, and a trough between
-    each two. `unit` is the weight of one sample."""
+    each two."""
     x, weights = data
     if len(x) < 3:
         return False
-    distribution = _Distribution(x, weights / unit)
+    distribution = _Distribution(x, weights)
     pairs = itertools.pairwise(np.clip(means, x[0], x[-1]))  # a censored class may lie beyond
     return all(_shows_pair(distribution, *pair) for pair in pairs)

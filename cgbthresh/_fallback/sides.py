@@ -1,24 +1,16 @@
-"""Models that only describe the two sides of a given cut. src/fitting/sides.c is the same."""
-
-import math
+"""The two sides of a cut: their outliers, and their moments. src/fitting/sides.c is the same."""
 
 import numpy as np
 
 from .._math.criteria import LOG_ROOT_TAU
-from .._math.transforms import ASINH, LOG, SQRT, Scale, forward, log_slope
+from .._math.transforms import ASINH, Scale, forward, log_slope
 from .._types import Array
 from .crossing import TwoClasses
-from .histograms import TINY, Points, standardised
+from .histograms import Points, standardised
 
 _OUTLYING_GAP = 0.9  # over the distance from there back to the other side
 _LEAST_KEPT = 3  # values of a side
-_NO_SPREAD = 1e-6  # a side's deviation over its distance from the cut, below which it is a point
-_POINT_SCORE = 8  # sigmas from such a side to the cut
-_LEAST_SCORE = 2  # no side is made so wide that the cut lies fewer sigmas from it
-_NEWTON_STEPS = 30
 _MOST_COFACTORS = 1e307  # in a value whose asinh is taken; more would overflow
-_BLUR = 2.0**20  # sigma over a float's step, at which two classes on neighbouring floats are one
-_LARGEST, _LEAST = np.finfo(float).max, np.finfo(float).smallest_subnormal
 
 
 def n_kept(values: Array, weights: Array, other: float) -> int:
@@ -38,66 +30,24 @@ def without_outliers(data: Points, n_lower: int) -> tuple[Points, int]:
     return data.take(slice(n_lower - n_below, n_lower + n_above)), n_below
 
 
-def _score_at(height: float) -> float:
-    """The z above 1 at which ln z - z^2 / 2 has this height."""
-    square = 1 - 4 * height
-    for _ in range(_NEWTON_STEPS):
-        if square > 1:
-            square -= (square - math.log(square) + 2 * height) / (1 - 1 / square)
-    return math.sqrt(square)
+def _moments(side: Points) -> tuple[float, float]:
+    if not len(side.values):
+        return np.nan, np.nan
+    least, greatest = side.values[[0, -1]]
+    if least == greatest:
+        return least, 0
+    _, summary = standardised(side)
+    return np.clip(summary.shift, least, greatest), summary.scale  # rounding could take it beyond
 
 
-def _crossing_scores(n: Array, distances: Array, scores: Array) -> Array:
-    """The cut's scores in both classes, changed so that the classes cross there.
-
-    The class that is the thinner at the cut widens. If that is not enough, the other narrows.
-    """
-    offsets = np.log(n) - np.log(distances)
-    heights = offsets + np.log(scores) - scores**2 / 2
-    thinner = int(heights.argmin())
-    widest = min(scores[thinner], _LEAST_SCORE)
-    height = min(heights.max(), offsets[thinner] + math.log(widest) - widest**2 / 2)
-    result = scores.copy()
-    if height < heights.max():
-        result[thinner], result[1 - thinner] = widest, _score_at(height - offsets[1 - thinner])
-    elif height > heights.min():
-        result[thinner] = _score_at(height - offsets[thinner])
-    return result
-
-
-def _labelled_information(n: Array) -> Array:
-    return np.diag(np.outer(n, [1, 1, 2]).ravel())
-
-
-def described(data: Points, n_lower: int, cut: float, scale: Scale, least: float) -> TwoClasses:
-    """The sides of a cut above so many values. `least` stands for values that the scale lacks."""
-    x = np.where(data.values > 0, data.values, least) if scale.kind in (SQRT, LOG) else data.values
-    if scale.kind == ASINH:
-        x = x.clip(-_MOST_COFACTORS * scale.cofactor, _MOST_COFACTORS * scale.cofactor)
-    cut = np.clip(cut, x[n_lower - 1], x[n_lower])  # which may have moved into the scale's domain
-    t, on_scale = forward(scale, x), forward(scale, cut)
-    standard, summary = standardised(Points(t, data.weights))
-    n, mu, deviations, distances = np.empty((4, 2))
-    for c, side in enumerate([slice(n_lower), slice(n_lower, None)]):
-        n[c] = data.weights[side].sum()
-        shares = data.weights[side] / n[c]
-        mean = (shares * standard[side]).sum()
-        deviations[c] = summary.scale * np.sqrt((shares * (standard[side] - mean) ** 2).sum())
-        # At either end of the floats, rounding could take a mean beyond its side.
-        mu[c] = np.clip(summary.unstandardised(mean), *t[side][[0, -1]])
-        distances[c] = np.clip(abs(on_scale - mu[c]), _LEAST, _LARGEST)
-    scores = np.where(deviations > _NO_SPREAD * distances, distances / deviations, _POINT_SCORE)
-    scores = _crossing_scores(n, distances, scores.clip(_NO_SPREAD))
-    sigma = (distances / scores).clip(_LEAST, _LARGEST)
-    each = np.log(n / n.sum()) - np.log(sigma) - (deviations / sigma) ** 2 / 2 - LOG_ROOT_TAU
-    log_likelihood = (n * each).sum() + (data.weights * log_slope(scale, x)).sum()
-    return TwoClasses(scale, False, n, mu, sigma, _labelled_information(n), log_likelihood)
-
-
-def constant(value: float, n_samples: float) -> TwoClasses:
-    """Two classes that cannot be told apart, on the floats beside the value, which is the cut."""
-    step = max(np.spacing(min(abs(value), np.nextafter(_LARGEST, 0))), TINY)
-    mu = value + step * np.array([-1, 1])
-    n = np.full(2, n_samples / 2)
-    mu, sigma = mu.clip(-_LARGEST, _LARGEST), np.full(2, _BLUR * step)
-    return TwoClasses(Scale(), True, n, mu, sigma, np.zeros((6, 6)), np.nan)
+def described(data: Points, cut: float, scale: Scale) -> TwoClasses:
+    """The sizes and moments of the samples up to a cut and above it. A side of none has NaN."""
+    x, most = data.values, _MOST_COFACTORS * scale.cofactor if scale.kind == ASINH else np.inf
+    on_scale = Points(forward(scale, x.clip(-most, most)), data.weights)
+    sides = on_scale.take(x <= cut), on_scale.take(x > cut)
+    n = np.array([side.weights.sum() for side in sides])
+    mu, sigma = np.array(list(zip(*map(_moments, sides), strict=True)))
+    # As if the sides were labels. One without a spread has no density.
+    each = np.log(n / n.sum()) - np.log(np.where(sigma > 0, sigma, np.nan)) - 0.5 - LOG_ROOT_TAU
+    slopes = data.weights * log_slope(scale, x.clip(-most, most))
+    return TwoClasses(scale, False, n, mu, sigma, np.zeros((6, 6)), (n * each).sum() + slopes.sum())

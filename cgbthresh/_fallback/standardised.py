@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._math.transforms import Scale
-from .._types import Array, Constraints
+from .._types import Array
 from .cells import pooled
 from .controls import median_of
 from .histograms import Summary, standardised
-from .newton import maximise
+from .newton import Constraints, maximise
 from .observed import Evidence, Observed
 from .point_masses import Explanation
 
@@ -98,4 +98,4 @@ class Standardised:
         return other
 
     def constraints(self, equal_sigma: bool) -> Constraints:
-        return Constraints(self.floor, _VANISHED * self.samples.unit, equal_sigma, _MOST_STEPS)
+        return Constraints(self.floor, _VANISHED, equal_sigma, _MOST_STEPS)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Array, Constraints
+from .._types import Array
 from .histograms import Bins, best_split
+from .newton import Constraints
 
 _N_SCATTERED = 10
 _NARROWEST, _WIDEST = 0.4, 1.4  # sigmas of classes that start one inside the other
@@ -56,13 +57,11 @@ def _bins_below(bins: Bins, shares: Any) -> Array:
     return np.asarray(bins.weights[:-1].cumsum().searchsorted(shares * bins.weights.sum()))
 
 
-def _has_normal_sides(bins: Bins, starts: Sequence[int], model: Array, unit: float) -> bool:
+def _has_normal_sides(bins: Bins, starts: Sequence[int], model: Array) -> bool:
     for (x, weights, _), (_, mu, sigma) in zip(_runs(bins, starts), model.T, strict=True):
         held, z = weights.sum(), (x - mu) / sigma
         skew, excess = (weights * z**3).sum() / held, (weights * z**4).sum() / held - 3
-        if not (
-            held >= _LEAST_SIDE * unit and abs(skew) < _MOST_SKEW and abs(excess) < _MOST_EXCESS
-        ):
+        if not (held >= _LEAST_SIDE and abs(skew) < _MOST_SKEW and abs(excess) < _MOST_EXCESS):
             return False
     return True
 
@@ -91,15 +90,13 @@ def _nested_at_densest(bins: Bins, n_classes: int) -> Array:
     return model
 
 
-def starting_models(
-    bins: Bins, unit: float, n_classes: int, constraints: Constraints, thorough: bool
-) -> Array:
+def starting_models(bins: Bins, n_classes: int, constraints: Constraints, thorough: bool) -> Array:
     """A brief search has only the two best splits as starts."""
     # The minimum-error split finds uneven levels, and the least-squares one is the best k-means.
     splits = [best_split(bins, n_classes, constraints.floor**2), best_split(bins, n_classes)]
     models = [_model_of_runs(bins, starts) for starts in splits]
     within = _most_within_pairs(models[1])
-    is_plain = within < _MOST_WITHIN_NORMAL and _has_normal_sides(bins, splits[1], models[1], unit)
+    is_plain = within < _MOST_WITHIN_NORMAL and _has_normal_sides(bins, splits[1], models[1])
     if thorough and not is_plain:
         for shares in _quantile_sets(n_classes):
             models.append(_model_of_runs(bins, _bins_below(bins, shares + _NUDGE).tolist()))

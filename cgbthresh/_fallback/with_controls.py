@@ -21,8 +21,8 @@ def _without_other_class(data: Standardised, found: Maximum, equal_sigma: bool) 
     c, extra = int(not data.controls[0]), n_parameters(2, equal_sigma) - n_parameters(1, True)
     start, constraints = data.one_class.model[None], data.constraints(False)
     (one,) = maximise_in_order(data.evidence, start, constraints, [data.controls[c]])
-    gain = (found.log_likelihood - one.log_likelihood) / data.samples.bic_unit
-    (apart,) = separation(found.model[None, 1], found.model[None, 2], np.zeros(1))
+    gain = found.log_likelihood - one.log_likelihood
+    apart = separation(found.model[1], found.model[2], 0)
     if gain > extra and apart > _LEAST_DISTINCT:  # the first is AIC's test
         return None
     (_, mu, sigma), (x, weights) = one.model[:, 0], data.samples.points
@@ -31,7 +31,7 @@ def _without_other_class(data: Standardised, found: Maximum, equal_sigma: bool) 
     if is_far.any():
         n, beyond = weights[is_far].sum(), np.average(x[is_far], weights=weights[is_far])
     else:
-        n = _ABSENT * data.samples.unit
+        n = _ABSENT
         beyond = mu + (-2 if c else 2) * max(abs(x[0 if c else -1] - mu), sigma)
     share = n / data.summary.total
     model = np.array([[1 - share, share], [mu, beyond], [sigma, sigma]])

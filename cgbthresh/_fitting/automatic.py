@@ -2,28 +2,26 @@
 
 from __future__ import annotations  # so that help() shows the short names of types
 
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._batches.limits import instrument_of, ranges_of
+from .._batches.problems import problems_of
+from .._batches.run import estimate, labelled_like
+from .._batches.sketches import Sketching
+from .._batches.summary import Summarised
 from .._inputs.frames import labelled
-from .._inputs.labels import is_pandas_like
+from .._inputs.libraries import library_of
 from .._inputs.options import check_options
 from .._inputs.pairing import paired
 from .._math.transforms import Scale
-from .._types import Array, Axis, ControlSamples, Invalid, Limits, Numbers
-from .._warnings import warn
-from .batches.batch import Batch
-from .batches.limits import instrument_of, ranges_of
-from .batches.sketches import Sketching
-from .batches.summary import Summarised
+from .._results.types import Fit, SplitFit
+from .._types import AxisLike, ControlSamples, Invalid, Limits, Numbers, WeightsAre, public
 from .controls import controls_of
-from .driver import batch_of, by_column, estimate, labelled_like, on_backend
-from .result import Fit, make_fit
-
-_COLOUR_CHANNELS = 3, 4
 
 
+@public
 class Split(NamedTuple):
     """The result of `find_threshold`, which unpacks to three fields.
 
@@ -49,21 +47,18 @@ class Split(NamedTuple):
         confidence is shaped and labelled like `separated`. It is stored with the model, and is NaN
         for a model that was stored without one.
         """
-        values = self.model._confidence
-        if is_pandas_like(self.separated):
+        values = getattr(self.model, "_confidence", np.nan)
+        if library_of(self.separated) == "pandas":
             return labelled(np.array(values), self.separated.axes, "confidence")
-        return values
-
-
-Split.__annotations__ = get_type_hints(Split)  # the public module lacks the names in them
-Split.__module__ = "cgbthresh"  # pickles then name it by its public path
+        return np.asarray(values)[()]
 
 
 def find_threshold(
     x: Numbers | Summarised,
     *,
-    axis: Axis = None,
-    weights: Numbers | None = None,
+    axis: AxisLike = None,
+    weights: Numbers | str | None = None,
+    weights_are: WeightsAre = None,
     by: Any = None,
     limits: Limits = None,
     within: Limits = None,
@@ -88,7 +83,8 @@ def find_threshold(
         and masked samples are left out. A histogram is `Sketch.from_histogram`.
     axis : int, str, tuple or None
         The axes that hold samples. By default all do, but each column of a table is a problem.
-    weights, by, limits, progress
+        An array of three axes that ends in 3 or 4 channels needs it.
+    weights, weights_are, by, limits, progress
         As in `fit_mixture`.
     within : (low, high), optional
         The cut is the best one in this range, and `separated` and `confidence` speak of that cut.
@@ -110,13 +106,13 @@ def find_threshold(
         columns or groups of a pandas or Dask table, this and the cut are Series. For groups
         of several columns they are DataFrames.
     model : Fit
-        The Gaussians or, if none fit, a description of the two sides. Its rule is that one cut.
+        The Gaussians, whose rule is that one cut. Where none fit, it is not `~Fit.gaussian`, and
+        has only the cut and the moments and sizes of its two sides.
 
     Warns
     -----
     UserWarning
-        Once, if some problems are not separated; if the weights are only relative; and if
-        `x` looks like a colour image, with three axes, the last of length 3 or 4, and no `axis`.
+        Once, if some problems are not separated.
 
     Examples
     --------
@@ -127,48 +123,16 @@ def find_threshold(
     (1000, True, 'log')
     """
     refuse = check_options(invalid, threads)
-    axis = by_column(x, axis)
-    given = paired(axis, by, x=x, weights=weights)
-    problems = batch_of(given, refuse)
+    problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are)
     instrument = instrument_of(problems, Scale(), limits)
-    estimator = on_backend("find_thresholds", may_be_counts=problems.dtype.kind != "b")
     known = controls_of(problems, controls, 2), ranges_of(problems, within)
+    options = {"progress": progress, "may_be_counts": problems.dtype.kind != "b"}
     arrays = estimate(
-        estimator, problems, instrument, Sketching(threads), *known, progress=progress
+        "find_thresholds", problems, instrument, Sketching(threads), *known, **options
     )
-    shape = problems.layout.shape
-    if (
-        axis is None
-        and weights is None
-        and by is None
-        and len(shape) == 3
-        and shape[2] in _COLOUR_CHANNELS
-    ):
-        warn(
-            f"x has shape {shape} and looks like a colour image, whose channels are pooled into "
-            "one problem. Convert it to grey, or pass axis=(0, 1) for a cut in each channel; "
-            "axis=(0, 1, 2) pools them without this warning."
-        )
-    scale = Scale(arrays.pop("kind"), arrays.pop("cofactor"))
-    arrays["step"], arrays["one_cut"] = np.zeros(problems.count), np.ones(problems.count, bool)
-    model = make_fit(problems, "mixture", None, scale, instrument, arrays)
-    threshold, separated = model.threshold, model.separated
-    _warn_of_one_class(problems, ~np.ravel(separated) & ~problems.invalid)
-    return Split(
-        labelled_like(given, problems, threshold, "threshold"),
-        labelled_like(given, problems, separated, "separated"),
-        model,
+    model = SplitFit._of(problems, arrays | {"one_cut": np.array(True)}, instrument)
+    problems.warn(
+        ~arrays["separated"], "is not separated into two classes, so its threshold is only a guess"
     )
-
-
-def _warn_of_one_class(problems: Batch, doubtful: Array) -> None:
-    if not doubtful.any():
-        return
-    first = problems.describe(int(doubtful.argmax()))
-    if problems.shape:
-        warn(
-            f"{doubtful.sum()} of {doubtful.size} problems are not separated into two classes, so "
-            f"their thresholds are only guesses; .separated says which. The first is {first}."
-        )
-    else:
-        warn(f"{first} is not separated into two classes, so the threshold is only a guess")
+    threshold = labelled_like(problems, model.threshold, "threshold")
+    return Split(threshold, labelled_like(problems, model.separated, "separated"), model)

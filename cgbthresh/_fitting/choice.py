@@ -2,22 +2,33 @@
 
 from __future__ import annotations  # so that help() shows the short names of types
 
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._batches.limits import instrument_of
+from .._batches.problems import problems_of
+from .._batches.run import estimate, labelled_like
+from .._batches.sketches import Sketching
+from .._batches.summary import Summarised
 from .._inputs.options import as_scale, check_options, whole_number
 from .._inputs.pairing import paired
-from .._types import MAX_MIXTURE_CLASSES, Array, Axis, Invalid, Limits, Numbers, Transform
-from .._warnings import of_problems, warn
-from .batches.limits import instrument_of
-from .batches.sketches import Sketching
-from .batches.summary import Summarised
-from .driver import batch_of, by_column, estimate, labelled_like, on_backend
+from .._types import (
+    MAX_MIXTURE_CLASSES,
+    Array,
+    AxisLike,
+    Invalid,
+    Limits,
+    Numbers,
+    Transform,
+    WeightsAre,
+    public,
+)
 
 _LEAST_KEPT = 0.5  # of the samples, for a count of classes that speaks for the data
 
 
+@public
 class Choice(NamedTuple):
     """The result of `choose_classes`, with the fields `n_classes`, `equal_sigma` and `bic`."""
 
@@ -26,16 +37,13 @@ class Choice(NamedTuple):
     bic: Array
 
 
-Choice.__annotations__ = get_type_hints(Choice)  # the public module lacks the names in them
-Choice.__module__ = "cgbthresh"  # pickles then name it by its public path
-
-
 def choose_classes(
     x: Numbers | Summarised,
     most: int = 8,
     *,
-    axis: Axis = None,
-    weights: Numbers | None = None,
+    axis: AxisLike = None,
+    weights: Numbers | str | None = None,
+    weights_are: WeightsAre = None,
     by: Any = None,
     transform: Transform = None,
     limits: Limits = None,
@@ -55,7 +63,7 @@ def choose_classes(
         The most classes to try, from 1 to 32.
     axis : int, str, tuple or None
         The axes that hold samples. By default all do, but each column of a table is a problem.
-    weights, by, transform, limits, invalid, threads
+    weights, weights_are, by, transform, limits, invalid, threads
         As in `fit_mixture`.
 
     Returns
@@ -84,30 +92,26 @@ def choose_classes(
     """
     refuse = check_options(invalid, threads)
     most = whole_number("most", most, 1, MAX_MIXTURE_CLASSES)
-    scale, given = as_scale(transform), paired(by_column(x, axis), by, x=x, weights=weights)
-    problems = batch_of(given, refuse)
-    instrument = instrument_of(problems, scale, limits)
-    estimator = on_backend("choose_classes", most=most)
-    arrays = estimate(estimator, problems, instrument, Sketching(threads))
+    problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are)
+    instrument = instrument_of(problems, as_scale(transform), limits)
+    arrays = estimate(
+        "choose_classes", problems, instrument, Sketching(threads), least_classes=1, most=most
+    )
     bic = arrays["bic"].reshape(problems.count, 2 * most)
     has_no_fit = np.asarray(np.isnan(bic).all(axis=1))
     problems.reject(has_no_fit, lambda _: "no fit converges, even of one class")
-    _warn_of_point_masses((arrays["kept"] < _LEAST_KEPT) & ~problems.invalid)
+    problems.warn(
+        arrays["kept"] < _LEAST_KEPT,
+        "has most of its samples on a few tied values that are not counted as classes, so "
+        "n_classes speaks only of the rest. In fit_mixture such a value can be one",
+    )
 
     bic[problems.invalid] = np.nan
     best = np.fmin(bic, np.inf).argmin(axis=1)
     n_classes = np.where(problems.invalid, -1, best // 2 + 1)
-    bic[~arrays["has_size"]] = np.nan  # relative weights were ranked as their nominal sample
+    bic *= 1 if problems.has_size else np.nan
     return Choice(
-        labelled_like(given, problems, n_classes.reshape(problems.shape)[()], "n_classes"),
-        labelled_like(given, problems, (best % 2 == 1).reshape(problems.shape)[()], "equal_sigma"),
+        labelled_like(problems, n_classes.reshape(problems.shape)[()], "n_classes"),
+        labelled_like(problems, (best % 2 == 1).reshape(problems.shape)[()], "equal_sigma"),
         bic.reshape(*problems.shape, most, 2),
     )
-
-
-def _warn_of_point_masses(left_out: Array) -> None:
-    if left_out.any():
-        warn(
-            f"most samples{of_problems(left_out)} lie on a few tied values that are not counted as "
-            "classes, so n_classes speaks only of the rest. In fit_mixture such a value can be one."
-        )

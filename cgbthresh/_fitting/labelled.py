@@ -3,21 +3,23 @@
 from __future__ import annotations  # so that help() shows the short names of types
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .. import _backend
+from .._batches.batch import weight_of_sample
+from .._batches.limits import instrument_of, outside_domain
+from .._batches.moments import class_sums, sorted_facts
+from .._batches.problems import problems_of
+from .._batches.run import TOO_LIGHT
 from .._inputs.factorize import check_labels, factorize
 from .._inputs.options import as_scale, brief, check_options, is_number
 from .._inputs.pairing import paired
-from .._math.moments import N_MOMENTS
-from .._types import Axis, Invalid, Limits, Numbers, Status, Transform
-from .batches.limits import instrument_of, outside_domain
-from .batches.moments import class_sizes, class_sums, quantisation_steps, sample_outside
-from .batches.weights import warn_of_relative
-from .driver import TOO_LIGHT, batch_of
-from .result import Fit, make_fit
+from .._math.moments import class_totals, in_samples
+from .._results.types import Fit, LabelledFit
+from .._types import AxisLike, Invalid, Limits, Numbers, Status, Transform, WeightsAre
 
 _REASONS = {
     Status.NO_SAMPLES: "has no samples",
@@ -36,8 +38,9 @@ def fit(
     x: Numbers,
     y: Any,
     *,
-    axis: Axis = 0,
-    weights: Numbers | None = None,
+    axis: AxisLike = 0,
+    weights: Numbers | str | None = None,
+    weights_are: WeightsAre = None,
     by: Any = None,
     equal_sigma: bool = False,
     ddof: float = 0,
@@ -53,13 +56,17 @@ def fit(
     x : array_like
         Samples along `axis`; the other axes are a batch of independent problems. NaN, infinite
         and masked samples are left out. In a sparse matrix, an absent entry is 0.
-    y : array_like
+    y : array_like or str
         The label of each sample: numbers, strings, booleans or categories. Samples with a missing
-        label are left out. If 1-D, it runs along `axis`.
+        label are left out. If 1-D, it runs along `axis`. Beside a table, it may name a column.
     axis : int, str, tuple or None
-        The axes that hold samples; None is all of them.
-    weights : array_like, optional
-        How many times each sample counts. If 1-D, they run along `axis`.
+        The axes that hold samples; None is all of them, but each column of a table is a problem.
+    weights : array_like or str, optional
+        How many times each sample counts, in whole numbers unless `weights_are` is given. If 1-D,
+        they run along `axis`. They too may name a column.
+    weights_are : {"counts", "survey"}, optional
+        Counts may be fractions of a sample. Survey weights may have any scale, and each class then
+        has Kish's effective size. Multiply a density by the size of its sample, to get counts.
     by : array_like, str or list of them, optional
         A key for each sample. Each distinct key is a problem, and those, sorted, are a new first
         axis of the batch. Samples with a missing key are left out. Beside a table, a name takes
@@ -84,11 +91,6 @@ def fit(
     Fit
         Its labels are sorted, and its priors are the classes' shares of the sample.
 
-    Warns
-    -----
-    UserWarning
-        Once, if the weights are only relative.
-
     Examples
     --------
     >>> model = cgbthresh.fit([1, 2, 3, 7, 8, 9], ["well"] * 3 + ["ill"] * 3)
@@ -100,31 +102,34 @@ def fit(
         raise ValueError(f"ddof is {brief(ddof)} and must be a number that is not negative")
     scale, given = as_scale(transform), paired(axis, by, x=x, y=y, weights=weights)
     labels, counts, codes = factorize("y", given.arguments.get("y"))
-    problems = batch_of(given.replace(y=codes), refuse)
+    problems = problems_of(given.replace(y=codes), refuse, weights_are)
     check_labels(labels, counts)
     instrument = instrument_of(problems, scale, limits)
-    sums = class_sums(problems, len(labels), instrument, threads)
-    sizes = class_sizes(problems, sums, instrument, threads)
-    arrays = _backend.active.fit_labelled(
-        sums, instrument, sizes, bool(equal_sigma), float(ddof), threads
+    sums_of = partial(class_sums, len(labels), instrument, threads)
+    sums, shares = sums_of(problems), {}
+    if (norms := problems.norms(lambda batch: class_totals(sums_of(batch)))) is not None:
+        # Each class is known as well as its own effective size says, whatever the others weigh.
+        shares["prior"] = class_totals(sums)
+        sums = in_samples(sums, weight_of_sample(shares["prior"], norms))
+    estimator = partial(
+        _backend.active.fit_labelled, equal_sigma=bool(equal_sigma), ddof=ddof, threads=threads
     )
+    arrays = estimator(sums, instrument, None)
+    # The step between successive samples is only an upper bound, and depends on their order. The
+    # true one needs a sort, and matters only where it could exceed a sigma.
+    if np.count_nonzero(is_coarse := arrays["is_coarse"]):
+        steps = sorted_facts(problems, is_coarse, instrument, threads)["step"]
+        arrays = estimator(sums, instrument, np.where(is_coarse & (steps < np.inf), steps, 0))
     status, culprits = arrays.pop("status"), arrays.pop("culprit")
 
     def reason(problem: int) -> str:
-        if instrument and status[problem] == Status.OUTSIDE_DOMAIN:
-            return outside_domain(scale, sample_outside(problems, problem, instrument))
+        if status[problem] == Status.OUTSIDE_DOMAIN:
+            wanted = np.arange(problems.count) == problem
+            outside = sorted_facts(problems, wanted, instrument, threads)["outside"]
+            return outside_domain(scale, outside[problem])
         label = labels.tolist()[int(culprits[problem])]
         return f"class {label!r} {_REASONS[status[problem]].format(ddof=float(ddof))}"
 
     problems.reject(status, reason)
-    if sizes:
-        warn_of_relative(~sizes.has_size & ~problems.invalid)
-    if limits is None or not sums[:, N_MOMENTS : N_MOMENTS + 2].any():
-        del arrays["curvatures"]  # without censored samples they follow from n
-    # The step between successive samples is only an upper bound, and depends on their order. The
-    # true one needs a sort, and matters only where it could exceed a sigma.
-    arrays["step"] = quantisation_steps(problems, arrays.pop("is_coarse"), instrument, threads)
-    arrays["converged"] = np.ones(problems.count, bool)
-    arrays["has_size"] = sizes.has_size if sizes else arrays["converged"]
-    arrays["equal_sigma"] = np.full(problems.count, bool(equal_sigma))
-    return make_fit(problems, "labelled", labels, scale, instrument, arrays)
+    arrays |= shares | {"equal_sigma": np.array(bool(equal_sigma))}
+    return LabelledFit._of(problems, arrays, instrument, labels)

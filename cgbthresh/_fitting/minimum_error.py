@@ -8,29 +8,38 @@ from typing import Any
 import numpy as np
 
 from .. import _backend
+from .._batches.bins import MAX_BINS, binning
+from .._batches.problems import problems_of
+from .._batches.run import run
+from .._batches.sketches import Sketching
+from .._batches.summary import Summarised
 from .._inputs.arrays import as_operand
-from .._inputs.axes import numbered, sample_axes
-from .._inputs.faults import first_index, subscript
-from .._inputs.labels import axis_labels, is_series
-from .._inputs.libraries import is_lazy
+from .._inputs.axes import sample_axes
+from .._inputs.libraries import is_sparse, library_of
 from .._inputs.options import check_options, whole_number
 from .._inputs.pairing import Paired, paired
-from .._types import POOLED_ROOM, Array, Axis, Invalid, Numbers, Results, Sketches
-from .._warnings import warn
-from .batches.bins import MAX_BINS, binning
-from .batches.memory import Dense
-from .batches.sketches import Sketching
-from .driver import batch_of, run
+from .._types import (
+    POOLED_ROOM,
+    Array,
+    AxisLike,
+    Invalid,
+    Numbers,
+    Pooling,
+    Results,
+    Shape,
+    Sketches,
+)
 
+_N_BINS = 256
 _SKETCH_SIZE = MAX_BINS // POOLED_ROOM  # for integers in several chunks
 
 
 def threshold_minimum_error(
     image: Numbers | None = None,
-    nbins: int = 256,
+    nbins: int | None = None,
     *,
     hist: Any = None,
-    axis: Axis = None,
+    axis: AxisLike = None,
     invalid: Invalid = "raise",
     threads: int | None = None,
 ) -> Any:
@@ -41,11 +50,14 @@ def threshold_minimum_error(
     image : array_like
         The pixels, in any shape. NaN, infinite and masked pixels are left out.
     nbins : int
-        How many bins span a float image, from 2 to 1,048,576. Integers get a bin each.
+        How many bins span a float image: from 2 to 1,048,576, and 256 by default. Integers get a
+        bin each, and take no other number.
     hist : array_like, or a pair of counts and bin centres
-        A histogram, in place of `image`. The centres are a Series' index, or else 0, 1, ...
+        A histogram, in place of `image`. Those of a pair must rise. Without a pair they are a
+        Series' index, or else 0, 1, ...
     axis : int, str, tuple or None
         The axes that hold pixels or bins; by default, all. The others are a batch, such as tiles.
+        Each column of a table is a problem, and an image that ends in 3 or 4 channels needs it.
     invalid, threads
         As in `fit`.
 
@@ -67,20 +79,39 @@ def threshold_minimum_error(
     12.0
     """
     refuse = check_options(invalid, threads)
-    nbins = whole_number("nbins", nbins, 2, MAX_BINS)
     if (image is None) == (hist is None):
         raise ValueError("pass either image or hist")
-    given = paired(axis, image=image) if hist is None else _histogram(hist, axis)
-    problems = batch_of(given, refuse) if is_lazy(image) else Dense(given, refuse)
+    if isinstance(image, Summarised) or is_sparse(image) or _is_pair(image, 0):
+        raise TypeError(
+            f"image is a {type(image).__name__}, but must be an array of pixels. A histogram goes "
+            "in hist=(counts, centres)"
+        )
+    if hist is None:
+        problems = problems_of(paired(axis, image=image), refuse)
+    else:
+        problems = problems_of(_histogram(hist, axis), refuse, "counts", "counts")
+    has_floats = hist is None and problems.dtype.kind == "f"
+    has_bytes = hist is None and problems.dtype.itemsize == 1
+    if nbins is not None and not has_floats and not (has_bytes and nbins == _N_BINS):
+        raise ValueError(
+            "nbins is only for an image of floats. Integers get a bin each and hist has its own, "
+            "so leave nbins out, or convert the image to floats"
+        )
+    nbins = whole_number("nbins", _N_BINS if nbins is None else nbins, 2, MAX_BINS)
     threads = problems.threads_for_task(threads)
     split = partial(_split, threads)
-    if hist is None and problems.dtype.kind == "f":
+    if has_floats:
         task = binning(split, problems, nbins, threads)
     else:
         problems.make_whole()
-        task = Sketching(threads, pools_in_memory=False, size=_SKETCH_SIZE).task(split, None)
+        task = Sketching(threads, Pooling.NEVER, _SKETCH_SIZE).task(split, None)
     found = run(task, problems)
-    _warn_of_marginal((found["is_marginal"] & ~problems.invalid).reshape(problems.shape))
+    problems.warn(
+        found["is_marginal"],
+        "has a threshold that only sets apart an end value or under 0.1% of the pixels. The usual "
+        "causes are a blank border, saturated or hot pixels, and classes that overlap or are one. "
+        "Mask such pixels, or use find_threshold",
+    )
     return np.where(problems.invalid, np.nan, found["cut"]).reshape(problems.shape)[()]
 
 
@@ -88,46 +119,39 @@ def _split(threads: int | None, sketch: Sketches, *_: Any) -> Results:
     return _backend.active.minimum_error(sketch, threads)
 
 
-def _warn_of_marginal(marginal: Array) -> None:
-    if marginal.any():
-        which = "the threshold only sets"
-        if marginal.ndim:
-            first = subscript(first_index(marginal))
-            which = f"{marginal.sum()} of {marginal.size} thresholds, first {first}, only set"
-        warn(
-            f"{which} apart an end value or under 0.1% of the pixels. The usual causes "
-            "are a blank border, saturated or hot pixels, and classes that overlap or are one. "
-            "Mask such pixels, or use find_threshold."
-        )
+def _is_pair(value: Any, axis: AxisLike) -> bool:
+    """Whether it is counts and centres. With an axis, a list holds rows."""
+    is_pair = isinstance(value, tuple) or (isinstance(value, list) and axis is None)
+    return is_pair and len(value) == 2 and as_operand("counts", value[0]).values.ndim > 0
 
 
-def _histogram(hist: Any, axis: Axis) -> Paired:
+def _histogram(hist: Any, axis: AxisLike) -> Paired:
     """The centres as samples, and the counts as their weights."""
-    is_pair = isinstance(hist, tuple) or (isinstance(hist, list) and axis is None)
-    if is_pair and len(hist) == 2 and as_operand("counts", hist[0]).values.ndim:
-        given = paired(axis, counts=hist[0], centres=hist[1])
-        counts, centres = (as_operand(name, value) for name, value in given.arguments.items())
-        if counts.values.ndim == 1:
-            _check_pair(counts.floats(), centres.floats())
-        return Paired({"hist": centres, "counts": counts}, given.axis)
-    counts, axis = as_operand("hist", hist), numbered(axis, axis_labels(hist))
-    shape = counts.values.shape
-    axes = sample_axes(axis, len(shape))
-    if len(axes) != 1:
-        raise ValueError(f"hist has shape {shape}, so axis must say which one holds the bins")
-    levels = axis_labels(hist)[0].keys if is_series(hist) else np.arange(shape[axes[0]])
-    return Paired({"hist": levels, "counts": counts}, axis)
+    centres: Any
+    if _is_pair(hist, axis):
+        given = paired(axis, centres=hist[1], counts=hist[0])
+        centres, counts = (as_operand(name, value) for name, value in given.arguments.items())
+        if centres.values.ndim == 1:
+            _check_centres(centres.floats(), counts.values.shape)
+        axis = given.axis
+    else:
+        counts, axis = as_operand("hist", hist), paired(axis, hist=hist).axis
+        shape = counts.values.shape
+        if len(axes := sample_axes(axis, len(shape))) != 1:
+            raise ValueError(f"hist has shape {shape}, so axis must say which one holds the bins")
+        centres = (
+            hist.axes[axes[0]]
+            if library_of(hist) == "pandas" and hist.ndim == 1
+            else np.arange(shape[axes[0]])
+        )
+    return Paired({"hist": centres, "weights": counts}, axis)
 
 
-@np.errstate(all="ignore")
-def _check_pair(counts: Array, centres: Array) -> None:
-    if centres.shape == (len(counts) + 1,):
+def _check_centres(centres: Array, shape: Shape) -> None:
+    if shape == (len(centres) - 1,):
         raise ValueError("hist has bin edges, but needs centres: (edges[1:] + edges[:-1]) / 2")
-    if centres.shape == counts.shape and (np.diff(counts) > 0).all():
-        steps = np.diff(centres)
-        in_order = (steps > 0).all() or (steps < 0).all()
-        if not in_order and (centres >= 0).all():
-            warn(
-                "hist is (counts, centres), but these counts rise steadily and these centres do "
-                "not, so the pair looks reversed. numpy.unique returns its counts second."
-            )
+    if shape == (len(centres) + 1,) or (centres[1:] <= centres[:-1]).any():
+        raise ValueError(
+            "hist is (counts, centres), but its centres do not rise, or are too few. Sort them, or "
+            "reverse the pair: numpy.unique returns its counts second"
+        )

@@ -6,26 +6,37 @@ from typing import Any
 
 import numpy as np
 
+from .._batches.batch import Batch
+from .._batches.limits import instrument_of
+from .._batches.problems import problems_of
+from .._batches.run import estimate
+from .._batches.sketches import Sketching
+from .._batches.summary import Summarised
 from .._inputs.options import as_scale, check_options, whole_number
 from .._inputs.pairing import paired
 from .._math.criteria import n_parameters
-from .._types import MAX_MIXTURE_CLASSES, Axis, ControlSamples, Invalid, Limits, Numbers, Transform
-from .._warnings import warn
-from .batches.batch import Batch
-from .batches.limits import instrument_of
-from .batches.sketches import Sketching
-from .batches.summary import Summarised
+from .._results.types import Fit, MixtureFit
+from .._types import (
+    MAX_MIXTURE_CLASSES,
+    AxisLike,
+    ControlSamples,
+    Invalid,
+    Limits,
+    Numbers,
+    Pooling,
+    Transform,
+    WeightsAre,
+)
 from .controls import controls_of
-from .driver import batch_of, estimate, on_backend
-from .result import Fit, make_fit
 
 
 def fit_mixture(
     x: Numbers | Summarised,
     n_classes: int = 2,
     *,
-    axis: Axis = None,
-    weights: Numbers | None = None,
+    axis: AxisLike = None,
+    weights: Numbers | str | None = None,
+    weights_are: WeightsAre = None,
     by: Any = None,
     equal_sigma: bool = False,
     transform: Transform = None,
@@ -48,10 +59,11 @@ def fit_mixture(
     n_classes : int
         The number of classes, from 2 to 32.
     axis : int, str, tuple or None
-        The axes that hold samples; by default, all.
-    weights : array_like, optional
-        How many times each sample counts. A 1-D `weights` runs along `axis`, and so does a 1-D
-        `x` beside a batch of weights.
+        The axes that hold samples. By default all do, but each column of a table is a problem.
+        An array of three axes that ends in 3 or 4 channels needs it.
+    weights, weights_are : optional
+        As in `fit`. A 1-D `x` runs along `axis` beside a batch of weights. Survey weights give
+        each problem its effective size.
     by : array_like, str or list of them, optional
         A key for each sample, as in `fit`.
     equal_sigma : bool
@@ -84,8 +96,6 @@ def fit_mixture(
     -----
     RuntimeWarning
         Once, if some fits did not converge to a maximum that is not degenerate.
-    UserWarning
-        Once, if the weights are only relative.
 
     Examples
     --------
@@ -96,27 +106,29 @@ def fit_mixture(
     """
     refuse = check_options(invalid, threads)
     n_classes = whole_number("n_classes", n_classes, 2, MAX_MIXTURE_CLASSES)
-    scale, given = as_scale(transform), paired(axis, by, x=x, weights=weights)
-    problems = batch_of(given, refuse)
-    instrument = instrument_of(problems, scale, limits)
-    equal_sigma, trim = bool(equal_sigma), bool(trim)
-    _reject_few_bins(problems, n_classes, equal_sigma)
-    estimator = on_backend("fit_mixtures", n_classes=n_classes, equal_sigma=equal_sigma, trim=trim)
-    sketching = Sketching(threads, pools_in_memory=not trim)  # whose quantiles are to be exact
+    problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are)
+    instrument = instrument_of(problems, as_scale(transform), limits)
+    options: dict[str, Any] = {
+        "n_classes": n_classes,
+        "equal_sigma": bool(equal_sigma),
+        "trim": bool(trim),
+    }
+    _reject_few_bins(problems, n_classes, bool(equal_sigma))
+    sketching = Sketching(
+        threads, Pooling.NEVER if trim else Pooling.IF_LONG
+    )  # for exact quantiles
     known = controls_of(problems, controls, n_classes)
-    arrays = estimate(
-        estimator, problems, instrument, sketching, known, n_classes=n_classes, progress=progress
+    options |= {"progress": progress, "least_classes": n_classes}
+    arrays = estimate("fit_mixtures", problems, instrument, sketching, known, **options)
+    problems.warn(
+        ~arrays["converged"],
+        "did not converge to a maximum that is not degenerate. The usual causes are fewer classes "
+        "in the data than n_classes, and outliers, which trim=True leaves out",
+        RuntimeWarning,
     )
-    failed = ~(arrays["converged"] | problems.invalid)
-    if np.count_nonzero(failed):
-        warn(
-            f"{failed.sum()} of {failed.size} mixture fits did not converge to a maximum that is "
-            "not degenerate; .converged says which. The usual causes are fewer classes in the data "
-            "than n_classes, and outliers, which trim=True leaves out.",
-            RuntimeWarning,
-        )
-    arrays["equal_sigma"] = np.full(problems.count, equal_sigma)
-    return make_fit(problems, "mixture", None, scale, instrument, arrays)
+    return MixtureFit._of(
+        problems, arrays | {"equal_sigma": np.array(bool(equal_sigma))}, instrument
+    )
 
 
 def _reject_few_bins(problems: Batch, n_classes: int, equal_sigma: bool) -> None:

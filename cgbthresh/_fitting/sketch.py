@@ -2,36 +2,28 @@
 
 from __future__ import annotations  # so that help() shows the short names of types
 
-import math
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
+from .._batches.batch import Batch
+from .._batches.problems import problems_of
+from .._batches.sketches import merged, sketches_of, taken, total_weights
+from .._batches.summary import Summarised, Summary
 from .._forks import lock_of
 from .._inputs.arrays import as_operand
+from .._inputs.axes import axes_of
 from .._inputs.faults import first_index, subscript
-from .._inputs.labels import axis_labels
 from .._inputs.libraries import as_one_array
+from .._inputs.matching import rows_for
 from .._inputs.pairing import Paired, paired
-from .._inputs.validity import fault
-from .._models.names import rows_by_name
-from .._models.stored import (
-    SKETCH_FORMAT,
-    loading,
-    require,
-    restored,
-    restored_names,
-    restored_sketches,
-)
-from .._types import Array, Axis, Numbers, Operand
-from .batches.batch import Batch
-from .batches.sketches import Sketching, merged
-from .batches.summary import Summarised, Summary
-from .driver import batch_of, by_column
+from .._results.stored import SKETCH_FORMAT, axes_state, loading, restored_summary
+from .._types import Array, AxisLike, Numbers, Operand, WeightsAre, public
 
 _LARGEST = np.finfo(float).max
 
 
+@public
 class Sketch(Summarised):
     """A summary of the samples of each problem, of bounded size however many there are.
 
@@ -42,7 +34,7 @@ class Sketch(Summarised):
 
     Parameters
     ----------
-    x, axis, weights : optional
+    x, axis, weights, weights_are : optional
         The first samples, as in `add`.
 
     Examples
@@ -55,18 +47,29 @@ class Sketch(Summarised):
     3.0
     """
 
-    __module__ = "cgbthresh"  # pickles then name the class by its public path
     __array_ufunc__ = None  # so that an array plus a sketch is an error, and no array of sketches
 
     def __init__(
-        self, x: Numbers | None = None, *, axis: Axis = None, weights: Numbers | None = None
+        self,
+        x: Numbers | None = None,
+        *,
+        axis: AxisLike = None,
+        weights: Numbers | str | None = None,
+        weights_are: WeightsAre = None,
     ) -> None:
         if x is not None:
-            self.add(x, axis=axis, weights=weights)
-        elif axis is not None or weights is not None:
+            self.add(x, axis=axis, weights=weights, weights_are=weights_are)
+        elif axis is not None or weights is not None or weights_are:
             raise TypeError("axis and weights describe x, so pass them to add with the samples")
 
-    def add(self, x: Numbers, *, axis: Axis = None, weights: Numbers | None = None) -> Self:
+    def add(
+        self,
+        x: Numbers,
+        *,
+        axis: AxisLike = None,
+        weights: Numbers | str | None = None,
+        weights_are: WeightsAre = None,
+    ) -> Self:
         """Take in more samples, in place, and return the sketch.
 
         Several threads may add to one sketch at once.
@@ -79,10 +82,10 @@ class Sketch(Summarised):
             left out.
         axis : int, str, tuple or None
             The axes that hold samples. By default all do, but each column of a table is a problem.
-        weights : array_like, optional
-            How many times each sample counts.
+        weights, weights_are : optional
+            As in `fit`. Survey weights must be on one scale in all the pieces.
         """
-        problems = batch_of(paired(by_column(x, axis), x=x, weights=weights), refuse=True)
+        problems = problems_of(paired(axis, x=x, weights=weights), True, weights_are)
         summary = _summary_of(problems)
         with lock_of(self):
             while True:
@@ -93,7 +96,9 @@ class Sketch(Summarised):
                     return self
 
     @classmethod
-    def from_histogram(cls, counts: Numbers, edges: Numbers) -> Self:
+    def from_histogram(
+        cls, counts: Numbers, edges: Numbers, *, weights_are: Literal["counts"] | None = None
+    ) -> Self:
         """The sketch of samples that are known only to lie in their bins.
 
         The fits use each bin's probability, so wide bins do not inflate a sigma.
@@ -105,6 +110,8 @@ class Sketch(Summarised):
         edges : array_like
             One more than there are bins, rising. They may be uneven, and the outer ones infinite.
             Any other axes broadcast against the batch.
+        weights_are : {"counts"}, optional
+            Allows counts that are not whole numbers.
 
         Examples
         --------
@@ -117,11 +124,11 @@ class Sketch(Summarised):
         counts, rising = as_one_array("counts", counts), as_operand("edges", edges).floats()
         heights = as_operand("counts", counts)
         _check_edges(rising, heights.values.shape)
-        if found := fault("counts", heights, "weight"):
-            raise found.error(hint="")
-        arguments = {"edges": Operand(_middles(rising)), "counts": heights}
-        given = Paired(arguments, heights.values.ndim - 1, axis_labels(counts))
-        summary, sketch = _summary_of(batch_of(given, refuse=True)), cls()
+        if weights_are not in (None, "counts"):
+            raise ValueError(f"weights_are is {weights_are!r}, but a histogram holds counts")
+        arguments = {"edges": Operand(_middles(rising)), "weights": heights}
+        given = Paired(arguments, heights.values.ndim - 1, axes_of(counts))
+        summary, sketch = _summary_of(problems_of(given, True, weights_are, "counts")), cls()
         if rising.ndim > 1:
             rising = np.broadcast_to(rising, summary.shape + rising.shape[-1:])
         sketch._summary = summary._replace(edges=rising.reshape(-1, rising.shape[-1]).copy())
@@ -141,14 +148,16 @@ class Sketch(Summarised):
     def __getstate__(self) -> dict[str, Any]:
         if (summary := self._summary) is None:
             return {"version": SKETCH_FORMAT}
-        names = [each._asdict() for each in summary.names]
-        plain = {"sketches": summary.sketches._asdict(), "names": names, "dtype": summary.dtype.str}
+        axes = axes_state(summary.axes)
+        plain = {"sketches": summary.sketches._asdict(), "axes": axes, "dtype": summary.dtype.str}
         return {"version": SKETCH_FORMAT} | summary._asdict() | plain
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with loading("Sketch", state, SKETCH_FORMAT):
             if len(state) > 1:  # an empty one has only its version
-                self._summary = _restored(state)
+                self._summary = summary = Summary(**restored_summary(state))
+                if (edges := summary.edges) is not None:
+                    _check_edges(edges, (len(edges), edges.shape[1] - 1))
 
     def __repr__(self) -> str:
         if (summary := self._summary) is None:
@@ -161,42 +170,35 @@ class Sketch(Summarised):
 
 
 def _summary_of(problems: Batch) -> Summary:
-    sketches, dtype = Sketching(None).of(problems), problems.dtype
-    return Summary(
-        sketches, problems.shape, problems.names, dtype, problems.has_float_weights, problems.edges
-    )
+    norms = problems.norms(lambda batch: total_weights(sketches_of(batch)))
+    own = problems.shape, problems.axes, problems.dtype, problems.edges
+    return Summary(sketches_of(problems), *own, norms, problems.has_size)
 
 
-def _restored(state: dict[str, Any]) -> Summary:
-    shape, edges = tuple(state["shape"]), state["edges"]
-    require(min(shape, default=0) >= 0, f"its shape is {shape}")
-    sketches = restored_sketches(state["sketches"], count := math.prod(shape))
-    if edges is not None:
-        edges = restored("edges", edges, float, (1 if len(edges) == 1 else count, edges.shape[1]))
-        _check_edges(edges, (count, edges.shape[1] - 1))
-    names, dtype = restored_names(state["names"], shape), np.dtype(state["dtype"])
-    return Summary(sketches, shape, names, dtype, state["has_float_weights"], edges)
-
-
+@np.errstate(over="ignore")
 def _joined(first: Summary | None, second: Summary | None, name: str) -> Summary | None:
     """With the batch of the first."""
     if first is None or second is None:
         return first or second
-    if sorted(first.shape) != sorted(second.shape) or (
-        first.shape != second.shape and not (first.names and second.names)
-    ):
+    rows = np.empty(0, np.intp)
+    if sorted(first.shape) == sorted(second.shape):
+        rows = rows_for(name, second.axes, second.shape, first.axes, strict=True)
+    if rows.shape != first.shape or sorted(first.shape) != sorted(second.shape):
         raise ValueError(
             f"{name} has problems of shape {second.shape}, but the sketch has {first.shape}; "
             "axis says which axes hold samples"
         )
-    rows = rows_by_name(name, second.names, second.shape, first.names, first.shape)
     if first.edges is not None or second.edges is not None:
-        _check_same_bins(first.edges, second.edges, rows, name)
-    parts = (np.arange(len(rows)), first.sketches), (rows.argsort(), second.sketches)
+        _check_same_bins(first.edges, second.edges, rows.ravel(), name)
+    if (first.norms is None) != (second.norms is None):
+        raise ValueError("survey weights and other samples cannot share a sketch")
     return first._replace(
-        sketches=merged(parts, len(rows)),
+        sketches=merged(first.sketches, taken(second.sketches, rows.ravel())),
         dtype=np.promote_types(first.dtype, second.dtype),
-        has_float_weights=first.has_float_weights or second.has_float_weights,
+        norms=None
+        if first.norms is None or second.norms is None
+        else np.hypot(first.norms, second.norms[rows.ravel()]),
+        has_size=first.has_size and second.has_size,
     )
 
 

@@ -4,7 +4,7 @@ Integers stay integers in a column with a null, which goes into the mask.
 """
 
 import datetime
-import importlib.util
+import importlib
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -12,19 +12,8 @@ from typing import Any
 import numpy as np
 
 from .._types import FLOAT32, FLOAT64, Array, Operand
-from .labels import label_array, plain_time
-from .libraries import is_dataset, is_from, is_table, library_of, refuse_units
-
-# How Polars and Arrow print those of their types.
-_TEXT_TYPES = (
-    "string",
-    "large_string",
-    "binary",
-    "large_binary",
-    "categorical",
-    "enum",
-    "dictionary",
-)
+from .labels import label_array
+from .libraries import is_from, library_of, refuse_units
 
 
 def read_column(name: str, value: Any) -> Operand | None:
@@ -48,18 +37,6 @@ def split_table(value: Any) -> tuple[int, list[tuple[Any, Any]]] | None:
     if is_from("pyarrow", value) and hasattr(type(value), "column_names"):
         return value.num_rows, list(zip(value.column_names, value.columns, strict=True))
     return None
-
-
-def named_columns(value: Any) -> list[Any] | None:
-    """Each column of a table, as a column of its library; None for anything else."""
-    if is_from("polars", value) and hasattr(getattr(value, "dtype", None), "fields"):
-        value = value.struct.unnest()
-    if not is_table(value) or is_dataset(value):
-        return None
-    if library_of(value) == "pandas":
-        return [column for _, column in value.items()]
-    names = value.column_names if hasattr(type(value), "column_names") else value.columns
-    return [value[name] for name in names]
 
 
 def _with_nulls(values: Array, nulls: Any) -> Operand:
@@ -124,56 +101,27 @@ def _from_arrow(value: Any) -> Operand | None:
     return Operand(value.to_numpy(zero_copy_only=False))
 
 
-def as_flat_text(value: Any) -> Any:
-    """An array or column of text or objects, with one axis that slices by position; else None."""
-    if is_from("xarray", value):
-        value = value.data
-    if isinstance(value, np.ndarray):
-        return value.ravel() if value.dtype.kind in "OSUT" else None
-    if is_from("pandas", value) and value.ndim == 1:
-        is_coded = hasattr(value.dtype, "categories") or hasattr(type(value), "levels")
-        return (
-            getattr(value, "array", value) if value.dtype.kind in "OSU" and not is_coded else None
-        )
-    if library_of(value) != "columns":
-        return None
-    kind = str(value.dtype if is_from("polars", value) else value.type).lower()
-    return value if kind.startswith(_TEXT_TYPES) else None
-
-
 def exact_labels(value: Any) -> Any:
-    """Python's objects for a column that `read_column` would round, or give other types of time."""
-    if library_of(value) != "columns":
-        return value
-    if is_from("polars", value):
-        is_long = value.dtype.is_decimal() or str(value.dtype).endswith("128")
-        exact = is_long or (value.dtype.is_temporal() and value.has_nulls())
-        return np.array(value.to_list(), object) if exact else value
-    exact = value.null_count and sys.modules["pyarrow"].types.is_temporal(value.type)
-    return np.array(value.to_pylist(), object) if exact else value
+    """Python's objects for a column that `read_column` would round."""
+    is_polars = is_from("polars", value) and library_of(value) == "columns"
+    is_long = is_polars and (value.dtype.is_decimal() or str(value.dtype).endswith("128"))
+    return np.array(value.to_list(), object) if is_long else value
 
 
 def in_own_zone(column: Any, labels: Array) -> Array:
-    """A column's labels, with Python's times for NumPy's.
-
-    NumPy reads the zoned times of Polars and Arrow as UTC, and drops the zone.
-    """
-    if labels.dtype != object:
+    """NumPy reads the zoned times of Polars and Arrow as UTC, and drops the zone."""
+    if library_of(column) != "columns" or labels.dtype != object or not len(labels):
         return labels
-    times, zone = list(map(plain_time, labels)), None
-    if library_of(column) == "columns" and times and isinstance(labels[0], np.datetime64):
-        is_polars = is_from("polars", column)
-        first = column.drop_nulls()[0] if is_polars else column.drop_null()[0].as_py()
-        zone = getattr(first, "tzinfo", None)
+    first = column.drop_nulls()[0] if is_from("polars", column) else column.drop_null()[0].as_py()
+    if (zone := getattr(first, "tzinfo", None)) is None:
+        return labels
 
     def zoned(time: Any) -> Any:
         if isinstance(time, np.datetime64):  # it has nanoseconds, which only pandas can keep
-            if importlib.util.find_spec("pandas") is None:
-                return time
             time = importlib.import_module("pandas").Timestamp(time)
         return time.replace(tzinfo=datetime.UTC).astimezone(zone)
 
-    return label_array(times if zone is None else map(zoned, times))
+    return label_array(map(zoned, labels))
 
 
 def columns_like(model: Any, arrays: Sequence[Array]) -> list[Any]:

@@ -2,15 +2,15 @@
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._types import Array
 from .arrays import as_elements, as_masked, as_operand
-from .labels import is_dask_table
-from .libraries import as_one_array, is_from, is_lazy, is_sparse, refuse_units
+from .libraries import as_one_array, is_dask_table, is_from, is_lazy, is_sparse, refuse_units
 
 _FAN_IN = 8
 
@@ -32,7 +32,7 @@ def as_dask_array(name: str, value: Any, *, sized: bool = True, numbers: bool = 
     if not is_from("dask", value):
         return da.from_array(as_masked(read(name, value)))
     if is_dask_table(value):
-        return _from_partitions(value, lambda part: as_masked(read(name, part)), sized)
+        return from_partitions(value.to_delayed(), {name: value}, sized, numbers)[name]
     if not isinstance(value, da.Array):
         raise TypeError(
             f"{name} is a Dask {type(value).__name__}, not a Dask array: compute it, or wrap it "
@@ -45,18 +45,34 @@ def as_dask_array(name: str, value: Any, *, sized: bool = True, numbers: bool = 
     return value.copy().compute_chunk_sizes() if sized and math.isnan(value.size) else value
 
 
-def _from_partitions(table: Any, read: Callable[[Any], Array], sized: bool) -> Any:
-    """Each partition is read as the same table in memory would be."""
+def from_partitions(
+    parts: list[Any], columns: Mapping[str, Any], sized: bool, numbers: bool = True
+) -> dict[str, Any]:
+    """Dask arrays of some columns or tables, whose own columns the delayed parts all hold.
+
+    Each is read as it would be in memory. Only the first and the weights can be held to `numbers`.
+    """
     import dask
     import dask.array as da
 
-    meta, parts = read(table._meta), table.to_delayed()
     lengths = dask.compute(*map(dask.delayed(len), parts)) if sized else [math.nan] * len(parts)
-    chunks = [
-        da.from_delayed(dask.delayed(read)(part), (length, *meta.shape[1:]), meta=meta)
-        for part, length in zip(parts, lengths, strict=True)
-    ]
-    return da.concatenate(chunks)
+    arrays: dict[str, Any] = {}
+    for name, column in columns.items():
+        reader = as_operand if numbers and (not arrays or name == "weights") else as_elements
+        read = partial(_read_part, reader, name, column._meta if len(columns) > 1 else None)
+        meta = as_masked(reader(name, column._meta))
+        chunks = [
+            da.from_delayed(dask.delayed(read)(part), (length, *meta.shape[1:]), meta=meta)
+            for part, length in zip(parts, lengths, strict=True)
+        ]
+        arrays[name] = da.concatenate(chunks)
+    return arrays
+
+
+def _read_part(reader: Callable[..., Any], name: str, own: Any, part: Any) -> Array:
+    if own is not None:
+        part = part[list(own.columns) if own.ndim == 2 else own.name]
+    return as_masked(reader(name, part))
 
 
 def broadcastable(array: Any) -> Any:

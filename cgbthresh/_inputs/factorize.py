@@ -1,8 +1,9 @@
 """Labels of any kind, as the sorted distinct ones and a code for each sample."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Sequence, Sized
 from functools import partial
-from itertools import chain, count, repeat
+from itertools import count, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +11,10 @@ import numpy as np
 from .._blocks import row_blocks
 from .._forks import late_import
 from .._types import EXACT_INTEGERS, MAX_CLASSES, Array
-from .align import position_table, positions
 from .arrays import as_elements
-from .columns import as_flat_text, exact_labels
+from .columns import exact_labels, in_own_zone
 from .dask import as_dask_array, reduced
-from .identity import comparables, may_hide_others
-from .labels import label_array
+from .labels import comparables, label_array, objects, position_table, positions
 from .libraries import is_from, is_lazy, is_null
 
 MISSING = -1
@@ -39,18 +38,35 @@ def factorize(name: str, value: Any) -> Factors:
         array = as_dask_array(name, value, numbers=False)
         labels, counts, _ = reduced(partial(_tally, name), partial(_joined, name), array)
         to_codes = partial(_codes_of_chunk, name, position_table(labels))
-        meta = np.empty((0,) * array.ndim, np.int32)
-        return Factors(labels, counts, array.map_blocks(to_codes, meta=meta))
+        return Factors(labels, counts, _mapped(to_codes, array))
+    if getattr(getattr(value, "dtype", None), "kind", "O") in "OSUT" and (blocks := _blocks(value)):
+        parts = [_in_memory(name, getattr(value, "iloc", value)[rows]) for rows in blocks]
+        labels, counts, _ = _joined(name, parts)
+        table = position_table(labels)
+        return Factors(
+            labels, counts, np.concatenate([_among(name, table, part) for part in parts])
+        )
+    return _in_memory(name, value)
 
+
+def _blocks(text: Any) -> list[slice]:
+    """Of text that is long. It is slow to hash or sort, and Ctrl-C is heard only between calls."""
+    shape: Any = getattr(text, "shape", (len(text),) if isinstance(text, Sized) else ())
+    is_long = math.prod(shape) > _TEXT_AT_ONCE
+    return list(row_blocks(shape[0], math.prod(shape[1:]), _TEXT_AT_ONCE)) if is_long else []
+
+
+def _in_memory(name: str, value: Any) -> Factors:
     candidates, indices = _candidates(name, value)
     counts = np.bincount(indices.ravel(), minlength=len(candidates) + 1)
     (used,) = counts[:-1].nonzero()
     if candidates.dtype == object:
         labels, counts, ranks = _merged(name, candidates[used].tolist(), counts[used])
-    elif len(used) == len(candidates) and not counts[-1]:  # the indices are the codes already
-        return Factors(label_array(candidates), counts[:-1], indices.astype(np.int32))
     else:
-        labels, counts, ranks = label_array(candidates[used]), counts[used], np.arange(len(used))
+        labels = in_own_zone(value, label_array(candidates[used]))
+        if len(used) == len(candidates) and not counts[-1]:  # the indices are the codes already
+            return Factors(labels, counts[used], indices.astype(np.int32))
+        counts, ranks = counts[used], np.arange(len(used))
     codes = np.full(len(candidates) + 1, MISSING, np.int32)
     codes[used] = ranks
     return Factors(labels, counts, np.asarray(codes[indices]))
@@ -59,9 +75,12 @@ def factorize(name: str, value: Any) -> Factors:
 def recoded(codes: Any, new: Array) -> Any:
     """With ``new[i]`` for each code i. Missing samples stay so, and lazy codes stay lazy."""
     if is_lazy(codes):
-        meta = np.empty((0,) * codes.ndim, new.dtype)
-        return codes.map_blocks(partial(recoded, new=new), meta=meta)
-    return np.asarray(np.append(new, new.dtype.type(MISSING))[codes])
+        return _mapped(partial(recoded, new=new), codes)
+    return np.asarray(np.append(new, MISSING).astype(np.int32)[codes])
+
+
+def _mapped(to_codes: Any, lazy: Any) -> Any:
+    return lazy.map_blocks(to_codes, meta=np.empty((0,) * lazy.ndim, np.int32))
 
 
 def _tally(name: str, chunk: Array) -> Factors:
@@ -69,14 +88,19 @@ def _tally(name: str, chunk: Array) -> Factors:
 
 
 def _joined(name: str, parts: Sequence[Factors]) -> Factors:
-    labels = list(chain.from_iterable(part.labels.tolist() for part in parts))
+    labels = [label for part in parts for label in part.labels.tolist()]
     return _merged(name, labels, np.concatenate([p.counts for p in parts]))._replace(codes=None)
 
 
+def _among(name: str, table: dict[Any, int], part: Factors) -> Any:
+    """The codes of a part, among the labels of the whole."""
+    return recoded(
+        part.codes, positions(f"the first reading of {name}", table, part.labels, "label")
+    )
+
+
 def _codes_of_chunk(name: str, table: dict[Any, int], chunk: Array) -> Any:
-    labels, _, codes = factorize(name, chunk)
-    found = positions(f"the first reading of {name}", table, labels, "label")
-    return recoded(codes, found.astype(np.int32))
+    return _among(name, table, factorize(name, chunk))
 
 
 def _is_missing(label: Any) -> bool:
@@ -103,40 +127,11 @@ def _candidates(name: str, value: Any) -> tuple[Array, Array]:
     """Labels, of which some may be unused, and an index into them that is past the end if missing.
 
     Objects may be in any order, repeated or missing; any other dtype is sorted and distinct.
-    Text is slow to hash or sort, and Ctrl-C is heard only between calls, so it goes in blocks.
     """
-    if (flat := _as_long_text(value)) is None:
-        return _of_block(name, value)
-    places: dict[Any, int] = {}
-    labels, indices = [], np.empty(len(flat), np.intp)
-    for rows in row_blocks(len(flat), 1, _TEXT_AT_ONCE):
-        candidates, own = _of_block(name, flat[rows])
-        candidates, n_known = np.append(candidates.astype(object), _objects([None])), len(places)
-        found = np.array([places.setdefault(key, len(places)) for key in comparables(candidates)])
-        (new,) = (found >= n_known).nonzero()  # of which several may share a place
-        labels.append(candidates[new[np.unique(found[new], return_index=True)[1]]])
-        indices[rows] = found[own]
-    return np.concatenate(labels), indices.reshape(getattr(value, "shape", -1))
-
-
-def _as_long_text(value: Any) -> Any:
-    """Text or objects of more than one block, as something that slices by position; else None."""
-    if isinstance(value, list | tuple):
-        first_block = value[:_TEXT_AT_ONCE] if len(value) > _TEXT_AT_ONCE else ()
-        return value if any(isinstance(item, str | bytes) for item in first_block) else None
-    flat = as_flat_text(value)
-    return flat if flat is not None and len(flat) > _TEXT_AT_ONCE else None
-
-
-def _objects(items: Any) -> Array:
-    return np.fromiter(items, object, len(items))
-
-
-def _of_block(name: str, value: Any) -> tuple[Array, Array]:
     if is_from("pandas", value) and value.ndim == 1:  # its own hashing is the fastest
         indices, distinct = value.factorize()
-        if not may_hide_others(labels := list(distinct)):
-            return _objects(labels), np.where(indices < 0, len(labels), indices)
+        if not any(map(_may_hide_others, labels := list(distinct))):
+            return objects(labels), np.where(indices < 0, len(labels), indices)
     values, mask = as_elements(name, exact_labels(value))
     if isinstance(value, list | tuple) and _may_have_changed(values):
         values = np.array(value, object)
@@ -144,6 +139,13 @@ def _of_block(name: str, value: Any) -> tuple[Array, Array]:
     if mask is not None:
         indices = np.where(mask, len(candidates), indices.astype(np.intp))
     return candidates, indices
+
+
+def _may_hide_others(label: Any) -> bool:
+    """Python's equality takes the two times of a repeated hour for one, though pandas' does not."""
+    if isinstance(label, tuple):
+        return any(map(_may_hide_others, label))
+    return getattr(label, "tzinfo", None) is not None and not is_from("pandas", label)
 
 
 def _may_have_changed(values: Array) -> bool:
@@ -184,10 +186,10 @@ def _of_objects(name: str, items: list[Any]) -> tuple[Array, Array]:
         if not any(item is not None and is_null(item) for item in items):
             raise TypeError(f"{name} must hold labels: {error}") from None
         return _of_objects(name, [None if is_null(item) else item for item in items])
-    if may_hide_others(distinct):  # then each sample is its own candidate
-        return _objects(items), np.arange(len(items))
+    if any(map(_may_hide_others, distinct)):  # then each sample is its own candidate
+        return objects(items), np.arange(len(items))
     places = dict(zip(distinct, count()))
-    return _objects(distinct), np.fromiter(map(places.__getitem__, items), np.intp, len(items))
+    return objects(distinct), np.fromiter(map(places.__getitem__, items), np.intp, len(items))
 
 
 def _refuse_continuous(name: str, n_labels: int, n_samples: int) -> None:

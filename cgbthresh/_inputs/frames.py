@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._types import Array, Operand
-from .align import shares_labels
-from .libraries import library_of
+from .axes import Axis
 
 
 def _pandas() -> Any:
@@ -46,6 +45,10 @@ def joined_like(operand: Operand, axis: int, index: Any, joined: Any) -> Operand
     return padded.map(partial(np.take, indices=index.get_indexer(joined), axis=axis))
 
 
+def frame(columns: Mapping[str, Array], index: Any) -> Any:
+    return _pandas().DataFrame(columns, index)
+
+
 def labelled(values: Array, axes: Sequence[Any], name: Any = None) -> Any:
     """A Series of this name, or a DataFrame."""
     if len(axes) == 2:
@@ -53,37 +56,19 @@ def labelled(values: Array, axes: Sequence[Any], name: Any = None) -> Any:
     return _pandas().Series(values, *axes, name=name, copy=False)
 
 
-def with_rows_of(table: Any, values: Array, columns: Array) -> Any:
-    """Results for the rows of a pandas table and these columns, labelled; else as they are."""
-    is_frame = library_of(table) == "pandas" and table.ndim == 2
-    if not is_frame or columns.ndim > 1 or values.shape != (len(table), *columns.shape):
-        return values
-    if columns.size and not shares_labels(table.columns, columns.ravel()):
-        return values  # the names were those of its rows
-    if columns.ndim == 0:
-        return labelled(values, [table.index], columns.tolist())
-    return labelled(values, [table.index, _pandas().Index(columns.tolist())])
-
-
-def key_index(keys: Sequence[Array], titles: Sequence[str | None]) -> Any:
-    """An index with a level for each title. The first array holds tuples if it has several."""
-    levels = [each.tolist() for each in keys]
-    if (n_parts := len(titles) - len(keys) + 1) > 1:
-        levels[:1] = [[key[part] for key in levels[0]] for part in range(n_parts)]
+def index_of(axes: Sequence[Axis], places: Sequence[Array]) -> Any:
+    """With the labels at these places along each axis, or the places where it has none."""
+    levels: list[Any] = []
+    titles: list[Any] = []
+    for axis, own in zip(axes, places, strict=True):
+        labels = (own if axis.labels is None else axis.labels[own]).tolist()
+        parts = range(len(axis.titles))
+        levels += [[each[i] for each in labels] for i in parts] if len(parts) > 1 else [labels]
+        titles += axis.titles or [axis.name]
     if len(levels) > 1:
         return _pandas().MultiIndex.from_arrays(levels, names=titles)
-    return _pandas().Index(levels[0], name=titles[0], tupleize_cols=False)
+    return _pandas().Index(levels[0], name=titles[0]) if levels else None
 
 
-def table(columns: Mapping[str, Array], index: Any) -> Any:
-    return _pandas().DataFrame(columns, index)
-
-
-def frame(columns: Mapping[str, Array], levels: Sequence[Sequence[Any]]) -> Any:
-    """A DataFrame with a row for each combination of the labels in `levels`."""
-    pandas, index = _pandas(), None
-    if len(levels) > 1:
-        index = pandas.MultiIndex.from_product(levels)
-    elif levels:
-        index = pandas.Index(levels[0])
-    return pandas.DataFrame(columns, index)
+def along(axis: Axis) -> Any:
+    return index_of([axis], [np.arange(len(axis.labels))])

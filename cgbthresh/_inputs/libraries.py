@@ -60,6 +60,11 @@ def is_table(value: object) -> bool:
     return hasattr(type(value), "columns") or is_dataset(value)
 
 
+def is_dask_table(value: object) -> bool:
+    """Whether it is a Dask DataFrame or Series, whose row labels are not known yet."""
+    return is_from("dask", value) and hasattr(type(value), "to_dask_array")
+
+
 def is_lazy(*values: Any) -> bool:
     """Whether any is Dask's, or an xarray that wraps one."""
     for value in values:

@@ -1,123 +1,126 @@
-"""Samples, their labels and their weights, paired by label where their libraries allow it."""
+"""Samples with their labels, weights and keys, paired by label where their libraries allow it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from .._types import Axis
-from .._warnings import warn
-from .align import permutation, take, transposed
-from .axes import numbered, sample_axes
-from .keys import keys_of, with_keys_apart
-from .labels import AxisLabels, axis_labels, is_dask_table
-from .libraries import PLAIN_TYPES, as_one_array, is_lazy, is_table, library_of
-from .partitions import rows_agree, with_shared_rows
+from .._types import AxisLike
+from .axes import Axis, axes_of, columns_of, numbered, sample_axes, take, titles_of, with_columns
+from .groups import keys_of
+from .labels import are_same, locate
+from .libraries import PLAIN_TYPES, as_one_array, is_dask_table, is_table, library_of
+from .options import brief
+from .partitions import with_shared_rows
 
 
 class Paired(NamedTuple):
     """Arguments that go together by position, and what their labels said."""
 
     arguments: dict[str, Any]  # the samples first; those that were None are left out
-    axis: Axis  # as numbers
-    labels: tuple[AxisLabels, ...] = ()  # of the labelled argument with the most axes
-    is_table: bool = False  # whether the samples are named columns
+    axis: AxisLike  # as numbers
+    axes: tuple[Axis, ...] = ()  # of the labelled argument with the most
     keys: Mapping[str, Any] = MappingProxyType({})  # those that `by` holds
+    titles: tuple[str | None, ...] = ()  # of the keys
+    is_pandas: bool = False  # whether the samples or keys are tables of pandas or Dask
 
     def replace(self, **arguments: Any) -> "Paired":
         return self._replace(arguments=self.arguments | arguments)
 
 
-def paired(axis: Axis, by: Any = None, **given: Any) -> Paired:
-    """The arguments, each in the order of the first that has labels of its kind.
+def paired(
+    axis: AxisLike, by: Any = None, select: Callable[[Any], Any] | None = None, **given: Any
+) -> Paired:
+    """The samples come first. Without `axis`, each column of a table is a problem.
 
-    Lazy ones keep their rows together in any pass that computes them in one graph.
+    `select` gets the samples once any columns that the other arguments name are out of them.
     """
-    name, samples = next(iter(given.items()))
-    samples, by = with_keys_apart(name, samples, by)
-    given[name], keys = samples, keys_of(by)
-    arguments = {n: v for n, v in given.items() if v is not None or n == name} | keys
-    labels: tuple[AxisLabels, ...] = ()
-    if not PLAIN_TYPES.issuperset(map(type, arguments.values())):
-        arguments, labels = _aligned(arguments, keys, axis)
-    if (has_columns := is_table(samples)) and axis is None and len(labels[-1].keys) > 1:
-        warn(
-            f"{name} is a table and axis is None, so its columns are pooled into one problem. Pass "
-            "axis=0 for a result for each column, or axis=(0, 1) to pool them."
-        )
+    name, table = next(iter(given.items()))
+    arguments = {n: value for n, value in given.items() if value is not None or n == name}
+    if by is None and not select and PLAIN_TYPES.issuperset(map(type, arguments.values())):
+        return Paired(arguments, numbered(axis, None))
+    keys = keys_of(by, columns_of(table) if is_table(table) else ())
+    arguments |= keys
+    titles = titles_of([key if isinstance(key, str) else _title(key) for key in keys.values()])
+    named = {n: value for n, value in arguments.items() if isinstance(value, str) and n != name}
+    if named:
+        arguments |= _columns_named(name, table, named)
+    arguments = {n: as_one_array(n, value) for n, value in arguments.items()}
+    arguments[name] = select(arguments[name]) if select else arguments[name]
+
+    fullest = max(arguments.values(), key=lambda value: len(axes_of(value)))
+    axes, axis = axes_of(fullest), numbered(axis, fullest)
+    if axis is None and is_table(table):
+        axis = tuple(a for a, each in enumerate(axes) if each.kind != "column")
+    is_pandas = any(library_of(v) == "pandas" or is_dask_table(v) for v in (table, *keys.values()))
+    arguments = with_shared_rows(_aligned(arguments, axis), table, [name, *named])
     keys = {key: arguments.pop(key) for key in keys}
-    return Paired(arguments, numbered(axis, labels), labels, has_columns, keys)
+    return Paired(arguments, axis, axes, keys, titles, is_pandas)
 
 
-def _aligned(
-    arguments: dict[str, Any], keys: Mapping[str, Any], axis: Axis
-) -> tuple[dict[str, Any], tuple[AxisLabels, ...]]:
-    """The arguments in one order, and the labels of that with the most axes."""
-    arguments = {name: as_one_array(name, value) for name, value in arguments.items()}
-    if is_lazy(*arguments.values()):
-        arguments = with_shared_rows(arguments)
-    firsts: dict[bool, str] = {}  # xarray's labels cannot be compared with those of tables
-    labelled = [name for name, value in arguments.items() if axis_labels(value)]
-    fullest = max(arguments, key=lambda name: len(axis_labels(arguments[name])))
-    axis = numbered(axis, axis_labels(arguments[fullest]))
-    for other in labelled:
-        first = firsts.setdefault(library_of(arguments[other]) == "xarray", other)
-        if first != other:
-            like = _key_like if other in keys else _like
-            arguments[other] = like(arguments[first], arguments[other], axis)
-            if arguments[other] is None:
+def _title(key: Any) -> Any:
+    """What it calls itself, as a column does. A Dask array's name is only a token."""
+    return None if hasattr(type(key), "numblocks") else getattr(key, "name", None)
+
+
+def _columns_named(name: str, table: Any, named: Mapping[str, str]) -> dict[str, Any]:
+    """Each as its column, and the table without those."""
+    for other, title in named.items():
+        if not is_table(table):
+            raise TypeError(
+                f"{other} is {title!r}, but {name} has no columns: pass the column itself, or the "
+                f"table that has it as {name}"
+            )
+        if title not in columns_of(table) and title not in getattr(table, "coords", ()):
+            found = brief(columns_of(table))
+            raise ValueError(f"{other} names {title!r}, but the columns of {name} are {found}")
+    if len(set(named.values())) < len(named):
+        raise ValueError(f"a column of {name} is named twice: pass a key for each row as an array")
+    if not (rest := [column for column in columns_of(table) if column not in named.values()]):
+        raise ValueError(
+            f"the other arguments name all the columns of {name}, which leaves no samples"
+        )
+    return {name: with_columns(table, rest)} | {n: table[title] for n, title in named.items()}
+
+
+def _aligned(arguments: dict[str, Any], axis: AxisLike) -> dict[str, Any]:
+    """Each in the order of the fullest of its kind, which is xarray's or that of tables."""
+    leaders: dict[bool, str] = {}
+    for name in sorted(arguments, key=lambda name: -len(axes_of(arguments[name]))):
+        if axes_of(value := arguments[name]):
+            leader = leaders.setdefault(library_of(value) == "xarray", name)
+            arguments[name] = value if leader == name else _like(arguments[leader], value, axis)
+            if arguments[name] is None:
                 raise ValueError(
-                    f"{other} and {first} are labelled differently; to pair them by position, "
-                    f"pass {other} as a plain array"
+                    f"{name} and {leader} are labelled differently; to pair them by position, "
+                    f"pass {name} as a plain array"
                 )
-    return arguments, axis_labels(arguments[fullest])
+    return arguments
 
 
-def _key_like(model: Any, key: Any, axis: Axis) -> Any:
-    """As `_like`. Where samples have several axes, one key may be the same along some of them."""
-    dims = [labels.dim for labels in axis_labels(model)]
-    if len(axis_labels(key)) > 1 or len(dims) < 2 or len(sample_axes(axis, len(dims))) < 2:
-        return _like(model, key, axis)
-    if library_of(model) != "xarray":
-        return _like(model, key, 0)
-    key = _like(model, key, axis)
-    return None if key is None else transposed(key, [0 if d in key.dims else None for d in dims])
-
-
-def _facing_axes(model: Any, value: Any, axis: Axis) -> dict[int, int] | None:
-    """For axes of `value`, the axis of `model` that each runs along. None if they cannot meet."""
-    own, theirs = ([labels.dim for labels in axis_labels(each)] for each in (value, model))
-    along = sample_axes(axis, max(len(own), len(theirs)))
-    if library_of(model) == "xarray":
-        allowed = [theirs[a] for a in along] if len(theirs) > len(own) == 1 else theirs
-        if len(own) <= len(theirs) and not set(own) <= set(allowed):
+def _like(leader: Any, value: Any, axis: AxisLike) -> Any:
+    """`value` in the order of the leader, or None if their labels contradict each other."""
+    theirs = axes_of(leader)
+    if library_of(leader) == "xarray":
+        if not set(value.dims) <= set(leader.dims):
             return None
-        return {a: theirs.index(dim) for a, dim in enumerate(own) if dim in theirs}
-    if len(own) == len(theirs):
-        return {a: a for a in range(len(own))}
-    if len(along) != 1:
-        return {}
-    return {0: along[0]} if len(own) == 1 else {along[0]: 0}
-
-
-def _like(model: Any, value: Any, axis: Axis) -> Any:
-    """`value` in the order of `model`, or None if their labels contradict each other."""
-    facing, theirs = _facing_axes(model, value, axis), axis_labels(model)
-    is_lazy_table = is_dask_table(model) or is_dask_table(value)
-    if facing is None or (is_lazy_table and not rows_agree(model, value)):
-        return None
-    # The columns of other libraries' tables go by position unless they have the same names.
-    must_agree = library_of(model) == library_of(value) != "dask" and library_of(model)
-    own_labels = axis_labels(value)
-    for a, b in facing.items():
-        own, wanted = own_labels[a].keys, theirs[b].keys
+        if hasattr(type(value), "set_dims"):
+            return value.set_dims(leader.dims)  # a Variable, which has no labels
+        value = value.expand_dims([d for d in leader.dims if d not in value.dims])
+        value = value.transpose(*leader.dims)
+    elif len(axes_of(value)) < len(theirs):  # a column runs along the samples
+        theirs = theirs[min(sample_axes(axis, len(theirs)), default=0) :]
+    for a, (own, wanted) in enumerate(zip(axes_of(value), theirs, strict=False)):
+        own, wanted = own.labels, wanted.labels
         # One column goes with any, whatever its name. Unequal lengths get an error of their own.
-        if own is None or wanted is None or len(own) != len(wanted) or len(own) == 1:
+        if (
+            own is None
+            or wanted is None
+            or not 1 < len(own) == len(wanted)
+            or are_same(own, wanted)
+        ):
             continue
-        if (order := permutation(own, wanted)) is not None:
-            value = take(value, a, own, order)
-        elif must_agree:
+        order = locate(own, wanted)
+        if order.min() < 0 or locate(wanted, own).min() < 0:
             return None
-    if library_of(model) == "xarray" and 1 < len(own_labels) <= len(theirs):
-        own_axis = {b: a for a, b in facing.items()}
-        return transposed(value, [own_axis.get(b) for b in range(len(theirs))])
+        value = take(value, a, order)
     return value

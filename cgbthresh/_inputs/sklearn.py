@@ -6,7 +6,7 @@ import numpy as np
 
 from .._types import Array
 from .arrays import as_elements
-from .labels import AxisLabels
+from .axes import Axis
 
 
 def _read(array: Any) -> Array:
@@ -14,9 +14,9 @@ def _read(array: Any) -> Array:
     return as_elements("model", array).values
 
 
-def parameters(model: Any) -> tuple[dict[str, Any], AxisLabels]:
+def parameters(model: Any) -> tuple[dict[str, Any], Axis]:
     """The arguments of Classes, and the names of the features."""
-    features = AxisLabels(None, getattr(model, "feature_names_in_", None))
+    features = Axis(None, getattr(model, "feature_names_in_", None))
     if hasattr(model, "theta_") and hasattr(model, "var_"):
         return {
             "mu": _read(model.theta_).T,

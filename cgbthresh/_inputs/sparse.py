@@ -53,32 +53,14 @@ def _like(model: Any, matrix: Any) -> Any:
     return matrix.tocsc() if model.format == "csc" else matrix
 
 
-def _at_entries(entries: Entries, shape: Shape, arrays: Sequence[Array]) -> list[Array]:
-    """The elements at the entries of a matrix of this shape, which are listed by row."""
-    rows = np.repeat(np.arange(len(entries.starts) - 1), np.diff(entries.starts))
-    index = (rows, entries.samples)[-len(shape) :]
-    return [np.broadcast_to(array, shape)[index] for array in arrays]
-
-
-def _transposed(matrix: Any, arrays: Sequence[Array]) -> tuple[Any, list[Array]]:
-    """The transpose of a CSC matrix is by row, at no cost."""
-    return matrix.T, [np.broadcast_to(array, matrix.shape).T for array in arrays]
-
-
-def stored(matrix: Any, arrays: Sequence[Array]) -> tuple[Array, list[Array]]:
-    """The stored values, and the elements that go with each. The arrays broadcast."""
-    if matrix.format == "csc":
-        return stored(*_transposed(matrix, arrays))
-    entries = entries_of("x", matrix, (matrix.ndim - 1,))
-    return entries.values, _at_entries(entries, matrix.shape, arrays)
-
-
 def map_entries(task: Callable[..., Array], matrix: Any, arrays: Sequence[Array]) -> Any:
     """The sparse result of a task that takes 0 to 0. The arrays broadcast against the matrix."""
-    if matrix.format == "csc":
-        return map_entries(task, *_transposed(matrix, arrays)).T
-    values, columns, starts = entries = entries_of("x", matrix, (matrix.ndim - 1,))
-    found = task(values, *_at_entries(entries, matrix.shape, arrays))
+    views = [np.broadcast_to(array, matrix.shape) for array in arrays]
+    if matrix.format == "csc":  # whose transpose is by row, at no cost
+        return map_entries(task, matrix.T, [view.T for view in views]).T
+    values, columns, starts = entries_of("x", matrix, (matrix.ndim - 1,))
+    index = (np.arange(len(starts) - 1).repeat(np.diff(starts)), columns)[-matrix.ndim :]
+    found = task(values, *(view[index] for view in views))
     result = sys.modules["scipy.sparse"].csr_array((found, columns.copy(), starts), matrix.shape)
     return _like(matrix, result)
 

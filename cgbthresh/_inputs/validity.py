@@ -16,6 +16,7 @@ _RULES: dict[str, tuple[Callable[[Array], Any], str]] = {
     "mu": (np.isinf, ""),
     "sigma": (lambda v: (v <= 0) | np.isinf(v), "be positive"),
     "weight": (lambda v: (v < 0) | np.isinf(v), "not be negative"),
+    "count": (lambda v: np.floor(v).clip(0) < v, "be a whole number"),
     "probability": (lambda v: (v < 0) | (v > 1), "be from 0 to 1 when it is the only prior"),
 }
 
@@ -45,11 +46,6 @@ def check_is_array(out: object) -> None:
 def check_writable(out: Array) -> None:
     if not out.flags.writeable:
         raise ValueError("out is read-only")
-
-
-def breaks(rule: str, operand: Operand) -> Array:
-    """Which elements are invalid."""
-    return np.asarray(_RULES[rule][0](operand.floats()))
 
 
 def fault(name: str, operand: Operand, rule: str) -> Fault | None:

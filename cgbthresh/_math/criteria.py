@@ -16,11 +16,12 @@ def n_parameters(n_classes: int, equal_sigma: Any) -> Array:
     return np.where(equal_sigma, 2 * n_classes, 3 * n_classes - 1)
 
 
-def separation(mu: Array, sigma: Array, step: Array) -> Array:
-    """The smallest Ashman's D in rows of rising means, with sigmas of at least the row's step."""
-    sigma = np.maximum(sigma, np.maximum(step[:, None], _LEAST_HALVED))
-    gaps = np.diff(mu / 2, axis=1) / np.hypot(sigma[:, :-1] / 2, sigma[:, 1:] / 2)
-    return np.asarray(math.sqrt(2) * gaps.min(axis=1))
+def separation(mu: Array, sigma: Array, step: Any) -> Array:
+    """The smallest Ashman's D along the last axis, with sigmas of at least the step."""
+    order = mu.argsort(kind="stable")
+    halves = np.take_along_axis(np.maximum(sigma, np.maximum(step, _LEAST_HALVED)), order, -1) / 2
+    gaps = np.diff(np.sort(mu) / 2) / np.hypot(halves[..., :-1], halves[..., 1:])
+    return np.asarray(math.sqrt(2) * gaps.min(axis=-1))
 
 
 def bic(log_likelihood: Array | float, count: Any, total: Array | float) -> Array:

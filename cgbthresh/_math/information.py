@@ -12,10 +12,10 @@ import numpy as np
 
 from .._types import Array, Results
 
-_STORED = np.dtype("<f8")  # the same on every processor, since models are pickled
+STORED = np.dtype("<f8")  # the same on every processor, since models are pickled
 
 
-def _kept(is_free: Array) -> Array:
+def kept_entries(is_free: Array) -> Array:
     order = np.arange(is_free.shape[-1])
     return np.asarray(is_free[..., None] & is_free[..., None, :] & (order <= order[:, None]))
 
@@ -23,19 +23,12 @@ def _kept(is_free: Array) -> Array:
 def packed_sizes(is_free: Array) -> Array:
     """In bytes."""
     n_free = is_free.sum(axis=-1)
-    return np.asarray(n_free * (n_free + 1) // 2 * _STORED.itemsize)
+    return np.asarray(n_free * (n_free + 1) // 2 * STORED.itemsize)
 
 
 def packed(matrices: Array) -> Results:
     """The arrays "is_free" and "information" of a Fit. The matrices lie on the last two axes."""
     is_free = matrices.diagonal(axis1=-2, axis2=-1) != 0
-    data, sizes = matrices[_kept(is_free)].astype(_STORED).tobytes(), packed_sizes(is_free)
+    data, sizes = matrices[kept_entries(is_free)].astype(STORED).tobytes(), packed_sizes(is_free)
     each = (data[start:stop] for start, stop in pairwise([0, *sizes.cumsum().tolist()]))
     return {"is_free": is_free, "information": np.fromiter(each, object).reshape(sizes.shape)}
-
-
-def lower_triangles(is_free: Array, information: Array) -> Array:
-    """The matrices again, with 0 above their diagonals."""
-    matrices = np.zeros(is_free.shape + is_free.shape[-1:])
-    matrices[_kept(is_free)] = np.frombuffer(b"".join(information.flat), _STORED)
-    return matrices

@@ -15,19 +15,7 @@ class Moments(NamedTuple):
     step: Array  # the smallest difference but 0 between successive samples
 
 
-def merge(a: Moments, b: Moments) -> Moments:
-    """The update of Chan, Golub and LeVeque."""
-    with np.errstate(all="ignore"):
-        last, weight = np.where(b.weight > 0, b.last, a.last), a.weight + b.weight
-        jump = last - a.last
-        gap = jump + (b.mean - a.mean)
-        pull = gap * (a.weight / np.where(weight > 0, weight, 1))
-        step = np.where((a.weight > 0) & (jump != 0), abs(jump), np.inf)
-        squares = a.squares + b.squares + pull * gap * b.weight
-        return Moments(last, weight, b.mean - pull, squares, np.min([step, a.step, b.step], axis=0))
-
-
-WEIGHTS, STEP = map(Moments._fields.index, ("weight", "step"))
+WEIGHT, SQUARES, STEP = map(Moments._fields.index, ("weight", "squares", "step"))
 N_MOMENTS = len(Moments._fields)
 
 
@@ -39,14 +27,15 @@ class Tallies(NamedTuple):
     log_slope: Array  # summed over the other samples; NaN if one is outside the scale's domain
 
 
-def merge_sums(parts: Array) -> Array:
-    """From the shape (parts, problems, fields, classes). The fields are the Moments and perhaps
-    the Tallies."""
-    while len(parts) > 1:
-        even = len(parts) // 2 * 2
-        a, b = (np.moveaxis(parts[start:even:2], 2, 0) for start in (0, 1))
-        with np.errstate(all="ignore"):
-            tallies = a[N_MOMENTS:] + b[N_MOMENTS:]
-        fields = *merge(Moments(*a[:N_MOMENTS]), Moments(*b[:N_MOMENTS])), *tallies
-        parts = np.concatenate([np.stack(fields, axis=2), parts[even:]])
-    return np.asarray(parts[0])
+@np.errstate(over="ignore")
+def class_totals(sums: Array) -> Array:
+    """With the censored samples. `sums` has the shape (problems, fields, classes)."""
+    return np.ascontiguousarray(sums[:, WEIGHT] + sums[:, N_MOMENTS : N_MOMENTS + 2].sum(axis=1))
+
+
+@np.errstate(all="ignore")
+def in_samples(sums: Array, units: Array) -> Array:
+    """As if the weights of each class had been divided by its unit."""
+    sums = sums.copy()
+    sums[:, [WEIGHT, SQUARES, *range(N_MOMENTS, sums.shape[1])]] /= units[:, None]
+    return sums

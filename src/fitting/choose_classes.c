@@ -40,9 +40,9 @@ static int is_sound(cgb_workspace *work, const cgb_standardised *data, const dou
     const cgb_observed samples = data->explanation.kept;
     const double total = data->summary.total;
     for (int c = 0; c < K; c++) {
-        const int is_far = (1 - model[c]) * total >= LEAST_OTHERS * samples.unit && is_far_from_others(model, K, c);
+        const int is_far = (1 - model[c]) * total >= LEAST_OTHERS && is_far_from_others(model, K, c);
         const double least = cgb_is_inside_wider(model, K, c, NARROW) ? LEAST_NARROW_HELD : is_far ? LEAST_FAR_HELD : LEAST_HELD;
-        if (model[c] * total < least * samples.unit)
+        if (model[c] * total < least)
             return 0;
         if (fits_a_ripple(samples.data, total, model, K, c) || fits_a_ripple(data->evidence.points, total, model, K, c))
             return 0;

@@ -27,14 +27,14 @@ double cgb_log_likelihood(const cgb_standardised *data, const cgb_maximum *found
 double cgb_bic_of(const cgb_standardised *data, double log_likelihood, int n_parameters)
 {
     const cgb_explanation *e = &data->explanation;
-    return cgb_bic(log_likelihood, n_parameters + e->n_outlier_values, data->summary.total + e->outliers, e->kept.bic_unit);
+    return cgb_bic(log_likelihood, n_parameters + e->n_outlier_values, data->summary.total + e->outliers);
 }
 
 double cgb_cost(const cgb_standardised *data, const cgb_maximum *found, int K, int equal_sigma, double outliers)
 {
     const cgb_explanation *e = &data->explanation;
     const double bic = cgb_bic_of(data, on_scale(data, found) + e->to_densities, cgb_count_parameters(K, equal_sigma));
-    return bic + 2 * LEAST_GAIN * fmin(outliers, cgb_least(found->model, K) * data->summary.total) / e->kept.unit;
+    return bic + 2 * LEAST_GAIN * fmin(outliers, cgb_least(found->model, K) * data->summary.total);
 }
 
 int cgb_is_far(const cgb_standardised *data, const double *model, int K, int end, double value)

@@ -30,10 +30,8 @@ int cgb_observe_controls(cgb_workspace *work, cgb_problem *problem, int n_classe
         if (!problem->controls[c].length)
             continue;
         cgb_histogram data = cgb_copy_histogram(work, problem->controls[c]);
-        for (int64_t i = 0; i < data.length; i++) {
+        for (int64_t i = 0; i < data.length; i++)
             data.values[i] = cgb_clip(data.values[i], problem->low, problem->high);
-            data.weights[i] *= problem->has_size ? 1 : problem->unit;
-        }
         data.length = cgb_condense(data.values, data.weights, data.length, 1);
         if (cgb_leaves_domain(work, problem, data))
             return CGB_CONTROL_OUTSIDE_DOMAIN;
@@ -46,7 +44,7 @@ cgb_observed cgb_near(cgb_observed controls, double mu, double sigma)
 {
     if (!controls.data.length)
         return controls;
-    const double count = fmax(cgb_total(controls.data) / controls.bic_unit, 1), median = cgb_median(controls.data);
+    const double count = fmax(cgb_total(controls.data), 1), median = cgb_median(controls.data);
     const double reach = sigma * sqrt(2 * log(count / CHANCE_OF_LOSS));
     int64_t first = 0, stop = controls.data.length;
     while (controls.data.values[first] < fmin(mu - reach, median))

@@ -8,10 +8,9 @@
 
 static inline int cgb_count_parameters(int n_classes, int equal_sigma) { return equal_sigma ? 2 * n_classes : 3 * n_classes - 1; }
 
-/* For samples of this total weight, of which one weighs `unit`. */
-static inline double cgb_bic(double log_likelihood, int n_parameters, double total, double unit)
+static inline double cgb_bic(double log_likelihood, int n_parameters, double n_samples)
 {
-    return n_parameters * log(total / unit) - 2 * log_likelihood / unit;
+    return n_parameters * log(n_samples) - 2 * log_likelihood;
 }
 
 #endif

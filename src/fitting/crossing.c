@@ -134,7 +134,7 @@ static int try_model(cgb_workspace *work, const cgb_split_cells *cells, standard
     const int n_parameters = cgb_count_parameters(2, equal_sigma), freedom = cells->length - 1 - n_parameters;
     const double deviance = 2 * (best->saturated - classes.log_likelihood);
     /* A curve can stand in for a second sigma, so it counts as one more parameter too. */
-    const double bic = cgb_bic(classes.log_likelihood, n_parameters + (s->scale.kind != CGB_LINEAR), best->total, 1);
+    const double bic = cgb_bic(classes.log_likelihood, n_parameters + (s->scale.kind != CGB_LINEAR), best->total);
     const int is_close = !freedom || deviance < (freedom + FIT_SCORE * sqrt(2.0 * freedom)) * fmax(best->total / MOST_TESTED, 1);
     int fits = found.converged && freedom && is_close;
     for (int c = 0; c < 2; c++) {

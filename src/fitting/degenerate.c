@@ -44,12 +44,12 @@ static int hides_a_class(const cgb_standardised *data, const double *model, int 
 
 int cgb_is_degenerate(const cgb_standardised *data, const double *model, int K, int equal_sigma)
 {
-    const double *sigma = model + 2 * K, n_samples = data->summary.total / data->explanation.kept.unit;
+    const double *sigma = model + 2 * K, n_samples = data->summary.total;
     double widest = 0;
     for (int c = 0; c < K; c++)
         widest = fmax(widest, sigma[c]);
     for (int c = 0; c < K; c++) {
-        const double held = model[c] * n_samples + (data->controls ? cgb_total_of_evidence(data->controls[c]) / data->explanation.kept.unit : 0);
+        const double held = model[c] * n_samples + (data->controls ? cgb_total_of_evidence(data->controls[c]) : 0);
         if (held < (equal_sigma ? LEAST_HELD_WITH_EQUAL_SIGMAS : LEAST_HELD) || (held < LEAST_NARROW_HELD && sigma[c] < NARROW * widest))
             return 1;
         /* One value can be a class, as dark counts of 0 are, but not a minor one in the midst of a
@@ -78,7 +78,7 @@ int cgb_count_collapsed(cgb_workspace *work, const cgb_standardised *data, const
 {
     const cgb_observed samples = data->explanation.kept;
     double of_weight[CGB_MOST_CLASSES], unused[CGB_MOST_CLASSES];
-    const double least = fmax(CGB_COLLAPSED * cgb_least(model, K) * data->summary.total, CGB_TIE * samples.unit);
+    const double least = fmax(CGB_COLLAPSED * cgb_least(model, K) * data->summary.total, CGB_TIE);
     int has_collapsed[CGB_MOST_CLASSES], count = 0;
     for (int c = 0; c < K; c++) /* the floor keeps such a class from narrowing, so it seems to hold the next levels too */
         has_collapsed[c] = model[2 * K + c] <= data->floor && cgb_is_inside_wider(model, K, c, 1);

@@ -5,9 +5,11 @@
 #include "splits.h"
 
 static const double NEGLIGIBLE = 1e-12; /* of a control's weight in the model, which is that of the samples alone */
+static const double LEAST_TOTAL = 0.5;  /* samples */
 static const double EMPTY_SIDE = 0.5;   /* samples that a side without any counts for; a class of none could not cross */
 static const double MARGIN = 1e-6;      /* of a gap, which keeps a cut off the ends of its range */
 static const double LEAST_WEIGHT = 1e-100; /* in samples: as good as none, but no share of it underflows and loses its value */
+static const cgb_scale LINEAR = {CGB_LINEAR, 1};
 enum { MOST_PIECES = 32 };              /* of one bin */
 
 static double width_of_bin(cgb_edges edges, double value) { return cgb_end_of_bin(edges, value, 1) - cgb_end_of_bin(edges, value, 0); }
@@ -98,27 +100,48 @@ static double crossing_of(cgb_workspace *work, const cgb_two_classes *c)
     return cgb_cut_in_units(c->scale, results[0]);
 }
 
+/* The part of the data that lies from the first of the other values to the last. */
+static cgb_histogram spanned_by(cgb_histogram other, cgb_histogram data)
+{
+    int64_t first = 0, stop = data.length;
+    while (first < stop && data.values[first] < other.values[0])
+        first++;
+    while (first < stop && data.values[stop - 1] > other.values[other.length - 1])
+        stop--;
+    const cgb_histogram part = {data.values + first, data.weights + first, stop - first};
+    return part;
+}
+
+/* The scale itself if it holds all the data, and else one that is like a logarithm beyond `least`. */
+static cgb_scale holding(cgb_histogram data, cgb_scale scale, double least)
+{
+    const cgb_scale unbounded = {CGB_ASINH, least};
+    const double lowest = data.length ? data.values[0] : least;
+    return (scale.kind == CGB_LOG && lowest <= 0) || (scale.kind == CGB_SQRT && lowest < 0) ? unbounded : scale;
+}
+
 static void place_cut(cgb_workspace *work, const cgb_problem *problem, const cgb_pooled *pool, cgb_chosen chosen, const double *within, cgb_split *split)
 {
     const double limits[] = {problem->low, problem->high}, ends[] = {fmax(chosen.as_good[0], within[0]), fmin(chosen.as_good[1], within[1])};
-    const cgb_scale linear = {CGB_LINEAR, 1};
     int64_t n_lower = chosen.n_lower;
     const cgb_histogram samples = two_sides(work, pool, within, &n_lower);
     if (!(samples.values[n_lower - 1] < samples.values[n_lower])) { /* no float lies beyond */
-        split->classes = cgb_constant(samples.values[n_lower], cgb_total(problem->data));
         split->cut = cgb_clip(samples.values[n_lower], within[0], within[1]);
+        split->classes = cgb_describe(work, problem->data, split->cut, LINEAR);
         return;
     }
     const cgb_histogram kept = cgb_without_outliers(samples, &n_lower);
-    const double cut = cut_in_gap(problem->edges, kept.values[n_lower - 1], kept.values[n_lower], within);
     cgb_split_cells cells;
-    if (!cgb_cut_cells(work, kept, n_lower, problem->edges, &cells))
-        split->classes = cgb_describe(work, kept, n_lower, cut, linear, 0);
-    else if (cgb_fit_crossing(work, &cells, ends, limits, &split->classes))
-        split->only_describes = 0;
-    else
-        split->classes = cgb_describe(work, kept, n_lower, cut, split->classes.scale, cells.edges[0] / 2);
-    split->cut = split->only_describes ? cut : cgb_clip(crossing_of(work, &split->classes), ends[0], ends[1]);
+    const int has_cells = cgb_cut_cells(work, kept, n_lower, problem->edges, &cells);
+    split->gaussian = has_cells && cgb_fit_crossing(work, &cells, ends, limits, &split->classes);
+    if (split->gaussian) {
+        split->cut = cgb_clip(crossing_of(work, &split->classes), ends[0], ends[1]);
+        return;
+    }
+    const cgb_histogram sides = spanned_by(kept, problem->data); /* without controls or outliers */
+    const cgb_scale scale = has_cells ? holding(sides, split->classes.scale, cells.edges[0]) : LINEAR;
+    split->cut = cut_in_gap(problem->edges, kept.values[n_lower - 1], kept.values[n_lower], within);
+    split->classes = cgb_describe(work, sides, split->cut, scale);
 }
 
 static void choose_and_place(cgb_workspace *work, const cgb_problem *problem, const double *within, int may_be_counts, cgb_split *split)
@@ -126,7 +149,7 @@ static void choose_and_place(cgb_workspace *work, const cgb_problem *problem, co
     const cgb_pooled pool = cgb_pool_with_controls(work, problem);
     const double least = pool.data.values[0], greatest = pool.data.values[pool.data.length - 1];
     if (least == greatest && within[0] <= least && least <= within[1]) {
-        split->classes = cgb_constant(least, pool.samples[0]);
+        split->classes = cgb_describe(work, problem->data, least, LINEAR);
         split->cut = least;
         return;
     }
@@ -140,26 +163,19 @@ static void choose_and_place(cgb_workspace *work, const cgb_problem *problem, co
 
 int cgb_find_threshold(cgb_workspace *work, const cgb_problem *problem, const double *within, int may_be_counts, cgb_split *split)
 {
-    const cgb_split undecided = {.only_describes = 1, .converged = problem->data.length > 1};
-    const double unit = problem->unit;
-    const int status = cgb_check_total(cgb_total(problem->data));
-    if (status != CGB_VALID && status != CGB_VANISHING_WEIGHT) /* counted in samples, the least weights lose nothing */
-        return status;
+    const cgb_split undecided = {.converged = problem->data.length > 1};
+    const double total = cgb_total(problem->data);
+    const int status = cgb_check_total(total);
+    if (status != CGB_VALID || total < LEAST_TOTAL)
+        return status != CGB_VALID ? status : CGB_TOO_FEW;
     if (!cgb_are_in_order(problem->controls, 2))
         return CGB_REVERSED_CONTROLS;
-    cgb_problem in_samples = *problem;
-    in_samples.data.weights = cgb_doubles(work, problem->data.length);
+    cgb_problem floored = *problem;
+    floored.data.weights = cgb_doubles(work, problem->data.length);
     for (int64_t i = 0; i < problem->data.length; i++)
-        in_samples.data.weights[i] = cgb_greater(problem->data.weights[i] / unit, LEAST_WEIGHT);
+        floored.data.weights[i] = cgb_greater(problem->data.weights[i], LEAST_WEIGHT);
     *split = undecided;
-    choose_and_place(work, &in_samples, within, may_be_counts, split);
-
-    cgb_two_classes *classes = &split->classes; /* samples become weights again */
-    for (int c = 0; c < 2; c++)
-        classes->n[c] = cgb_clip(classes->n[c] * unit, DBL_TRUE_MIN, DBL_MAX); /* a class of none would have no prior */
-    classes->log_likelihood *= unit;
-    for (int i = 0; i < 6 * 6; i++)
-        classes->information[i] *= unit;
-    split->counts = problem->are_whole && classes->scale.kind != CGB_LINEAR;
+    choose_and_place(work, &floored, within, may_be_counts, split);
+    split->counts = problem->are_whole && split->classes.scale.kind != CGB_LINEAR;
     return CGB_VALID;
 }

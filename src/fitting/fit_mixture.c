@@ -5,7 +5,6 @@
 
 #include "mixtures.h"
 
-static const double LEAST_SEPARATION = 2; /* Ashman's D; two like classes that are closer make a single peak */
 static const double BENT = 0.2;           /* the share of a class's weight or variance with which a point mass distorts it */
 static const double LEAST_PULL = 0.005, FAR_SQUARE = 25; /* of its variance, and the squared score, for a small one far out */
 static const double UNEXPLAINED_SQUARE = 9; /* the same for censored samples that their class does not explain */
@@ -24,13 +23,8 @@ typedef struct {
 
 static int are_apart(const cgb_mixture *m)
 {
-    const double least = fmax(m->step, 2 * DBL_TRUE_MIN); /* whose half is not 0 */
-    for (int c = 1; c < m->n_classes; c++) {
-        const double spread = hypot(fmax(m->sigma[c - 1], least) / 2, fmax(m->sigma[c], least) / 2);
-        if (!(sqrt(2.0) * ((m->mu[c] / 2 - m->mu[c - 1] / 2) / spread) > LEAST_SEPARATION))
-            return 0;
-    }
-    return m->converged && m->beats_one_class;
+    const double separation = cgb_separation(m->n_classes, NULL, m->mu, m->sigma, m->step);
+    return m->converged && m->beats_one_class && separation > CGB_LEAST_SEPARATION;
 }
 
 int cgb_is_separated(const cgb_mixture *m) { return m->distinct && are_apart(m); }
@@ -57,8 +51,8 @@ static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int eq
     m.converged &= is_finite(&m);
     m.log_likelihood = cgb_log_likelihood(&data, &found), m.step = summary.scale * summary.step;
     const double gain = found.log_likelihood - data.one_class.log_likelihood;
-    m.beats_one_class = K == 1 || cgb_bic(gain, cgb_count_parameters(K, equal_sigma) - 2, summary.total, samples.bic_unit) < 0;
-    m.distinct = m.beats_one_class && cgb_holds_controls(&data, found.model, K) && cgb_shows_classes(work, samples.data, samples.unit, found.model + K, K);
+    m.beats_one_class = K == 1 || cgb_bic(gain, cgb_count_parameters(K, equal_sigma) - 2, summary.total) < 0;
+    m.distinct = m.beats_one_class && cgb_holds_controls(&data, found.model, K) && cgb_shows_classes(work, samples.data, found.model + K, K);
     /* The exact rule would give zeros, and what is censored or set aside, to the widest class. */
     m.one_cut = data.evidence.ranges.length || data.explanation.n_outlier_values || samples.are_counts;
     const fit result = {data, found, m};
@@ -158,7 +152,7 @@ static int shows_classes(cgb_workspace *work, const comparison *all, int aside, 
     for (int64_t i = 0; i < data.length; i++)
         data.weights[i] = cgb_weight_kept(all->samples, &all->masses, aside, i);
     data.length = cgb_condense(data.values, data.weights, data.length, 1);
-    return cgb_shows_classes(work, data, all->samples.unit, m->mu, m->n_classes);
+    return cgb_shows_classes(work, data, m->mu, m->n_classes);
 }
 
 static double cost_as_censored(cgb_workspace *work, const comparison *all, int aside, int end)
@@ -192,9 +186,9 @@ static void try_point_mass_as_class(cgb_workspace *work, comparison *all, int as
     const double own_sigma = fmax(fmax(mass.deviation, least_sigma), mass.half_gap / (GAP_IN_SIGMAS / 2));
     cgb_mixture m = with_class(work, &rest.mixture, end, mass.weight, mass.mean, all->equal_sigma ? rest.mixture.sigma[0] : own_sigma);
     const int others = aside & ~(CGB_LOW_END << end), is_far = cgb_is_far(&data, rest.found.model, K, end, mass.mean);
-    const double unit = all->samples.unit, gap = mass.half_gap / rest.mixture.sigma[beside] * 2; /* in sigmas */
-    m.distinct = gap * rest.mixture.n[beside] > LEAST_SPACINGS * unit && shows_classes(work, all, others, &m);
-    const int is_small = data.summary.total < SMALL_SAMPLE * unit && mass.weight >= CGB_LEAST_SAMPLES * unit;
+    const double gap = mass.half_gap / rest.mixture.sigma[beside] * 2; /* in sigmas */
+    m.distinct = gap * rest.mixture.n[beside] > LEAST_SPACINGS && shows_classes(work, all, others, &m);
+    const int is_small = data.summary.total < SMALL_SAMPLE && mass.weight >= CGB_LEAST_SAMPLES;
     const int stands_alone = !mass.deviation && gap > LEAST_GAP;
     if (!m.distinct && is_small && stands_alone && rest.mixture.distinct)
         m.distinct = cost < cost_as_censored(work, all, others, end);

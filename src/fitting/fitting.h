@@ -4,6 +4,7 @@
 #define CGB_FITTING_H
 
 #include "histogram.h"
+#include "neighbours.h"
 #include "operand.h"
 
 /* Why a problem cannot be fitted, as Status in cgbthresh/_types.py. */
@@ -33,7 +34,7 @@ void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *exten
 void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, double low, double width,
                int whole_numbers, int n_bins, double *counts);
 
-/* ---- From samples to a histogram (sketch.c) ---- */
+/* ---- From samples to a histogram (sketch.c and summarise.c) ---- */
 
 /* One of the equal parts of a problem. They take short runs of its samples in turn, so that each is
  * like the whole even where the samples drift. */
@@ -48,9 +49,8 @@ int64_t cgb_source_length(cgb_source source);
 
 /* What a histogram no longer shows of its samples. */
 typedef struct {
-    double n_samples, step;
-    int are_whole;     /* all that lie within the limits */
-    int has_fractions; /* among the weights */
+    double step;   /* the least gap between two */
+    int are_whole; /* all that lie within the limits */
     int is_pooled;
 } cgb_facts;
 
@@ -58,6 +58,28 @@ typedef struct {
  * `size` other than 0, that is at most CGB_POOLED_ROOM times the size, and nothing is pooled unless
  * there are more distinct values than the size. */
 int64_t cgb_sketch(cgb_workspace *work, cgb_source source, cgb_scale scale, int64_t size, cgb_histogram result, cgb_facts *facts);
+
+/* What becomes of more distinct values than the size of a sketch. */
+typedef enum { CGB_POOL_NEVER, CGB_POOL_IF_LONG, CGB_POOL_ALWAYS } cgb_pooling;
+
+typedef struct {
+    cgb_scale scale;
+    cgb_pooling pooling;
+    int64_t size;
+} cgb_plan;
+
+typedef struct {
+    cgb_histogram data;
+    cgb_facts facts;
+} cgb_summarised;
+
+/* The sketch of a whole source. `result->data` must have the room that the first function gives. */
+int64_t cgb_room_to_summarise(cgb_source source, cgb_plan plan);
+void cgb_summarise(cgb_workspace *work, cgb_source source, cgb_plan plan, cgb_summarised *result);
+
+/* The sketch of all the samples of some sketches, within limits. `result` may be one of them. */
+void cgb_merge(cgb_workspace *work, const cgb_summarised *parts, int64_t n_parts, const double *limits,
+               cgb_plan plan, cgb_summarised *result);
 
 /* ---- Labelled samples (kernels/moments.h and labelled.c) ---- */
 
@@ -83,16 +105,17 @@ typedef struct {
 
 typedef struct {
     const cgb_class_sums *sums; /* of each class */
-    int n_classes, equal_sigma, has_size;
-    double ddof, unit;
+    int n_classes, equal_sigma;
+    double ddof;
+    double step;      /* between the samples on the scale, or 0 if that is not known */
     double limits[2]; /* on the scale, and not finite outside its domain */
 } cgb_labelled_problem;
 
 typedef struct {
     double *n, *mu, *sigma;
     double *curvatures; /* three for each class; labelled.c names them */
-    double log_likelihood;
-    int distinct, one_cut;
+    double log_likelihood, separation;
+    int separated, one_cut;
     int is_coarse; /* whether the step of the samples could exceed a sigma */
     int culprit;   /* the class that makes the problem invalid */
 } cgb_labelled_fit;
@@ -107,8 +130,6 @@ enum { CGB_MOST_CLASSES = 32 };
 typedef struct {
     cgb_histogram data; /* in the data's units, as cgb_sketch gives it */
     double low, high;
-    double unit;  /* the weight of one sample */
-    int has_size; /* whether the weights are frequencies */
     int are_whole;
     cgb_scale scale;
     int trim;
@@ -138,7 +159,8 @@ int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, 
 typedef struct {
     double *n, *information; /* for which the caller sets the room */
     double log_likelihood;   /* in the data's units */
-    int converged;
+    double separation;
+    int converged, separated;
 } cgb_priors;
 
 /* The means and sigmas lie on the problem's scale. */
@@ -158,11 +180,10 @@ typedef struct {
 } cgb_two_classes;
 
 typedef struct {
-    cgb_two_classes classes; /* which cross at the cut */
+    cgb_two_classes classes; /* Gaussians that cross at the cut or, if none fit, its two sides */
     double cut;              /* in the data's units and within its range, however the classes round it */
     double confidence;
-    int separated, converged, counts;
-    int only_describes; /* whether the classes are just the two sides of the cut, since no Gaussians fit */
+    int separated, converged, counts, gaussian;
 } cgb_split;
 
 /* It chooses the scale itself, and the cut between the two ends of `within`. Whole numbers `may_be_counts` unless they are booleans. */

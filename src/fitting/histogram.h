@@ -132,8 +132,8 @@ void cgb_partition(cgb_workspace *work, cgb_histogram data, const double *square
 /* ---- shape.c ---- */
 
 /* Whether the data have a peak or a shoulder at each of the rising means, and a trough between each
- * two. `unit` is the weight of one sample. */
-int cgb_shows_classes(cgb_workspace *work, cgb_histogram data, double unit, const double *means, int n_classes);
+ * two. */
+int cgb_shows_classes(cgb_workspace *work, cgb_histogram data, const double *means, int n_classes);
 
 /* ---- maximise.c ---- */
 

@@ -151,7 +151,7 @@ static int fit_classes(const cgb_labelled_problem *p, int first, int count, gaus
         return count_all(p->sums + first) <= 1 ? CGB_ONE_SAMPLE : CGB_CONSTANT;
     if (total > CGB_MOST_TOTAL) /* of the classes that share a sigma */
         return CGB_INFINITE_WEIGHT;
-    const double freedom = total - (p->has_size ? count * p->ddof : 0); /* relative weights have no count to take it from */
+    const double freedom = total - count * p->ddof;
     if (freedom <= 0)
         return CGB_NO_FREEDOM;
     /* The ddof widens a variance by the factor that it would without limits. */
@@ -224,7 +224,10 @@ int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *p, cgb_lab
     for (int c = 0; c < K; c++)
         fit->log_likelihood += fit->n[c] * log(fit->n[c] / total) + p->sums[c].log_slope;
     /* Under one Gaussian the labels say nothing about x, but have the same shares. */
-    fit->distinct = cgb_bic(height - of_one_class(p), cgb_count_parameters(K, p->equal_sigma) - (K + 1), total, p->unit) < 0;
+    const int n_more = cgb_count_parameters(K, p->equal_sigma) - (K + 1);
+    const int beats_one_class = cgb_bic(height - of_one_class(p), n_more, total) < 0;
+    fit->separation = cgb_separation(K, cgb_order_of_mean(work, K, fit->mu), fit->mu, fit->sigma, p->step);
+    fit->separated = beats_one_class && fit->separation > CGB_LEAST_SEPARATION;
     fit->one_cut = needs_one_cut(p, fit);
     fit->is_coarse = step > narrowest;
     return CGB_VALID;

@@ -26,8 +26,6 @@ typedef struct cgb_observed {
     cgb_histogram data;    /* a value within each range stands for it */
     double *lower, *upper; /* equal for a point; an infinite one makes the samples censored */
     double *log_slopes;    /* what a log-density gains in the data's units */
-    double unit;           /* the weight of one sample */
-    double bic_unit;       /* the same for relative weights, but frequencies count as they stand */
     int are_counts;
     const struct cgb_observed *controls; /* of each of the classes, perhaps empty */
     int n_controlled;                    /* their number, or 0 without controls */
@@ -44,7 +42,7 @@ void cgb_change_units(cgb_observed samples, double shift, double scale); /* in p
 cgb_observed cgb_copy_observed(cgb_workspace *work, cgb_observed samples);
 int cgb_has_enough(cgb_observed samples, int n_classes);
 
-static inline int cgb_is_tie(const cgb_observed *samples, int64_t i) { return samples->data.weights[i] >= CGB_TIE * samples->unit; }
+static inline int cgb_is_tie(const cgb_observed *samples, int64_t i) { return samples->data.weights[i] >= CGB_TIE; }
 static inline int cgb_is_censored(const cgb_observed *samples, int64_t i) { return isinf(samples->lower[i]) || isinf(samples->upper[i]); }
 
 /* Makes value i stand for all that lies beyond `edge`: below it at end 0, and above it at end 1. */
@@ -124,7 +122,7 @@ cgb_standardised cgb_prepare(cgb_workspace *work, cgb_explanation explanation, i
 typedef enum { CGB_BRIEF, CGB_THOROUGH } cgb_effort; /* a brief search has only the two best splits as starts */
 
 /* Fills `models` with up to CGB_MOST_STARTS, and returns how many there are. */
-int cgb_starting_models(cgb_workspace *work, cgb_bins bins, double unit, const cgb_constraints *constraints, cgb_effort effort, double *models);
+int cgb_starting_models(cgb_workspace *work, cgb_bins bins, const cgb_constraints *constraints, cgb_effort effort, double *models);
 
 /* The best maximum that is not degenerate, in order of mean; failing that, the best, as not converged. Its
  * log-likelihood includes that of any controls. */

@@ -28,7 +28,7 @@ static double place_of(cgb_workspace *work, const cgb_problem *p, double value)
 static cgb_histogram trimmed(cgb_workspace *work, const cgb_problem *p, cgb_histogram data)
 {
     /* The quantiles round inwards, so that even in a small sample an outlier is not one of them. */
-    const double tail = p->unit * (ceil(TRIMMED_TAIL * (cgb_total(data) / p->unit - 1)) + 0.5);
+    const double tail = ceil(TRIMMED_TAIL * (cgb_total(data) - 1)) + 0.5;
     int64_t low = 0, high = data.length - 1, first = 0, last = high;
     for (double passed = data.weights[low]; low < last && passed <= tail;)
         passed += data.weights[++low];
@@ -53,7 +53,7 @@ static void merge_near_ties(const cgb_problem *p, cgb_histogram *data)
     const double noise = fmin(ROUNDING * fmax(fabs(low), fabs(high)), 2 * NEGLIGIBLE * (high / 2 - low / 2));
     int merges = 0, has_ties = 0;
     for (int64_t i = 0; i < data->length && !has_ties; i++)
-        has_ties = data->weights[i] >= CGB_TIE * p->unit;
+        has_ties = data->weights[i] >= CGB_TIE;
     for (int64_t i = 1; has_ties && i < data->length; i++) {
         const double value = x[i];
         /* A curved scale may tell the least values apart. */
@@ -114,7 +114,7 @@ cgb_observed cgb_put_on_scale(cgb_workspace *work, const cgb_problem *p, cgb_his
     const int64_t n = data.length;
     const double first = data.values[0], last = data.values[n - 1];
     cgb_observed samples = {
-        {cgb_copy(work, data.values, n), data.weights, n}, NULL, NULL, cgb_doubles(work, n), p->unit, p->has_size ? 1 : p->unit, takes_counts(p), NULL, 0,
+        {cgb_copy(work, data.values, n), data.weights, n}, NULL, NULL, cgb_doubles(work, n), takes_counts(p), NULL, 0,
     };
     work->transform(p->scale, samples.data.values, samples.log_slopes, n);
     samples.data.values[0] = place_of(work, p, first);
@@ -173,7 +173,7 @@ int cgb_observe(cgb_workspace *work, cgb_problem *p, int n_classes, cgb_observed
 
 int cgb_has_enough(cgb_observed samples, int n_classes)
 {
-    return samples.data.length >= (n_classes < 2 ? 2 : n_classes) && cgb_total(samples.data) >= (2 * n_classes - 0.5) * samples.unit;
+    return samples.data.length >= (n_classes < 2 ? 2 : n_classes) && cgb_total(samples.data) >= 2 * n_classes - 0.5;
 }
 
 void cgb_change_units(cgb_observed samples, double shift, double scale)

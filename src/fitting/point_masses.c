@@ -68,7 +68,7 @@ static double weight_of_sample(cgb_workspace *work, cgb_observed samples)
         n_uneven += back / UNEVEN > ahead || ahead / UNEVEN > back;
     }
     if (2 * n_uneven <= data.length)
-        return samples.unit;
+        return 1;
     double *weights = cgb_copy(work, data.weights, data.length);
     cgb_sort(work, weights, NULL, data.length);
     return weights[(int64_t)(HEAVY_SAMPLE * (double)(data.length - 1))];
@@ -110,7 +110,7 @@ static cgb_end_mass describe_end(cgb_histogram data, int end, int start, int sto
 cgb_point_masses cgb_find_point_masses(cgb_workspace *work, cgb_observed samples)
 {
     const cgb_histogram data = samples.data;
-    const double *w = data.weights, least = CGB_LEAST_SAMPLES * samples.unit;
+    const double *w = data.weights, least = CGB_LEAST_SAMPLES;
     cgb_point_masses masses = {cgb_zeros(work, data.length, 1), 0, 0, {{0, 0, 0, 0}, {0, 0, 0, 0}}};
     int depths[2] = {count_detached(samples, 0), count_detached(samples, 1)};
     const int64_t n_attached = data.length - depths[0] - depths[1];
@@ -205,7 +205,7 @@ cgb_explanation cgb_explain(cgb_workspace *work, cgb_observed samples, const cgb
 {
     cgb_explanation e = cgb_take_literally(work, samples);
     const double *w = samples.data.weights, total = cgb_total(samples.data);
-    const double least_range = fmax(CGB_TIE * samples.unit, LEAST_RANGE_SHARE * total);
+    const double least_range = fmax(CGB_TIE, LEAST_RANGE_SHARE * total);
     int64_t n_kept = samples.data.length;
     if (n_kept < 3)
         return e;

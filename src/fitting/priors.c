@@ -45,5 +45,7 @@ int cgb_fit_prior(cgb_workspace *work, const cgb_problem *problem, int K, const 
     for (int c = 0; c < K; c++)
         result->n[c] = model[c] > CGB_LEAST_PRIOR ? total * model[c] : 0;
     result->log_likelihood = found.log_likelihood + evidence.constant + constant, result->converged = found.converged;
+    result->separation = cgb_separation(K, cgb_order_of_mean(work, K, mu), mu, sigma, 0);
+    result->separated = found.converged && result->separation > CGB_LEAST_SEPARATION;
     return CGB_VALID;
 }

@@ -63,7 +63,7 @@ static void maximise_in_order(cgb_workspace *work, cgb_evidence evidence, const 
 
 static cgb_constraints constraints_for(const cgb_standardised *data, int K, int equal_sigma)
 {
-    const cgb_constraints constraints = {K, equal_sigma, STEPS, data->floor, VANISHED * data->explanation.kept.unit, 0};
+    const cgb_constraints constraints = {K, equal_sigma, STEPS, data->floor, VANISHED, 0};
     return constraints;
 }
 
@@ -190,7 +190,7 @@ static int coarse_maxima(cgb_workspace *work, const cgb_standardised *data, cgb_
     constraints.most_steps = COARSE_STEPS;
 
     double *models = cgb_doubles(work, CGB_MOST_STARTS * 3 * K);
-    const int n_starts = cgb_starting_models(work, bins, data->explanation.kept.unit, &constraints, effort, models);
+    const int n_starts = cgb_starting_models(work, bins, &constraints, effort, models);
     const cgb_evidence evidence = coarse_evidence(work, data, bins, n_bins, direction);
     const int count = n_starts + (data->controls != NULL);
     for (int s = 0; s < count; s++) {
@@ -209,10 +209,10 @@ cgb_maximum cgb_search(cgb_workspace *work, const cgb_standardised *data, int K,
     if (K == 1)
         return data->one_class;
     const cgb_constraints constraints = constraints_for(data, K, equal_sigma);
-    const double total = data->summary.total, unit = data->explanation.kept.unit;
-    const int n_bins = (int)fmin(fmax(sqrt(total / unit), BINS_PER_CLASS * K), MOST_BINS);
+    const double total = data->summary.total;
+    const int n_bins = (int)fmin(fmax(sqrt(total), BINS_PER_CLASS * K), MOST_BINS);
     /* Maxima this close on the histogram may rank the other way on the data. */
-    const double margin = 4 * unit + total * 4 * K * K / ((double)n_bins * n_bins);
+    const double margin = 4 + total * 4 * K * K / ((double)n_bins * n_bins);
     cgb_maximum coarse[CGB_MOST_STARTS];
     const int count = coarse_maxima(work, data, constraints, n_bins, effort, coarse);
 

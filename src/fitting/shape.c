@@ -52,19 +52,19 @@ static double below(const distribution *d, double t, double *blur)
     return d->before[i] + (d->before[i + 1] - d->before[i]) * (t - from) / (to - from);
 }
 
-static void describe(distribution *d, const double *weights, double unit)
+static void describe(distribution *d, const double *weights)
 {
-    const double *x = d->x, per_weight = 1 / unit;
+    const double *x = d->x;
     const int64_t n = d->n;
-    double sum = 0, squares = 0, cubes = 0, step = x[1] - x[0], running = weights[0] * per_weight, unused;
+    double sum = 0, squares = 0, cubes = 0, step = x[1] - x[0], running = weights[0], unused;
     d->before[0] = 0, d->before[1] = running;
     for (int64_t i = 1; i < n - 1; i++) {
-        const double offset = x[i] - x[n / 2], weight = weights[i] * per_weight;
+        const double offset = x[i] - x[n / 2], weight = weights[i];
         d->before[i + 1] = running += weight;
         const double square = weight * offset * offset;
         sum += weight * offset, squares += square, cubes += square * offset, step = cgb_lesser(step, x[i + 1] - x[i]);
     }
-    d->at_end[0] = d->before[1], d->at_end[1] = weights[n - 1] * per_weight;
+    d->at_end[0] = d->before[1], d->at_end[1] = weights[n - 1];
     const double all = d->before[n] = running + d->at_end[1], rest = running - d->at_end[0];
     const double deviation = sqrt(fmax(squares - sum * (sum / rest), 0) / rest + step * step / 12);
     const double mean = sum / rest, skew = cubes - mean * (3 * squares - 2 * mean * sum);
@@ -131,12 +131,12 @@ static int shows_pair(const distribution *d, double first, double second)
     return peak1 && valley && peak2;
 }
 
-int cgb_shows_classes(cgb_workspace *work, cgb_histogram data, double unit, const double *means, int n_classes)
+int cgb_shows_classes(cgb_workspace *work, cgb_histogram data, const double *means, int n_classes)
 {
     distribution d = {data.values, cgb_doubles(work, data.length + 1), data.length, {0, 0}, {0, 0}, {0, 0}};
     if (d.n < 3)
         return 0;
-    describe(&d, data.weights, unit);
+    describe(&d, data.weights);
     for (int c = 0; c + 1 < n_classes; c++) { /* a censored class may have its mean beyond the data */
         const double first = fmin(fmax(means[c], d.x[0]), d.x[d.n - 1]), second = fmin(fmax(means[c + 1], d.x[0]), d.x[d.n - 1]);
         if (!shows_pair(&d, first, second))

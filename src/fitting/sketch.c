@@ -55,11 +55,8 @@ static int read_samples(cgb_source source, int64_t at, int count, double *values
             weights[kept] = weights[i];
         kept += fabs(values[i]) < INFINITY;
     }
-    facts->n_samples += kept;
     for (int i = 0; facts->are_whole && i < kept; i++)
         facts->are_whole = is_whole(values[i]) || values[i] == source.low || values[i] == source.high;
-    for (int i = 0; weights && !facts->has_fractions && i < kept; i++)
-        facts->has_fractions = !is_whole(weights[i]);
     return kept;
 }
 
@@ -92,7 +89,7 @@ static cgb_histogram sorted_samples(cgb_workspace *work, cgb_source source, cgb_
 static cgb_histogram draw_pilot(cgb_workspace *work, cgb_source source)
 {
     cgb_histogram pilot = cgb_empty_histogram(work, PILOT);
-    cgb_facts unused = {0, 0, 0, 0, 0};
+    cgb_facts unused = {0, 0, 0};
     const double stride = (double)(cgb_source_length(source) / CLUSTER - 1) / (PILOT / CLUSTER);
     double jitter = 0;
     for (int i = 0; i < PILOT / CLUSTER; i++) {
@@ -130,7 +127,7 @@ static cgb_histogram pooled_samples(cgb_workspace *work, cgb_source source, cgb_
 int64_t cgb_sketch(cgb_workspace *work, cgb_source source, cgb_scale scale, int64_t size, cgb_histogram result, cgb_facts *facts)
 {
     const int64_t n = cgb_source_length(source);
-    const cgb_facts of_nothing = {0, INFINITY, 1, 0, 0};
+    const cgb_facts of_nothing = {INFINITY, 1, 0};
     *facts = of_nothing;
     if (!size)
         return sorted_samples(work, source, result, facts).length;

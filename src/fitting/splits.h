@@ -117,10 +117,7 @@ int64_t cgb_count_kept(const double *x, const double *weights, int64_t length, i
 /* For a split after `n_lower` values, which becomes the number of those that are left. */
 cgb_histogram cgb_without_outliers(cgb_histogram data, int64_t *n_lower);
 
-/* The sides of a cut above so many values. `least` stands for values that the scale lacks. */
-cgb_two_classes cgb_describe(cgb_workspace *work, cgb_histogram data, int64_t n_lower, double cut, cgb_scale scale, double least);
-
-/* Two classes that cannot be told apart, on the floats beside the value, which is the cut. */
-cgb_two_classes cgb_constant(double value, double n_samples);
+/* The sizes and moments of the samples up to a cut and above it. A side without any has NaN. */
+cgb_two_classes cgb_describe(cgb_workspace *work, cgb_histogram data, double cut, cgb_scale scale);
 
 #endif

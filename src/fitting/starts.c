@@ -53,7 +53,7 @@ static double most_within_pairs(const double *model, int K)
     return most;
 }
 
-static int has_normal_sides(cgb_histogram bins, double total, double unit, int K, const intptr_t *bounds, const double *model)
+static int has_normal_sides(cgb_histogram bins, double total, int K, const intptr_t *bounds, const double *model)
 {
     for (int c = 0; c < K; c++) {
         const double held = model[c] * total, inverse = 1 / model[2 * K + c];
@@ -62,7 +62,7 @@ static int has_normal_sides(cgb_histogram bins, double total, double unit, int K
             const double z = (bins.values[i] - model[K + c]) * inverse, cube = bins.weights[i] * z * z * z;
             third += cube, fourth += cube * z;
         }
-        if (!(held >= LEAST_SIDE * unit && fabs(third / held) < MOST_SKEW && fabs(fourth / held - 3) < MOST_EXCESS))
+        if (!(held >= LEAST_SIDE && fabs(third / held) < MOST_SKEW && fabs(fourth / held - 3) < MOST_EXCESS))
             return 0;
     }
     return 1;
@@ -97,7 +97,7 @@ static void move_to_densest(cgb_histogram bins, double total, int K, double *mod
         model[c] = (1 - DENSEST) / (K - 1);
 }
 
-int cgb_starting_models(cgb_workspace *work, cgb_bins bins, double unit, const cgb_constraints *constraints, cgb_effort effort, double *models)
+int cgb_starting_models(cgb_workspace *work, cgb_bins bins, const cgb_constraints *constraints, cgb_effort effort, double *models)
 {
     const int K = constraints->n_classes, size = 3 * K;
     const double total = cgb_total(bins.means), least = constraints->floor;
@@ -110,7 +110,7 @@ int cgb_starting_models(cgb_workspace *work, cgb_bins bins, double unit, const c
         model_of_runs(bins, total, K, bounds, models + size * count++);
     }
     const double within = most_within_pairs(models + size, K);
-    if (effort == CGB_THOROUGH && !(within < MOST_WITHIN_NORMAL && has_normal_sides(bins.means, total, unit, K, bounds, models + size))) {
+    if (effort == CGB_THOROUGH && !(within < MOST_WITHIN_NORMAL && has_normal_sides(bins.means, total, K, bounds, models + size))) {
         for (int set = 0; set < 3 + (K > 2) * N_SCATTERED; set++) { /* more classes have more maxima */
             double shares[CGB_MOST_CLASSES];
             for (int c = 1; c < K; c++)

@@ -12,7 +12,7 @@ static void drop_unshown_class(cgb_workspace *work, const cgb_standardised *data
     const int c = isnan(data->medians[0]) != 0;
     const cgb_maximum one = cgb_one_class_with(work, data, c);
     double *model = found->model;
-    const double gain = (found->log_likelihood - one.log_likelihood) / samples.bic_unit;
+    const double gain = found->log_likelihood - one.log_likelihood;
     if (gain > cgb_count_parameters(2, equal_sigma) - 2 && sqrt(2.0) * (model[3] - model[2]) / hypot(model[4], model[5]) > LEAST_DISTINCT)
         return; /* the first is AIC's test */
     const double mu = one.model[1], sigma = one.model[2], outermost = samples.data.values[c ? 0 : samples.data.length - 1];
@@ -21,7 +21,7 @@ static void drop_unshown_class(cgb_workspace *work, const cgb_standardised *data
     double n = 0, sum = 0;
     for (int64_t i = c ? 0 : first + within.length; i < (c ? first : samples.data.length); i++)
         n += samples.data.weights[i], sum += samples.data.weights[i] * samples.data.values[i];
-    model[!c] = (n ? n : ABSENT * samples.unit) / data->summary.total, model[c] = 1 - model[!c];
+    model[!c] = (n ? n : ABSENT) / data->summary.total, model[c] = 1 - model[!c];
     model[2 + !c] = n ? sum / n : mu + (c ? -2 : 2) * fmax(fabs(outermost - mu), sigma);
     model[2 + c] = mu, model[4] = model[5] = sigma;
     for (int i = 0; i < 6 * 6; i++)

@@ -58,3 +58,17 @@ void cgb_spend(cgb_workspace *work, double ns)
     if (work->is_cancelled(work->context))
         longjmp(work->escape, CGB_CANCELLED);
 }
+
+void cgb_for_each(cgb_workspace *work, cgb_piece *piece, void *shared, int64_t count, double ns_each)
+{
+    if (work->share_out && count > 1) {
+        if (work->share_out(work->context, piece, shared, count, ns_each))
+            longjmp(work->escape, CGB_CANCELLED);
+        return;
+    }
+    void *const mark = work->latest;
+    for (int64_t item = 0; item < count; item++) {
+        piece(work, shared, item);
+        cgb_release(work, mark);
+    }
+}

@@ -308,16 +308,18 @@ static int posteriors(const cgb_models *models, const cgb_samples *samples, cons
     return 0;
 }
 
-static void normal_masses(const cgb_operand intervals[3], const cgb_operand *result, int64_t start, int64_t stop)
+static void normal_masses(const double *lower, const double *upper, const double *half, double *masses, int count)
 {
-    buffer spare[3], mass;
-    for (int64_t at = start; at < stop; at += BLOCK) {
-        const int count = block_length(at, stop);
-        const double *ends[3];
+    const double *ends[3] = {lower, upper, half};
+    for (int at = 0; at < count; at += CGB_WIDTH) {
+        const int length = count - at < CGB_WIDTH ? count - at : CGB_WIDTH;
+        double padded[3][CGB_WIDTH] = {{0}};
         for (int j = 0; j < 3; j++)
-            ends[j] = read_block(&intervals[j], at, count, &spare[j]);
-        FOR_EACH_VECTOR(i, count) store(mass.at + i, CGB(normal_mass)(load(ends[0] + i), load(ends[1] + i), load(ends[2] + i)));
-        cgb_scatter(result, at, count, mass.at, sizeof(double));
+            for (int i = 0; i < length; i++)
+                padded[j][i] = ends[j][at + i];
+        store(padded[0], CGB(normal_mass)(load(padded[0]), load(padded[1]), load(padded[2])));
+        for (int i = 0; i < length; i++)
+            masses[at + i] = padded[0][i];
     }
 }
 

@@ -250,4 +250,12 @@ static int moments_along_samples(const cgb_labelled *data, int64_t item)
     return 0;
 }
 
+static void merge_moments(double *to, const double *from, int n_fields, int64_t padded)
+{
+    for (int64_t i = 0; i < padded; i += CGB_WIDTH)
+        store_moments(to + i, padded, merge(load_moments(to + i, padded), load_moments(from + i, padded)));
+    for (int64_t i = N_MOMENTS * padded; i < n_fields * padded; i++) /* the tallies add up */
+        to[i] += from[i];
+}
+
 #endif

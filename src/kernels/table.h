@@ -19,6 +19,7 @@ const cgb_kernels CGB_TABLE = {
     .normal_masses = normal_masses,
     .moments_across_problems = moments_across_problems,
     .moments_along_samples = moments_along_samples,
+    .merge_moments = merge_moments,
     .transform = transform,
     .mixture_sums = mixture_sums,
 #else

@@ -7,8 +7,8 @@ from kernels cimport cgb_compares_integers, cgb_models, cgb_operand, cgb_regions
 from libc.stdint cimport int64_t, intptr_t
 
 
-cdef cgb_models describe_models(tuple tables) except *:
-    mu, sigma, prior, cost = tables
+cdef cgb_models describe_models(tables) except *:
+    mu, sigma, prior, cost = tables[:4]
     cdef int64_t size = len(mu) * mu.shape[1]
     require(mu.shape[1] >= 2, "a model has fewer than two classes")
     return cgb_models(
@@ -42,7 +42,7 @@ cdef class Regions(Job):
         return NO_MEMORY * isa.f64.regions(&self.models, &self.regions, start, stop)
 
 
-def regions(tuple tables, edges, winners):
+def regions(tables, edges, winners):
     cdef Regions job = Regions()
     job.models = describe_models(tables)
     job.regions = describe_regions(edges, winners, len(tables[0]), 2 * job.models.n_classes - 2)
@@ -86,32 +86,13 @@ cdef class Posteriors(Job):
         )
 
 
-def posteriors(tuple tables, x, model, result):
+def posteriors(tables, x, model, result):
     cdef Posteriors job = Posteriors()
     job.models = describe_models(tables)
     require(result.shape[result.ndim - 1] == job.models.n_classes, "the result lacks a class")
     describe_samples(&job.samples, x, model, len(tables[0]), result.shape[:result.ndim - 1])
     describe(&job.result, result, result.shape)
     execute(job, result.size // job.models.n_classes, 12.0 * job.models.n_classes, None)
-
-
-@cython.auto_pickle(False)
-cdef class NormalMasses(Job):
-    cdef cgb_operand intervals[3]
-    cdef cgb_operand result
-
-    cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
-        isa.f64.normal_masses(self.intervals, &self.result, start, stop)
-        return 0
-
-
-def normal_masses(lower, upper, half, result):
-    cdef NormalMasses job = NormalMasses()
-    cdef int i
-    for i, operand in enumerate((lower, upper, half)):
-        describe(&job.intervals[i], operand, result.shape)
-    describe(&job.result, result, result.shape)
-    execute(job, result.size, 10, None)
 
 
 @cython.auto_pickle(False)

@@ -4,8 +4,9 @@ cimport cython
 cimport numpy as cnp
 from fitting cimport (
     CGB_MOST_CLASSES, CGB_VALID, cgb_choose_classes, cgb_class_sums, cgb_doubles, cgb_fit_labelled,
-    cgb_fit_mixture, cgb_fit_prior, cgb_histogram, cgb_labelled_fit, cgb_labelled_problem,
-    cgb_minimum_error, cgb_mixture, cgb_priors, cgb_problem, cgb_take, cgb_workspace,
+    cgb_fit_mixture, cgb_fit_prior, cgb_histogram, cgb_is_separated, cgb_labelled_fit,
+    cgb_labelled_problem, cgb_minimum_error, cgb_mixture, cgb_priors, cgb_problem, cgb_separation,
+    cgb_take, cgb_workspace,
 )
 from libc.stdint cimport int64_t, intptr_t
 
@@ -19,15 +20,14 @@ cdef enum:
 cdef class Estimator(OnProblems):
     cdef int n_classes
     cdef bint equal_sigma
-    cdef const double *units  # NULL if one sample weighs 1
-    cdef const char *have_sizes
     cdef char *statuses
     cdef double *culprits
+    cdef double *log_likelihoods  # these three only of a fit
+    cdef double *separations
+    cdef char *separated
 
-    def __init__(self, int64_t count, instrument, sizes):
+    def __init__(self, int64_t count, instrument):
         OnProblems.__init__(self, count, instrument)
-        if sizes is not None:
-            self.units, self.have_sizes = doubles(sizes.unit, count), flags(sizes.has_size, count)
         self.statuses = <char *> self.result("status", cnp.NPY_INT8)
         self.culprits = <double *> self.result("culprit", cnp.NPY_DOUBLE)
 
@@ -35,10 +35,18 @@ cdef class Estimator(OnProblems):
     cdef double *per_class(self, str name) except NULL:
         return <double *> self.result(name, cnp.NPY_DOUBLE, (self.n_classes,))
 
+    @cython.final
+    cdef int add_verdicts(self) except -1:
+        self.log_likelihoods = <double *> self.result("log_likelihood", cnp.NPY_DOUBLE)
+        self.separations = <double *> self.result("separation", cnp.NPY_DOUBLE)
+        self.separated = <char *> self.result("separated", cnp.NPY_BOOL)
+        return 0
+
 
 @cython.auto_pickle(False)
 cdef class FitLabelled(Estimator):
     cdef double ddof
+    cdef const double *steps  # or NULL
     cdef const char *sums
     cdef int64_t strides[3]  # between problems, fields and classes
     cdef int n_fields
@@ -46,8 +54,6 @@ cdef class FitLabelled(Estimator):
     cdef double *mu
     cdef double *sigma
     cdef double *curvatures
-    cdef double *log_likelihoods
-    cdef char *distinct
     cdef char *one_cut
     cdef char *are_coarse
 
@@ -70,8 +76,7 @@ cdef class FitLabelled(Estimator):
         cdef int64_t first = i * self.n_classes
         problem.sums, problem.n_classes = self.sums_of(work, i), self.n_classes
         problem.equal_sigma, problem.ddof = self.equal_sigma, self.ddof
-        problem.unit = self.units[i] if self.units else 1
-        problem.has_size = self.have_sizes[i] if self.units else 1
+        problem.step = self.steps[i] if self.steps else 0
         problem.limits[0], problem.limits[1] = self.limit(i, 0), self.limit(i, 1)
         if self.lows:
             work.transform(self.scale, problem.limits, NULL, 2)
@@ -80,23 +85,24 @@ cdef class FitLabelled(Estimator):
         self.statuses[i] = cgb_fit_labelled(work, &problem, &fit)
         self.culprits[i] = fit.culprit
         if self.statuses[i] == CGB_VALID:
-            self.log_likelihoods[i], self.distinct[i] = fit.log_likelihood, fit.distinct
+            self.log_likelihoods[i], self.separated[i] = fit.log_likelihood, fit.separated
+            self.separations[i] = fit.separation
             self.one_cut[i], self.are_coarse[i] = fit.one_cut, fit.is_coarse
 
 
-def fit_labelled(cnp.ndarray sums, instrument, sizes, bint equal_sigma, double ddof, threads):
+def fit_labelled(cnp.ndarray sums, instrument, steps, bint equal_sigma, double ddof, threads):
     if cnp.PyArray_TYPE(sums) != cnp.NPY_DOUBLE or not cnp.PyArray_ISALIGNED(sums):
         raise TypeError("the sums must be aligned doubles")
     require(sums.ndim == 3, "the sums lack an axis")
-    cdef FitLabelled job = FitLabelled(sums.shape[0], instrument, sizes)
+    cdef FitLabelled job = FitLabelled(sums.shape[0], instrument)
     job.n_fields, job.n_classes = sums.shape[1], sums.shape[2]
     job.sums, job.equal_sigma, job.ddof = <const char *> cnp.PyArray_DATA(sums), equal_sigma, ddof
     for axis in range(3):
         job.strides[axis] = sums.strides[axis]
     job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
     job.curvatures = <double *> job.result("curvatures", cnp.NPY_DOUBLE, (job.n_classes, 3))
-    job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
-    job.distinct = <char *> job.result("distinct", cnp.NPY_BOOL)
+    job.steps = doubles(steps, job.count)
+    job.add_verdicts()
     job.one_cut = <char *> job.result("one_cut", cnp.NPY_BOOL)
     job.are_coarse = <char *> job.result("is_coarse", cnp.NPY_BOOL)
     return job.solve((job.n_classes + 1) * (400.0 if job.lows else 80.0), threads)
@@ -120,8 +126,8 @@ cdef class OnSketch(Estimator):
     cdef cgb_histogram controls  # of all the problems and classes
     cdef const intptr_t *runs  # of those, or NULL
 
-    def __init__(self, sketch, instrument, sizes, int n_classes, controls=None):
-        Estimator.__init__(self, len(sketch.lengths), instrument, sizes)
+    def __init__(self, sketch, instrument, int n_classes, controls=None):
+        Estimator.__init__(self, len(sketch.lengths), instrument)
         require(1 <= n_classes <= CGB_MOST_CLASSES, "an estimator has no room for its classes")
         self.n_classes, size = n_classes, len(sketch.values)
         self.values, self.weights = doubles(sketch.values, size), doubles(sketch.weights, size)
@@ -173,8 +179,6 @@ cdef class OnSketch(Estimator):
         problem.data.values, problem.data.weights = self.values + start, self.weights + start
         problem.data.length, problem.are_whole = self.length(i), self.are_whole[i]
         problem.low, problem.high, problem.scale = self.limit(i, 0), self.limit(i, 1), self.scale
-        problem.unit = self.units[i] if self.units else 1
-        problem.has_size = self.have_sizes[i] if self.units else 1
         problem.trim, problem.culprit = self.trim, 0
         problem.edges.at, problem.edges.length = self.edges + i * self.edges_stride, self.n_edges
         problem.controls = self.controls_of(work, i) if self.runs else NULL
@@ -194,10 +198,7 @@ cdef class FitMixtures(OnSketch):
     cdef double *mu
     cdef double *sigma
     cdef double *information
-    cdef double *log_likelihoods
-    cdef double *steps
     cdef char *converged
-    cdef char *distinct
     cdef char *one_cut
     cdef char *counts
 
@@ -214,22 +215,21 @@ cdef class FitMixtures(OnSketch):
         for c in range(self.n_classes):
             self.n[first + c], self.mu[first + c] = found.n[c], found.mu[c]
             self.sigma[first + c] = found.sigma[c]
-        self.log_likelihoods[i], self.steps[i] = found.log_likelihood, found.step
-        self.converged[i], self.distinct[i] = found.converged, found.distinct
+        self.log_likelihoods[i], self.converged[i] = found.log_likelihood, found.converged
+        self.separations[i] = cgb_separation(
+            self.n_classes, NULL, found.mu, found.sigma, found.step
+        )
+        self.separated[i] = cgb_is_separated(&found)
         self.one_cut[i], self.counts[i] = found.one_cut, found.counts
 
 
-def fit_mixtures(
-    sketch, instrument, sizes, controls, int n_classes, bint equal_sigma, bint trim, threads
-):
-    cdef FitMixtures job = FitMixtures(sketch, instrument, sizes, n_classes, controls)
+def fit_mixtures(sketch, instrument, controls, int n_classes, bint equal_sigma, bint trim, threads):
+    cdef FitMixtures job = FitMixtures(sketch, instrument, n_classes, controls)
     job.equal_sigma, job.trim = equal_sigma, trim
     job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (3 * n_classes,) * 2)
-    job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
-    job.steps = <double *> job.result("step", cnp.NPY_DOUBLE)
+    job.add_verdicts()
     job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
-    job.distinct = <char *> job.result("distinct", cnp.NPY_BOOL)
     job.one_cut = <char *> job.result("one_cut", cnp.NPY_BOOL)
     job.counts = <char *> job.result("counts", cnp.NPY_BOOL)
     return with_packed_information(job.search(n_classes, threads))
@@ -239,36 +239,36 @@ def fit_mixtures(
 cdef class FitPriors(OnSketch):
     cdef const double *mu
     cdef const double *sigma
-    cdef const intptr_t *kinds
+    cdef const signed char *kinds
     cdef const double *cofactors
     cdef double *n
     cdef double *information
-    cdef double *log_likelihoods
     cdef char *converged
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef cgb_problem problem = self.problem(work, i)
         cdef cgb_priors found
         cdef int64_t first = i * self.n_classes
-        problem.scale.kind, problem.scale.cofactor = <int> self.kinds[i], self.cofactors[i]
+        problem.scale.kind, problem.scale.cofactor = self.kinds[i], self.cofactors[i]
         found.n, found.information = self.n + first, self.information + 9 * first * self.n_classes
         self.statuses[i] = cgb_fit_prior(
             work, &problem, self.n_classes, self.mu + first, self.sigma + first, &found
         )
         if self.statuses[i] == CGB_VALID:
             self.log_likelihoods[i], self.converged[i] = found.log_likelihood, found.converged
+            self.separations[i], self.separated[i] = found.separation, found.separated
 
 
-def fit_priors(sketch, instrument, sizes, classes, threads):
+def fit_priors(sketch, instrument, classes, threads):
     cdef int n_classes = classes.mu.shape[1]
-    cdef FitPriors job = FitPriors(sketch, instrument, sizes, n_classes)
+    cdef FitPriors job = FitPriors(sketch, instrument, n_classes)
     job.mu = doubles(classes.mu, job.count * n_classes)
     job.sigma = doubles(classes.sigma, job.count * n_classes)
-    job.kinds = integers(classes.kind, job.count)
+    job.kinds = <signed char *> table_data(classes.kind, cnp.NPY_INT8, job.count)
     job.cofactors = doubles(classes.cofactor, job.count)
     job.n = job.per_class("n")
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (3 * n_classes,) * 2)
-    job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
+    job.add_verdicts()
     job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
     problem_ns = (500 + 10 * job.mean_length) * n_classes * n_classes
     return with_packed_information(job.solve(problem_ns, threads))
@@ -287,8 +287,8 @@ cdef class ChooseClasses(OnSketch):
         self.culprits[i] = problem.culprit
 
 
-def choose_classes(sketch, instrument, sizes, int most, threads):
-    cdef ChooseClasses job = ChooseClasses(sketch, instrument, sizes, most)
+def choose_classes(sketch, instrument, int most, threads):
+    cdef ChooseClasses job = ChooseClasses(sketch, instrument, most)
     job.bics = <double *> job.result("bic", cnp.NPY_DOUBLE, (most, 2))
     job.kept = <double *> job.result("kept", cnp.NPY_DOUBLE)
     return job.search(most + 1, threads)
@@ -308,7 +308,7 @@ cdef class MinimumError(OnSketch):
 
 
 def minimum_error(sketch, threads):
-    cdef MinimumError job = MinimumError(sketch, None, None, 2)
+    cdef MinimumError job = MinimumError(sketch, None, 2)
     job.cuts = <double *> job.result("cut", cnp.NPY_DOUBLE)
     job.are_marginal = <char *> job.result("is_marginal", cnp.NPY_BOOL)
     return job.solve(200 + 35 * job.mean_length, threads)

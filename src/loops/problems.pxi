@@ -3,7 +3,9 @@
 cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
-from fitting cimport CGB_CANCELLED, CGB_FINISHED, CGB_LINEAR, cgb_attempt, cgb_scale, cgb_workspace
+from fitting cimport (
+    CGB_CANCELLED, CGB_FINISHED, CGB_LINEAR, cgb_attempt, cgb_piece, cgb_scale, cgb_workspace,
+)
 from kernels cimport cgb_equip
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
@@ -22,7 +24,8 @@ cdef class OnProblems(Job):
     cdef int64_t count
     cdef unsigned long caller
     cdef bint cancelled
-    cdef object interruption
+    cdef bint shares_out  # whether its one problem may spread its pieces over the threads
+    cdef object interruption, threads
 
     def __init__(self, int64_t count, instrument):
         self.count, self.results = count, {}
@@ -56,6 +59,8 @@ cdef class OnProblems(Job):
         cdef int outcome
         cgb_equip(&work, isa)
         work.is_cancelled, work.context = is_cancelled, <void *> self
+        if self.shares_out:
+            work.share_out = share_out
         for i in range(start, stop):
             outcome = CGB_CANCELLED if self.cancelled else cgb_attempt(&work, estimate_one, i)
             if outcome != CGB_FINISHED:
@@ -79,6 +84,7 @@ cdef class OnProblems(Job):
     @cython.final
     cdef dict solve(self, double problem_ns, threads):
         self.caller, self.fatal = PyThread_get_thread_ident(), CANCELLED
+        self.threads = threads
         execute(self, self.count, problem_ns, threads)
         if self.interruption is not None:
             error, self.interruption = self.interruption, None
@@ -92,3 +98,27 @@ cdef void estimate_one(cgb_workspace *work, int64_t i) noexcept nogil:
 
 cdef int is_cancelled(void *job) noexcept nogil:
     return (<OnProblems> job).is_cancelled()
+
+
+@cython.auto_pickle(False)
+cdef class Pieces(OnProblems):
+    cdef cgb_piece *piece
+    cdef void *shared
+
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        self.piece(work, self.shared, i)
+
+
+cdef int share_out(
+    void *context, cgb_piece *piece, void *shared, int64_t count, double ns_each
+) noexcept with gil:
+    """Whatever stops the pieces cancels the job that they belong to, which then raises it."""
+    cdef OnProblems job = <OnProblems> context
+    cdef Pieces pieces
+    try:
+        pieces = Pieces(count, None)
+        pieces.piece, pieces.shared = piece, shared
+        pieces.solve(ns_each, job.threads)
+    except BaseException as error:
+        job.interruption, job.cancelled = error, True
+    return job.cancelled

@@ -87,7 +87,34 @@ def class_moments(samples, int n_classes, instrument, threads):
         / job.data.n_parts,
         threads,
     )
-    return moments[..., :n_problems].transpose(0, 3, 2, 1)
+    return merged_parts(moments, n_problems)
+
+
+cdef object merged_parts(moments, int64_t n_problems):
+    """In pairs, from the shape (parts, classes, fields, padded problems). It overwrites them."""
+    cdef int64_t n_parts = len(moments), n_classes = moments.shape[1], padded = moments.shape[3]
+    cdef int n_fields = moments.shape[2]
+    cdef int64_t part, c, apart = 1, size = n_fields * padded
+    cdef double *first = doubles(moments, moments.size)
+    with nogil:
+        while apart < n_parts:
+            part = 0
+            while part + apart < n_parts:
+                for c in range(part * n_classes, (part + 1) * n_classes):
+                    isa.f64.merge_moments(
+                        first + c * size, first + (c + apart * n_classes) * size, n_fields, padded
+                    )
+                part += 2 * apart
+            apart *= 2
+    return moments[0, ..., :n_problems].T
+
+
+def merge_sums(parts):
+    n_problems, n_fields, n_classes = parts[0].shape
+    require(n_fields >= 5, "the sums lack a field")
+    moments = numpy.zeros((len(parts), n_classes, n_fields, (n_problems + 7) // 8 * 8))
+    moments[..., :n_problems] = [part.T for part in parts]
+    return merged_parts(moments, n_problems)
 
 
 @cython.auto_pickle(False)
@@ -98,7 +125,6 @@ cdef class Tally(Job):
     cdef const intptr_t *offsets
     cdef int64_t n_parts
     cdef int size
-    cdef bint whole_numbers
     cdef const double *lows
     cdef const double *widths
     cdef double *results
@@ -113,7 +139,7 @@ cdef class Tally(Job):
             if self.lows:
                 cgb_count(
                     &self.x, first, last, self.lows[problem], self.widths[problem],
-                    self.whole_numbers, self.size, self.results + item * self.size,
+                    False, self.size, self.results + item * self.size,
                 )
             else:
                 cgb_extent(&self.x, first, last, self.results + item * self.size)
@@ -141,5 +167,4 @@ def bin_counts(samples, lows, widths, int n_bins, threads):
     cdef int64_t count = len(samples.offsets) - 1
     require(n_bins >= 1, "there are no bins")
     job.lows, job.widths = doubles(lows, count), doubles(widths, count)
-    job.whole_numbers = samples.x.values.dtype.kind != "f"
     return job.over(samples, n_bins, threads).sum(axis=1)

@@ -1,9 +1,12 @@
-# From Ragged samples to their Sketches (cgbthresh/_types.py).
+# From Ragged samples to their Sketches (cgbthresh/_types.py), and from several of those to one.
 
 cimport cython
 cimport numpy as cnp
-from fitting cimport CGB_LEAST_SIZE, CGB_POOLED_ROOM, cgb_facts, cgb_histogram, cgb_workspace
-from kernels cimport cgb_operand, cgb_sketch, cgb_source, cgb_source_length
+from fitting cimport (
+    CGB_LEAST_SIZE, CGB_POOLED_ROOM, cgb_merge, cgb_plan, cgb_pooling, cgb_summarised, cgb_take,
+    cgb_workspace,
+)
+from kernels cimport cgb_operand, cgb_room_to_summarise, cgb_source, cgb_summarise
 from libc.stdint cimport int64_t, intptr_t
 from libc.string cimport memmove
 
@@ -14,67 +17,35 @@ from cgbthresh._types import Sketches
 
 @cython.auto_pickle(False)
 cdef class Sketching(OnProblems):
-    cdef cgb_operand x, sample_weights
-    cdef const intptr_t *problems  # the fields of the Parts, or NULL
-    cdef const intptr_t *numbers
-    cdef const intptr_t *counts
-    cdef const intptr_t *sizes
-    cdef const intptr_t *offsets
+    cdef cgb_plan plan
     cdef intptr_t *places  # where each histogram is written, with room for the longest it can be
-    cdef int64_t n_read
     cdef double *values
     cdef double *weights
     cdef intptr_t *lengths
-    cdef double *n_samples
     cdef double *steps
     cdef char *are_whole
-    cdef char *have_fractions
     cdef char *are_pooled
 
-    @cython.final
-    cdef int64_t size(self, int64_t i) noexcept nogil:
-        return self.sizes[i] if self.sizes else 0
+    def __init__(self, int64_t count, instrument, int64_t size):
+        OnProblems.__init__(self, count, instrument)
+        require(size >= CGB_LEAST_SIZE, "a sketch is too small")
+        self.plan.scale, self.plan.size = self.scale, size
 
-    @cython.final
-    cdef cgb_source source(self, int64_t i) noexcept nogil:
-        cdef cgb_source source
-        source.part, source.n_parts = 0, 1
-        if self.problems:
-            source.part, source.n_parts, i = self.numbers[i], self.counts[i], self.problems[i]
-        source.x = &self.x
-        source.weights = &self.sample_weights if self.sample_weights.values.data else NULL
-        source.start, source.stop = self.offsets[i], self.offsets[i + 1]
-        source.low, source.high = self.limit(i, 0), self.limit(i, 1)
-        return source
-
-    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
-        cdef cgb_histogram data
-        cdef cgb_facts facts
-        data.values, data.weights = self.values + self.places[i], self.weights + self.places[i]
-        self.lengths[i] = cgb_sketch(work, self.source(i), self.scale, self.size(i), data, &facts)
-        self.n_samples[i], self.steps[i] = facts.n_samples, facts.step
-        self.are_whole[i], self.have_fractions[i] = facts.are_whole, facts.has_fractions
-        self.are_pooled[i] = facts.is_pooled
-
-    cdef int divide(self, parts) except -1:
-        """Makes the parts its items, in place of the problems."""
-        cdef int64_t i, count = len(parts.problem)
-        self.problems = indices(parts.problem, count, self.count)
-        self.numbers, self.counts = integers(parts.number, count), integers(parts.out_of, count)
-        self.sizes, self.count = integers(parts.size, count), count
-        for i in range(count):
-            require(0 <= self.numbers[i] < self.counts[i], "a part is not among its problem's")
-            require(not self.sizes[i] or self.sizes[i] >= CGB_LEAST_SIZE, "a sketch is too small")
+    cdef int64_t room(self, int64_t i) noexcept:
         return 0
 
-    cdef int64_t make_room(self) except -1:
-        cdef int64_t i, length, room = 0
-        for i in range(self.count):
-            length = cgb_source_length(self.source(i))
-            self.places[i], self.n_read = room, self.n_read + length
-            room += min(length, CGB_POOLED_ROOM * self.size(i)) if self.size(i) else length
-        return room
+    cdef void fill(self, cgb_workspace *work, int64_t i, cgb_summarised *result) noexcept nogil:
+        pass
 
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cdef cgb_summarised found
+        found.data.values = self.values + self.places[i]
+        found.data.weights = self.weights + self.places[i]
+        self.fill(work, i, &found)
+        self.lengths[i], self.steps[i] = found.data.length, found.facts.step
+        self.are_whole[i], self.are_pooled[i] = found.facts.are_whole, found.facts.is_pooled
+
+    @cython.final
     cdef int64_t close_gaps(self) noexcept:
         cdef int64_t i, end = 0
         for i in range(self.count):
@@ -84,30 +55,105 @@ cdef class Sketching(OnProblems):
             end += self.lengths[i]
         return end
 
+    @cython.final
+    cdef object sketches(self, double n_read, threads):
+        self.places = <intptr_t *> self.result("places", cnp.NPY_INTP)
+        self.lengths = <intptr_t *> self.result("lengths", cnp.NPY_INTP)
+        self.steps = <double *> self.result("step", cnp.NPY_DOUBLE)
+        self.are_whole = <char *> self.result("are_whole", cnp.NPY_BOOL)
+        self.are_pooled = <char *> self.result("is_pooled", cnp.NPY_BOOL)
+        cdef int64_t i, room = 0
+        for i in range(self.count):
+            self.places[i] = room
+            room += self.room(i)
+        values, weights = numpy.empty(room), numpy.empty(room)
+        self.values, self.weights = doubles(values, room), doubles(weights, room)
+        results = self.solve(300 + 10 * n_read / max(self.count, 1), threads)
 
-def sketch(samples, instrument, parts, threads):
-    cdef Sketching job = Sketching(len(samples.offsets) - 1, instrument)
+        cdef int64_t end = self.close_gaps()
+        values, weights = values[:end], weights[:end]
+        if end < room // 2:  # or they would hold on to all the room
+            values, weights = values.copy(), weights.copy()
+        del results["places"]
+        return Sketches(values, weights, **results)
+
+
+@cython.auto_pickle(False)
+cdef class Summarising(Sketching):
+    cdef cgb_operand x, sample_weights
+    cdef const intptr_t *offsets
+
+    @cython.final
+    cdef cgb_source source(self, int64_t i) noexcept nogil:
+        cdef cgb_source source
+        source.x, source.part, source.n_parts = &self.x, 0, 1
+        source.weights = &self.sample_weights if self.sample_weights.values.data else NULL
+        source.start, source.stop = self.offsets[i], self.offsets[i + 1]
+        source.low, source.high = self.limit(i, 0), self.limit(i, 1)
+        return source
+
+    cdef int64_t room(self, int64_t i) noexcept:
+        return cgb_room_to_summarise(self.source(i), self.plan)
+
+    cdef void fill(self, cgb_workspace *work, int64_t i, cgb_summarised *result) noexcept nogil:
+        cgb_summarise(work, self.source(i), self.plan, result)
+
+
+def sketch(samples, instrument, int pooling, int64_t size, threads):
+    cdef Summarising job = Summarising(len(samples.offsets) - 1, instrument, size)
     cdef tuple shape = samples.x.values.shape
     describe(&job.x, samples.x, shape)
     describe(&job.sample_weights, samples.weights, shape)
-    job.offsets = offsets_of(samples)
-    if parts is not None:
-        job.divide(parts)
-    job.places = <intptr_t *> job.result("places", cnp.NPY_INTP)
-    job.lengths = <intptr_t *> job.result("lengths", cnp.NPY_INTP)
-    job.n_samples = <double *> job.result("n_samples", cnp.NPY_DOUBLE)
-    job.steps = <double *> job.result("step", cnp.NPY_DOUBLE)
-    job.are_whole = <char *> job.result("are_whole", cnp.NPY_BOOL)
-    job.have_fractions = <char *> job.result("has_fractions", cnp.NPY_BOOL)
-    job.are_pooled = <char *> job.result("is_pooled", cnp.NPY_BOOL)
-    cdef int64_t room = job.make_room()
-    values, weights = numpy.empty(room), numpy.empty(room)
-    job.values, job.weights = doubles(values, room), doubles(weights, room)
-    results = job.solve(300 + 10.0 * job.n_read / max(job.count, 1), threads)
+    job.offsets, job.plan.pooling = offsets_of(samples), <cgb_pooling> pooling
+    job.shares_out = job.count == 1 and threads != 1
+    return job.sketches(job.offsets[job.count] - job.offsets[0], threads)
 
-    cdef int64_t end = job.close_gaps()
-    values, weights = values[:end], weights[:end]
-    if end < room // 2:  # or they would hold on to all the room
-        values, weights = values.copy(), weights.copy()
-    del results["places"]
-    return Sketches(values, weights, **results)
+
+@cython.auto_pickle(False)
+cdef class Merging(Sketching):
+    """Its input holds the first part of every problem, then the second, and so on."""
+
+    cdef int64_t n_parts
+    cdef double *part_values
+    cdef double *part_weights
+    cdef const intptr_t *offsets
+    cdef const double *part_steps
+    cdef const char *parts_are_whole
+    cdef const char *parts_are_pooled
+
+    cdef int64_t room(self, int64_t i) noexcept:
+        cdef int64_t part, length = 0
+        for part in range(self.n_parts):
+            length += self.offsets[part * self.count + i + 1] - self.offsets[part * self.count + i]
+        return min(length, CGB_POOLED_ROOM * self.plan.size)
+
+    cdef void fill(self, cgb_workspace *work, int64_t i, cgb_summarised *result) noexcept nogil:
+        cdef cgb_summarised *parts = <cgb_summarised *> cgb_take(
+            work, self.n_parts, sizeof(cgb_summarised)
+        )
+        cdef double[2] limits = [self.limit(i, 0), self.limit(i, 1)]
+        cdef int64_t part, at
+        for part in range(self.n_parts):
+            at = part * self.count + i
+            parts[part].data.values = self.part_values + self.offsets[at]
+            parts[part].data.weights = self.part_weights + self.offsets[at]
+            parts[part].data.length = self.offsets[at + 1] - self.offsets[at]
+            parts[part].facts.step = self.part_steps[at]
+            parts[part].facts.are_whole = self.parts_are_whole[at]
+            parts[part].facts.is_pooled = self.parts_are_pooled[at]
+        cgb_merge(work, parts, self.n_parts, limits, self.plan, result)
+
+
+def merge_sketches(parts, instrument, int64_t size, threads):
+    cdef Merging job = Merging(len(parts[0].lengths), instrument, size)
+    joined = Sketches(*map(numpy.concatenate, zip(*parts)))
+    cdef int64_t count = len(parts) * job.count, length = len(joined.values)
+    starts = numpy.zeros(len(joined.lengths) + 1, numpy.intp)
+    joined.lengths.cumsum(out=starts[1:])
+    job.n_parts, job.offsets = len(parts), offsets_into(starts, count, length)
+    job.part_values = doubles(joined.values, length)
+    job.part_weights = doubles(joined.weights, length)
+    job.part_steps = doubles(joined.step, count)
+    job.parts_are_whole = flags(joined.are_whole, count)
+    job.parts_are_pooled = flags(joined.is_pooled, count)
+    return job.sketches(length, threads)

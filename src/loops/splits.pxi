@@ -4,7 +4,7 @@ cimport cython
 cimport numpy as cnp
 from fitting cimport (
     CGB_MOST_CANDIDATES, CGB_N_FEATURES, CGB_VALID, cgb_candidate_features, cgb_find_threshold,
-    cgb_histogram, cgb_problem, cgb_split, cgb_workspace,
+    cgb_histogram, cgb_problem, cgb_separation, cgb_split, cgb_workspace,
 )
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
@@ -19,16 +19,14 @@ cdef class FindThresholds(OnSketch):
     cdef double *mu
     cdef double *sigma
     cdef double *information
-    cdef double *log_likelihoods
     cdef double *cofactors
     cdef double *cuts
     cdef double *confidences
     cdef char *kinds
     cdef char *equal_sigmas
-    cdef char *separated
     cdef char *converged
     cdef char *counts
-    cdef char *only_describe
+    cdef char *gaussian
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef cgb_problem problem = self.problem(work, i)
@@ -46,26 +44,26 @@ cdef class FindThresholds(OnSketch):
         self.kinds[i], self.cofactors[i] = found.classes.scale.kind, found.classes.scale.cofactor
         self.log_likelihoods[i] = found.classes.log_likelihood
         self.equal_sigmas[i], self.counts[i] = found.classes.equal_sigma, found.counts
-        self.converged[i], self.only_describe[i] = found.converged, found.only_describes
+        self.converged[i], self.gaussian[i] = found.converged, found.gaussian
         self.separated[i], self.confidences[i] = found.separated, found.confidence
+        self.separations[i] = cgb_separation(2, NULL, found.classes.mu, found.classes.sigma, 0)
         self.cuts[i] = found.cut
 
 
-def find_thresholds(sketch, instrument, sizes, controls, within, bint may_be_counts, threads):
-    cdef FindThresholds job = FindThresholds(sketch, instrument, sizes, 2, controls)
+def find_thresholds(sketch, instrument, controls, within, bint may_be_counts, threads):
+    cdef FindThresholds job = FindThresholds(sketch, instrument, 2, controls)
     job.may_be_counts, job.ranges = may_be_counts, doubles(within, 2 * job.count)
     job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (6, 6))
-    job.log_likelihoods = <double *> job.result("log_likelihood", cnp.NPY_DOUBLE)
+    job.add_verdicts()
     job.cofactors = <double *> job.result("cofactor", cnp.NPY_DOUBLE)
-    job.cuts = <double *> job.result("cut", cnp.NPY_DOUBLE)
+    job.cuts = <double *> job.result("thresholds", cnp.NPY_DOUBLE, (1,))
     job.confidences = <double *> job.result("confidence", cnp.NPY_DOUBLE)
     job.kinds = <char *> job.result("kind", cnp.NPY_INT8)
     job.equal_sigmas = <char *> job.result("equal_sigma", cnp.NPY_BOOL)
-    job.separated = <char *> job.result("separated", cnp.NPY_BOOL)
     job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
     job.counts = <char *> job.result("counts", cnp.NPY_BOOL)
-    job.only_describe = <char *> job.result("only_describes", cnp.NPY_BOOL)
+    job.gaussian = <char *> job.result("gaussian", cnp.NPY_BOOL)
     n_candidates = min(job.mean_length, CGB_MOST_CANDIDATES)
     problem_ns = 5000 + 1000 * n_candidates + 30 * job.mean_length
     return with_packed_information(job.solve(problem_ns, threads))

@@ -80,7 +80,7 @@ def test_misuse(table, y):
         ThresholdBinarizer(supervised=True).fit(table.assign(flat=1), y)
     with pytest.raises(TypeError, match="True or False"):
         ThresholdBinarizer("log").fit(table)
-    with pytest.warns(UserWarning, match="scale is ignored"):
+    with pytest.raises(ValueError, match="scale needs supervised=True"):
         ThresholdBinarizer(scale="log").fit(table)
 
 

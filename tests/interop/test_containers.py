@@ -213,13 +213,16 @@ def test_all_else_meets_a_model_by_name(source):
     assert_array_equal(*(patch.get_data().values for patch in drawn))
 
 
-def test_labels_that_are_not_about_a_model_go_by_position():
-    model, expected = Classes(MU, SIGMA, PRIOR), PLAIN.classify(FRAME.to_numpy())
-    assert_array_equal(model.classify(pd.DataFrame(FRAME.to_numpy())), expected)
-    assert_array_equal(Classes(pd.DataFrame(PLAIN.mu), PLAIN.sigma).classify(FRAME)[0], expected[0])
+def test_only_lists_and_arrays_go_by_position():
+    model = Classes(MU, SIGMA, PRIOR)
+    for x in pd.DataFrame(FRAME.to_numpy()), FRAME.add_prefix("new "):
+        with pytest.raises(ValueError, match="x lacks the column 'a'"):
+            model.classify(x)
+    with pytest.raises(ValueError, match="sigma lacks the label 'a'"):
+        Classes(as_data_array(MU), pd.DataFrame(PLAIN.sigma))
+    with pytest.raises(ValueError, match="at lacks the label 'a'"):
+        model.confusion(at=pd.Series([120, 250]))
     assert_array_equal(Classes(pd.DataFrame([[100, 160]]), 10).classify(FRAME.a), X > 130)
-    with pytest.warns(UserWarning, match="none of the model's labels"):
-        assert_array_equal(model.classify(FRAME.add_prefix("new ")), expected)
     assert type(model.classify(FRAME)) is np.ndarray
 
 
@@ -229,11 +232,11 @@ def test_several_dimensions_meet_by_name():
     model, plain = fit(cube, xr.DataArray(Y, dims="time"), axis="time"), fit(values, Y)
     turned = cube.transpose("time", "lon", "lat")[:, ::-1]
     assert_array_equal(model.classify(turned), plain.classify(values))
-    assert_array_equal(model[1].classify(cube[:, 1, ::-1].T), plain[1].classify(values[:, 1]).T)
+    assert_array_equal(model[6].classify(cube[:, 1, ::-1].T), plain[1].classify(values[:, 1]).T)
     cuts = 130 * cube[0] / X[0]
     assert_allclose(model.confusion(at=cuts.T[::-1]), plain.confusion(at=cuts.values))
-    assert model.to_frame().loc[(1, 0), "threshold"] == plain.threshold[1, 0]
-    with pytest.raises(ValueError, match="dimension 'lat' in another place"):
+    assert model.to_frame().loc[(6, 7), "threshold"] == plain.threshold[1, 0]
+    with pytest.raises(ValueError, match=r"the model's l.. must meet that axis of x"):
         model.classify(cube[:, :, 0], axis="time")
     with pytest.raises(ValueError, match="axis is 'day', but the dimensions are"):
         fit(cube, Y, axis="day")
@@ -255,9 +258,10 @@ def test_datasets_are_tables():
 
 
 @pytest.mark.parametrize("swap", [False, True])
-@pytest.mark.parametrize("other", [CUBE.to_dataset("band"), CUBE.rename(band="channel")])
-def test_the_same_labels_meet_whatever_their_dimension_is_called(other, swap):
-    source, x = (other, CUBE) if swap else (CUBE, other)
+def test_a_dataset_meets_any_dimension_but_two_dimensions_need_one_name(swap):
+    source, x = (CUBE.to_dataset("band"), CUBE)[:: 1 if swap else -1]
+    with pytest.raises(ValueError, match="the model's band must meet that axis of x"):
+        fit(CUBE, Y).classify(CUBE.rename(band="channel"))
     backwards = x[["b", "a"]] if isinstance(x, xr.Dataset) else x[:, ::-1]
     assert_array_equal(fit(source, Y).classify(backwards), PLAIN.classify(FRAME.to_numpy()))
 
@@ -274,13 +278,10 @@ def test_one_column_of_labels_or_weights_goes_with_any():
 @pytest.mark.parametrize(
     "call", [lambda *x, **axis: fit_mixture(*x, **axis).threshold, threshold_minimum_error]
 )
-def test_pooling_the_columns_of_a_table_warns(call, make):
+def test_each_column_of_a_table_is_a_problem(call, make):
     frame = FRAME.assign(b=X + 0.5)
-    with pytest.warns(UserWarning, match=r"axis=0.*axis=\(0, 1\)") as caught:
-        pooled = call(make(frame))
-    assert caught[0].filename == __file__
-    assert pooled == call(make(frame), axis=(0, 1)) == call(frame.to_numpy())
-    assert call(make(frame[["b"]])) == call(X + 0.5)
+    assert_allclose(call(make(frame)), [call(1.0 * X), call(X + 0.5)])
+    assert call(make(frame), axis=(0, 1)) == call(frame.to_numpy())
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -338,24 +339,16 @@ def test_a_masked_out_shows_its_results(make):
     assert_array_equal(np.asarray(out), X / 2)
 
 
-def test_likely_mistakes_warn():
+def test_likely_mistakes_are_refused():
     for arguments in ({"prior": [[0.9], [0.1]]}, {"prior": [0.3]}, {"cost": [[1], [9]]}):
         for make in (lambda **given: Classes([0, 3], 1, **given), MODEL.replace):
-            with pytest.warns(UserWarning, match="all classes get the same"):
+            with pytest.raises(
+                ValueError, match=r"its last axis needs a (prior|cost) for each class"
+            ):
                 make(**arguments)
-    with pytest.warns(UserWarning, match="looks reversed"):
+    with pytest.raises(ValueError, match="reverse the pair"):
         threshold_minimum_error(hist=np.unique(X, return_counts=True))
     assert threshold_minimum_error(hist=np.unique(X, return_counts=True)[::-1]) > 100
-
-
-@pytest.mark.parametrize("source", NAMED_MODELS)
-def test_tuples_and_text_are_unrelated_labels(source):
-    levels = pd.MultiIndex.from_tuples([("p", 1), ("q", 2)])
-    expected = PLAIN.classify(FRAME.to_numpy())
-    with pytest.warns(UserWarning, match="none of the model's labels"):
-        assert_array_equal(fit(FRAME.set_axis(levels, axis=1), Y).classify(CUBE), expected)
-    model = NAMED_MODELS[source]()
-    assert_array_equal(model.classify(pd.Series([170, 200], levels)), [1, 0])
 
 
 def test_a_variable_meets_a_model_by_dimension():
@@ -391,18 +384,10 @@ def test_one_model_takes_every_sample_of_a_series():
 
 def test_a_fit_of_columns_keeps_them_however_it_is_indexed():
     model, expected = fit(FRAME, Y), PLAIN.classify(FRAME.to_numpy())
-    assert model[:, None][1].to_frame().index.tolist() == ["b"]
-    assert_allclose(model["b"][None]["b"].mu, PLAIN.mu[1])
-    assert_array_equal(model[:, None].classify(FRAME.iloc[0]), expected[0, :, None])
-    assert_array_equal(model[:, None].classify(dd.from_pandas(FRAME, 2)), expected[..., None])
+    assert model[:, None].iloc[1].to_frame().index.tolist() == [(0, "b")]
+    assert_allclose(model["b"][None][0].mu, PLAIN.mu[1])
+    assert_array_equal(model[::-1].classify(dd.from_pandas(FRAME, 2)), expected[:, ::-1])
     assert model[:0].classify(FRAME).index.equals(FRAME.index)
-    numbered = pd.DataFrame(FRAME.to_numpy())
-    assert_array_equal(fit(numbered, Y).classify(numbered, axis=1), expected)
-
-
-def test_a_new_axis_crosses_models_with_samples():
-    expected = PLAIN[:, None].classify(FRAME.to_numpy(), axis=0)
-    assert_array_equal(fit(CUBE, Y)[:, None].classify(CUBE, axis="time"), expected)
 
 
 def test_other_dimensions_add_to_the_batch():
@@ -424,7 +409,6 @@ def test_tables_for_each_class_meet_by_both_axes():
 def test_tables_meet_each_other_beside_a_data_array():
     bare = xr.DataArray(PLAIN.mu, dims=["band", "class"])
     assert_allclose(Classes(bare, SIGMA, cost=SIGMA[::-1]).cost, PLAIN.sigma)
-    assert_allclose(Classes(as_data_array(MU), pd.DataFrame(PLAIN.sigma)).sigma, PLAIN.sigma)
 
 
 def test_nan_is_a_name():
@@ -432,11 +416,10 @@ def test_nan_is_a_name():
     assert_array_equal(Classes({0: low, 1: low[::-1] + 2}, 1).threshold, [1, 3])
 
 
-def test_classes_can_be_numbered_beside_labels_from_elsewhere():
+def test_classes_with_labels_cannot_be_numbered():
     for mu in (xr.DataArray([0, 3], {"class": [1, 2]}), pl.DataFrame({"well": 0, "ill": 3})):
-        with pytest.warns(UserWarning, match="taken as the positions"):
-            assert_allclose(Classes(mu, 1, {1: 1, 0: 3}).prior.ravel(), [0.75, 0.25])
-    assert Classes(xr.DataArray([0, 3], {"class": ["u", "u"]}), 1).threshold == 1.5
+        with pytest.raises(ValueError, match="prior has the unknown label"):
+            Classes(mu, 1, {1: 1, 0: 3})
     assert_array_equal(Classes(pl.DataFrame({"mean": 5}), [1, 2]).mu, [[5, 5]])
 
 

@@ -118,24 +118,17 @@ def test_errors_name_the_problem_in_the_whole_array():
             call()
 
 
-@pytest.mark.parametrize(
-    ("shape", "bad", "message"),
-    [
-        ((), [()], r"column 0 of x: weights is -1\.0"),
-        ((200,), [170, 120], r"column 0 of x: weights\[120\] is -1\.0"),
-        ((1, 9), [(0, 7)], r"column 7 of x: weights\[0, 7\] is -1\.0"),
-        ((200, 9), [(130, 1), (120, 7)], r"column 7 of x: weights\[120, 7\] is -1\.0"),
-    ],
-)
-def test_a_bad_weight_is_named_as_in_memory(shape, bad, message):
+@pytest.mark.parametrize(("shape", "bad"), [((), ()), ((200,), 120), ((200, 9), (120, 7))])
+def test_a_bad_weight_is_refused_or_gives_nan_as_in_memory(shape, bad):
     (x, y), weights = two_classes((200, 9)), np.ones(shape)
-    for index in bad:
-        weights[index] = -1
+    weights[bad] = -1
     lazy = da.from_array(x, (50, 3)), da.from_array(weights, (70, 4)[: len(shape)])
     for call in (partial(fit, y=y), partial(fit_mixture, axis=0)):
+        with pytest.raises(ValueError, match=r"a chunk of weights.* is -1\.0 and must not be neg"):
+            call(lazy[0], weights=lazy[1])
         for samples, frequencies in ((x, weights), lazy):
-            with pytest.raises(ValueError, match=f"{message} and must not be negative; pass"):
-                call(samples, weights=frequencies)
+            is_nan = np.isnan(call(samples, weights=frequencies, invalid="nan").threshold)
+            assert is_nan.tolist() == [len(shape) < 2 or column == 7 for column in range(9)]
 
 
 def test_one_weight_for_all_samples():
@@ -189,16 +182,16 @@ def test_the_step_between_samples_is_not_that_between_chunks():
         assert fit(samples, x > 3).separation == pytest.approx(expected, 1e-10)
 
 
-def test_small_weights_of_rounded_samples_are_frequencies_in_any_chunks():
+def test_small_weights_of_rounded_samples_are_counts_in_any_chunks():
     x, y = two_classes((80_000,))
     x, weights = x.round(2), np.full(len(x), 0.01)
     lazy = da.from_array(x, 20_000)
     of_classes = [len(c) * (np.log(len(c) / len(x) / c.std()) - 0.5) for c in (x[y], x[~y])]
     log_likelihood = 0.01 * (sum(of_classes) - len(x) * np.log(2 * np.pi) / 2)
     for samples in (x, lazy):
-        bic = fit(samples, y, weights=weights).bic
+        bic = fit(samples, y, weights=weights, weights_are="counts").bic
         assert bic == pytest.approx(5 * np.log(800) - 2 * log_likelihood, 1e-9)
-    mixture = fit_mixture(lazy, weights=weights)
+    mixture = fit_mixture(lazy, weights=weights, weights_are="counts")
     assert mixture.bic == pytest.approx(5 * np.log(800) - 2 * mixture.log_likelihood)
 
 
@@ -209,5 +202,6 @@ def test_fit_with_an_instrument():
     assert_same_fit(fit(lazy, y, **options), fit(x, y, **options))
     with pytest.raises(ValueError, match="column 0 of x: the sample 0 is outside"):
         fit(lazy, y, transform="log")
-    with pytest.warns(UserWarning, match="shares"):
-        assert_same_fit(*(fit(a, y, weights=np.full(3000, 1 / 3000), **options) for a in (lazy, x)))
+    options |= {"weights": np.arange(3000) / 7, "weights_are": "survey"}
+    assert_same_fit(fit(lazy, y, **options), fit(x, y, **options))
+    assert_same_fit(*(fit_mixture(a, axis=0, **options) for a in (lazy, x)))

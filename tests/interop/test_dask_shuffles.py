@@ -62,6 +62,15 @@ def test_columns_keep_their_rows(df, table):
     check_every_call(table(df), df)
 
 
+@pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+def test_named_columns_keep_their_rows(df, table):
+    lazy, named = table(df)[["x", "y", "plate", "w"]], {"y": "y", "by": "plate", "weights": "w"}
+    model, found = fit(df.x, df.y, by=df.plate, weights=df.w), fit(lazy, **named)
+    assert_allclose([found[:, "x"].mu, found[:, "x"].n], [model.mu, model.n])
+    counts = found.evaluate(lazy, **named).counts
+    assert_array_equal(counts[:, 0], model.evaluate(df.x, df.y, by=df.plate, weights=df.w).counts)
+
+
 def test_tables_mixtures_and_posteriors(df):
     lazy, model = merged(df, "disk"), fit(df.x, df.y, by=df.plate)
     assert_allclose(fit(lazy[["x"]], lazy.y)["x"].mu, fit(df.x, df.y).mu)
@@ -75,14 +84,10 @@ def test_a_shuffle_between_workers(df, cluster):
     with cluster.as_current(), dask.config.set(scheduler=cluster):
         lazy = merged(df, "p2p")
         assert_allclose(fit(lazy.x, lazy.y, by=lazy.plate).mu, fit(df.x, df.y, by=df.plate).mu)
-        with pytest.raises(ValueError, match="comes from a Dask shuffle"):
-            fit(lazy.x, df.y.to_numpy())
-        with pytest.raises(ValueError, match="x comes from a Dask shuffle"):
-            fit(lazy.x.to_dask_array(lengths=True), df.y.to_numpy())
-        with pytest.raises(ValueError, match="comes from a Dask shuffle"):
-            fit(dd.from_pandas(df, 4).sort_values("w").x, df.y.to_numpy())
-        found = fit(lazy.sort_values("id").x, df.sort_values("id").y.to_numpy())
-        assert_allclose(found.mu, fit(df.x, df.y).mu)
+        assert_allclose(fit(lazy[["x", "y"]], "y")["x"].mu, fit(df.x, df.y).mu)
+        for x in lazy.x, dd.from_pandas(df, 4).sort_values("w").x:
+            with pytest.raises(ValueError, match="without a rising index"):
+                fit(x, df.y.to_numpy())
 
 
 def test_the_index_and_objects_are_keys_like_any(df):
@@ -92,63 +97,48 @@ def test_the_index_and_objects_are_keys_like_any(df):
     assert_allclose(fit(lazy.x, lazy.y, by=lazy.day.dt.date).mu, expected.mu)
 
 
-def test_rows_that_cannot_be_paired_are_refused(df):
-    lazy, other = merged(df, "disk"), merged(df, "disk", ["y"])
-    arrays = [column.to_dask_array(lengths=True) for column in (lazy.x, lazy.y)]
-    unpaired, with_array = (
-        [(lazy.x, other.y), (lazy.x, lazy.y.compute())],
-        [(lazy.x, arrays[1]), arrays],
-    )
-    if dask.__version__.startswith("2024."):  # its arrays share one run of the table's shuffle
-        for x, y in with_array:
-            assert_allclose(fit(x, y).mu, fit(df.x, df.y).mu)
-    else:
-        unpaired += with_array
-    for x, y in unpaired:
-        with pytest.raises(ValueError, match=r"x comes from a Dask shuffle.*those of y"):
-            fit(x, y)
-
-
-def test_rows_whose_order_is_certain_pair_with_anything(df):
-    expected, kept = fit(df.x, df.y).mu, merged(df, "disk").persist()
-    assert_allclose(fit(kept.x, kept.y.compute().to_numpy()).mu, expected)
-    indexed = dd.from_pandas(df, 4).set_index("id")
-    assert_allclose(fit(indexed.x, df.set_index("id").y.sort_index()).mu, expected)
-    array = merged(df, "disk")[["x", "y"]].astype(float).to_dask_array(lengths=True)
-    assert_allclose(fit(array[:, 0], array[:, 1], weights=2).mu, expected)
-
-
 def with_group_means(df):
     lazy = dd.from_pandas(df, 4)
     means = lazy.groupby(lazy.id % 50).x.mean(split_out=2).repartition(npartitions=1)
     return lazy.x.map_partitions(lambda x, lookup: x + 1e-12 * lookup.sum(), means, **UNALIGNED)
 
 
+def by_id(df):
+    return df.sort_values("id").y.to_numpy()
+
+
+def tied(lazy):
+    return lazy.assign(k=lazy.id.clip(lower=15)).sort_values("k")
+
+
 UNALIGNED = {"align_dataframes": False, "meta": ("x", float)}
-IN_ORDER = {
-    "sorted": lambda df: dd.from_pandas(df, 4).sort_values("id").x,
-    "merged and sorted": lambda df: merged(df, "disk").sort_values("id").x,
-    "array": lambda df: dd.from_pandas(df, 4).sort_values("id").x.to_dask_array(lengths=True),
-    "table": lambda df: dd.from_pandas(df, 4).set_index("id").reset_index()[["x"]],
-    "lookup table": lambda df: with_group_means(df.sort_values("id", ignore_index=True)),
+UNPAIRED = {
+    "two merges": lambda df: (merged(df, "disk").x, merged(df, "disk", ["y"]).y),
+    "computed": lambda df: (merged(df, "disk").x, merged(df, "disk").y.compute()),
+    "array": lambda df: (merged(df, "disk").x, merged(df, "disk").y.to_dask_array(lengths=True)),
+    "two sorts with ties": lambda df: (TABLES["ties"](df).x, TABLES["ties"](df[::-1]).y),
+    "a few ties": lambda df: (tied(dd.from_pandas(df, 4)).x, by_id(df)),
+    "merged, with a few ties": lambda df: (tied(merged(df, "disk")).x, by_id(df)),
+    "merged and sorted": lambda df: (merged(df, "disk").sort_values("id").x, by_id(df)),
+    "sampled": lambda df: (dd.from_pandas(df, 4).sample(frac=1).x, df.y.to_numpy()),
+}
+PAIRED = {
+    "pandas": lambda df: (dd.from_pandas(df, 4).x, df.y),
+    "two tables": lambda df: (dd.from_pandas(df.x, 4), dd.from_pandas(df.y, 3)),
+    "indexed": lambda df: (dd.from_pandas(df, 4).set_index("id").x, by_id(df)),
+    "indexed merge": lambda df: (merged(df, "disk").set_index("id").x, by_id(df)),
+    "sorted array": lambda df: (merged(df, "disk").sort_values("id").x.to_dask_array(), by_id(df)),
+    "lookup table": lambda df: (with_group_means(df), df.y.to_numpy()),
+    "one array": lambda df: merged(df, "disk")[["x", "y"]].astype(float).to_dask_array(True).T,
 }
 
 
-@pytest.mark.parametrize("samples", IN_ORDER.values(), ids=IN_ORDER)
-def test_a_shuffle_whose_order_does_not_reach_the_samples(df, samples):
-    found = fit(samples(df), df.sort_values("id").y.to_numpy(), axis=0)
-    assert_allclose(found.mu.ravel(), fit(df.x, df.y).mu, atol=1e-6)
+@pytest.mark.parametrize("columns", UNPAIRED.values(), ids=UNPAIRED)
+def test_rows_whose_order_may_vary_are_refused(df, columns):
+    with pytest.raises(ValueError, match="x is from a Dask table without a rising index"):
+        fit(*columns(df))
 
 
-@pytest.mark.parametrize("merges_first", [False, True])
-def test_a_few_ties_in_a_sort_are_refused_however_the_tasks_happen_to_run(df, merges_first):
-    lazy = merged(df, "disk") if merges_first else dd.from_pandas(df, 4)
-    tied = lazy.assign(k=lazy.id.clip(lower=15)).sort_values("k")
-    for x in (tied.x, tied.x.to_dask_array()):
-        with dask.config.set(scheduler="sync"), pytest.raises(ValueError, match="without ties"):
-            fit(x, df.y.to_numpy())
-
-
-def test_equal_weights_pair_with_any_order(df):
-    lazy = merged(df, "disk")
-    assert_allclose(fit(lazy.x, lazy.y, weights=np.ones(N)).mu, fit(df.x, df.y).mu)
+@pytest.mark.parametrize("columns", PAIRED.values(), ids=PAIRED)
+def test_rows_whose_order_is_certain_pair_with_anything(df, columns):
+    assert_allclose(fit(*columns(df), weights=2).mu, fit(df.x, df.y).mu, atol=1e-6)

@@ -68,14 +68,16 @@ def test_by_with_labels_and_with_bad_names(table):
     y = table["a"] > 2.5
     found = fit(table[["b", "plate"]], y, by="plate")
     assert found.mu.tolist() == fit(table[["b"]], y, by=table["plate"]).mu.tolist()
-    with pytest.raises(ValueError, match="by names 'well', but the columns of x are"):
+    with pytest.raises(ValueError, match="by\\[1\\] names 'well', but the columns of x are"):
         find_threshold(table, by=["plate", "well"])
     with pytest.raises(ValueError, match="leaves no samples"):
         find_threshold(table[["plate"]], by="plate")
 
 
 def test_a_key_for_each_row_may_be_a_column_name(table):
-    model = fit_mixture(table[["a", "b"]], axis=0, by=["a", "b"] * 450)
+    with pytest.raises(ValueError, match="pass a key for each row as an array"):
+        fit_mixture(table[["a", "b"]], by=["a", "b"] * 450)
+    model = fit_mixture(table[["a", "b"]], by=np.array(["a", "b"] * 450))
     assert model.n.sum(axis=-1).round().tolist() == [[450, 450]] * 2
 
 
@@ -109,9 +111,10 @@ def test_each_plate_has_its_own_table_of_controls(table):
 def test_controls_meet_named_rows_and_columns_in_any_container(table):
     x, lower = table[["a", "b"]], table[table["a"] < 1.5][["b", "a"]]
     wanted = fit_mixture(x, axis=0, controls=(lower, None)).mu.tolist()
-    assert fit_mixture(x.T, axis=1, controls=(lower.T, None)).mu.tolist() == wanted
-    for entry in xr.DataArray(lower), lower.stack().droplevel(0):
-        assert fit_mixture(x, axis=0, controls=(entry, None)).mu.tolist() == wanted
+    assert fit_mixture(x.T, axis=1, controls=(lower, None)).mu.tolist() == wanted
+    assert fit_mixture(x, controls=(xr.DataArray(lower), None)).mu.tolist() == wanted
+    with pytest.raises(ValueError, match="is indexed by the names of problems"):
+        fit_mixture(x, controls=(lower.stack().droplevel(0), None))
 
 
 def test_a_model_for_each_plate_serves_its_days(table):

@@ -40,8 +40,12 @@ CALLS = {
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 @pytest.mark.parametrize(
     "options",
-    [{}, {"weights": np.arange(N) % 4 * 0.7}, {"by": np.ma.masked_equal(BY, 1)}],
-    ids=["plain", "weights", "groups"],
+    [
+        {},
+        *({"weights": np.arange(N) % 4 * 0.7, "weights_are": k} for k in ("counts", "survey")),
+        {"by": np.ma.masked_equal(BY, 1)},
+    ],
+    ids=["plain", "counts", "survey", "groups"],
 )
 def test_fits_equal_the_dense_ones(call, options):
     x = counts()
@@ -75,7 +79,7 @@ def test_errors():
     with pytest.warns(UserWarning, match="1 of 5"):
         assert find_threshold(matrix, axis=0).threshold[1] == 0
     weights = np.where(np.arange(N) == 301, -1, 1)
-    with pytest.raises(ValueError, match="group 1 of column 0 of x: a weight is negative"):
+    with pytest.raises(ValueError, match=r"weights\[301\] is -1 and must not be negative"):
         fit(matrix[:, [0]], Y, weights=weights, by=BY)
     model = fit(matrix[:, [0]], Y, weights=weights, by=BY, invalid="nan")
     assert np.isnan(model.threshold).tolist() == [[False], [True], [False]]

@@ -90,13 +90,17 @@ def test_groups_of_columns(df):
     frame = model.to_frame()
     assert frame.index.names == ["plate", "number", None]
     assert frame.threshold["plate 2", 2, "igg"] == model.threshold[1, 1]
-    assert model[:, 1].to_frame().equals(frame.iloc[1::2])
-    assert model[model.threshold > 60].to_frame().equals(frame[frame.threshold > 60])
+    assert model[:, "igg"].to_frame().equals(frame.iloc[1::2])
+    assert (
+        model[model.threshold > 60]
+        .to_frame()
+        .equals(frame[frame.threshold > 60].reset_index(drop=True))
+    )
     classes = model.classify(df[::-1], by=[df.plate, df.number])
     assert list(classes) == ["od", "igg"]
-    assert (classes.igg[own.index] == model[1, 1].classify(own.igg)).all()
+    assert (classes.igg[own.index] == model.iloc[1, 1].classify(own.igg)).all()
     counts = model.evaluate(df[["igg", "od"]], df.ill[::-1], by=df[["plate", "number"]]).counts
-    assert_array_equal(counts[1, 1], model[1, 1].evaluate(own.igg, own.ill).counts)
+    assert_array_equal(counts[1, 1], model.iloc[1, 1].evaluate(own.igg, own.ill).counts)
     with pytest.raises(ValueError, match="group 'plate 1' of column 'number' of x: it has no spr"):
         fit_mixture(df[["od", "number"]], axis=0, by=df.plate)
     with pytest.raises(KeyError, match="lacks the group"):
@@ -113,7 +117,7 @@ def test_values_for_groups_go_by_name(df):
     model = fit(table, df.ill, by=df.number, limits=(of_columns, None), invalid="nan")
     assert_allclose(model.mu[2, 0], expected)
     for x in (df.od, table):
-        with pytest.raises(ValueError, match="the label 0, which is no group"):
+        with pytest.raises(ValueError, match=r"lacks the (group 3|column .od.)"):
             fit(x, df.ill, by=df.number, limits=(pd.Series([9, 19, 29]), None))
 
 
@@ -147,7 +151,7 @@ def test_xarray(df):
 
 @pytest.mark.parametrize("elements", [1 << 22, 900, 300], ids=["one task", "shuffled", "sketched"])
 def test_dask(df, elements, monkeypatch):
-    from cgbthresh._fitting.batches import dask as batches
+    from cgbthresh._batches import dask as batches
 
     monkeypatch.setattr(batches, "_SHUFFLED_ELEMENTS", elements)
     monkeypatch.setattr(batches, "_SKETCHED_ELEMENTS", 1 if elements == 300 else 1 << 15)
@@ -216,7 +220,7 @@ def test_groups_and_columns_are_indexed_together(df):
     model, alone = fit(df[["od", "igg"]], df.ill, by=df.number), fit(df.igg, df.ill, by=df.number)
     assert_allclose(model[3, "igg"].mu, alone.mu[2])
     assert_allclose(model[df.number.drop_duplicates().nlargest(2), "igg"].mu, alone.mu[:0:-1])
-    assert_allclose(model[pl.Series([3, 2]), 1].mu, alone.mu[:0:-1])
+    assert_allclose(model[pl.Series([3, 2]), "igg"].mu, alone.mu[:0:-1])
     assert_allclose([model[row].threshold for row in model.to_frame().index], model.threshold.flat)
     found = model[:, "igg"].classify(df, by=df.number)
     pd.testing.assert_series_equal(
@@ -283,9 +287,9 @@ LONG_TEXT = {
 def test_long_text_is_read_in_blocks_between_which_ctrl_c_is_heard(column, monkeypatch):
     codes = np.r_[np.arange(250) % 3 + 1, [0] * 9]  # the first label comes last
     x, text = codes + np.sin(np.arange(len(codes))), np.array(["a", "b", None, "c"])[codes]
-    sizes, read = [], factorize._of_block
+    sizes, read = [], factorize._in_memory
     monkeypatch.setattr(factorize, "_TEXT_AT_ONCE", 100)
-    monkeypatch.setattr(factorize, "_of_block", lambda n, y: sizes.append(len(y)) or read(n, y))
+    monkeypatch.setattr(factorize, "_in_memory", lambda n, y: sizes.append(len(y)) or read(n, y))
     model = fit(x, column(text))
     assert model.labels.tolist() == ["a", "b", "c"]
     assert_allclose(model.mu, [x[codes == code].mean() for code in (0, 1, 3)])

@@ -1,0 +1,178 @@
+"""Dense, grouped and sparse samples in memory, each as blocks of Ragged samples."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import numpy as np
+
+from .._blocks import boxes
+from .._inputs.arrays import as_operand
+from .._inputs.factorize import Factors
+from .._inputs.pairing import Paired
+from .._inputs.sparse import Entries, entries_of
+from .._types import Array, Operand, Ragged, Results
+from .batch import BLOCK_ELEMENTS, Batch, Rows, Task
+from .runs import offsets_of, positions_in, spans, stable_order
+
+
+class InMemory(Batch):
+    def blocks(self, least_size: int | None) -> Iterator[tuple[slice, Ragged]]:
+        """At least one. `least_size` is as in a Task."""
+        raise NotImplementedError
+
+    def whole(self) -> Ragged:
+        """All the samples as one block."""
+        raise NotImplementedError
+
+    def results(self, task: Task) -> Iterator[tuple[Rows, Results]]:
+        for rows, samples in self.blocks(task.least_size):
+            known = task.known if rows.stop - rows.start == self.count else task.of(rows).known
+            yield rows, task.finish(task.summarise(samples, True, *known), *known)
+
+    def _ragged(self, operands: Mapping[str, Operand], offsets: Array, n_batch: int = 0) -> Ragged:
+        codes = operands["y"].values if "y" in operands else None
+        return Ragged(operands[self.name], operands.get("weights"), codes, offsets, n_batch)
+
+
+class Dense(InMemory):
+    """The blocks are views of the caller's arrays."""
+
+    def __init__(self, given: Paired, refuse: bool) -> None:
+        operands = {name: as_operand(name, value) for name, value in given.arguments.items()}
+        super().__init__(given, refuse, {name: o.values for name, o in operands.items()})
+        self._operands = {n: o.map(partial(self.layout.arrange, n)) for n, o in operands.items()}
+
+    def _block(self, operands: Mapping[str, Operand]) -> Ragged:
+        shape = operands[self.name].values.shape
+        n_batch = len(shape) - len(self.layout.axes)
+        offsets = np.arange(math.prod(shape[:n_batch]) + 1) * self.layout.n_samples
+        return self._ragged(operands, offsets, n_batch=n_batch)
+
+    def whole(self) -> Ragged:
+        return self._block(self._operands)
+
+    def blocks(self, least_size: int | None) -> Iterator[tuple[slice, Ragged]]:
+        most = max(1, BLOCK_ELEMENTS // max(self.layout.n_samples, least_size or 1))
+        if least_size is None or self.count <= most:
+            yield slice(0, self.count), self.whole()
+            return
+        start = 0
+        for box in boxes(self.shape, most):
+            views = {n: o.map(lambda a, box=box: a[box]) for n, o in self._operands.items()}  # type: ignore[misc]
+            block = self._block(views)
+            yield slice(start, start := start + len(block.offsets) - 1), block
+
+
+class Gathered(InMemory):
+    """The blocks are copies, in which the samples of each problem have been brought together."""
+
+    _lengths: Array  # of each problem in a block
+
+    def _gather(self, rows: slice) -> Ragged:
+        raise NotImplementedError
+
+    def whole(self) -> Ragged:
+        return self._gather(slice(0, self.count))
+
+    def blocks(self, least_size: int | None) -> Iterator[tuple[slice, Ragged]]:
+        for rows in spans(np.maximum(self._lengths, least_size or 1), BLOCK_ELEMENTS):
+            yield rows, self._gather(rows)
+
+
+class Grouped(Gathered):
+    """Each group has a problem for each column, which are what the batch would be without them."""
+
+    def __init__(self, given: Paired, refuse: bool, groups: Factors | None = None) -> None:
+        operands = {name: as_operand(name, value) for name, value in given.arguments.items()}
+        super().__init__(given, refuse, {name: o.values for name, o in operands.items()}, groups)
+        _, sizes, codes = self.groups
+        self._tables = {n: o.map(partial(self.layout.as_table, n)) for n, o in operands.items()}
+        self._order = stable_order(codes, len(sizes))
+        self._starts = len(codes) - sizes[::-1].cumsum()[::-1]  # those without a key come first
+        self._lengths = np.repeat(sizes, self.n_columns)
+
+    def _gather(self, rows: slice) -> Ragged:
+        groups, columns = np.divmod(np.arange(rows.start, rows.stop), self.n_columns)
+        lengths = self._lengths[rows]
+        samples = self._order[positions_in(self._starts[groups], lengths)]
+
+        def taken(table: Array) -> Array:
+            is_shared = len(table) == 1
+            return table[0][samples] if is_shared else table[columns.repeat(lengths), samples]
+
+        operands = {name: table.map(taken) for name, table in self._tables.items()}
+        return self._ragged(operands, offsets_of(lengths))
+
+
+def _by_group(entries: Entries, codes: Array, n_groups: int) -> Entries:
+    """With a problem for each group and, within it, for each problem that there was."""
+    n_columns, own = len(entries.starts) - 1, codes[entries.samples].astype(np.intp)
+    order = stable_order(own, n_groups)[np.count_nonzero(own < 0) :]
+    problems = own * n_columns + np.repeat(np.arange(n_columns), np.diff(entries.starts))
+    counts = np.bincount(problems[order], minlength=n_groups * n_columns)
+    return Entries(entries.values[order], entries.samples[order], offsets_of(counts))
+
+
+def _totals(rows: Array, classes: Array, weights: Array, shape: tuple[int, int]) -> Array:
+    """Of the samples that count, for each row and class: their number, and their weight."""
+    counts = (rows >= 0) & (classes >= 0) & (weights > 0)
+    cells = rows[counts].astype(np.intp) * shape[1] + classes[counts]
+    sums = [np.bincount(cells, own, math.prod(shape)) for own in (None, weights[counts])]
+    return np.reshape(sums, (2, *shape))
+
+
+class Sparse(Gathered):
+    """A problem has its stored entries and, for each class, one zero that weighs as the absent."""
+
+    def __init__(self, given: Paired, refuse: bool) -> None:
+        (name, matrix), *others = given.arguments.items()
+        operands = {other: as_operand(other, value) for other, value in others}
+        arrays = {name: matrix} | {other: operand.values for other, operand in operands.items()}
+        super().__init__(given, refuse, arrays)
+        self._entries, n_samples = entries_of(name, matrix, self.layout.axes), self.layout.n_samples
+        if given.keys:
+            self._entries = _by_group(self._entries, self.groups.codes, self.shape[0])
+
+        self._vectors = {n: self._vector(n, operand) for n, operand in operands.items()}
+        self._totals = np.full((2, 1, 1), float(n_samples))
+        if given.keys or operands:
+            nothing = np.zeros(n_samples, np.int32)
+            codes, n_groups = (self.groups.codes, self.shape[0]) if given.keys else (nothing, 1)
+            classes = self._vectors.get("y", nothing)
+            weights = self._vectors.get("weights", np.ones(n_samples))
+            self._totals = _totals(codes, classes, weights, (n_groups, classes.max(initial=0) + 1))
+        self._lengths = np.diff(self._entries.starts) + self._totals.shape[2]
+
+    def _vector(self, name: str, operand: Operand) -> Array:
+        """With a value for each sample."""
+        table = operand.map(partial(self.layout.as_table, name))
+        if len(table.values) != 1 or self.layout.shape != self.layout.shapes[self.name]:
+            raise ValueError(
+                f"{name} has shape {operand.values.shape}, but beside a sparse {self.name} it must "
+                "have one value for each sample, which all problems share"
+            )
+        return np.asarray((table.values if name == "y" else table.floats())[0])
+
+    def _gather(self, rows: slice) -> Ragged:
+        starts = self._entries.starts[rows.start : rows.stop + 1]
+        entries, lengths = slice(starts[0], starts[-1]), np.diff(starts)
+        stored = {name: v[self._entries.samples[entries]] for name, v in self._vectors.items()}
+        stored[self.name] = self._entries.values[entries]
+        weights = stored.setdefault("weights", np.ones(lengths.sum()))
+
+        count, n_classes = shape = len(lengths), self._totals.shape[2]
+        present = np.array([lengths[:, None]] * 2)
+        if self._vectors:
+            owners = np.repeat(np.arange(count), lengths)
+            present = _totals(owners, stored.get("y", np.zeros_like(owners)), weights, shape)
+        groups = np.arange(rows.start, rows.stop) // self.n_columns
+        with np.errstate(invalid="ignore"):
+            n_absent, absent = self._totals[:, groups] - present
+        # Where none is absent, the difference of the weights is only their rounding.
+        absent = np.where((n_absent > 0) & (absent > 0), absent, 0)
+        classes = np.tile(np.arange(n_classes), count)
+        zeros = {self.name: np.zeros_like(classes), "y": classes, "weights": absent.ravel()}
+        ends = np.repeat(lengths.cumsum(), n_classes)
+        operands = {name: Operand(np.insert(a, ends, zeros[name])) for name, a in stored.items()}
+        return self._ragged(operands, offsets_of(lengths + n_classes))

@@ -1,0 +1,78 @@
+"""The passes over labelled samples: their moments and, where those raise a doubt, their sketch."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .. import _backend
+from .._math import transforms
+from .._math.instrument import Instrument
+from .._types import Array, Operand, Ragged, Results, Sketches
+from .batch import Batch, Task, as_result
+from .runs import reduce_runs
+from .sketches import Sketching
+
+
+def _moments(
+    n_classes: int, threads: int | None, samples: Ragged, _: bool, instrument: Instrument | None
+) -> Array:
+    return _backend.active.class_moments(samples, n_classes, instrument, threads)
+
+
+def _merged(parts: list[Array], _: Any) -> Array:
+    return _backend.active.merge_sums(parts)
+
+
+def class_sums(
+    n_classes: int, instrument: Instrument | None, threads: int | None, problems: Batch
+) -> Array:
+    """In the shape (problems, fields, classes)."""
+    moments = partial(_moments, n_classes, problems.threads_for_task(threads))
+    return problems.compute(Task(moments, _merged, as_result, (instrument,), None))["summary"]
+
+
+def _of_wanted(
+    task: Task, samples: Ragged, is_whole: bool, instrument: Instrument | None, wanted: Array
+) -> Any:
+    """The sketch of the samples that have a label, unless no problem here is wanted."""
+    (values, mask), codes = samples.x, samples.codes
+    if not wanted.any():
+        samples = Ragged(Operand(np.empty(0)), None, None, np.zeros_like(samples.offsets))
+    elif codes is not None and codes.min(initial=0) < 0:
+        mask = codes < 0 if mask is None else mask | (codes < 0)
+        samples = samples._replace(x=Operand(values, mask))
+    return task.summarise(samples, is_whole, instrument)
+
+
+@np.errstate(all="ignore")
+def _facts(sketch: Sketches, instrument: Instrument | None, _: Array) -> Results:
+    if instrument is None:
+        return {"step": sketch.step}
+    x, lengths, scale = sketch.values, sketch.lengths, instrument.scale
+    is_within = (instrument.low.repeat(lengths) < x) & (x < instrument.high.repeat(lengths))
+    gaps = np.diff(np.where(is_within, transforms.forward(scale, x), np.nan), append=np.nan)
+    gaps[lengths.cumsum()[lengths > 0] - 1] = np.nan  # between two problems
+    outside = np.where(transforms.is_outside(scale, x), x, np.nan)
+    return {
+        "step": reduce_runs(np.fmin, np.where(gaps > 0, gaps, np.inf), lengths, np.inf),
+        "outside": reduce_runs(np.fmin, outside, lengths, np.nan),
+    }
+
+
+def sorted_facts(
+    problems: Batch, wanted: Array, instrument: Instrument | None, threads: int | None
+) -> Results:
+    """What only a sort shows of the wanted problems.
+
+    "step" is the least gap on the scale between uncensored samples. Given an instrument, "outside"
+    is the least value outside the scale's domain.
+    """
+    if instrument:  # a limit that lies outside the domain cannot take in a sample
+        low = np.where(
+            transforms.is_outside(instrument.scale, instrument.low), -np.inf, instrument.low
+        )
+        instrument = instrument._replace(low=low)
+    problems.make_whole()
+    task = Sketching(problems.threads_for_task(threads)).task(_facts, instrument, wanted)
+    return problems.compute(task._replace(summarise=partial(_of_wanted, task)))

@@ -1,0 +1,174 @@
+"""Where the log-odds of two fitted classes is not significantly different from 0.
+
+The log-odds is a quadratic in x and its variance a quartic, so the ends are roots of a quartic.
+Polynomials here have their constant first, on the last axis. src/fitting/intervals.c is the same.
+"""
+
+import numpy as np
+
+from .._blocks import row_blocks
+from .._math.information import STORED, kept_entries
+from .._types import Array, Knowledge, Models
+from .neighbours import cuts_and_classes
+
+_LEAST_INFORMATION = 1e-12  # as a share of that with all else fixed; less is only rounding
+
+
+def knowledge_of(known: Knowledge, rows: slice) -> Knowledge:
+    return Knowledge(*(None if field is None else field[rows] for field in known))  # type: ignore[arg-type]
+
+
+@np.errstate(all="ignore")
+def cut_intervals(models: Models, known: Knowledge, critical: float) -> Array:
+    """In the shape (models, K - 1, 2), on the scale. `critical` is the level's normal score."""
+    count, n_classes = models.mu.shape
+    ends = np.empty((count, n_classes - 1, 2))
+    for rows in row_blocks(count, 36 * n_classes):
+        found = _ends(models.rows(rows), knowledge_of(known, rows), critical)
+        ends[rows] = np.column_stack(found).reshape(-1, n_classes - 1, 2)
+    return ends
+
+
+def _ends(own: Models, known: Knowledge, critical: float) -> tuple[Array, Array]:
+    cuts, meeting = cuts_and_classes(own[:4])
+    # From here on there is a row for each cut, about the two classes that meet there.
+    models, classes = np.arange(len(cuts)).repeat(cuts.shape[1]), meeting.reshape(-1, 2)
+    freedom = None
+    if known.curvatures is None:
+        variables = (3 * classes[..., None] + np.arange(3)).reshape(-1, 6)
+        whole = covariance_of(known)
+        covariance = whole[models[:, None, None], variables[..., None], variables[:, None]]
+    else:
+        freedom = known.n[models[:, None], classes].sum(axis=1) - 2
+        covariance = _of_labelled(known.n, known.curvatures, known.equal_sigma, models, classes)
+    is_given = known.prior_is_known[models]
+    covariance[is_given, ::3] = covariance[is_given, :, ::3] = 0
+    pair = [table[models[:, None], classes] for table in own[:4]]
+    return _around(critical, cuts.ravel(), pair, covariance, freedom)
+
+
+def _of_labelled(
+    n: Array, curvatures: Array, equal_sigma: Array, models: Array, classes: Array
+) -> Array:
+    """Of the log weight, the mean in sigmas and the log sigma of two classes, in that order."""
+    of_means, mixed, of_sigmas = np.moveaxis(curvatures, -1, 0)
+    drift = -mixed / of_means  # of each mean with the log sigma
+    left = of_sigmas + drift * mixed  # what is known of the log sigma while the means are free
+    left = np.where(equal_sigma[:, None], left.sum(axis=1, keepdims=True), left)
+    left = np.where(left > _LEAST_INFORMATION * of_sigmas, left.clip(0), 0)
+    n, of_means, drift, left = np.array([n, of_means, drift, left])[:, models[:, None], classes]
+    moves = np.stack([0 * n, drift, np.ones_like(n)], axis=2)  # with the log sigma
+    covariance: Array = moves.reshape(-1, 6, 1) * (moves / left[..., None]).reshape(-1, 1, 6)
+    covariance[~equal_sigma[models], :3, 3:] = covariance[~equal_sigma[models], 3:, :3] = 0
+    covariance[:, range(6), range(6)] += np.stack([1 / n, 1 / of_means, 0 * n], 2).reshape(-1, 6)
+    return covariance
+
+
+def covariance_of(known: Knowledge) -> Array:
+    """The inverse of a mixture's information, over the free variables; infinite where it does not
+    determine them."""
+    assert known.is_free is not None
+    assert known.information is not None
+    free, equal_sigma = known.is_free, known.equal_sigma
+    information = np.zeros(free.shape + free.shape[1:])
+    information[kept_entries(free)] = np.frombuffer(b"".join(known.information), STORED)
+    diagonal = information.diagonal(axis1=1, axis2=2)
+    scale = np.where(free, 1 / np.sqrt(abs(diagonal)), 0)
+    scaled = (
+        information * scale[:, None] * scale[..., None] + np.eye(free.shape[1]) * ~free[:, None]
+    )
+    values, vectors = np.linalg.eigh(np.nan_to_num(scaled, posinf=0, neginf=0), UPLO="L")
+    vectors *= scale[..., None]
+    # Of tied sigmas only one is free, and the rest move with it.
+    vectors[equal_sigma, 2::3] = vectors[equal_sigma, 2::3].sum(axis=1, keepdims=True)
+    covariance = (vectors / values[:, None]) @ vectors.swapaxes(1, 2)
+    return np.where((values[:, 0] > _LEAST_INFORMATION)[:, None, None], covariance, np.inf)
+
+
+def _products(a: Array, b: Array) -> Array:
+    """Of quadratics, summed over the middle axis."""
+    result = np.zeros((len(a), 5))
+    for power in range(3):
+        result[:, power : power + 3] += (a[..., power, None] * b).sum(axis=1)
+    return result
+
+
+def _nearest_roots(quartic: Array) -> tuple[Array, Array]:
+    """Below and above 0. The roots' inverses are found, since the quartic may be a quadratic."""
+    companion = np.zeros((len(quartic), 4, 4))
+    companion[:, 0] = np.nan_to_num(-quartic[:, 1:] / quartic[:, :1], posinf=0, neginf=0)
+    companion[:, [1, 2, 3], [0, 1, 2]] = 1
+    inverses = np.linalg.eigvals(companion)
+    real = np.where(inverses.imag == 0, inverses.real, 0)
+    return -1 / abs(real.min(axis=1, initial=0)), 1 / abs(real.max(axis=1, initial=0))
+
+
+def _slopes(z: Array) -> Array:
+    """The derivatives of the log-odds at a point that has these scores in the two classes."""
+    return np.reshape(np.stack([np.ones_like(z), z, z * z - 1], axis=2) * [[-1], [1]], (-1, 6))
+
+
+def _critical_value(normal: float, z: Array, covariance: Array, freedom: Array | None) -> Array:
+    """What the log-odds over its standard error must exceed, at a cut with the scores `z`.
+
+    In a small sample, an error in the fit also inflates the estimated standard error, and the
+    normal quantile would cover too much. So move the parameters by Student's quantile of true
+    standard errors, each way, and see what the statistic reads there. Mixtures, whose covariance
+    itself changes with the parameters, pass no `freedom` and get the normal quantile.
+    """
+
+    def deviation(slopes: Array) -> Array:
+        return np.asarray(np.sqrt(np.einsum("ni,nij,nj->n", slopes, covariance, slopes)))
+
+    if freedom is None:
+        return np.full(len(z), normal)
+    freedom = np.maximum(freedom, 1)
+    student = normal + (normal**3 + normal) / (4 * freedom)  # Fisher's expansion
+    student += (5 * normal**5 + 16 * normal**3 + 3 * normal) / (96 * freedom**2)
+    slopes, readings = _slopes(z), []
+    error = np.einsum("nij,nj->ni", covariance, slopes) * (student / deviation(slopes))[:, None]
+    for side in (error, -error):
+        log_weight, mean, log_sigma = side.reshape(-1, 2, 3).transpose(2, 0, 1)
+        moved = (z - mean) * np.exp(-log_sigma)
+        odds = np.diff(log_weight - log_sigma - (moved**2 - z**2) / 2, axis=1)[:, 0]
+        readings.append(abs(odds) / deviation(_slopes(moved)))
+    return np.asarray(np.fmin(np.mean(readings, axis=0), normal))
+
+
+def _around(
+    normal: float, cuts: Array, pair: list[Array], covariance: Array, freedom: Array | None
+) -> tuple[Array, Array]:
+    """The ends of the stretch around each cut. `pair` has the classes that meet there."""
+    mu, sigma, prior, cost = pair
+    unit = sigma.min(axis=1)
+    slope = unit[:, None] / sigma
+    # Where the densities do not cross, start from where they come closest.
+    closeness = slope[:, 1] ** 2 / (slope[:, 1] ** 2 - slope[:, 0] ** 2)
+    closest = mu[:, 0] + np.nan_to_num(closeness, posinf=0, neginf=0) * (mu[:, 1] - mu[:, 0])
+    crosses = np.isfinite(cuts)
+    origin = np.where(crosses, cuts, closest)
+
+    # The derivatives of the log-odds, as polynomials in (x - origin) / unit.
+    z, zero = (origin[:, None] - mu) / sigma, np.zeros_like(mu)
+    terms = np.array(
+        [[zero + 1, zero, zero], [z, slope, zero], [z * z - 1, 2 * z * slope, slope**2]]
+    )
+    derivatives = (terms * [-1, 1]).transpose(2, 3, 0, 1).reshape(-1, 6, 3)
+    odds = -(derivatives[:, 2] + derivatives[:, 5]) / 2
+    heights = np.log(prior) + np.log(cost) - np.log(sigma)
+    odds[:, 0] = np.where(crosses, 0, odds[:, 0] + heights[:, 1] - heights[:, 0])
+
+    variance = _products(derivatives, covariance @ derivatives)
+    variance[(sigma[:, 0] == sigma[:, 1]) & (covariance[:, 2, 5] == covariance[:, 2, 2]), 3:] = 0
+    critical = _critical_value(normal, np.where(crosses[:, None], z, np.nan), covariance, freedom)
+    excess = _products(odds[:, None], odds[:, None]) - critical[:, None] ** 2 * variance
+    below, above = (origin + unit * root for root in _nearest_roots(excess))
+
+    doubtful = crosses | ~(excess[:, 0] > 0)  # also where the terms overflow
+    lower = np.where(cuts == -np.inf, -np.inf, np.where(doubtful, below, above))
+    upper = np.where(cuts == np.inf, np.inf, np.where(doubtful, above, below))
+    undetermined = ~np.isfinite(covariance).all(axis=(1, 2))
+    lower[undetermined], upper[undetermined] = -np.inf, np.inf
+    certain = np.isinf(heights).any(axis=1)  # a class of weight 0 never wins
+    lower, upper = (np.where(certain | np.isnan(cuts), cuts, end) for end in (lower, upper))
+    return lower, upper

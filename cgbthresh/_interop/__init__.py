@@ -1,1 +1,0 @@
-"""Paths that stored data name. The code is in `cgbthresh._numba`."""

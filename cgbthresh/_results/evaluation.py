@@ -1,0 +1,113 @@
+"""A model's decisions on labelled samples: counted in one pass, and held against its figures."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._batches.batch import Batch, Task, as_result, weight_of_sample
+from .._batches.problems import problems_of
+from .._inputs.arrays import broadcast_shape
+from .._inputs.axes import axes_of, take
+from .._inputs.factorize import factorize, recoded
+from .._inputs.labels import ABSENT, locate
+from .._inputs.libraries import is_sparse
+from .._inputs.matching import rows_for
+from .._inputs.options import brief
+from .._inputs.pairing import paired
+from .._math.binomial import tail_bound, wilson
+from .._types import Array, AxisLike, Evaluation, Ragged, Regions, WeightsAre
+from .rules import classify
+from .samples import group_rows, own_column
+from .storage import Header
+
+
+def labelled_problems(
+    header: Header, labels: Array, axis: AxisLike, by: Any, weights_are: WeightsAre, **given: Any
+) -> Batch:
+    """Whose `y` holds the numbers of the model's classes."""
+    arguments = paired(axis, by, partial(_wanted_columns, header), **given)
+    own, _, codes = factorize("y", arguments.arguments.get("y"))
+    if ABSENT in (found := locate(labels, own)) or not codes.ndim:
+        label = own.tolist()[found.argmin()] if len(own) else None
+        raise ValueError(
+            f"y has the label {label!r}, but the model's classes are {brief(labels.tolist())}"
+        )
+    x = arguments.arguments["x"]
+    x = x.toarray() if is_sparse(x) and codes.ndim > 1 else x  # the labels are dense, and as large
+    return problems_of(arguments.replace(x=x, y=recoded(codes, found)), True, weights_are)
+
+
+def _wanted_columns(header: Header, x: Any) -> Any:
+    """A table's other columns may hold anything. Those that stay keep their order."""
+    x, last = own_column(header, x), header.axes[-1:]
+    if last and last[0].labels is not None and axes_of(x) and axes_of(x)[-1].kind == "column":
+        wanted = np.flatnonzero(locate(last[0].labels, axes_of(x)[-1].labels) != ABSENT)
+        return take(x, len(axes_of(x)) - 1, wanted) if len(wanted) else x
+    return x
+
+
+def pairs_of(problems: Batch, header: Header, rows: Array, has_groups: bool) -> list[Array]:
+    """For each result, its problem and its model. A group without samples has the problem -1."""
+    first = int(has_groups)
+    own = rows_for(
+        "x", problems.axes[first:], problems.shape[first:], header.axes[first:], strict=True
+    )
+    shape = broadcast_shape({"x without axis": own.shape, "the batch": rows.shape[first:]})
+    if has_groups:  # they stay first, before any axes that only x has
+        found, groups = group_rows(header, problems.axes[0]), np.full(len(rows), -1)
+        groups[found[found >= 0]] = np.flatnonzero(found >= 0)
+        groups = groups.reshape(-1, *[1] * len(shape))
+        own = np.where(groups < 0, -1, groups * problems.n_columns + own)
+        rows = np.expand_dims(rows, tuple(range(1, groups.ndim - rows.ndim + 1)))
+    return list(np.broadcast_arrays(own, rows))
+
+
+def counted(problems: Batch, pairs: list[Array], rule: Regions, n_classes: int) -> Array:
+    """The weight at ``[..., true class, decision]``, in the shape of the pairs."""
+    own, rows = map(np.ravel, pairs)
+    order = own.argsort(kind="stable")
+    slots = np.empty_like(own)  # which number the models of one problem
+    slots[order] = np.arange(len(own)) - own[order].searchsorted(own[order])
+    slots[own < 0] = 0
+    models = np.zeros((problems.count + 1, slots.max(initial=0) + 1), np.intp)
+    models[own, slots] = rows
+    task = Task(partial(_count, rule, n_classes), _added, as_result, (models[:-1],), n_classes**2)
+
+    def count(batch: Batch) -> Array:
+        counts: Array = np.pad(batch.compute(task)["summary"], [(0, 1), (0, 0), (0, 0), (0, 0)])
+        return np.reshape(counts[own, slots], (*pairs[0].shape, n_classes, n_classes))
+
+    counts = count(problems)
+    if (norms := problems.norms(lambda batch: count(batch).sum(axis=-1, keepdims=True))) is None:
+        return counts
+    return np.asarray(counts / weight_of_sample(counts.sum(axis=-1, keepdims=True), norms))
+
+
+def _count(rule: Regions, n_classes: int, samples: Ragged, _: bool, models: Array) -> Array:
+    """In the shape (problems, models of each, K, K)."""
+    assert samples.codes is not None
+    lengths, size = np.diff(samples.offsets), n_classes + 1  # with a place for -1
+    rows = models.repeat(lengths, axis=0)
+    cells = classify(rule, samples.x.map(lambda a: a.reshape(-1, 1)), rows, rows.shape)
+    cells += np.arange(models.size).reshape(models.shape).repeat(lengths, axis=0) * size**2
+    cells += (samples.codes.reshape(-1, 1) + 1) * size + 1
+    weights = samples.weights and np.fmax(samples.weights.floats(), 0).repeat(models.shape[1])
+    counts = np.bincount(cells.ravel(), weights, models.size * size**2)
+    return counts.reshape(*models.shape, size, size)[..., 1:, 1:]
+
+
+def _added(parts: list[Array], _: Any) -> Any:
+    return np.sum(parts, axis=0)
+
+
+def evaluation(counts: Array, expected: Array, level: float) -> Evaluation:
+    n_classes, sizes = counts.shape[-1], counts.sum(axis=-1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        observed = counts / sizes
+    # Each kind of error gets a two-sided test, and they share the level (Bonferroni).
+    errors = ~np.eye(n_classes, dtype=bool)
+    chances = tail_bound(counts, sizes, expected.astype(np.float64))[..., errors]
+    plausible = (chances >= (1 - level) / (2 * errors.sum())).all(axis=-1)
+    agrees = plausible & sizes.any(axis=(-2, -1))
+    return Evaluation(counts, observed, *wilson(observed, sizes, level), expected, agrees[()])

@@ -1,0 +1,467 @@
+"""What every batch of Gaussian models can say and decide, whether it was given or fitted."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from .. import _backend
+from .._forks import cached_property, late_import
+from .._inputs.arrays import broadcast_shape
+from .._inputs.matching import as_parameter, per_problem
+from .._inputs.options import probability
+from .._math.binomial import normal_quantile
+from .._types import (
+    FLOAT64,
+    Array,
+    AxisLike,
+    Evaluation,
+    Floats,
+    Interval,
+    Models,
+    Numbers,
+    PerClass,
+    Regions,
+    WeightsAre,
+)
+from . import rules, scales
+from .decisions import Decision, check_out, decide
+from .parameters import as_cuts, checked_rates, checked_tables, is_typed, per_class, positive_class
+from .rules import Classifier
+from .samples import require_by, samples_for
+from .storage import Field, Stored, frozen
+
+
+class _Default(int):
+    """A number that can be told from the same one when a caller passes it."""
+
+
+_FIRST_AXIS = _Default(0)
+
+
+class Model(Stored):
+    _mu: Field
+    _sigma: Field
+    _prior: Field  # as it was given, since normalising rounds it and can underflow
+    _cost: Field
+    _kind: Field  # of the scale
+    _cofactor: Field
+    _one_cut: Field  # these two as in Models
+    _counts: Field
+
+    # A fit has these as fields. They hold for all classes that were given.
+    _gaussian: Any = np.True_
+    _separated: Any = np.True_
+    _separation: Any = np.inf
+    _limits: Array = np.array([-np.inf, np.inf])
+
+    @property
+    def mu(self) -> Floats:
+        """The means, on the scale of `transform`."""
+        return self._shown(self._mu)
+
+    @property
+    def sigma(self) -> Floats:
+        """The standard deviations, on the scale of `transform`."""
+        return self._shown(self._sigma)
+
+    @property
+    def prior(self) -> Floats:
+        """The priors, which sum to 1."""
+        return self._shares.view()
+
+    @cached_property
+    def _shares(self) -> Floats:
+        with np.errstate(under="ignore"):  # scaling by a power of two keeps the sum finite
+            scaled = np.ldexp(self._prior, -np.frexp(self._prior.max(axis=-1, keepdims=True))[1])
+            return self._shown(scaled / scaled.sum(axis=-1, keepdims=True))
+
+    @property
+    def cost(self) -> Floats:
+        """The cost of misclassifying a member of each class."""
+        return self._shown(self._cost)
+
+    @property
+    def labels(self) -> Array | None:
+        """The names of the classes, if they have any."""
+        return None if self._header.labels is None else frozen(self._header.labels.view())
+
+    @property
+    def transform(self) -> Any:
+        """The scale on which the classes are Gaussian; an array of them if the models differ."""
+        return scales.name_of(self._gaussians.scale, self._batch)
+
+    @property
+    def _n_classes(self) -> int:
+        return int(self._mu.shape[-1])
+
+    @property
+    def _class_labels(self) -> Array:
+        """Classes without labels are called 0, 1, ..."""
+        return np.arange(self._n_classes) if self.labels is None else self.labels
+
+    @cached_property
+    def _gaussians(self) -> Classifier:
+        """Whatever the data say of them."""
+        models = Models(*map(self._flat, Models._fields))
+        return Classifier(models, self._header.dtype)
+
+    @property
+    def _classifier(self) -> Classifier:
+        return self._gaussians
+
+    @cached_property
+    def _default_rule(self) -> Regions:
+        return self._classifier.rule()
+
+    def _in_dtype(self, values: Array) -> Array:
+        with np.errstate(over="ignore", under="ignore"):
+            return values.astype(self._header.dtype, copy=False)
+
+    def _shown(self, stored: Array) -> Array:
+        """A caller only ever gets a view, since even a read-only array lets its shape be set."""
+        return frozen(self._in_dtype(stored)).view()
+
+    def _per_model(self, rows: Array) -> Any:
+        """Results with a row for each model, in the batch shape."""
+        rows = self._in_dtype(rows) if rows.dtype == FLOAT64 else rows
+        return rows.reshape(self._batch + rows.shape[1:])[()]
+
+    def _error_rate(self) -> Any:
+        """The fraction misclassified, without the K x K table of `confusion`."""
+        return (self.prior * self._per_model(self._classifier.rates(None, by_decision=False))).sum(
+            axis=-1
+        )
+
+    @property
+    def thresholds(self) -> Floats:
+        """The K - 1 cuts between neighbouring classes in order of mean, which never decrease.
+
+        A class that its neighbours squeeze out gets an empty interval where they cross.
+        """
+        return self._thresholds.view()
+
+    @cached_property
+    def _thresholds(self) -> Floats:
+        return frozen(self._per_model(self._gaussians.thresholds()))
+
+    @property
+    def threshold(self) -> Any:
+        """The threshold between two classes, in the batch shape."""
+        if self._n_classes != 2:
+            raise ValueError(f"{self._not_two()}: use .thresholds")
+        return self._thresholds[..., 0][()]
+
+    def regions(self) -> Regions:
+        """Which class wins where, under the default rule.
+
+        That is the exact rule, under which a wide class wins both tails. Fits whose samples it
+        would misplace, such as censored ones, have `thresholds` as their rule instead.
+
+        Returns
+        -------
+        edges : ndarray, shape (..., 2K - 2)
+            Where the winner changes, in order, padded with ``inf``.
+        winners : ndarray, shape (..., 2K - 1)
+            The index of the class that wins each interval, padded with -1.
+        """
+        return Regions(*map(self._per_model, self._classifier.rule()))
+
+    def classify(
+        self,
+        x: Numbers,
+        *,
+        at: Numbers | None = None,
+        axis: AxisLike = None,
+        by: Any = None,
+        out: Array | None = None,
+    ) -> Any:
+        """The index of the class that wins at each x, or -1 where x is NaN.
+
+        ``pandas.Categorical.from_codes`` turns the indices into labels.
+
+        Parameters
+        ----------
+        x : array_like
+            Samples, which broadcast against the batch shape. Dask's give a lazy result, and a
+            sparse matrix a sparse one.
+        at : array_like, optional
+            K - 1 non-decreasing cuts to use in place of `regions`. The classes lie between
+            them in order of mean, and an x on a cut goes below.
+        axis : int, str or tuple, optional
+            The axes of `x` that hold samples; only its other axes meet the batch.
+        by : array_like or list of them, optional
+            A key for each sample along `axis`, or else along the first axis. It picks the sample's
+            group from the first axis of the batch; a missing or unknown one gives -1. A fit of
+            groups needs `by` or `axis`, unless x is one number.
+        out : ndarray, optional
+            Takes the result, and is returned. It may have any signed integer dtype. Lazy and
+            sparse samples take no `out`.
+        """
+        if out is not None:
+            check_out(out, self._n_classes, x, by)
+        model, cuts = self._with_cuts(at)
+        is_kept = cuts is None and not self._batch  # a batch's rule could be larger than the batch
+        rule = self._default_rule if is_kept else model._classifier.rule(cuts)
+        classes = model._decide(partial(rules.classify, rule, out=out), x, axis, by)
+        return classes if classes.ndim or out is not None else classes[()]
+
+    def posterior(self, x: Numbers, *, axis: AxisLike = None, by: Any = None) -> Any:
+        """The probability of each class at each x, on a new last axis. Costs play no part.
+
+        `x`, `axis` and `by` are as in `classify`. Where the rule is `thresholds`, the outermost
+        classes keep, further out, the highest odds that they reach.
+        """
+        is_plain = type(x) is np.ndarray and axis is None and by is None and self._plain_pair
+        if is_plain and (found := rules.posteriors_of_pair(self._plain_pair, x)) is not None:
+            return found
+        decision = partial(self._classifier.posteriors, is_typed(x))
+        return self._decide(decision, x, axis, by)
+
+    @cached_property
+    def _plain_pair(self) -> tuple[float, ...]:
+        """The arguments of the two-class `posterior`, if they say all about this model's."""
+        models, dtype, _ = self._classifier
+        is_pair = self._mu.shape == (2,) and not models.incomplete().any()
+        if not is_pair or dtype != FLOAT64 or self._kind or models.one_cut.any():
+            return ()
+        mu, sigma, prior = (table[0].tolist() for table in models[:3])
+        return mu[0], sigma[0], mu[1], sigma[1], *prior, 1, 1
+
+    def confusion(self, *, at: Numbers | None = None) -> Floats:
+        """The chance that a member of class i is classified as j, at ``[..., i, j]``.
+
+        The rule is that of `regions`, or the cuts `at` as in `classify`.
+        """
+        model, cuts = self._with_cuts(at)
+        return np.asarray(model._per_model(model._classifier.rates(cuts)))
+
+    @property
+    def auc(self) -> Any:
+        """The chance that a member of the class with the larger mean exceeds one of the other.
+
+        This is the area under the ROC curve, for two classes. On the "sqrt" scale all that lies
+        below 0 is observed as 0, and such a tie counts half.
+        """
+        self._require_two("auc")
+        return self._per_model(_backend.active.auc(self._classifier.models))
+
+    def threshold_at(
+        self,
+        *,
+        specificity: Numbers | None = None,
+        sensitivity: Numbers | None = None,
+        positive: Any = None,
+    ) -> Any:
+        """The cut between two classes that gives a specificity or a sensitivity, under the model.
+
+        Parameters
+        ----------
+        specificity, sensitivity : array_like
+            One of them: the fraction of the negative or of the positive class on its own side of
+            the cut. It broadcasts against the batch. Where samples tie, as counts do and the zeros
+            of the "sqrt" scale, the cut gives at least this fraction.
+        positive : label, optional
+            The positive class. By default it is True or 1, for booleans and for the labels 0 and 1
+            or -1 and 1. Other labels need it. Without labels it is the class with the larger mean.
+            If it has the smaller one, the positive samples are ``x <= cut``.
+
+        Examples
+        --------
+        >>> model = cgbthresh.Classes([0, 3], 1, labels=["healthy", "ill"])
+        >>> model.threshold_at(specificity=[0.95, 0.99], positive="ill").round(3)
+        array([1.645, 2.326])
+        """
+        self._require_two("threshold_at")
+        if (specificity is None) == (sensitivity is None):
+            raise ValueError("pass either specificity or sensitivity")
+        of_positive = specificity is None
+        name, given = ("sensitivity", sensitivity) if of_positive else ("specificity", specificity)
+        rates = checked_rates(name, per_problem(name, given, self._header.axes).floats())
+        positive = positive_class(positive, self.labels)
+        model = self._broadcast(broadcast_shape({"the batch": self._batch, name: rates.shape}))
+        scores = np.broadcast_to(normal_quantile(rates), model._batch).ravel()
+        cuts = _backend.active.cuts_at(model._classifier.models, scores, of_positive, positive)
+        return model._per_model(model._classifier.rounded(cuts)[:, 0])
+
+    def grey_zone(self, certainty: float = 0.9) -> Interval:
+        """The stretch between two classes in which neither's posterior reaches `certainty`.
+
+        Parameters
+        ----------
+        certainty : float
+            A probability of at least 0.5. Costs play no part.
+
+        Returns
+        -------
+        lower, upper : float or ndarray
+            An end is infinite if the class on that side is never so certain. The zone then
+            includes any far tail that the other, wider class wins back.
+        """
+        self._require_two("grey_zone")
+        if (certainty := probability("certainty", certainty)) < 0.5:
+            raise ValueError(f"certainty is {certainty:g} and must be at least 0.5")
+        # Costs of (p, 1 - p), in order of mean, cut where the upper class has the posterior p.
+        mu, _, _, cost, *_ = self._classifier.models
+        is_upper, odds = mu.argsort(kind="stable") == 1, (certainty, 1 - certainty)
+        costs = (0 * cost + np.where(is_upper, *pair) for pair in (odds, odds[::-1]))
+        return Interval(
+            *(self._per_model(self._classifier.thresholds(cost=c)[:, 0]) for c in costs)
+        )
+
+    def evaluate(
+        self,
+        x: Numbers,
+        y: Any,
+        *,
+        at: Numbers | None = None,
+        axis: AxisLike = _FIRST_AXIS,
+        weights: Numbers | str | None = None,
+        weights_are: WeightsAre = None,
+        by: Any = None,
+        level: float = 0.95,
+    ) -> Evaluation:
+        """Count the decisions on labelled samples, and compare them with `confusion`.
+
+        Parameters
+        ----------
+        x : array_like
+            Samples along `axis`; the other axes meet the batch. NaN and masked ones are left out.
+            In a sparse matrix, an absent entry is 0.
+        y : array_like or str
+            The true class of each: one of `labels` or, without those, its index. If 1-D, it runs
+            along `axis`. Samples with a missing label are left out. It may name a column of `x`.
+        at : array_like, optional
+            As in `classify`.
+        axis : int, str, tuple or None
+            The axes that hold samples; None is all of them.
+        weights, weights_are
+            As in `fit`. Survey weights give counts that add up to each class's effective size.
+        by : array_like or list of them, optional
+            As in `classify`. The results have the model's groups on their first axis. A fit of
+            groups needs `by` or `axis`.
+        level : float
+            The confidence level of the intervals, and of the test behind ``agrees``.
+
+        Returns
+        -------
+        Evaluation
+            The counts and their intervals, the model's own figures, and whether the two agree.
+
+        Examples
+        --------
+        >>> model = cgbthresh.Classes([0, 3], 1, labels=["healthy", "ill"])
+        >>> found = model.evaluate([0, 1, 2, 4], ["healthy", "healthy", "healthy", "ill"])
+        >>> found.counts.tolist(), bool(found.agrees)
+        ([[2, 1], [0, 1]], True)
+        """
+        level = probability("level", level)
+        if by is None and axis is _FIRST_AXIS:
+            require_by(self._header)
+        (model, cuts), module = self._with_cuts(at), late_import(f"{__package__}.evaluation")
+        problems = module.labelled_problems(
+            model._header, model._class_labels, axis, by, weights_are, x=x, y=y, weights=weights
+        )
+        pairs = module.pairs_of(problems, model._header, model._rows, by is not None)
+        counts = module.counted(problems, pairs, model._classifier.rule(cuts), model._n_classes)
+        counts = counts.astype(np.intp) if weights is None else counts
+        expected = model._in_dtype(model._gaussians.rates(cuts))[pairs[1], ...]
+        found: Evaluation = module.evaluation(counts, expected, level)
+        return found
+
+    def _require_two(self, member: str) -> None:
+        if self._n_classes != 2:
+            raise ValueError(f"{self._not_two()}, which {member} needs")
+
+    def _not_two(self) -> str:
+        """With the labels, since a stray space or capital makes a class of its own."""
+        listed = (
+            ""
+            if self.labels is None
+            else f" ({_brief(list(map(repr, self.labels.tolist())))[1:-1]})"
+        )
+        return f"there are {self._n_classes} classes, not two{listed}"
+
+    def _decide(self, decision: Decision, x: Any, axis: AxisLike, by: Any) -> Any:
+        x, axis, groups = samples_for(self._header, x, axis, by)
+        return decide(decision, x, self._rows, axis, groups)
+
+    def _with_cuts(self, at: Any) -> tuple[Self, Array | None]:
+        """The model and the cuts, broadcast to one batch; the cuts with a row for each model."""
+        if at is None:
+            return self, None
+        cuts = as_cuts(at, self._header.axes, self._batch, self._n_classes - 1)
+        return self._broadcast(cuts.shape[:-1]), cuts.reshape(-1, cuts.shape[-1])
+
+    def replace(self, *, prior: PerClass | None = None, cost: PerClass | None = None) -> Self:
+        """A copy with other priors or costs. A mapping or Series is matched to `labels`.
+
+        Examples
+        --------
+        >>> model = cgbthresh.Classes([0, 3], 1, labels=["healthy", "cancer"])
+        >>> model.replace(prior={"cancer": 0.05, "healthy": 0.95}).prior
+        array([0.95, 0.05])
+        """
+        given = {"mu": self._mu, "sigma": self._sigma, "prior": self._prior, "cost": self._cost}
+        given["sigma"] = self._classifier.models.sigma.reshape(self._mu.shape)  # never 0
+        for name, value in ("prior", prior), ("cost", cost):
+            if value is not None:
+                value = as_parameter(name, value)
+                given[name] = per_class(name, value, self._class_labels, self._header.axes)
+        tables, _ = checked_tables(given)
+        model = self._broadcast(tables["mu"].shape[:-1])
+        return model._with({"prior": tables["prior"], "cost": tables["cost"]})
+
+    def plot(self, data: Numbers | Mapping[Any, Numbers] | None = None, ax: Any = None) -> Any:
+        """Draw the weighted densities, boundaries and errors. Needs matplotlib.
+
+        A batch of up to 100 models gets a titled panel for each, which marks the fits that are
+        not separated. The x axis is even on the model's scale, and labelled in the data's units.
+        The y axis is logarithmic if a class would be too low to see.
+
+        Parameters
+        ----------
+        data : array_like or mapping, optional
+            Samples, drawn as a histogram behind the model. Each model takes its own from a table
+            or a mapping by name, or from an array that has the batch's axes first or last. For
+            groups, pass ``dict(list(x.groupby(keys)))``.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw, or for a batch an array of axes; by default, in a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes or ndarray
+            The axes, or an array of them in the batch shape.
+
+        Notes
+        -----
+        Densities are per unit of the scale. A bar holds whole values of counts and other ties.
+        Censored samples are a hatched bar beyond their limit, and a note at each end of the axis
+        counts the samples that lie beyond it. The error rate is the model's, and a fit of n samples
+        quotes none below 1 / n. Labels are drawn as plain text.
+        """
+        return late_import(f"{__package__}.plot.grid").plot(self, data, ax)
+
+    def _facts(self) -> list[str]:
+        """What its repr shows."""
+        if self._batch:
+            fields = [f"batch={self._batch}", f"classes={self._n_classes}"]
+        else:
+            names = ["mu", "sigma", "prior"] + ["cost"] * bool((self.cost != 1).any())
+            fields = [f"{n}={_brief([f'{v:.6g}' for v in getattr(self, n)])}" for n in names]
+        fields += [f"group={a.labels.item()!r}" for a in self._header.picked if a.kind == "group"]
+        if self.labels is not None:
+            fields.append(f"labels={_brief(list(map(repr, self.labels.tolist())))}")
+        if isinstance(transform := self.transform, np.ndarray):  # how many models have each
+            fields.append(f"transform={dict(Counter(transform.flat))}")
+        elif transform is not None:
+            fields.append(f"transform={transform!r}")
+        return fields
+
+
+def _brief(items: list[str]) -> str:
+    return f"[{', '.join(items if len(items) <= 8 else [*items[:3], '...', *items[-2:]])}]"

@@ -1,0 +1,155 @@
+"""The picture of a batch: a titled panel for each model."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._inputs.arrays import as_operand
+from ..._inputs.axes import axes_of, columns_of
+from ..._inputs.faults import subscript
+from ..._inputs.labels import comparable, position_table
+from ..._inputs.libraries import as_one_array, is_table
+from ..._inputs.matching import part_named
+from ..._inputs.options import brief
+from ..._types import Array
+from ..model import Model
+from ..types import Fit
+from .panel import (
+    MOST_NAMED,
+    add_legend,
+    draw,
+    error_text,
+    literal,
+    plot_one,
+    pyplot,
+    why_not_drawable,
+)
+
+_MOST_PANELS = 100  # a plate has 96 wells
+_PANEL_INCHES = 3.0, 2.0
+_WARNING_COLOUR = "#B2182B"
+
+
+def _names(model: Model) -> tuple[Any, ...]:
+    """Of one model, with its group first."""
+    picked = sorted(model._header.picked, key=lambda each: each.kind != "group")
+    return tuple(each.labels.item() for each in picked)
+
+
+def _own_samples(model: Model, data: Any) -> Any:
+    """Of data that may be a whole batch's, the part that has the names of this one model."""
+    names, picked = _names(model), model._header.picked
+    if isinstance(data, Mapping) and not is_table(data):
+        keys, table = list(data), position_table(list(data))
+        # A groupby of Polars, or of a list of one key, names its groups by tuples of one.
+        if not (
+            found := [table[n] for n in map(comparable, (names, *names, names[:1])) if n in table]
+        ):
+            raise ValueError(f"data lacks the model {names[0] if len(names) == 1 else names!r}")
+        data = data[keys[found[0]]]
+    if is_table(data):  # whose columns may have the names of any axis
+        own = (a for a in picked if a.kind != "label" or a.labels.item() in columns_of(data))
+        picked = tuple(a if a.kind == "group" else a._replace(kind="column") for a in own)
+    return part_named("data", as_one_array("data", data), picked)
+
+
+def _samples_of_each(batch: Model, models: list[Model], data: Any) -> list[Any]:
+    shape, is_mapping = batch._batch, isinstance(data, Mapping) and not is_table(data)
+    if not is_mapping and any(a.kind == "group" and len(a.labels) > 1 for a in batch._header.axes):
+        raise ValueError(
+            "data must be a mapping from each group to its samples, such as "
+            "dict(list(x.groupby(keys)))"
+        )
+    parts = [_own_samples(model, data) for model in models]
+    for a, axis in enumerate(batch._header.axes):  # a dimension without labels goes by position
+        if axis.name in getattr(parts[0], "dims", ()):
+            parts = [
+                part[{axis.name: i[a]}] for part, i in zip(parts, np.ndindex(shape), strict=True)
+            ]
+    if is_mapping or len(axes_of(parts[0])) < len(axes_of(as_one_array("data", data))):
+        return parts
+    values = as_operand("data", data).floats()
+    if values.ndim == 1 and (not isinstance(batch, Fit) or len(models) == 1):
+        return parts  # they are rival models of the same samples
+    comes_first, comes_last = (
+        values.shape[: len(shape)] == shape,
+        values.shape[-len(shape) :] == shape,
+    )
+    if comes_first == comes_last or values.ndim == len(shape):
+        raise ValueError(
+            f"data has shape {values.shape}, which does not say which samples go with each model "
+            f"of a batch of shape {shape}. Pass them with the batch's axes first or last, as a "
+            "table, or as a mapping from each model's name"
+        )
+    return list(
+        values.reshape(len(models), -1) if comes_first else values.reshape(-1, len(models)).T
+    )
+
+
+def _new_grid(batch: tuple[int, ...]) -> Array:
+    count = math.prod(batch)
+    is_table = len(batch) == 2 and count > 1 and max(batch) <= 12  # such as the wells of a plate
+    n_columns = batch[1] if is_table else count if count <= 3 else math.ceil(math.sqrt(count))
+    n_rows = math.ceil(count / n_columns)
+    size = n_columns * _PANEL_INCHES[0], n_rows * _PANEL_INCHES[1] + 0.4
+    figure = pyplot().figure(figsize=size, layout="constrained")
+    return np.array([figure.add_subplot(n_rows, n_columns, i + 1) for i in range(count)])
+
+
+def _titles(models: list[Model], batch: tuple[int, ...]) -> list[str]:
+    """Their names, and their positions unless the names tell them apart."""
+    names = [n[0] if len(n) == 1 and isinstance(n[0], tuple) else n for n in map(_names, models)]
+    if len(set(names)) < len(names) or not names[0]:
+        names = [(*n, subscript(i)) for n, i in zip(names, np.ndindex(batch), strict=True)]
+    return [literal(", ".join(map(str, name))) for name in names]
+
+
+def _draw_panel(model: Model, data: Any, ax: Any, title: str) -> None:
+    reason = why_not_drawable(model)
+    is_sound = bool(model._separated) and not reason
+    note = error_text(model, " ") if is_sound else "not separated"
+    if reason:
+        ax.set(xticks=[], yticks=[], frame_on=False)
+        ax.text(0.5, 0.5, f"the model {reason}", ha="center", transform=ax.transAxes, color="0.4")
+    else:
+        draw(model, data, ax, is_panel=True)
+        ax.set_ylabel("")
+        ax.set_xlabel("" if model.transform is None else ax.get_xlabel(), fontsize="small")
+        ax.tick_params(labelsize="small")
+    colour = {} if is_sound else {"color": _WARNING_COLOUR, "fontweight": "bold"}
+    ax.set_title(f"{title}\n{note}", fontsize="medium", **colour)
+
+
+def plot(batch: Model, data: Any, given: Any) -> Any:
+    """Returns the axes, in the batch shape."""
+    if given is not None and not all(hasattr(ax, "stairs") for ax in np.ravel(given)[:1]):
+        raise TypeError(
+            f"ax is {brief(given)} and must be matplotlib's axes. plot takes the samples alone, "
+            "without their labels"
+        )
+    if not batch._batch:
+        return plot_one(batch, _own_samples(batch, data), given)
+    count = batch._rows.size
+    if not 1 <= count <= _MOST_PANELS:
+        raise ValueError(
+            f"plot draws from one model to {_MOST_PANELS}, not a batch of shape {batch._batch}: "
+            "index it"
+        )
+    if given is not None and np.size(given) < count:
+        raise ValueError(f"ax holds {np.size(given)} axes, but there are {count} models to draw")
+    models = [batch.iloc[index] for index in np.ndindex(batch._batch)]
+    samples = [None] * count if data is None else _samples_of_each(batch, models, data)
+    axes = _new_grid(batch._batch) if given is None else np.ravel(given)[:count]
+    for panel in zip(models, samples, axes, _titles(models, batch._batch), strict=True):
+        _draw_panel(*panel)
+    if given is None and batch._n_classes <= MOST_NAMED:
+        entries = {
+            label: handle
+            for ax in axes
+            for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
+        }
+        style = {"loc": "outside lower center", "ncols": 2 * len(axes)}
+        add_legend(axes[0].figure, entries.values(), entries.keys(), **style)
+    return axes.reshape(batch._batch)

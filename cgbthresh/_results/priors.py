@@ -1,0 +1,36 @@
+"""The priors of known classes in each problem, for `Classes.fit_prior`."""
+
+import numpy as np
+
+from .._batches.batch import Batch
+from .._batches.run import estimate
+from .._batches.sketches import Sketching
+from .._inputs.matching import rows_for
+from .._math.instrument import Instrument
+from .._math.transforms import Scale
+from .._types import MAX_MIXTURE_CLASSES, Results
+from .model import Model
+
+
+def fit_priors(model: Model, problems: Batch, threads: int | None) -> Results:
+    """The arrays of their Fit."""
+    if (n_classes := model._n_classes) > MAX_MIXTURE_CLASSES:
+        raise ValueError(f"fit_prior takes up to {MAX_MIXTURE_CLASSES} classes, not {n_classes}")
+    rows = rows_for("the model", model._header.axes, model._batch, problems.axes)
+    each = model._take(problems.for_each("the model", rows))
+    is_missing, models = each._classifier.models.incomplete(), each._gaussians.models
+    mu, sigma = (np.where(is_missing[:, None], 1, table) for table in models[:2])
+    classes = models._replace(mu=mu, sigma=sigma)
+    limits = np.where(is_missing[:, None], [-np.inf, np.inf], each._limits)
+    instrument = Instrument(Scale(), limits[:, 0].copy(), limits[:, 1].copy(), problems.edges)
+    arrays = estimate(
+        "fit_priors", problems, instrument, Sketching(threads), classes, least_classes=n_classes
+    )
+    problems.invalid |= is_missing
+    problems.warn(~arrays["converged"], "has priors that did not converge", RuntimeWarning)
+
+    # What a fit says of its classes and its rule holds for any priors.
+    arrays["separation"] = np.minimum(arrays["separation"], each._separation)
+    arrays["separated"] &= each._separated
+    own = {name: array.copy() for name, array in classes._asdict().items() if name != "prior"}
+    return arrays | own | {"limits": limits}

@@ -1,5 +1,0 @@
-"""Pickles of format 1 name Regions by this path."""
-
-from ._types import Regions
-
-__all__ = ["Regions"]

@@ -1,0 +1,78 @@
+/* What one model says: how often its rule is right, and how well a fit knows its cuts and shares.
+ * cgbthresh/_fallback/figures.py and intervals.py are the same. */
+#ifndef CGB_FIGURES_H
+#define CGB_FIGURES_H
+
+#include "neighbours.h"
+
+typedef struct {
+    cgb_classes classes;
+    cgb_scale scale;
+    int counts; /* whether it was fitted to counts, each of which stands for what rounds to it */
+} cgb_model;
+
+/* ---- figures.c ---- */
+
+/* Class winners[i] wins up to edges[i]. Padding has the winner -1, as has all of a rule with NaN.
+ */
+typedef struct {
+    int n_edges;
+    const double *edges;
+    const intptr_t *winners;
+    int is_exact; /* then the edges lie on the scale, and else in the data's units */
+} cgb_rule;
+
+/* From the data's units. What lies beyond the scale's domain is infinite. */
+double cgb_cut_on_scale(cgb_workspace *work, cgb_scale scale, double cut);
+
+/* Of a class between each two of so many edges, each of which is an anchor plus an offset. */
+void cgb_masses(cgb_workspace *work, const double *anchors, const double *offsets, int n_edges,
+                double mu, double sigma, double *masses);
+
+/* With `by_decision`, the chance of each decision for each class. Otherwise only each class's
+ * chance of a wrong one, which 1 less the right one would lose where it is small. */
+void cgb_rates(cgb_workspace *work, cgb_model model, cgb_rule rule, int by_decision, double *rates);
+
+enum { CGB_N_NODES = 64 }; /* which integrate a class's density exactly, to rounding */
+
+typedef struct {
+    double nodes[CGB_N_NODES], weights[CGB_N_NODES];
+} cgb_quadrature;
+
+/* Gauss and Legendre's, from -1 to 1. */
+void cgb_legendre(cgb_quadrature *rule);
+
+/* Of two classes. Only the scale of roots reads the quadrature. */
+double cgb_auc(cgb_model model, const cgb_quadrature *rule);
+
+/* In the data's units: the cut that leaves the fraction with this normal score of the positive
+ * class, or of the other, on its own side. A `positive` of -1 is the upper class. */
+double cgb_cut_at(cgb_model model, double score, int of_positive, int positive);
+
+/* ---- intervals.c and shares.c. `critical` is the normal score of an interval's level. ---- */
+
+/* What the samples said. A labelled fit has curvatures, and any other has information. */
+typedef struct {
+    const double *n;
+    int equal_sigma, prior_is_known;
+    const double *curvatures;  /* as labelled.c gives them, or NULL */
+    const char *is_free;       /* for each class's log weight, mean in sigmas and log sigma */
+    const double *information; /* the lower triangle of the free variables */
+} cgb_knowledge;
+
+/* The inverse of the information, with three rows for each class. NULL if it has none. */
+double *cgb_covariance(cgb_workspace *work, int n_classes, cgb_knowledge known);
+
+/* The lower and the upper end for each of the ordered cuts, on the scale. */
+void cgb_cut_intervals(cgb_workspace *work, cgb_classes classes, cgb_knowledge known,
+                       double critical, double *ends);
+
+/* How many labelled samples of equal weight would give each share the same variance. The priors of
+ * the classes must add up to 1, here and below. */
+void cgb_share_sizes(cgb_workspace *work, cgb_classes classes, cgb_knowledge known, double *sizes);
+
+/* The two ends for each share of known classes, by the likelihood ratio of so many samples. */
+void cgb_share_intervals(cgb_workspace *work, cgb_model model, const double *limits,
+                         double n_samples, double critical, double *ends);
+
+#endif

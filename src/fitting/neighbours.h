@@ -1,0 +1,27 @@
+/* Classes in order of mean: where neighbours meet, and how far apart they are. */
+#ifndef CGB_NEIGHBOURS_H
+#define CGB_NEIGHBOURS_H
+
+#include "workspace.h"
+
+#define CGB_LEAST_SEPARATION 2 /* two like classes that are closer make a single peak */
+
+/* The numbers of the classes. Those of equal means keep their order. */
+int *cgb_order_of_mean(cgb_workspace *work, int n_classes, const double *mu);
+
+/* The smallest Ashman's D, with sigmas of at least `step`. `order` is NULL if the means rise. */
+double cgb_separation(int n_classes, const int *order, const double *mu, const double *sigma,
+                      double step);
+
+typedef struct {
+    int n_classes;
+    const double *mu, *sigma, *prior, *cost;
+} cgb_classes;
+
+int cgb_has_nan(cgb_classes classes);
+
+/* One cut fewer than there are classes, which never decrease. They are NaN if a parameter is.
+ * `meeting` gets the two classes that meet at each, from below and from above, or is NULL. */
+void cgb_ordered_cuts(cgb_workspace *work, cgb_classes classes, double *cuts, intptr_t *meeting);
+
+#endif

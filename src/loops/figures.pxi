@@ -1,0 +1,214 @@
+# The figures of a batch of Models (cgbthresh/_types.py), one model to an item.
+
+cimport cython
+cimport numpy as cnp
+from fitting cimport (
+    CGB_MOST_CLASSES, CGB_SQRT, cgb_auc, cgb_classes, cgb_cut_at, cgb_cut_intervals, cgb_knowledge,
+    cgb_legendre, cgb_model, cgb_ordered_cuts, cgb_quadrature, cgb_rates, cgb_rule,
+    cgb_share_intervals, cgb_share_sizes, cgb_workspace,
+)
+from kernels cimport cgb_models
+from libc.stdint cimport int64_t, intptr_t
+
+import numpy
+
+
+@cython.auto_pickle(False)
+cdef class OnModels(OnProblems):
+    cdef cgb_models tables
+    cdef int n_classes
+    cdef const signed char *kinds
+    cdef const double *cofactors
+    cdef const char *have_counts
+    cdef double *found
+    cdef int64_t n_found  # of each model
+
+    def __init__(self, models):
+        OnProblems.__init__(self, len(models.mu), None)
+        self.tables = describe_models(models)
+        self.n_classes = self.tables.n_classes
+        self.kinds = <signed char *> table_data(models.kind, cnp.NPY_INT8, self.count)
+        self.cofactors = doubles(models.cofactor, self.count)
+        self.have_counts = flags(models.counts, self.count)
+
+    cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
+        pass
+
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cdef int64_t first = i * self.n_classes
+        cdef cgb_model model
+        model.classes = cgb_classes(
+            self.n_classes, self.tables.mu + first, self.tables.sigma + first,
+            self.tables.prior + first, self.tables.cost + first,
+        )
+        model.scale.kind, model.scale.cofactor = self.kinds[i], self.cofactors[i]
+        model.counts = self.have_counts[i]
+        self.put(work, i, model, self.found + i * self.n_found)
+
+    @cython.final
+    cdef object figures(self, tuple shape, double model_ns):
+        """An array with this shape for each model."""
+        self.found, self.n_found = <double *> self.result("found", cnp.NPY_DOUBLE, shape), 1
+        for length in shape:
+            self.n_found *= length
+        return self.solve(model_ns, None)["found"]
+
+
+@cython.auto_pickle(False)
+cdef class OrderedCuts(OnModels):
+    cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
+        cgb_ordered_cuts(work, model.classes, to, NULL)
+
+
+def ordered_cuts(models):
+    cdef OrderedCuts job = OrderedCuts(models)
+    return job.figures((job.n_classes - 1,), 40.0 * job.n_classes)
+
+
+cdef cgb_rule describe_rule(rule, int64_t count, int n_classes, bint is_exact) except *:
+    if rule is None:
+        return cgb_rule(0, NULL, NULL, is_exact)
+    cdef int n_edges = rule.edges.shape[1]
+    require(rule.winners.max(initial=0) < n_classes, "a winner is no class")
+    return cgb_rule(
+        n_edges, doubles(rule.edges, count * n_edges),
+        integers(rule.winners, count * (n_edges + 1)), is_exact,
+    )
+
+
+@cython.auto_pickle(False)
+cdef class Rates(OnModels):
+    cdef cgb_rule exact, given
+    cdef const char *have_one_cut
+    cdef bint by_decision
+
+    cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
+        cdef bint is_given = self.given.n_edges and (model.counts or self.have_one_cut[i])
+        cdef cgb_rule rule = self.given if is_given or not self.exact.n_edges else self.exact
+        rule.edges += i * rule.n_edges
+        rule.winners += i * (rule.n_edges + 1)
+        cgb_rates(work, model, rule, self.by_decision, to)
+
+
+def rates(models, exact, given, bint by_decision):
+    cdef Rates job = Rates(models)
+    job.exact = describe_rule(exact, job.count, job.n_classes, True)
+    job.given = describe_rule(given, job.count, job.n_classes, False)
+    require(job.exact.n_edges or job.given.n_edges, "a rule has no edge")
+    job.have_one_cut, job.by_decision = flags(models.one_cut, job.count), by_decision
+    shape = (job.n_classes,) * (1 + by_decision)
+    return job.figures(shape, (150 + 30.0 * job.n_classes) * job.n_classes)
+
+
+@cython.auto_pickle(False)
+cdef class Areas(OnModels):
+    cdef cgb_quadrature quadrature
+
+    cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
+        to[0] = cgb_auc(model, &self.quadrature)
+
+
+def auc(models):
+    cdef Areas job = Areas(models)
+    cdef bint has_roots = CGB_SQRT in models.kind
+    if has_roots:
+        cgb_legendre(&job.quadrature)
+    return job.figures((), 2000 if has_roots else 60)
+
+
+@cython.auto_pickle(False)
+cdef class CutsAt(OnModels):
+    cdef const double *scores
+    cdef bint of_positive
+    cdef int positive
+
+    cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
+        to[0] = cgb_cut_at(model, self.scores[i], self.of_positive, self.positive)
+
+
+def cuts_at(models, scores, bint of_positive, positive):
+    cdef CutsAt job = CutsAt(models)
+    job.scores, job.of_positive = doubles(scores, job.count), of_positive
+    job.positive = -1 if positive is None else bool(positive)
+    return job.figures((1,), 40)
+
+
+@cython.auto_pickle(False)
+cdef class OnFits(OnModels):
+    cdef double critical
+    cdef const double *n
+    cdef const char *equal_sigmas
+    cdef const char *have_known_priors
+    cdef const double *curvatures
+    cdef const char *are_free
+    cdef object unpacked  # the arrays of the next two
+    cdef const double *information
+    cdef const intptr_t *offsets
+
+    def __init__(self, models, known, double critical):
+        OnModels.__init__(self, models)
+        cdef int64_t size = self.count * self.n_classes
+        self.n, self.critical = doubles(known.n, size), critical
+        self.equal_sigmas = flags(known.equal_sigma, self.count)
+        self.have_known_priors = flags(known.prior_is_known, self.count)
+        self.curvatures = doubles(known.curvatures, 3 * size)
+        if known.curvatures is None:
+            require(self.n_classes <= CGB_MOST_CLASSES, "an estimator has no room for its classes")
+            self.are_free = flags(known.is_free, 3 * size)
+            n_free, starts = known.is_free.sum(axis=1), numpy.zeros(self.count + 1, numpy.intp)
+            numpy.cumsum(n_free * (n_free + 1) // 2, out=starts[1:])
+            entries = numpy.frombuffer(b"".join(known.information), "<f8").astype(float)
+            self.unpacked, self.information = (entries, starts), doubles(entries, len(entries))
+            self.offsets = offsets_into(starts, self.count, len(entries))
+
+    @cython.final
+    cdef cgb_knowledge knowledge(self, int64_t i) noexcept nogil:
+        cdef int64_t first = i * self.n_classes
+        cdef cgb_knowledge known = cgb_knowledge(
+            self.n + first, self.equal_sigmas[i], self.have_known_priors[i], NULL, NULL, NULL
+        )
+        if self.offsets:
+            known.is_free = self.are_free + 3 * first
+            known.information = self.information + self.offsets[i]
+        else:
+            known.curvatures = self.curvatures + 3 * first
+        return known
+
+
+@cython.auto_pickle(False)
+cdef class CutIntervals(OnFits):
+    cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
+        cgb_cut_intervals(work, model.classes, self.knowledge(i), self.critical, to)
+
+
+def cut_intervals(models, known, critical):
+    cdef CutIntervals job = CutIntervals(models, known, critical)
+    return job.figures((job.n_classes - 1, 2), 2000.0 * job.n_classes)
+
+
+@cython.auto_pickle(False)
+cdef class ShareSizes(OnFits):
+    cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
+        cgb_share_sizes(work, model.classes, self.knowledge(i), to)
+
+
+def share_sizes(models, known):
+    cdef ShareSizes job = ShareSizes(models, known, 0)
+    return job.figures((job.n_classes,), 50.0 * job.n_classes * job.n_classes)
+
+
+@cython.auto_pickle(False)
+cdef class ShareIntervals(OnModels):
+    cdef const double *limits
+    cdef const double *sizes
+    cdef double critical
+
+    cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
+        cgb_share_intervals(work, model, self.limits + 2 * i, self.sizes[i], self.critical, to)
+
+
+def share_intervals(models, limits, sizes, critical):
+    cdef ShareIntervals job = ShareIntervals(models)
+    job.limits, job.sizes = doubles(limits, 2 * job.count), doubles(sizes, job.count)
+    job.critical = critical
+    return job.figures((job.n_classes, 2), 10_000.0 * job.n_classes * job.n_classes * job.n_classes)
