@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._types import Operand, Shape
+from ._types import Shape
 
 ELEMENTS = 1 << 16
 
@@ -26,8 +26,3 @@ def boxes(shape: Shape, elements: int = ELEMENTS) -> Iterator[tuple[Any, ...]]:
     for outer in np.ndindex(shape[:axis]):
         for rows in row_blocks(shape[axis], math.prod(shape[axis + 1 :]), elements):
             yield (*outer, rows)
-
-
-def piece(operand: Operand, shape: Shape, box: tuple[Any, ...]) -> Operand:
-    """A view of part of an operand that is broadcast to `shape`."""
-    return operand.map(lambda array: np.broadcast_to(array, shape)[box])

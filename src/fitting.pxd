@@ -165,6 +165,7 @@ cdef extern from "fitting/figures.h" nogil:
     void cgb_legendre(cgb_quadrature *rule)
     double cgb_auc(cgb_model, const cgb_quadrature *rule)
     double cgb_cut_at(cgb_model, double score, int of_positive, int positive)
+    double cgb_turning_point(cgb_classes, int side)
     void cgb_cut_intervals(cgb_workspace *work, cgb_classes, cgb_knowledge, double, double *ends)
     void cgb_share_sizes(cgb_workspace *work, cgb_classes, cgb_knowledge, double *sizes)
     void cgb_share_intervals(

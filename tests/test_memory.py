@@ -13,6 +13,7 @@ pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("ig
 K = 32
 TABLE = 8 * K  # bytes of one model's means. Its whole information matrix would take 288 tables
 BLOCK = 4_000_000  # the working memory of the problems that are fitted together
+NAMES = 2000  # of the arrays and their types, which a pickle holds once
 
 
 def with_peak(call):
@@ -29,7 +30,7 @@ def test_the_priors_of_many_classes(backend):
     classes.fit_prior(x[0])  # for the imports
     model, peak = with_peak(lambda: classes.fit_prior(x, axis=1))
     assert peak < BLOCK + 20 * TABLE * len(x)
-    assert len(pickle.dumps(model)) < 7 * TABLE * len(x)
+    assert len(pickle.dumps(model)) < NAMES + 7 * TABLE * len(x)
     np.testing.assert_array_equal(model[7].interval(), classes.fit_prior(x[7]).interval())
 
 

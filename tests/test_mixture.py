@@ -169,7 +169,9 @@ def test_eight_uneven_levels():
 def test_a_wild_outlier(n):
     x = draw(n, mu=(0, 8))
     assert fit_mixture([*x, 1e9], trim=True).threshold == pytest.approx(fit_mixture(x).threshold)
-    with pytest.warns(RuntimeWarning, match="did not converge.*trim=True.* 2 of 3 problems") as caught:
+    with pytest.warns(
+        RuntimeWarning, match="did not converge.*trim=True.* 2 of 3 problems"
+    ) as caught:
         model = fit_mixture([[*x, 1e9], [*x, 0], [*x, -1e300]], axis=1)
     assert len(caught) == 1
     assert_array_equal([model.converged, model.separated], [[False, True, False]] * 2)

@@ -19,7 +19,7 @@ from .estimators import (
     fit_priors,
     minimum_error,
 )
-from .figures import auc, cuts_at, rates
+from .figures import auc, cuts_at, rates, turning_points
 from .intervals import cut_intervals
 from .neighbours import ordered_cuts
 from .samples import bin_counts, class_moments, extents, merge_sums
@@ -57,6 +57,7 @@ __all__ = [
     "share_sizes",
     "shortcut",
     "sketch",
+    "turning_points",
 ]
 
 OPENMP = False

@@ -9,11 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from .._blocks import boxes, piece, row_blocks
+from .._blocks import boxes, row_blocks
 from .._math.transforms import SQRT, Scale, inverse
 from .._operations import Operation
-from .._types import Array, Operand
+from .._types import Array, Operand, Shape
 from .elementwise import BLOCK, solve
+
+
+def _piece(operand: Operand, shape: Shape, box: tuple[Any, ...]) -> Operand:
+    """A view of part of an operand that is broadcast to `shape`."""
+    return operand.map(lambda array: np.broadcast_to(array, shape)[box])
 
 
 def solve_pairs(operation: Operation, one: Sequence[Any], two: Sequence[Any], x: Any) -> Any:
@@ -60,7 +65,7 @@ def regions(tables: tuple[Array, ...], edges: Array, winners: Array) -> None:
 
 def classify(edges: Array, winners: Array, x: Operand, model: Array, result: Array) -> None:
     for box in boxes(result.shape):
-        points = piece(x, result.shape, box).floats()
+        points = _piece(x, result.shape, box).floats()
         rows = np.broadcast_to(model, result.shape)[box]
         below, count = np.zeros(points.shape, np.intp), edges.shape[1]
         while count > 1:
@@ -73,7 +78,7 @@ def classify(edges: Array, winners: Array, x: Operand, model: Array, result: Arr
 def posteriors(tables: tuple[Array, ...], x: Operand, model: Array, result: Array) -> None:
     shape, n_classes = result.shape[:-1], result.shape[-1]
     for box in boxes(shape, max(1, 2 * BLOCK // n_classes)):
-        points = piece(x, shape, box).floats()[..., None]
+        points = _piece(x, shape, box).floats()[..., None]
         rows = np.broadcast_to(model, shape)[box]
         classes = np.array([table[rows] for table in tables[:3]])
         best = classes

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from .._math.criteria import LOG_ROOT_TAU, bic, n_parameters
+from .._math.criteria import bic, n_parameters
 from .._types import Array
+from .densities import LOG_ROOT_TAU
 from .standardised import Maximum, Standardised
 
 # No model fits exactly, so in a large sample BIC alone would take any point mass for outliers. They

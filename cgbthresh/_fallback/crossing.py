@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._math.criteria import LOG_ROOT_TAU, bic, n_parameters
+from .._math.criteria import bic, n_parameters
 from .._math.transforms import ASINH, LOG, SQRT, Scale, forward
 from .._types import Array
 from . import newton
 from .candidates import holding
+from .densities import LOG_ROOT_TAU
 from .histograms import Points, Ranges, ends_of_bins, middle_of_gap
 from .newton import Constraints
 

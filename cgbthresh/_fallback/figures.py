@@ -168,3 +168,19 @@ def cuts_at(models: Models, scores: Array, of_positive: bool, positive: int | No
     cuts = cuts_in_units(Scale(models.kind, models.cofactor), cuts)
     unrounded = outwards * np.maximum(cuts, np.where(outwards > 0, _least_counts(models), -np.inf))
     return np.where(models.counts[:, None], outwards * (np.ceil(unrounded - 0.5) + 0.5), cuts)
+
+
+@np.errstate(all="ignore")
+def turning_points(models: Models) -> Array:
+    """Below the lowest class and above the highest, where a wider one begins to gain on it.
+
+    They are infinite where none is wider, and under the exact rule.
+    """
+    mu, sigma, present = models.mu, models.sigma, (models.prior > 0) & models.one_cut[:, None]
+    ends = []
+    for sign in (-1, 1):
+        own = np.arange(len(mu)), np.where(present, sign * mu, -np.inf).argmax(axis=1)
+        ratio = (sigma[own][:, None] / sigma) ** 2
+        beyond = abs(mu - mu[own][:, None]) * (ratio / (1 - ratio))
+        ends.append(mu[own] + sign * np.where(present & (ratio < 1), beyond, np.inf).min(axis=1))
+    return np.stack(ends, axis=1)

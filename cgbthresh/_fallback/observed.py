@@ -8,6 +8,7 @@ from .._math import transforms
 from .._math.transforms import LINEAR, LOG, LOGIT, SQRT, Scale
 from .._types import LONG_PROBLEM, SKETCH_SIZE, Array, Status
 from .cells import pooled
+from .densities import log_slope
 from .histograms import Points, Ranges, ends_of_bins, histogram_of
 from .invalid import InvalidProblem, check_total
 
@@ -156,7 +157,7 @@ def _make_bins(problem: Problem, x: Array, samples: Observed) -> None:
 
 def put_on_scale(problem: Problem, data: Points) -> Observed:
     (x, weights), scale, are_counts = data, problem.scale, problem.takes_counts
-    places, log_slopes = problem.place_of(x), transforms.log_slope(scale, x)
+    places, log_slopes = problem.place_of(x), log_slope(scale, x)
     lower, upper, inner_edges = places.copy(), places.copy(), x[[0, -1]]
     if are_counts:  # each stands for the range that rounds to it
         lower, upper = on_scale(scale, x - 0.5), on_scale(scale, x + 0.5)

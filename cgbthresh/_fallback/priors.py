@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._math.criteria import LEAST_SEPARATION, LOG_ROOT_TAU, separation
+from .._math.criteria import LEAST_SEPARATION, separation
 from .._types import Array
+from .densities import LOG_ROOT_TAU
 from .invalid import check_total
 from .newton import LEAST_PRIOR, Constraints, maximise
 from .observed import Observed, Problem, put_on_scale

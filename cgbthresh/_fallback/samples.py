@@ -1,16 +1,25 @@
 """Passes over Ragged samples that need no sort."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._math import transforms
 from .._math.instrument import Instrument
-from .._math.moments import N_MOMENTS, STEP, Moments, Tallies
+from .._math.moments import N_MOMENTS, STEP, Moments
 from .._types import Array, Operand, Ragged
+from .densities import log_slope
 
 _BLOCK = 1 << 14  # samples
+
+
+class Tallies(NamedTuple):
+    """What an instrument adds to the moments of the samples within its limits. Parts add up."""
+
+    below: Array  # the weight at or beyond the low limit
+    above: Array
+    log_slope: Array  # summed over the other samples; NaN if one is outside the scale's domain
 
 
 def read(samples: Ragged, operand: Operand, positions: Any) -> Array:
@@ -77,7 +86,7 @@ def _observed(x: Array, instrument: Instrument) -> tuple[Array, Tallies]:
     return transforms.forward(scale, inside), Tallies(
         below=(x <= low) & (low > -np.inf),
         above=(x >= high) & (high < np.inf),
-        log_slope=np.where(within, transforms.log_slope(scale, inside), 0),
+        log_slope=np.where(within, log_slope(scale, inside), 0),
     )
 
 

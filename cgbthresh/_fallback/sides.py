@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._math.criteria import LOG_ROOT_TAU
-from .._math.transforms import ASINH, Scale, forward, log_slope
+from .._math.transforms import ASINH, Scale, forward
 from .._types import Array
 from .crossing import TwoClasses
+from .densities import LOG_ROOT_TAU, log_slope
 from .histograms import Points, standardised
 
 _OUTLYING_GAP = 0.9  # over the distance from there back to the other side

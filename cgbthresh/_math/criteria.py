@@ -7,7 +7,6 @@ import numpy as np
 
 from .._types import Array
 
-LOG_ROOT_TAU = math.log(2 * math.pi) / 2
 LEAST_SEPARATION = 2  # two like classes that are closer make a single peak
 _LEAST_HALVED = 1e-323  # the least float whose half is not 0
 

@@ -1,6 +1,5 @@
 """What lies between Gaussian classes and their samples: a scale, limits, and perhaps bins."""
 
-import math
 from typing import Any, NamedTuple
 
 from .._types import Array
@@ -12,10 +11,6 @@ class Instrument(NamedTuple):
     low: Array  # for each problem, in the data's units; infinite where there is no limit
     high: Array
     edges: Array | None = None  # of a histogram's bins, in one row or in one for each problem
-
-    @property
-    def has_limits(self) -> bool:
-        return bool((self.low > -math.inf).any() or (self.high < math.inf).any())
 
     def rows(self, index: Any) -> "Instrument":
         edges = self.edges

@@ -19,14 +19,6 @@ WEIGHT, SQUARES, STEP = map(Moments._fields.index, ("weight", "squares", "step")
 N_MOMENTS = len(Moments._fields)
 
 
-class Tallies(NamedTuple):
-    """What an instrument adds to the moments of the samples within its limits. Parts add up."""
-
-    below: Array  # the weight at or beyond the low limit
-    above: Array
-    log_slope: Array  # summed over the other samples; NaN if one is outside the scale's domain
-
-
 @np.errstate(over="ignore")
 def class_totals(sums: Array) -> Array:
     """With the censored samples. `sums` has the shape (problems, fields, classes)."""

@@ -23,7 +23,6 @@ class _Formulas(NamedTuple):
     high: float
     forward: Callable[[Array], Array]
     inverse: Callable[[Array], Array]
-    log_slope: Callable[[Array], Array]
 
 
 def logistic_pair(xp: Any, odds: Any) -> tuple[Any, Any]:
@@ -42,19 +41,14 @@ def _logit(x: Array) -> Array:
     return np.asarray(np.log(x) - np.log1p(-x))
 
 
-def _root_log_slope(x: Array) -> Array:
-    """It is infinite at 0, where it counts as 0 so that the likelihood stays finite."""
-    return np.where(x == 0, 0, -np.log(2 * np.sqrt(x)))
-
-
 _INF = np.inf
 _SCALES = (
-    _Formulas(None, -_INF, _INF, np.positive, np.positive, np.zeros_like),
-    _Formulas("log", 0, _INF, np.log, np.exp, lambda x: -np.log(x)),
-    _Formulas("log1p", -1, _INF, np.log1p, np.expm1, lambda x: -np.log1p(x)),
-    _Formulas("sqrt", 0, _INF, np.sqrt, lambda t: np.maximum(t, 0) ** 2, _root_log_slope),
-    _Formulas("logit", 0, 1, _logit, _logistic, lambda x: -np.log(x) - np.log1p(-x)),
-    _Formulas("asinh", -_INF, _INF, np.arcsinh, np.sinh, lambda x: -np.log(np.hypot(1, x))),
+    _Formulas(None, -_INF, _INF, np.positive, np.positive),
+    _Formulas("log", 0, _INF, np.log, np.exp),
+    _Formulas("log1p", -1, _INF, np.log1p, np.expm1),
+    _Formulas("sqrt", 0, _INF, np.sqrt, lambda t: np.maximum(t, 0) ** 2),
+    _Formulas("logit", 0, 1, _logit, _logistic),
+    _Formulas("asinh", -_INF, _INF, np.arcsinh, np.sinh),
 )
 NAMES = tuple(each.name for each in _SCALES)
 _ENDS = np.array([(each.low, each.high) for each in _SCALES])
@@ -91,10 +85,3 @@ def inverse(scale: Scale, t: Any) -> Array:
     """In the data's units. A negative root goes to 0."""
     with np.errstate(all="ignore"):
         return np.asarray(_apply("inverse", scale.kind, np.asarray(t)) * scale.cofactor)
-
-
-def log_slope(scale: Scale, x: Any) -> Array:
-    """What a log-density on the scale gains in the data's units."""
-    with np.errstate(all="ignore"):
-        of_ratio = _apply("log_slope", scale.kind, np.asarray(x / scale.cofactor))
-        return np.asarray(of_ratio - np.log(scale.cofactor))

@@ -79,9 +79,8 @@ class Classifier(NamedTuple):
                 forward(shared(self.scale) or Scale(*(a[rows] for a in self.scale)), x.floats())
             )
         if models.one_cut.any():
-            x = Operand(
-                np.asarray(x.floats().clip(*(end[rows] for end in _turning_points(models))))
-            )
+            ends = _backend.active.turning_points(models).T
+            x = Operand(np.asarray(x.floats().clip(*ends[:, rows])))
         result = np.empty((*shape, n_classes), dtype)
         tables = models.mu, models.sigma, models.prior + 0 * models.cost  # a NaN cost counts too
         if n_classes > 2:
@@ -124,22 +123,6 @@ def _without_empty(rule: Regions) -> Regions:
     edges = np.where(winners[:, 1:] < 0, np.inf, np.take_along_axis(ends, order[:, 1:], 1))
     edges[winners[:, 0] < 0] = np.nan
     return Regions(np.ascontiguousarray(edges), np.ascontiguousarray(winners))
-
-
-@np.errstate(all="ignore")
-def _turning_points(models: Models) -> list[Array]:
-    """Below the lowest class and above the highest, where a wider one begins to gain on it.
-
-    They are infinite where none is wider, and under the exact rule.
-    """
-    mu, sigma, present = models.mu, models.sigma, (models.prior > 0) & models.one_cut[:, None]
-    ends = []
-    for sign in (-1, 1):
-        own = np.arange(len(mu)), np.where(present, sign * mu, -np.inf).argmax(axis=1)
-        ratio = (sigma[own][:, None] / sigma) ** 2
-        beyond = abs(mu - mu[own][:, None]) * (ratio / (1 - ratio))
-        ends.append(mu[own] + sign * np.where(present & (ratio < 1), beyond, np.inf).min(axis=1))
-    return ends
 
 
 def classify(

@@ -5,6 +5,7 @@ They share a file because `Classes` makes fits, and loads stored ones.
 
 from __future__ import annotations
 
+import copyreg
 import pickle
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self, SupportsIndex
@@ -224,7 +225,8 @@ class Classes(Model):
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         if int(protocol) < _KEEPS_FOLDS:
             return pickle.loads, (pickle.dumps(self, _KEEPS_FOLDS),)
-        return object.__new__, (Fit if isinstance(self, Fit) else type(self),), self.__getstate__()
+        named = Fit if isinstance(self, Fit) else type(self)
+        return copyreg._reconstructor, (named, object, None), self.__getstate__()  # type: ignore[attr-defined]
 
     def __repr__(self) -> str:
         name = "Fit" if isinstance(self, Fit) else type(self).__name__

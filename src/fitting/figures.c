@@ -193,3 +193,23 @@ double cgb_cut_at(cgb_model model, double score, int of_positive, int positive)
     const double unrounded = outwards > 0 ? fmax(cut, least_count(model.scale)) : -cut;
     return outwards * (ceil(unrounded - 0.5) + 0.5);
 }
+
+/* ---- Posteriors ---- */
+
+double cgb_turning_point(cgb_classes classes, int side)
+{
+    int outer = 0;
+    for (int c = 1; c < classes.n_classes; c++) {
+        const int is_further = side * classes.mu[c] > side * classes.mu[outer];
+        if (classes.prior[c] > 0 && (is_further || !(classes.prior[outer] > 0)))
+            outer = c;
+    }
+    double nearest = INFINITY;
+    for (int c = 0; c < classes.n_classes; c++) {
+        const double ratio = pow(classes.sigma[outer] / classes.sigma[c], 2);
+        const double gap = fabs(classes.mu[c] - classes.mu[outer]);
+        if (classes.prior[c] > 0 && ratio < 1)
+            nearest = fmin(nearest, gap * (ratio / (1 - ratio)));
+    }
+    return classes.mu[outer] + side * nearest;
+}

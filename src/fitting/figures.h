@@ -49,6 +49,10 @@ double cgb_auc(cgb_model model, const cgb_quadrature *rule);
  * class, or of the other, on its own side. A `positive` of -1 is the upper class. */
 double cgb_cut_at(cgb_model model, double score, int of_positive, int positive);
 
+/* On the scale: below the lowest class if `side` is -1, or above the highest if it is 1, where a
+ * wider class begins to gain on it. It is infinite if none is wider. */
+double cgb_turning_point(cgb_classes classes, int side);
+
 /* ---- intervals.c and shares.c. `critical` is the normal score of an interval's level. ---- */
 
 /* What the samples said. A labelled fit has curvatures, and any other has information. */

@@ -5,9 +5,10 @@ cimport numpy as cnp
 from fitting cimport (
     CGB_MOST_CLASSES, CGB_SQRT, cgb_auc, cgb_classes, cgb_cut_at, cgb_cut_intervals, cgb_knowledge,
     cgb_legendre, cgb_model, cgb_ordered_cuts, cgb_quadrature, cgb_rates, cgb_rule,
-    cgb_share_intervals, cgb_share_sizes, cgb_workspace,
+    cgb_share_intervals, cgb_share_sizes, cgb_turning_point, cgb_workspace,
 )
 from kernels cimport cgb_models
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, intptr_t
 
 import numpy
@@ -131,6 +132,21 @@ def cuts_at(models, scores, bint of_positive, positive):
     job.scores, job.of_positive = doubles(scores, job.count), of_positive
     job.positive = -1 if positive is None else bool(positive)
     return job.figures((1,), 40)
+
+
+@cython.auto_pickle(False)
+cdef class TurningPoints(OnModels):
+    cdef const char *have_one_cut
+
+    cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
+        to[0] = cgb_turning_point(model.classes, -1) if self.have_one_cut[i] else -INFINITY
+        to[1] = cgb_turning_point(model.classes, 1) if self.have_one_cut[i] else INFINITY
+
+
+def turning_points(models):
+    cdef TurningPoints job = TurningPoints(models)
+    job.have_one_cut = flags(models.one_cut, job.count)
+    return job.figures((2,), 10.0 * job.n_classes)
 
 
 @cython.auto_pickle(False)
