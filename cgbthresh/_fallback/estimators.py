@@ -8,7 +8,7 @@ import numpy as np
 
 from .._math.information import packed
 from .._math.instrument import Instrument
-from .._math.moments import N_MOMENTS, Moments
+from .._math.moments import N_MOMENTS
 from .._math.transforms import Scale
 from .._types import Array, Controls, Models, Results, Shape, Sketches
 from .choice import compare_classes
@@ -20,7 +20,7 @@ from .labelled import LabelledProblem, fit_classes
 from .mixture import fit_mixture
 from .observed import Problem, observe, on_scale
 from .priors import fit_prior
-from .samples import Tallies
+from .samples import Moments, Tallies
 from .sketches import instrument_of
 
 

@@ -10,13 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
-from .._math.moments import Moments
 from .._types import Array, Status
 from .densities import LOG_ROOT_TAU
 from .histograms import TINY
 from .invalid import InvalidProblem, check_total
 from .plain import mills_ratio
-from .samples import Tallies
+from .samples import Moments, Tallies
 
 _MOST_STEPS = 200
 _LAST_STEP = 1e-6  # in sigmas; the error that is left after it is about its square

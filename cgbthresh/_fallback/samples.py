@@ -7,11 +7,22 @@ import numpy as np
 
 from .._math import transforms
 from .._math.instrument import Instrument
-from .._math.moments import N_MOMENTS, STEP, Moments
+from .._math.moments import N_MOMENTS
 from .._types import Array, Operand, Ragged
 from .densities import log_slope
 
 _BLOCK = 1 << 14  # samples
+
+
+class Moments(NamedTuple):
+    last: Array  # the last sample; the mean is relative to it, so a large offset costs no digits
+    weight: Array
+    mean: Array
+    squares: Array  # of the deviations from the mean
+    step: Array  # the smallest difference but 0 between successive samples
+
+
+STEP = Moments._fields.index("step")
 
 
 class Tallies(NamedTuple):

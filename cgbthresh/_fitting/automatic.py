@@ -130,7 +130,7 @@ def find_threshold(
     arrays = estimate(
         "find_thresholds", problems, instrument, Sketching(threads), *known, **options
     )
-    model = SplitFit._of(problems, arrays | {"one_cut": np.array(True)}, instrument)
+    model = SplitFit._of(problems, arrays | {"one_cut": ~problems.invalid}, instrument)
     problems.warn(
         ~arrays["separated"], "is not separated into two classes, so its threshold is only a guess"
     )

@@ -131,5 +131,5 @@ def fit(
         return f"class {label!r} {_REASONS[status[problem]].format(ddof=float(ddof))}"
 
     problems.reject(status, reason)
-    arrays |= shares | {"equal_sigma": np.array(bool(equal_sigma))}
+    arrays |= shares | {"equal_sigma": ~problems.invalid & bool(equal_sigma)}
     return LabelledFit._of(problems, arrays, instrument, labels)

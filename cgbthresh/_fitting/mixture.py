@@ -127,7 +127,7 @@ def fit_mixture(
         RuntimeWarning,
     )
     return MixtureFit._of(
-        problems, arrays | {"equal_sigma": np.array(bool(equal_sigma))}, instrument
+        problems, arrays | {"equal_sigma": ~problems.invalid & bool(equal_sigma)}, instrument
     )
 
 

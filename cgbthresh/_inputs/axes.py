@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._types import Array, AxisLike
 from .labels import label_array
-from .libraries import VARIABLES, is_dask_table, is_table, library_of
+from .libraries import PLAIN_TYPES, VARIABLES, is_dask_table, is_table, library_of
 from .options import brief
 
 
@@ -48,6 +48,8 @@ def titles_of(names: Sequence[Any]) -> tuple[str | None, ...]:
 
 def axes_of(value: Any) -> tuple[Axis, ...]:
     """One for each axis of a labelled container, and none for any other."""
+    if type(value) in PLAIN_TYPES:
+        return ()
     library = library_of(value)
     if library == "pandas":
         kinds = zip(value.axes, ("label", "column"), strict=False)
@@ -80,7 +82,7 @@ def _each(axis: Any) -> Sequence[Any]:
 
 def numbered(axis: AxisLike, value: Any) -> AxisLike:
     """With a number for each name of a dimension of the value."""
-    if not any(isinstance(each, str) for each in _each(axis)):
+    if axis is None or not any(isinstance(each, str) for each in _each(axis)):
         return axis
     dims = value.dims if library_of(value) == "xarray" else ("index", "columns")
     if not (dims := dims[: len(axes_of(value))]):

@@ -17,6 +17,7 @@ _RULES: dict[str, tuple[Callable[[Array], Any], str]] = {
     "sigma": (lambda v: (v <= 0) | np.isinf(v), "be positive"),
     "weight": (lambda v: (v < 0) | np.isinf(v), "not be negative"),
     "count": (lambda v: np.floor(v).clip(0) < v, "be a whole number"),
+    "rate": (lambda v: (v <= 0) | (v >= 1), "be between 0 and 1"),
     "probability": (lambda v: (v < 0) | (v > 1), "be from 0 to 1 when it is the only prior"),
 }
 

@@ -1,22 +1,11 @@
 """Moments that can be merged, so that parts of the data can be summed up anywhere."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from .._types import Array
 
-
-class Moments(NamedTuple):
-    last: Array  # the last sample; the mean is relative to it, so a large offset costs no digits
-    weight: Array
-    mean: Array
-    squares: Array  # of the deviations from the mean
-    step: Array  # the smallest difference but 0 between successive samples
-
-
-WEIGHT, SQUARES, STEP = map(Moments._fields.index, ("weight", "squares", "step"))
-N_MOMENTS = len(Moments._fields)
+# Places among the sums of a class. Moments and Tallies in _fallback/samples.py list them all.
+WEIGHT, SQUARES, N_MOMENTS = 1, 3, 5
 
 
 @np.errstate(over="ignore")

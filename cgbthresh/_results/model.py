@@ -11,9 +11,10 @@ import numpy as np
 
 from .. import _backend
 from .._forks import cached_property, late_import
-from .._inputs.arrays import broadcast_shape
+from .._inputs.arrays import broadcast_shape, is_python_number
 from .._inputs.matching import as_parameter, per_problem
 from .._inputs.options import probability
+from .._inputs.validity import fault
 from .._math.binomial import normal_quantile
 from .._types import (
     FLOAT64,
@@ -30,7 +31,7 @@ from .._types import (
 )
 from . import rules, scales
 from .decisions import Decision, check_out, decide
-from .parameters import as_cuts, checked_rates, checked_tables, is_typed, per_class, positive_class
+from .parameters import as_cuts, checked_tables, per_class, positive_class
 from .rules import Classifier
 from .samples import require_by, samples_for
 from .storage import Field, Stored, frozen
@@ -219,7 +220,7 @@ class Model(Stored):
         is_plain = type(x) is np.ndarray and axis is None and by is None and self._plain_pair
         if is_plain and (found := rules.posteriors_of_pair(self._plain_pair, x)) is not None:
             return found
-        decision = partial(self._classifier.posteriors, is_typed(x))
+        decision = partial(self._classifier.posteriors, not is_python_number(x))
         return self._decide(decision, x, axis, by)
 
     @cached_property
@@ -281,7 +282,10 @@ class Model(Stored):
             raise ValueError("pass either specificity or sensitivity")
         of_positive = specificity is None
         name, given = ("sensitivity", sensitivity) if of_positive else ("specificity", specificity)
-        rates = checked_rates(name, per_problem(name, given, self._header.axes).floats())
+        operand = per_problem(name, given, self._header.axes)
+        if found := fault(name, operand, "rate"):
+            raise found.error(hint="")
+        rates = operand.floats()
         positive = positive_class(positive, self.labels)
         model = self._broadcast(broadcast_shape({"the batch": self._batch, name: rates.shape}))
         scores = np.broadcast_to(normal_quantile(rates), model._batch).ravel()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.arrays import as_operand, broadcast_shape, result_dtype
+from .._inputs.arrays import as_operand, broadcast_shape, is_python_number, result_dtype
 from .._inputs.axes import Axis, axes_of
 from .._inputs.faults import first_index, subscript
 from .._inputs.labels import ABSENT, as_list, locate, positions
@@ -13,7 +13,9 @@ from .._inputs.libraries import library_of
 from .._inputs.matching import as_parameter, per_problem, row_per_problem
 from .._inputs.options import brief
 from .._inputs.validity import fault
+from .._two_class import threshold
 from .._types import FLOAT32, MAX_CLASSES, Array, Shape
+from .storage import frozen
 
 _SEQUENCES, _NUMBERS, _LARGEST = (list, tuple), (float, int), 1e308
 
@@ -31,9 +33,12 @@ def plain_tables(mu: Any, sigma: Any, prior: Any) -> dict[str, Array] | None:
         for value in row:
             if type(value) not in _NUMBERS or not least < value < _LARGEST:
                 return None
-    table = np.array([*rows, ones], np.float64)
-    table.setflags(write=False)
-    return {"_mu": table[0], "_sigma": table[1], "_prior": table[2], "_cost": table[3]}
+    table = frozen(np.array([*rows, ones], np.float64))
+    fields = {"_mu": table[0], "_sigma": table[1], "_prior": table[2], "_cost": table[3]}
+    if len(mu) == 2:  # at a tenth of the cost of a batch's cuts
+        cut = threshold(mu[0], sigma[0], mu[1], sigma[1], *rows[2])
+        fields["_thresholds"] = frozen(np.array([cut]))
+    return fields
 
 
 def checked_tables(arguments: Mapping[str, Any]) -> tuple[dict[str, Array], np.dtype[Any]]:
@@ -56,7 +61,9 @@ def checked_tables(arguments: Mapping[str, Any]) -> tuple[dict[str, Array], np.d
     if weightless.any():
         where = subscript(first_index(weightless))
         raise ValueError(f"every class of model{where} has a prior or a cost of 0")
-    typed = (operands[name].values for name, value in arguments.items() if is_typed(value))
+    typed = (
+        operands[name].values for name, value in arguments.items() if not is_python_number(value)
+    )
     return tables, result_dtype(typed)
 
 
@@ -137,20 +144,6 @@ def as_cuts(at: Any, axes: Sequence[Axis], batch: Shape, n_cuts: int) -> Array:
         )
     batch = broadcast_shape({"the batch": batch, "that of at": cuts.shape[:-1]})
     return np.broadcast_to(cuts, (*batch, n_cuts)).copy()
-
-
-def is_typed(value: object) -> bool:
-    """Whether it has a say in the dtype of results, as a Python number has not."""
-    return not isinstance(value, int | float) or isinstance(value, np.generic)
-
-
-def checked_rates(name: str, rates: Array) -> Array:
-    if (bad := (rates <= 0) | (rates >= 1)).any():
-        index = first_index(bad)
-        raise ValueError(
-            f"{name}{subscript(index)} is {rates[index]:g} and must be between 0 and 1"
-        )
-    return rates
 
 
 def positive_class(label: Any, labels: Array | None) -> int | None:

@@ -47,7 +47,8 @@ def group_rows(header: Header, groups: Axis) -> Array:
 
 def own_column(header: Header, x: Any) -> Any:
     """The fit of one column of a table takes that column."""
-    return part_named("x", x, [each for each in header.picked if each.kind == "column"])
+    columns = [each for each in header.picked if each.kind == "column"]
+    return part_named("x", x, columns) if columns else x
 
 
 def samples_for(header: Header, x: Any, axis: AxisLike, by: Any) -> tuple[Any, AxisLike, Any]:

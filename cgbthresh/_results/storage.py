@@ -42,25 +42,25 @@ class _Positions:
 class Stored:
     """Immutable arrays that are indexed together. Each subtype declares its own."""
 
-    _FIELDS: ClassVar[tuple[str, ...]] = ()  # their names, without the underscore
+    _FIELDS: ClassVar[dict[str, str]] = {}  # for the name of each, its attribute
     _header: Header = Header()
     _mu: Array
 
     def __init_subclass__(cls) -> None:
         own = inspect.get_annotations(cls).items()
-        cls._FIELDS += tuple(name[1:] for name, kind in own if kind == "Field")
+        cls._FIELDS = cls._FIELDS | {name[1:]: name for name, kind in own if kind == "Field"}
 
     def _assign(self, header: Header, arrays: Mapping[str, Array]) -> Self:
         state = vars(self)
         state["_header"] = header
-        for name in self._FIELDS:  # as the kernels read it, though it be a view or come from Dask
-            array = arrays[name]
-            state["_" + name] = frozen(array if array.flags.carray else array.copy())
+        for name, attribute in self._FIELDS.items():
+            # As the kernels read it, though it be a view or come from Dask.
+            state[attribute] = frozen(a if (a := arrays[name]).flags.carray else a.copy())
         return self
 
     @property
     def _arrays(self) -> dict[str, Array]:
-        return {name: getattr(self, "_" + name) for name in self._FIELDS}
+        return {name: getattr(self, attribute) for name, attribute in self._FIELDS.items()}
 
     def _flat(self, name: str) -> Array:
         """A field with a row for each model."""
@@ -71,11 +71,10 @@ class Stored:
         other = object.__new__(type(self))
         return other._assign(self._header._replace(**header), self._arrays | dict(arrays))
 
-    def __setattr__(self, name: str, value: object) -> None:
+    def __setattr__(self, *_: object) -> None:
         raise AttributeError("a model is immutable; replace() makes a changed copy")
 
-    def __delattr__(self, name: str) -> None:
-        self.__setattr__(name, None)
+    __delattr__ = __setattr__
 
     @property
     def _batch(self) -> Shape:

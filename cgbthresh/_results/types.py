@@ -56,6 +56,7 @@ _PLAIN: dict[str, Any] = {
     "_counts": False,
 }
 _PLAIN = {name: frozen(np.array(value)) for name, value in _PLAIN.items()}  # of one model
+_NO_INSTRUMENT = Scale(), -np.inf, np.inf, None
 _OF_INVALID = {"b": False, "f": np.nan, "O": b""}  # by an array's kind; the last is information
 _KEEPS_FOLDS = 4  # earlier protocols of pickle take the two times of a repeated hour for one
 
@@ -265,27 +266,35 @@ class Fit(Classes):
         instrument: Instrument | None = None,
         labels: Array | None = None,
     ) -> Self:
-        """It takes over an estimator's arrays, of which any may be one value for all problems."""
+        """It takes over an estimator's arrays, which have a row for each problem."""
         count, n, valid = problems.count, arrays["n"], ~problems.invalid
-        scale, low, high, _ = instrument or (Scale(), -np.inf, np.inf, None)
-        limits = np.empty((count, 2))
+        scale, low, high, _ = instrument or _NO_INSTRUMENT
+        limits, no = np.empty((count, 2)), np.zeros(count, bool)
         limits[:, 0], limits[:, 1] = low, high
-        usual = {"prior": n, "cost": np.ones(n.shape), "limits": limits}
-        usual |= {"gaussian": valid, "converged": valid, "has_size": valid & problems.has_size}
-        usual |= dict.fromkeys(
-            ("equal_sigma", "one_cut", "counts", "prior_is_known"), valid & False
-        )
-        usual |= {
-            "kind": np.full(count, scale.kind, np.int8),
-            "cofactor": np.full(count, scale.cofactor),
-        }
-        arrays = usual | {n: a if a.ndim else a.repeat(count) for n, a in arrays.items()}
+        arrays = {
+            "prior": n,
+            "cost": np.ones(n.shape),
+            "limits": limits,
+            "kind": np.array([scale.kind], np.int8).repeat(count),
+            "cofactor": np.array([scale.cofactor], float).repeat(count),
+            "gaussian": valid,
+            "converged": valid,
+            "has_size": valid if problems.has_size else no,
+            "equal_sigma": no,
+            "one_cut": no,
+            "counts": no,
+            "prior_is_known": no,
+        } | arrays
         if np.count_nonzero(problems.invalid):
             for name in arrays.keys() - {"kind", "cofactor"}:
                 arrays[name][problems.invalid] = _OF_INVALID[arrays[name].dtype.kind]
         if "thresholds" not in arrays:
             arrays["thresholds"] = thresholds_of(arrays)
-        shaped = {name: a.reshape(problems.shape + a.shape[1:]) for name, a in arrays.items()}
+        batch = problems.shape
+        shaped = {
+            name: a.reshape(batch + a.shape[1:]) if batch else a[0, ...]
+            for name, a in arrays.items()
+        }
         return object.__new__(cls)._assign(Header(problems.axes, labels), shaped)
 
     @cached_property
