@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "cgbthresh.h"
+#include "fitting/figures.h"
 #include "one_problem.h"
 
 enum { SHORT = 1000, LONG = 150000, N_PROBLEMS = 300, N_BINS = 24, N_SUMS = 5, PADDING = 8 };
@@ -236,6 +237,21 @@ static void other_unlabelled_fits(cgb_workspace *work)
     SHOW("minimum error", cut, is_marginal);
 }
 
+static void show_figures(cgb_workspace *work, const double *mu, const double *sigma,
+                         cgb_knowledge known)
+{
+    const double prior[] = {known.n[0] / SHORT, known.n[1] / SHORT};
+    const double cost[] = {1, 1};
+    const double limits[] = {-INFINITY, INFINITY};
+    const cgb_model model = {{2, mu, sigma, prior, cost}, LINEAR, 0};
+    double ends[2 * 2];
+    SHOW("figures", cgb_auc(model, NULL), cgb_cut_at(model, 2, 0, -1));
+    cgb_cut_intervals(work, model.classes, known, 2, ends);
+    show("interval", ends, 2);
+    cgb_share_intervals(work, model, limits, SHORT, 2, ends);
+    show("share intervals", ends, 2 * 2);
+}
+
 static void labelled_fit(cgb_workspace *work)
 {
     const intptr_t offsets[] = {0, SHORT};
@@ -264,6 +280,7 @@ static void labelled_fit(cgb_workspace *work)
     if (cgb_fit_labelled(work, &problem, &fit))
         abort();
     SHOW("labelled", n[0], n[1], mu[0], mu[1], sigma[0], sigma[1], fit.log_likelihood);
+    show_figures(work, mu, sigma, (cgb_knowledge){.n = n, .curvatures = curvatures});
 }
 
 /* ---- The whole ---- */

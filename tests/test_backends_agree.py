@@ -36,7 +36,9 @@ MIXTURES = {
 
 def described(model):
     names = "mu", "sigma", "n", "log_likelihood", "converged", "separation", "separated"
-    return {name: getattr(model, name) for name in names} | {"interval": model.interval()}
+    figures = {"interval": model.interval(), "shares": model.prior_interval()}
+    figures |= {"confusion": model.confusion(), "posterior": model.posterior([-1e3, 3, 1e3])}
+    return {name: getattr(model, name) for name in names} | figures
 
 
 @pytest.fixture

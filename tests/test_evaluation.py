@@ -207,7 +207,7 @@ def test_prior_intervals_that_are_unknown():
     [
         (lambda m: Classes([0, 1, 2], 1).auc, "there are 3 classes, not two, which auc needs"),
         (lambda m: m.threshold_at(), "either specificity or sensitivity"),
-        (lambda m: m.threshold_at(specificity=[0.5, 95]), "specificity[1] is 95 and must be"),
+        (lambda m: m.threshold_at(specificity=[0.5, 95]), "specificity[1] is 95.0 and must be"),
         (lambda m: m.threshold_at(sensitivity=0.9, positive="sick"), "are ['ill', 'well']"),
         (lambda m: m.grey_zone(0.1), "certainty is 0.1 and must be at least 0.5"),
         (lambda m: m.evaluate([1, 2], ["ill", "sick"]), "y has the label 'sick'"),

@@ -107,11 +107,20 @@ def test_few_levels_and_bad_tiles():
         ({"hist": np.histogram([1, 2, 3])}, "bin edges"),
         ({"hist": [4, -1, 3]}, "counts[1] is -1"),
         ({"hist": np.ones((3, 9))}, "axis must say"),
+        ({"hist": np.unique([1, 1, 1, 2, 7, 7, 9], return_counts=True)}, "reverse the pair"),
+        ({"hist": np.histogram([1, 2, 3])[::-1]}, "reverse the pair"),
+        ({"hist": [4, 1, 0, 3, 5], "nbins": 3}, "nbins is only for an image of floats"),
+        ({"image": [1, 2, 700, 900], "nbins": 64}, "nbins is only for an image of floats"),
     ],
 )
 def test_bad_input(arguments, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         threshold_minimum_error(**arguments)
+
+
+def test_a_histogram_is_no_image():
+    with pytest.raises(TypeError, match=re.escape("hist=(counts, centres)")):
+        threshold_minimum_error(np.unique([1, 1, 2, 7, 7, 9], return_counts=True))
 
 
 def test_counts_and_centres_are_paired_by_label():

@@ -60,7 +60,9 @@ def map_entries(task: Callable[..., Array], matrix: Any, arrays: Sequence[Array]
         return map_entries(task, matrix.T, [view.T for view in views]).T
     values, columns, starts = entries_of("x", matrix, (matrix.ndim - 1,))
     index = (np.arange(len(starts) - 1).repeat(np.diff(starts)), columns)[-matrix.ndim :]
-    found = task(values, *(view[index] for view in views))
+    views = [view[index] for view in views]
+    del index  # it is as large as the result
+    found = task(values, *views)
     result = sys.modules["scipy.sparse"].csr_array((found, columns.copy(), starts), matrix.shape)
     return _like(matrix, result)
 

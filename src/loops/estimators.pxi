@@ -1,4 +1,4 @@
-# The estimators of src/fitting/, each over a batch. cgbthresh/_backend.py says what they give.
+# The estimators of src/fitting/, each over a batch. cgbthresh/_fallback/estimators.py is the same.
 
 cimport cython
 cimport numpy as cnp
