@@ -102,9 +102,7 @@ class Controls(NamedTuple):
     runs: Array  # the start and the stop for each problem and class
 
     def rows(self, index: Any) -> "Controls":
-        # Those that come from another process may be unaligned.
-        values, weights = (np.require(array, requirements="A") for array in self[:2])
-        return Controls(values, weights, self.runs[index])
+        return self._replace(runs=self.runs[index])
 
 
 class Models(NamedTuple):

@@ -19,7 +19,7 @@ try:
     from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
     from sklearn.utils import ClassifierTags
     from sklearn.utils.multiclass import type_of_target
-    from sklearn.utils.validation import check_is_fitted, validate_data
+    from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 except ImportError as error:
     raise ImportError(
         'cgbthresh.sklearn needs scikit-learn 1.6 or later: pip install "cgbthresh[sklearn]"'
@@ -77,10 +77,13 @@ class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.supervised = supervised
         self.scale = scale
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the cuts. Only a supervised fit reads `y`, which goes by position."""
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn the cuts. Only a supervised fit reads `y`, which goes by position.
+
+        `sample_weight` does too. It counts repeats, which may be fractions.
+        """
         try:
-            self.model_ = self._fitted_model(X, y)
+            self.model_ = self._fitted_model(X, y, sample_weight)
         except BaseException as error:
             # Any such attribute says that it is fitted, and validation has already set some.
             for name in [name for name in vars(self) if name.endswith("_")]:
@@ -92,7 +95,7 @@ class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.separated_ = np.array(self.model_.separated)
         return self
 
-    def _fitted_model(self, X: Any, y: Any) -> Fit:
+    def _fitted_model(self, X: Any, y: Any, sample_weight: Any) -> Fit:
         if not isinstance(self.supervised, bool | np.bool_):
             raise TypeError(f"supervised is {brief(self.supervised)} and must be True or False")
         if self.supervised:
@@ -102,11 +105,16 @@ class ThresholdBinarizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             samples = validate_data(self, X, **_ACCEPTED)
         if hasattr(self, "feature_names_in_"):
             samples = _Table(samples, self.feature_names_in_)
+        weights: dict[str, Any] = {}
+        if sample_weight is not None:
+            if not (sample_weight := column_or_1d(sample_weight)).any():
+                raise ValueError("every sample_weight is zero")
+            weights = {"weights": sample_weight, "weights_are": "counts"}
         if self.supervised:
-            return fit(samples, y, transform=self.scale)
+            return fit(samples, y, transform=self.scale, **weights)
         if self.scale is not None:
             raise ValueError("scale needs supervised=True, since find_threshold chooses its own")
-        return find_threshold(samples, axis=0).model
+        return find_threshold(samples, axis=0, **weights).model
 
     def transform(self, X: Any) -> Any:
         """``X > thresholds_``, in the dtype of `X`. So 1 is the class with the larger mean."""

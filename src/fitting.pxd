@@ -86,6 +86,8 @@ cdef extern from "fitting/fitting.h" nogil:
         const double *at
         int64_t length
 
+    void cgb_middles(cgb_edges, double *middles)
+
     ctypedef struct cgb_problem:
         cgb_edges edges
         const cgb_histogram *controls
@@ -165,6 +167,9 @@ cdef extern from "fitting/figures.h" nogil:
     void cgb_legendre(cgb_quadrature *rule)
     double cgb_auc(cgb_model, const cgb_quadrature *rule)
     double cgb_cut_at(cgb_model, double score, int of_positive, int positive)
+    void cgb_without_empty(cgb_rule, double *edges, intptr_t *winners)
+    void cgb_wilson(double share, double size, double critical, double *ends)
+    double cgb_tail_bound(double count, double size, double p)
     double cgb_turning_point(cgb_classes, int side)
     void cgb_cut_intervals(cgb_workspace *work, cgb_classes, cgb_knowledge, double, double *ends)
     void cgb_share_sizes(cgb_workspace *work, cgb_classes, cgb_knowledge, double *sizes)

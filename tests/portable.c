@@ -275,7 +275,7 @@ static void labelled_fit(cgb_workspace *work)
         double (*own)[PADDING] = moments[c];
         sums[c] = (cgb_class_sums){*own[0], *own[1], *own[2], *own[3], *own[4], {0, 0}, 0};
     }
-    const cgb_labelled_problem problem = {sums, 2, 0, 1, 0, 1, {-INFINITY, INFINITY}};
+    const cgb_labelled_problem problem = {sums, 2, 0, 1, 0, {-INFINITY, INFINITY}};
     cgb_labelled_fit fit = {.n = n, .mu = mu, .sigma = sigma, .curvatures = curvatures};
     if (cgb_fit_labelled(work, &problem, &fit))
         abort();

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from cgbthresh import Classes, fit, fit_mixture
-from cgbthresh._math.binomial import tail_bound
+from cgbthresh import Classes, _backend, fit, fit_mixture
 
 stats = pytest.importorskip("scipy.stats")
 
@@ -140,10 +139,13 @@ def test_the_bound_behind_agrees_holds_and_is_tight():
     for size, p in [(1, 0.3), (10, 1e-9), (40, 0.5), (1000, 0.001), (10**5, 0.02), (50, 0.99)]:
         k, law = np.arange(size + 1), stats.binom(size, p)
         exact = np.minimum(law.cdf(k), law.sf(k - 1))
-        bound, normal = tail_bound(k, np.array(size), np.array(p)), exact > 1e-250
+        bound, normal = _backend.active.tail_bound(k, np.array(size), np.array(p)), exact > 1e-250
         assert (bound >= exact * (1 - 1e-9))[normal].all()
         assert (bound < 1.25 * exact)[normal & (exact < 0.0125)].all()
-    assert tail_bound(np.array([0, 1]), np.array(5), np.array(0.0)).tolist() == [1, 0]
+    assert _backend.active.tail_bound(np.array([0, 1]), np.array(5), np.array(0.0)).tolist() == [
+        1,
+        0,
+    ]
 
 
 @pytest.mark.parametrize(

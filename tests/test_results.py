@@ -92,3 +92,9 @@ def test_a_side_without_samples_has_no_moments():
         cut, _, model = find_threshold(BLOCKS, within=(10, 20))
     assert (model.n.tolist(), np.isnan([model.mu[1], model.sigma[1]]).all()) == ([6000, 0], True)
     assert_array_equal(model.classify([cut, 30]), [0, 1])
+
+
+def test_no_models_make_an_empty_frame():
+    pytest.importorskip("pandas")
+    model = fit(BOTH, Y, axis=1)
+    assert model[model.auc > 2].to_frame().shape == (0, model.to_frame().shape[1])

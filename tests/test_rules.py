@@ -119,3 +119,80 @@ def test_plot_takes_no_labels():
     pytest.importorskip("matplotlib")
     with pytest.raises(TypeError, match="plot takes the samples alone"):
         fit(FALLS, ILL).plot(FALLS, ILL)
+
+
+def test_a_mapping_gives_each_problem_its_value_by_name():
+    x, by = FALLS + 10 * PLATE, np.array(["p", "q"])[PLATE]
+    model = fit(x, ILL, by=by)
+    assert_array_equal(model.confusion(at={"q": 7, "z": 0, "p": -3}), model.confusion(at=[-3, 7]))
+    rates = {"q": 0.9, "p": 0.8}, [0.8, 0.9]
+    assert_array_equal(*(model.threshold_at(specificity=each) for each in rates))
+    lows = {"q": 3, "p": -7}, [-7, 3]
+    assert_array_equal(*(fit(x, ILL, by=by, limits=(each, None)).mu for each in lows))
+    three = fit(x, np.arange(2400) % 3, by=by)
+    cuts = {"q": [5, 9], "p": [-4, 0]}, [[-4, 0], [5, 9]]
+    assert_array_equal(*(three.confusion(at=each) for each in cuts))
+    with pytest.raises(ValueError, match="at lacks the group 'q'"):
+        model.confusion(at={"p": 1})
+    with pytest.raises(ValueError, match="the problems have no names"):
+        Classes([[0, 3], [1, 4]], 1).confusion(at={0: 1, 1: 2})
+
+
+def test_a_column_of_samples_is_not_cut_to_the_models_numbers():
+    pd = pytest.importorskip("pandas")
+    model, column = Classes(pd.DataFrame([[0, 3], [1, 5]]), 1), pd.Series(FALLS)
+    for call in lambda: model.classify(column), lambda: model.confusion(at=column):
+        with pytest.raises(ValueError, match="labels that are no groups or models"):
+            call()
+
+
+def test_the_classes_dimension_goes_by_its_name():
+    array = pytest.importorskip("xarray").DataArray
+    mu, sigma = array([0, 3], dims="k"), array([[1, 1], [2, 2]], dims=["k", "site"])
+    assert Classes(mu, sigma).sigma.tolist() == [[1, 2], [1, 2]]
+    assert Classes(mu, array([1, 2], dims="site")).sigma.tolist() == [[1, 1], [2, 2]]
+    assert Classes(mu, 1, array([1, 3], coords={"k": [1, 0]})).prior.tolist() == [0.75, 0.25]
+    with pytest.raises(ValueError, match="a prior for each class"):
+        Classes(mu, 1, array([0.1, 0.3], dims="site"))
+
+
+def test_samples_along_another_dimension_are_refused():
+    x = pytest.importorskip("xarray").DataArray(np.c_[FALLS, FALLS], dims=["t", "m"])
+    model, renamed = fit(x, ILL), x.rename(m="k")
+    for call in (
+        lambda: model.evaluate(renamed, ILL),
+        lambda: model.fit_prior(renamed, axis="t"),
+        lambda: Sketch(x, axis="t").add(renamed, axis="t"),
+    ):
+        with pytest.raises(ValueError, match="rename them"):
+            call()
+
+
+def test_controls_that_name_their_groups_are_matched_or_refused():
+    pd = pytest.importorskip("pandas")
+    table = pd.DataFrame({"x": 10.0 * PLATE + FALLS % 1, "plate": PLATE + 1, "day": 0})
+    blanks = table[:200].set_index("plate").x
+
+    def cuts(controls, by="plate", x=table[["x", "plate"]]):
+        with pytest.warns(UserWarning, match="not separated"):
+            return np.ravel(find_threshold(x, by=by, controls=(controls, None)).threshold)
+
+    expected = cuts({key: each.to_numpy() for key, each in blanks.groupby(level=0)})
+    assert expected[0] < 5 < expected[1]
+    with_wells = blanks.set_axis(pd.MultiIndex.from_arrays([blanks.index, range(200)]))
+    for controls in blanks, blanks.to_frame(), with_wells, dict(list(blanks.groupby(level=0))):
+        assert_array_equal(cuts(controls), expected)
+    assert_array_equal(cuts(blanks, ["plate", "day"], table), expected)
+    text = np.array(["p", "q"])[PLATE]
+    for controls, by in (blanks, PLATE + 1), (blanks.set_axis(["o", *text[1:200]]), text):
+        with pytest.raises(ValueError, match="indexed by the names of problems"):
+            find_threshold(table.x, by=by, controls=(controls, None))
+
+
+def test_the_index_of_a_table_of_histograms_holds_their_centres():
+    counts, edges = np.histogram(FALLS, 40)
+    table = pytest.importorskip("pandas").DataFrame({"a": counts, "b": counts}, edges[1:])
+    expected = threshold_minimum_error(hist=(counts, edges[1:]))
+    assert threshold_minimum_error(hist=table).tolist() == [expected] * 2
+    with pytest.raises(ValueError, match="only its centres are a batch"):
+        threshold_minimum_error(hist=(np.arange(40), np.stack([counts] * 2)), axis=1)

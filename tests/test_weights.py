@@ -123,3 +123,10 @@ def test_evaluate_counts_with_weights():
     survey = model.evaluate(X, Y, weights=SURVEY, weights_are="survey")
     assert_allclose(survey.counts.sum(axis=1), [kish(SURVEY[~Y]), kish(SURVEY[Y])])
     assert survey.observed[0, 1] == pytest.approx(np.average(X[~Y] > 1, weights=SURVEY[~Y]))
+
+
+def test_a_pooled_sigma_is_that_of_the_surveys_population():
+    x, weights = X * np.where(Y, 3, 1), np.where(Y, 1, 99)
+    found = fit(x, Y, weights=weights, weights_are="survey", equal_sigma=True)
+    assert_allclose(found.sigma, fit(x.repeat(weights), Y.repeat(weights), equal_sigma=True).sigma)
+    assert (found.n <= [400, 200]).all()

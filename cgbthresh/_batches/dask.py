@@ -1,6 +1,7 @@
 """Samples in Dask arrays. Each chunk is a batch in memory, and only summaries leave the workers."""
 
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -33,25 +34,27 @@ class Part(NamedTuple):
     open: Callable[[Chunk], InMemory]
 
 
-# The functions that run on workers take their own rows of what is known, which copies it, since
-# arrays may arrive unaligned.
+def _own(task: Task, part: Part) -> Task:
+    """For a worker. It is a copy, since arrays may arrive unaligned."""
+    return deepcopy(task.of(part.rows))
 
 
 def _compute(task: Task, part: Part, chunk: Chunk) -> Results:
-    return part.open(chunk).compute(task.of(part.rows))
+    return part.open(chunk).compute(_own(task, part))
 
 
 def _summarise(task: Task, part: Part, chunk: Chunk) -> Any:
-    return task.summarise(part.open(chunk).whole(), False, *task.of(part.rows).known)
+    task = _own(task, part)
+    return task.summarise(part.open(chunk).whole(), False, *task.known)
 
 
 def _merge(task: Task, part: Part, summaries: list[Any]) -> Any:
-    return task.merge(summaries, *task.of(part.rows).known)
+    return task.merge(summaries, *_own(task, part).known)
 
 
 def _finish(task: Task, part: Part, summaries: list[Any]) -> Results:
     """It merges them here, since a summary may arrive unaligned."""
-    return task.finish(_merge(task, part, summaries), *task.of(part.rows).known)
+    return task.finish(_merge(task, part, summaries), *_own(task, part).known)
 
 
 def _delayed_results(task: Any, part: Part) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy.ma  # noqa: F401  # or np.unique would import it in some fit, where a fork may strike
 
+from .binomial import tail_bound, wilson
 from .classes import classify, cuts_in_units, posteriors, regions
 from .elementwise import elementwise
 from .estimators import (
@@ -19,7 +20,8 @@ from .estimators import (
     fit_priors,
     minimum_error,
 )
-from .figures import auc, cuts_at, rates, turning_points
+from .figures import auc, cuts_at, rates, turning_points, without_empty
+from .histograms import middles_of_bins
 from .intervals import cut_intervals
 from .neighbours import ordered_cuts
 from .samples import bin_counts, class_moments, extents, merge_sums
@@ -48,6 +50,7 @@ __all__ = [
     "isa_name",
     "merge_sketches",
     "merge_sums",
+    "middles_of_bins",
     "minimum_error",
     "ordered_cuts",
     "posteriors",
@@ -57,7 +60,10 @@ __all__ = [
     "share_sizes",
     "shortcut",
     "sketch",
+    "tail_bound",
     "turning_points",
+    "wilson",
+    "without_empty",
 ]
 
 OPENMP = False

@@ -184,3 +184,14 @@ def turning_points(models: Models) -> Array:
         beyond = abs(mu - mu[own][:, None]) * (ratio / (1 - ratio))
         ends.append(mu[own] + sign * np.where(present & (ratio < 1), beyond, np.inf).min(axis=1))
     return np.stack(ends, axis=1)
+
+
+def without_empty(edges: Array, winners: Array) -> tuple[Array, Array]:
+    """The same rule, with the intervals that hold no x moved into the padding."""
+    ends = np.pad(edges, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
+    kept = (ends[:, :-1] < ends[:, 1:]) & (winners >= 0)
+    order = np.argsort(~kept, axis=1, kind="stable")
+    winners = np.take_along_axis(np.where(kept, winners, -1), order, 1)
+    edges = np.where(winners[:, 1:] < 0, np.inf, np.take_along_axis(ends, order[:, 1:], 1))
+    edges[winners[:, 0] < 0] = np.nan
+    return np.ascontiguousarray(edges), np.ascontiguousarray(winners)

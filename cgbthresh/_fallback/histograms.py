@@ -9,7 +9,7 @@ from .._types import Array
 
 _EPSILON, TINY = np.finfo(float).eps, np.finfo(float).tiny
 _NOISE = 8 * _EPSILON  # a smaller step, relative to the quartiles, is rounding
-_LARGEST_EXPONENT = 1000
+_LARGEST, _LARGEST_EXPONENT = np.finfo(float).max, 1000
 _BLOCK = 1 << 14  # elements
 
 
@@ -54,6 +54,24 @@ def ends_of_bins(edges: Array | None, x: Any) -> tuple[Any, Any]:
         return x, x
     above = edges[1:-1].searchsorted(x, "right") + 1
     return edges[above - 1], edges[above]
+
+
+@np.errstate(over="ignore", under="ignore")
+def middles_of_bins(edges: Array) -> Array:
+    """A value for each bin. An open one has it where a bin like the next would, but not across 0 or
+    1, where a scale may end."""
+    halves = edges / 2
+    middles = halves[..., :-1] + halves[..., 1:]
+    if middles.shape[-1] > 1:
+        low, high = edges[..., 1], edges[..., -2]
+        below, above = low - (middles[..., 1] - low), high + (high - middles[..., -2])
+        below = np.where((low > 0) & (below <= 0), low / 2, below)
+        above = np.where((high < 1) & (above >= 1), high / 2 + 0.5, above)
+        middles[..., 0] = np.where(np.isinf(edges[..., 0]), below, middles[..., 0])
+        middles[..., -1] = np.where(np.isinf(edges[..., -1]), above, middles[..., -1])
+    # Rounding must not take a value into the next bin, nor beyond the floats.
+    last_within = np.nextafter(edges[..., 1:], -np.inf)
+    return np.asarray(middles.clip(edges[..., :-1], last_within).clip(-_LARGEST, _LARGEST))
 
 
 def middle_of_gap(edges: Array | None, below: Any, above: Any) -> Any:

@@ -1,6 +1,7 @@
 """A caller's `controls`, as runs of values for each problem and class."""
 
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from .._batches.runs import offsets_of
 from .._batches.sketches import sketches_of
 from .._inputs.arrays import as_operand
 from .._inputs.axes import Axis, axes_of, columns_of, with_columns
-from .._inputs.labels import ABSENT, label_array, locate, positions
+from .._inputs.labels import ABSENT, locate, positions
 from .._inputs.libraries import is_table, library_of
-from .._inputs.matching import namesakes, rows_for
+from .._inputs.matching import namesakes, per_problem, rows_for
 from .._inputs.options import brief
 from .._inputs.pairing import Paired, paired
 from .._types import Array, Controls, Operand, Sketches
@@ -63,13 +64,8 @@ class _Sets:
         return problems.for_each(name, first + rows_for(name, own.axes, own.shape, problems.axes))
 
     def _add_mapping(self, name: str, entry: Mapping[Any, Any]) -> Array:
-        keys, axes = list(entry), self.problems.axes
-        if all(each.labels is None for each in axes):
-            raise ValueError(
-                f"{name} has the keys {brief(keys)}, but none is the name of a group or a column. "
-                "Problems without names take an array with a row for each, padded with NaN"
-            )
-        places = rows_for(name, [Axis(None, label_array(keys))], (len(keys),), axes, strict=True)
+        keys = list(entry)
+        places = per_problem(name, dict(zip(keys, count())), self.problems.axes).values
         places = self.problems.for_each(name, places)
         order, numbers = places.argsort(kind="stable"), np.empty_like(places)
         used, starts = np.unique(places[order], return_index=True)
@@ -80,20 +76,21 @@ class _Sets:
     def _paired(self, name: str, entry: Any, may_have_keys: bool) -> Paired:
         """With the axes that hold its samples, and with any keys that say whose they are."""
         axes, layout, own = self.problems.axes, self.problems.layout, axes_of(entry)
-        titles = [title for each in axes if each.kind == "group" for title in each.titles]
+        titles = [title for each in axes for title in each.titles if title]
+        levels = entry.index.names if library_of(entry) == "pandas" and may_have_keys else ()
+        by = [entry.index.get_level_values(title) for title in titles if title in levels]
         if is_table(entry):
             columns = columns_of(entry)
-            keys = titles if set(titles) <= set(columns) else []
-            wanted = [column for column in columns if column not in keys]
+            wanted = [column for column in columns if column not in titles]
             for each in (each for each in axes if each.kind == "column"):
                 wanted = [columns[i] for i in positions(name, columns, each.labels, "column")]
-            by = keys if keys and may_have_keys else None
-            return paired(None, by, None, **{name: with_columns(entry, wanted + (by or []))})
-        if library_of(entry) == "pandas":
-            if namesakes(own, axes):
-                return paired(None, entry.index, None, **{name: entry})
-            _refuse_names(name, entry.index, axes)
-        elif named := namesakes(own, axes):
+            keys = [title for title in titles if title in columns and may_have_keys]
+            entry, by = with_columns(entry, wanted + keys), keys or by
+        if levels and not by:
+            _refuse_names(name, entry.index.get_level_values(0), axes)
+        if is_table(entry) or library_of(entry) == "pandas":
+            return paired(None, by or None, None, **{name: entry})
+        if named := namesakes(own, axes):
             return paired(tuple(set(range(len(own))) - set(named)), None, None, **{name: entry})
         entry = as_operand(name, entry) if isinstance(entry, list | tuple) else entry
         ndim = getattr(entry.values if isinstance(entry, Operand) else entry, "ndim", 1)
@@ -106,10 +103,11 @@ class _Sets:
 
 def _refuse_names(name: str, index: Any, axes: tuple[Axis, ...]) -> None:
     """The index of samples is not matched, so such controls would all go to every problem."""
+    is_text = index.dtype.kind not in "iu"  # and not the numbers of rows
     named = (
-        each.labels for each in axes if each.labels is not None and index.dtype.kind not in "iu"
+        a for a in axes if a.labels is not None and (is_text or (index.name and not a.has_titles))
     )
-    if any((locate(labels, index[:1]) != ABSENT).any() for labels in named):
+    if any((locate(each.labels, index.unique()) != ABSENT).any() for each in named):
         raise ValueError(
             f"{name} is indexed by the names of problems: pass dict(list(series.groupby(level=0))) "
             "to give each its own, or a plain array to give them to all"

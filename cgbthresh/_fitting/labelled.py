@@ -110,7 +110,9 @@ def fit(
     if (norms := problems.norms(lambda batch: class_totals(sums_of(batch)))) is not None:
         # Each class is known as well as its own effective size says, whatever the others weigh.
         shares["prior"] = class_totals(sums)
-        sums = in_samples(sums, weight_of_sample(shares["prior"], norms))
+        units = weight_of_sample(shares["prior"], norms)
+        # A pooled sigma must weigh the classes as the population does, so they share the largest.
+        sums = in_samples(sums, units.max(axis=1, keepdims=True) if equal_sigma else units)
     estimator = partial(
         _backend.active.fit_labelled, equal_sigma=bool(equal_sigma), ddof=ddof, threads=threads
     )

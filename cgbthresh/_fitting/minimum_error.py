@@ -14,8 +14,8 @@ from .._batches.run import run
 from .._batches.sketches import Sketching
 from .._batches.summary import Summarised
 from .._inputs.arrays import as_operand
-from .._inputs.axes import sample_axes
-from .._inputs.libraries import is_sparse, library_of
+from .._inputs.axes import axes_of, sample_axes
+from .._inputs.libraries import is_sparse
 from .._inputs.options import check_options, whole_number
 from .._inputs.pairing import Paired, paired
 from .._types import (
@@ -53,8 +53,8 @@ def threshold_minimum_error(
         How many bins span a float image: from 2 to 1,048,576, and 256 by default. Integers get a
         bin each, and take no other number.
     hist : array_like, or a pair of counts and bin centres
-        A histogram, in place of `image`. Those of a pair must rise. Without a pair they are a
-        Series' index, or else 0, 1, ...
+        A histogram, in place of `image`. Those of a pair must rise. Without a pair they are the
+        labels of that axis, such as a Series' index, or else 0, 1, ...
     axis : int, str, tuple or None
         The axes that hold pixels or bins; by default, all. The others are a batch, such as tiles.
         Each column of a table is a problem, and an image that ends in 3 or 4 channels needs it.
@@ -133,17 +133,16 @@ def _histogram(hist: Any, axis: AxisLike) -> Paired:
         centres, counts = (as_operand(name, value) for name, value in given.arguments.items())
         if centres.values.ndim == 1:
             _check_centres(centres.floats(), counts.values.shape)
+        elif counts.values.ndim == 1:
+            raise ValueError("hist is (counts, centres), but only its centres are a batch")
         axis = given.axis
     else:
         counts, axis = as_operand("hist", hist), paired(axis, hist=hist).axis
         shape = counts.values.shape
         if len(axes := sample_axes(axis, len(shape))) != 1:
             raise ValueError(f"hist has shape {shape}, so axis must say which one holds the bins")
-        centres = (
-            hist.axes[axes[0]]
-            if library_of(hist) == "pandas" and hist.ndim == 1
-            else np.arange(shape[axes[0]])
-        )
+        labels = axes_of(hist)[axes[0]].labels if axes_of(hist) else None
+        centres = np.arange(shape[axes[0]]) if labels is None else labels
     return Paired({"hist": centres, "weights": counts}, axis)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from .. import _backend
 from .._batches.batch import Batch
 from .._batches.problems import problems_of
 from .._batches.sketches import merged, sketches_of, taken, total_weights
@@ -15,12 +16,10 @@ from .._inputs.arrays import as_operand
 from .._inputs.axes import axes_of
 from .._inputs.faults import first_index, subscript
 from .._inputs.libraries import as_one_array
-from .._inputs.matching import rows_for
+from .._inputs.matching import row_per_problem, rows_for
 from .._inputs.pairing import Paired, paired
 from .._results.stored import SKETCH_FORMAT, axes_state, loading, restored_summary
 from .._types import Array, AxisLike, Numbers, Operand, WeightsAre, public
-
-_LARGEST = np.finfo(float).max
 
 
 @public
@@ -121,12 +120,13 @@ class Sketch(Summarised):
         >>> cgbthresh.fit_mixture(sketch).sigma.round(1)
         array([9., 9.])
         """
-        counts, rising = as_one_array("counts", counts), as_operand("edges", edges).floats()
+        counts = as_one_array("counts", counts)
+        rising = row_per_problem("edges", edges, axes_of(counts)[:-1])[0].floats()
         heights = as_operand("counts", counts)
         _check_edges(rising, heights.values.shape)
         if weights_are not in (None, "counts"):
             raise ValueError(f"weights_are is {weights_are!r}, but a histogram holds counts")
-        arguments = {"edges": Operand(_middles(rising)), "weights": heights}
+        arguments = {"edges": Operand(_backend.active.middles_of_bins(rising)), "weights": heights}
         given = Paired(arguments, heights.values.ndim - 1, axes_of(counts))
         summary, sketch = _summary_of(problems_of(given, True, weights_are, "counts")), cls()
         if rising.ndim > 1:
@@ -228,21 +228,3 @@ def _check_edges(edges: Array, shape: tuple[int, ...]) -> None:
         )
     if (np.isfinite(edges).sum(axis=-1) < 2).any():
         raise ValueError("edges must have at least two that are finite")
-
-
-@np.errstate(over="ignore", under="ignore")
-def _middles(edges: Array) -> Array:
-    """A value for each bin. An open one has it where a bin like the next would, but not across 0 or
-    1, where a scale may end."""
-    halves = edges / 2
-    middles = halves[..., :-1] + halves[..., 1:]
-    if middles.shape[-1] > 1:
-        low, high = edges[..., 1], edges[..., -2]
-        below, above = low - (middles[..., 1] - low), high + (high - middles[..., -2])
-        below = np.where((low > 0) & (below <= 0), low / 2, below)
-        above = np.where((high < 1) & (above >= 1), high / 2 + 0.5, above)
-        middles[..., 0] = np.where(np.isinf(edges[..., 0]), below, middles[..., 0])
-        middles[..., -1] = np.where(np.isinf(edges[..., -1]), above, middles[..., -1])
-    # Rounding must not take a value into the next bin, nor beyond the floats.
-    last_within = np.nextafter(edges[..., 1:], -np.inf)
-    return np.asarray(middles.clip(edges[..., :-1], last_within).clip(-_LARGEST, _LARGEST))

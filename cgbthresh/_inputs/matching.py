@@ -5,7 +5,7 @@ both are dimensions with names. Where both have labels, the argument must hold a
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from .._types import Array, AxisLike, Operand, Shape
 from .arrays import as_operand
 from .axes import UNNAMED, Axis, axes_of, numbered, sample_axes, take
-from .labels import ABSENT, as_list, locate, positions
+from .labels import ABSENT, as_list, label_array, locate, positions
 from .libraries import as_one_array, is_dask_table, is_from, library_of
 
 
@@ -50,13 +50,12 @@ def _order(name: str, own: Axis, wanted: Axis) -> Array | None:
             f"{name} is grouped by {list(own.titles)}, but the samples by {list(wanted.titles)}. "
             "Add its keys to by, or rename them if they are the same"
         )
-    # The row numbers of a column of samples would pass for the keys of groups.
+    # The row numbers of a column of samples would pass for names that are integers.
     may_be_rows = is_from("pandas", own.labels) and own.labels.dtype.kind in "iu"
-    is_longer = wanted.kind == "group" and len(own.labels) > len(wanted.labels)
-    if may_be_rows and is_longer and not own.is_namesake(wanted):
+    if may_be_rows and len(own.labels) > len(wanted.labels) and not own.is_namesake(wanted):
         raise ValueError(
-            f"{name} has labels that are no groups. It takes a value for each group, not for each "
-            "sample, as column.groupby(keys).first() gives"
+            f"{name} has labels that are no groups or models. It takes a value for each group, "
+            "not for each sample, as column.groupby(keys).first() gives. Samples need axis="
         )
     noun = wanted.kind if own.kind == "label" else own.kind
     return positions(name, own.labels, spelled_like(own, wanted), noun)
@@ -100,7 +99,11 @@ def as_parameter(name: str, value: Any) -> Any:
 
 def per_problem(name: str, value: Any, batch: Sequence[Axis]) -> Operand:
     """A value for each problem, as an array that broadcasts against the batch."""
-    value = as_parameter(name, value)
+    if isinstance(value := as_parameter(name, value), Mapping):
+        if all(each.labels is None for each in batch):
+            raise ValueError(f"{name} is a mapping, but the problems have no names: pass an array")
+        keys = Axis(None, label_array(value))
+        return _placed(name, as_operand(name, list(value.values())), [keys], batch)
     operand, own = as_operand(name, value), axes_of(value)
     return _placed(name, operand, own, batch) if own else operand
 
@@ -127,6 +130,12 @@ def rows_for(
 
     Unless `strict`, an axis of length 1 serves all the problems along any but its namesake.
     """
+    ours, theirs = ({each.name for each in axes} - {None} for axes in (own, batch))
+    if ours - theirs and theirs - ours:
+        raise ValueError(
+            f"{name} has the dimensions {ours}, where {theirs} are wanted: rename them, or name "
+            "the axes of samples with axis="
+        )
     pairs = namesakes(own, batch)
     own = [each if strict or a in pairs or shape[a] != 1 else UNNAMED for a, each in enumerate(own)]
     return _placed(

@@ -79,7 +79,9 @@ def _columns_named(name: str, table: Any, named: Mapping[str, str]) -> dict[str,
         raise ValueError(
             f"the other arguments name all the columns of {name}, which leaves no samples"
         )
-    return {name: with_columns(table, rest)} | {n: table[title] for n, title in named.items()}
+    return {name: with_columns(table, list(dict.fromkeys(rest)))} | {
+        n: table[title] for n, title in named.items()
+    }
 
 
 def _aligned(arguments: dict[str, Any], axis: AxisLike) -> dict[str, Any]:

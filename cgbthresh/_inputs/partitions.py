@@ -1,4 +1,4 @@
-"""Columns of Dask tables whose rows go together, however Dask schedules their tasks.
+"""Lazy arguments whose rows go together, however Dask schedules their tasks.
 
 Dask plans each column of a table by itself, so each would rerun the table's shuffles. One through
 the disk or between workers leaves the rows of a partition in the order in which they arrived.
@@ -10,9 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from .dask import from_partitions
+from .._forks import lock_of
+from .dask import as_dask_array, from_partitions
 from .labels import are_same
-from .libraries import is_dask_table, library_of
+from .libraries import is_dask_table, is_lazy, library_of
+
+_ROUNDING = 1e-9  # the last digits of a sum depend on the order of its terms
+_AS_THEY_ARE = {"align_dataframes": False, "enforce_metadata": False}
+_UNORDERED = (
+    "so its rows cannot be paired with others. Make all the arguments columns of one Dask table. "
+    "To pair them by position, persist() the table and pass its to_dask_array()"
+)
 
 
 def with_shared_rows(arguments: Mapping[str, Any], table: Any, taken: Collection[str]) -> Any:
@@ -20,16 +28,21 @@ def with_shared_rows(arguments: Mapping[str, Any], table: Any, taken: Collection
 
     The arguments that are `taken` were selected from `table` by name.
     """
-    rows = {name: value for name, value in arguments.items() if not np.isscalar(value)}
-    if len(rows) > 1 and any(map(is_dask_table, rows.values())):
+    rows = {n: v for n, v in arguments.items() if getattr(v, "ndim", not np.isscalar(v))}
+    if len(rows) < 2 or not is_lazy(*rows.values()):
+        return arguments
+    if all(map(is_dask_table, rows.values())):
         if rows.keys() <= set(taken):
             needed = [c for v in rows.values() for c in (v.columns if v.ndim == 2 else [v.name])]
-            parts = table[needed].to_delayed()
+            joint, parts = rows, table[needed].to_delayed()
         else:
-            rows, parts = _joined(rows)
+            joint, parts = _joined(rows)
         if parts:
-            return {**arguments, **from_partitions(parts, rows, sized=True)}
-        _check_fixed_order(arguments)
+            return {**arguments, **from_partitions(parts, joint, sized=True)}
+    _check_indexes(rows)
+    for name, value in rows.items():
+        if is_lazy(value):
+            _check_repeatable(name, value)
     return arguments
 
 
@@ -37,8 +50,6 @@ def _joined(columns: Mapping[str, Any]) -> tuple[dict[str, Any], list[Any]]:
     """Under distinct names, and their joint partitions if Dask knows that they are of one table."""
     import dask.dataframe as dd
 
-    if not all(map(is_dask_table, columns.values())):
-        return {}, []
     renamed: dict[str, Any] = {}
     for name, each in columns.items():
         each = each.to_series() if isinstance(each, dd.Index) else each
@@ -46,28 +57,51 @@ def _joined(columns: Mapping[str, Any]) -> tuple[dict[str, Any], list[Any]]:
             each = each.rename(f"<{name}>") if each.ndim == 1 else each.add_prefix(f"<{name}>")
         renamed[name] = each.clear_divisions()  # or Dask would join any that have the same index
     try:
-        with warnings.catch_warnings(action="error", category=UserWarning):
-            # Optimising may give each column its own copy of a shuffle.
-            return renamed, dd.concat(list(renamed.values()), axis=1).to_delayed(
-                optimize_graph=False
-            )
+        # Threads that overlapped here would leave the filter in place.
+        with lock_of(warnings), warnings.catch_warnings(action="error", category=UserWarning):
+            (joint := dd.concat(list(renamed.values()), axis=1)).to_delayed(optimize_graph=False)
     except (UserWarning, ValueError):  # Dask can only assume that their rows agree
         return {}, []
+    joint = dd.map_partitions(_side_by_side, *renamed.values(), meta=joint._meta, **_AS_THEY_ARE)
+    # Optimising may give each column its own copy of a shuffle.
+    return renamed, joint.to_delayed(optimize_graph=False)
 
 
-def _check_fixed_order(arguments: Mapping[str, Any]) -> None:
-    """A rising index fixes it, if that is the table's own. Shuffles forget the divisions."""
+def _side_by_side(*parts: Any) -> Any:
+    """Dask's own join would fill in the rows that a filter took from one column."""
+    import pandas
+
+    if not all(part.index.equals(parts[0].index) for part in parts):
+        raise ValueError("the Dask columns are labelled differently: filter their whole table")
+    return pandas.concat(parts, axis=1)
+
+
+def _check_indexes(arguments: Mapping[str, Any]) -> None:
+    """A rising index fixes the order, if it is the table's own. Shuffles forget the divisions."""
     indexes = {n: v.index for n, v in arguments.items() if library_of(v) == "pandas"}
     for name, value in arguments.items():
         if is_dask_table(value):
             index = getattr(value, "index", value).compute() if value.known_divisions else None
             if index is None or not (index.is_monotonic_increasing and index.is_unique):
                 raise ValueError(
-                    f"{name} is from a Dask table without a rising index, whose rows a shuffle may "
-                    "give in a new order each time, so they cannot be paired with others. Make "
-                    "all the arguments columns of one Dask table"
+                    f"{name} is from a Dask table without a rising index, {_UNORDERED}"
                 )
             for other, labels in indexes.items():
                 if len(labels) == len(index) and not are_same(labels, index):
                     raise ValueError(f"{name} and {other} are labelled differently")
             indexes[name] = index
+
+
+def _check_repeatable(name: str, value: Any) -> None:
+    """An array does not say where it came from, so this computes its first chunk twice."""
+    from dask.base import tokenize
+
+    first = as_dask_array(name, value, sized=False, numbers=False).to_delayed().flat[0]
+    one, two = first.compute(), first.compute()
+    is_float = one.dtype.kind == "f" and one.shape == two.shape
+    if not (
+        np.allclose(one, two, _ROUNDING, 0, True) if is_float else tokenize(one) == tokenize(two)
+    ):
+        raise ValueError(
+            f"{name} changes each time it is computed, as after a shuffle, {_UNORDERED}"
+        )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -88,8 +89,11 @@ def _in_groups(decision: Decision, stride: int, x: Any, rows: Array, groups: Arr
     values, mask = as_operand("x", x)
     if (unknown := groups < 0).any():
         mask = np.broadcast_to(unknown, values.shape) if mask is None else mask | unknown
-    return _alone(decision, Operand(values, mask), np.maximum(groups, 0) * stride + rows)
+    return _alone(
+        decision, Operand(values, mask), np.asarray(np.maximum(groups, 0) * stride + rows)
+    )
 
 
 def _on_chunk(task: Callable[..., Array], count: int, *arrays: Array) -> tuple[Array]:
-    return (task(*arrays[:count]),)
+    task, others = deepcopy((task, arrays[1:count]))  # the kernels' tables may arrive unaligned
+    return (task(arrays[0], *others),)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _backend
 from .._batches.batch import Batch, Task, as_result, weight_of_sample
 from .._batches.problems import problems_of
 from .._inputs.arrays import broadcast_shape
@@ -15,7 +16,7 @@ from .._inputs.libraries import is_sparse
 from .._inputs.matching import rows_for
 from .._inputs.options import brief
 from .._inputs.pairing import paired
-from .._math.binomial import tail_bound, wilson
+from .._math.normal import critical_score
 from .._types import Array, AxisLike, Evaluation, Ragged, Regions, WeightsAre
 from .rules import classify
 from .samples import group_rows, own_column
@@ -28,8 +29,10 @@ def labelled_problems(
     """Whose `y` holds the numbers of the model's classes."""
     arguments = paired(axis, by, partial(_wanted_columns, header), **given)
     own, _, codes = factorize("y", arguments.arguments.get("y"))
-    if ABSENT in (found := locate(labels, own)) or not codes.ndim:
-        label = own.tolist()[found.argmin()] if len(own) else None
+    if not codes.ndim:
+        raise ValueError("y must hold a label for each sample")
+    if ABSENT in (found := locate(labels, own)):
+        label = own.tolist()[found.argmin()]
         raise ValueError(
             f"y has the label {label!r}, but the model's classes are {brief(labels.tolist())}"
         )
@@ -107,7 +110,8 @@ def evaluation(counts: Array, expected: Array, level: float) -> Evaluation:
         observed = counts / sizes
     # Each kind of error gets a two-sided test, and they share the level (Bonferroni).
     errors = ~np.eye(n_classes, dtype=bool)
-    chances = tail_bound(counts, sizes, expected.astype(np.float64))[..., errors]
+    chances = _backend.active.tail_bound(counts, sizes, expected)[..., errors]
     plausible = (chances >= (1 - level) / (2 * errors.sum())).all(axis=-1)
     agrees = plausible & sizes.any(axis=(-2, -1))
-    return Evaluation(counts, observed, *wilson(observed, sizes, level), expected, agrees[()])
+    ends = _backend.active.wilson(observed, sizes, critical_score(level))
+    return Evaluation(counts, observed, *ends, expected, agrees[()])

@@ -15,7 +15,7 @@ from .._inputs.arrays import broadcast_shape, is_python_number
 from .._inputs.matching import as_parameter, per_problem
 from .._inputs.options import probability
 from .._inputs.validity import fault
-from .._math.binomial import normal_quantile
+from .._math.normal import normal_quantile
 from .._types import (
     FLOAT64,
     Array,

@@ -78,6 +78,16 @@ def _refuse_shared(name: str, weights: Array) -> None:
         )
 
 
+def with_classes_last(given: dict[str, Any]) -> dict[str, Any]:
+    """If the classes' dimension has a name in mu, that finds it in each other DataArray."""
+    for last in axes_of(given["mu"])[-1:]:
+        for name, value in given.items():
+            if last.name is not None and library_of(value) == "xarray":
+                value = value if last.name in value.dims else value.expand_dims(last.name)
+                given[name] = value.transpose(..., last.name)
+    return given
+
+
 def class_labels(value: Any) -> list[Any] | None:
     """Those by which a mapping, or the last axis of a container, holds each class's value."""
     if isinstance(value, Mapping):
@@ -109,7 +119,7 @@ def per_class(name: str, value: Any, labels: Array | None, batch: Sequence[Axis]
         values, own, is_pandas = operand.floats(), last.labels, library_of(value) == "pandas"
         if operand.values.dtype == FLOAT32 and not is_pandas:  # pandas counts as float64 here
             values = values.astype(FLOAT32)
-        if own is None or (not is_pandas and (labels is None or len(own) == 1)):
+        if own is None or (not is_pandas and len(own) == 1):
             return values
     wanted = list(range(len(own))) if labels is None else labels.tolist()
     if ABSENT in (found := locate(wanted, own)):
@@ -123,7 +133,10 @@ def per_class(name: str, value: Any, labels: Array | None, batch: Sequence[Axis]
 def as_cuts(at: Any, axes: Sequence[Axis], batch: Shape, n_cuts: int) -> Array:
     """A new array of checked cuts on the last axis, broadcast against the batch."""
     shape = np.shape(at := as_parameter("at", at)) if axes_of(at) else ()
-    if n_cuts > 1 or (len(shape) > len(batch) and shape[-1:] == (1,)):
+    if isinstance(at, Mapping):
+        cuts = per_problem("at", at, axes).floats()
+        cuts = cuts if cuts.ndim > len(batch) else cuts[..., None]
+    elif n_cuts > 1 or (len(shape) > len(batch) and shape[-1:] == (1,)):
         cuts = row_per_problem("at", at, axes)[0].floats()
     else:
         cuts = per_problem("at", at, axes).floats()
@@ -132,7 +145,7 @@ def as_cuts(at: Any, axes: Sequence[Axis], batch: Shape, n_cuts: int) -> Array:
         elif cuts.ndim == len(batch) and cuts.size > 1:
             raise ValueError(
                 f"at has shape {cuts.shape}, which a batch of shape {batch} can read in two ways: "
-                f"pass the shape {(*cuts.shape, 1)} or {cuts.shape[:-1]}"
+                f"pass {(*cuts.shape, 1)} for its first axes, or {cuts.shape[:-1]} for its last"
             )
     if cuts.shape[-1:] != (n_cuts,):
         raise ValueError(f"at has shape {cuts.shape}, but its last axis must hold {n_cuts} cuts")

@@ -51,7 +51,7 @@ class Classifier(NamedTuple):
         if self.ordered:
             edges[rows], winners[rows] = np.inf, -1
             edges[rows, : count - 1], winners[rows, :count] = (each[rows] for each in self.ordered)
-        return _without_empty(Regions(edges, winners))
+        return Regions(*_backend.active.without_empty(edges, winners))
 
     def _exact(self) -> Regions:
         """On the scale."""
@@ -112,17 +112,6 @@ def ordered_rule(models: Models, cuts: Array) -> Regions:
     """The classes between the cuts, in order of mean."""
     order = models.mu.argsort(axis=1, kind="stable")
     return Regions(cuts, np.where(models.incomplete()[:, None], -1, order))
-
-
-def _without_empty(rule: Regions) -> Regions:
-    """The same rule, with the intervals that hold no x moved into the padding."""
-    ends = np.pad(rule.edges, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
-    kept = (ends[:, :-1] < ends[:, 1:]) & (rule.winners >= 0)
-    order = np.argsort(~kept, axis=1, kind="stable")
-    winners = np.take_along_axis(np.where(kept, rule.winners, -1), order, 1)
-    edges = np.where(winners[:, 1:] < 0, np.inf, np.take_along_axis(ends, order[:, 1:], 1))
-    edges[winners[:, 0] < 0] = np.nan
-    return Regions(np.ascontiguousarray(edges), np.ascontiguousarray(winners))
 
 
 def classify(

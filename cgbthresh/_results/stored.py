@@ -88,12 +88,21 @@ def _axes_of_names(names: list[State], shape: Shape) -> State:
         codes, place = np.broadcast_to(each["codes"], shape).ravel(), each["axis"]
         labels = None if each["keys"] is None else label_array(each["keys"])
         titles = each.get("by") or [each["dim"]]
+        if (
+            labels is not None
+            and type(first := next(iter(labels), 0)) is tuple
+            and len(titles) == 1
+        ):
+            titles = [None] * len(first)  # the levels of a stacked dimension
         axis = Axis(each["dim"], labels, kind, tuple(titles))  # type: ignore[arg-type]
         if place is not None and axes[place] is UNNAMED:
             own = np.resize(each["codes"], shape[place])
             axes[place] = axis._replace(labels=None if labels is None else labels[own])
         elif labels is not None and len(set(codes.tolist())) == 1:
             picked.append(axis._replace(labels=labels[codes[:1]]))
+        elif labels is not None and len(shape) == 1:  # as a mask of two axes left them
+            pairs = label_array(zip(axes[0].labels.tolist(), labels[codes].tolist(), strict=True))
+            axes[0] = Axis(None, pairs, "label", (None, None))
     return {"axes": axes_state(axes), "picked": axes_state(picked)}
 
 

@@ -21,9 +21,9 @@ from .._inputs.libraries import library_of
 from .._inputs.matching import as_parameter
 from .._inputs.options import brief, check_options, probability
 from .._inputs.pairing import paired
-from .._math.binomial import critical_score, wilson
 from .._math.criteria import bic, n_parameters
 from .._math.instrument import Instrument
+from .._math.normal import critical_score
 from .._math.transforms import Scale
 from .._types import (
     Array,
@@ -42,7 +42,14 @@ from .._types import (
 )
 from . import plain, scales, stored
 from .model import Model
-from .parameters import batch_axes, checked_tables, class_labels, per_class, plain_tables
+from .parameters import (
+    batch_axes,
+    checked_tables,
+    class_labels,
+    per_class,
+    plain_tables,
+    with_classes_last,
+)
 from .rules import Classifier, ordered_rule, thresholds_of
 from .storage import Field, Header, frozen
 
@@ -110,6 +117,7 @@ class Classes(Model):
             return
         weights = {"prior": 1 if prior is None else prior, "cost": 1 if cost is None else cost}
         given = {n: as_parameter(n, v) for n, v in ({"mu": mu, "sigma": sigma} | weights).items()}
+        given = with_classes_last(given)
         labels = class_labels(given["mu"]) if labels is None else labels
         classes, axes = None if labels is None else label_array(labels), batch_axes(given.values())
         arrays, dtype = checked_tables(
@@ -286,7 +294,7 @@ class Fit(Classes):
             "prior_is_known": no,
         } | arrays
         if np.count_nonzero(problems.invalid):
-            for name in arrays.keys() - {"kind", "cofactor"}:
+            for name in arrays.keys() - {"kind", "cofactor", "cost"}:
                 arrays[name][problems.invalid] = _OF_INVALID[arrays[name].dtype.kind]
         if "thresholds" not in arrays:
             arrays["thresholds"] = thresholds_of(arrays)
@@ -418,12 +426,14 @@ class Fit(Classes):
         level = probability("level", level)
         models = self._classifier.models._replace(prior=self.prior.reshape(-1, self._n_classes))
         is_given = (self._prior_is_known & self._gaussian)[..., None]
-        ends = map(self._stated, self._share_ends(models, level))
+        ends = map(self._stated, self._share_ends(models, critical_score(level)))
         return Interval(*(np.where(is_given, self.prior, end) for end in ends))
 
-    def _share_ends(self, models: Models, level: float) -> Iterable[Array]:
+    def _share_ends(self, models: Models, critical: float) -> Iterable[Array]:
         sizes = _backend.active.share_sizes(models, self._knowledge)
-        return wilson(models.prior, sizes * self._converged.reshape(-1, 1), level)
+        return _backend.active.wilson(
+            models.prior, sizes * self._converged.reshape(-1, 1), critical
+        )
 
     @property
     def _knowledge(self) -> Knowledge:
@@ -474,10 +484,7 @@ class Fit(Classes):
         is a column ``transform`` if any model has one, and a column ``confidence`` for the models
         of `find_threshold`.
         """
-        axes, places = (
-            list(self._header.axes),
-            list(np.indices(self._batch).reshape(-1, self._rows.size)),
-        )
+        axes, places = list(self._header.axes), list(map(np.ravel, np.indices(self._batch)))
         for each in self._header.picked:  # groups come first
             at = 0 if each.kind == "group" else len(axes)
             axes[at:at], places[at:at] = [each], [0 * self._rows.ravel()]
@@ -528,8 +535,8 @@ class PriorFit(MixtureFit):
     def _n_parameters(self) -> Any:
         return self._n_classes - 1
 
-    def _share_ends(self, models: Models, level: float) -> Iterable[Array]:
-        own = self._flat("limits"), self._flat("n").sum(axis=1), critical_score(level)
+    def _share_ends(self, models: Models, critical: float) -> Iterable[Array]:
+        own = self._flat("limits"), self._flat("n").sum(axis=1), critical
         return _backend.active.share_intervals(models, *own).transpose(2, 0, 1)
 
 

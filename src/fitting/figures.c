@@ -18,6 +18,25 @@ double cgb_cut_on_scale(cgb_workspace *work, cgb_scale scale, double cut)
     return !isnan(place) ? place : cut > MIDDLE_OF_DOMAINS ? INFINITY : -INFINITY;
 }
 
+void cgb_without_empty(cgb_rule rule, double *edges, intptr_t *winners)
+{
+    int n_kept = 0;
+    for (int i = 0; i <= rule.n_edges; i++) {
+        const double low = i ? rule.edges[i - 1] : -INFINITY;
+        const double high = i < rule.n_edges ? rule.edges[i] : INFINITY;
+        if (!(low < high) || rule.winners[i] < 0)
+            continue;
+        if (n_kept)
+            edges[n_kept - 1] = low;
+        winners[n_kept++] = rule.winners[i];
+    }
+    for (int i = n_kept; i <= rule.n_edges; i++) {
+        winners[i] = -1;
+        if (i)
+            edges[i - 1] = n_kept ? INFINITY : NAN;
+    }
+}
+
 /* On some scales no count is negative, and 0 stands for all below 0.5. */
 static double least_count(cgb_scale scale)
 {

@@ -22,6 +22,9 @@ typedef struct {
     int is_exact; /* then the edges lie on the scale, and else in the data's units */
 } cgb_rule;
 
+/* The same rule, with the intervals that hold no x moved into the padding. */
+void cgb_without_empty(cgb_rule rule, double *edges, intptr_t *winners);
+
 /* From the data's units. What lies beyond the scale's domain is infinite. */
 double cgb_cut_on_scale(cgb_workspace *work, cgb_scale scale, double cut);
 
@@ -53,7 +56,15 @@ double cgb_cut_at(cgb_model model, double score, int of_positive, int positive);
  * wider class begins to gain on it. It is infinite if none is wider. */
 double cgb_turning_point(cgb_classes classes, int side);
 
-/* ---- intervals.c and shares.c. `critical` is the normal score of an interval's level. ---- */
+/* ---- binomial.c. Here and below, `critical` is the normal score of an interval's level. ---- */
+
+/* The two ends of Wilson's score interval. Without samples they are 0 and 1. */
+void cgb_wilson(double share, double size, double critical, double *ends);
+
+/* At least the chance of a count this far from the mean, or further on the same side. */
+double cgb_tail_bound(double count, double size, double p);
+
+/* ---- intervals.c and shares.c ---- */
 
 /* What the samples said. A labelled fit has curvatures, and any other has information. */
 typedef struct {

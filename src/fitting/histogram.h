@@ -62,6 +62,9 @@ typedef struct {
 /* The lower end, or for `end` 1 the upper, of the bin that holds the value. Without bins, the value itself. */
 double cgb_end_of_bin(cgb_edges edges, double value, int end);
 
+/* An open bin has its middle where a bin like the next would, but not across 0 or 1, where a scale may end. */
+void cgb_middles(cgb_edges edges, double *middles);
+
 /* Between two values, or between their bins. */
 double cgb_middle_of_gap(cgb_edges edges, double below, double above);
 

@@ -5,9 +5,9 @@ cimport numpy as cnp
 from fitting cimport (
     CGB_MOST_CLASSES, CGB_SQRT, cgb_auc, cgb_classes, cgb_cut_at, cgb_cut_intervals, cgb_knowledge,
     cgb_legendre, cgb_model, cgb_ordered_cuts, cgb_quadrature, cgb_rates, cgb_rule,
-    cgb_share_intervals, cgb_share_sizes, cgb_turning_point, cgb_workspace,
+    cgb_share_intervals, cgb_share_sizes, cgb_turning_point, cgb_without_empty, cgb_workspace,
 )
-from kernels cimport cgb_models
+from kernels cimport cgb_models, cgb_regions
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, intptr_t
 
@@ -75,6 +75,30 @@ cdef cgb_rule describe_rule(rule, int64_t count, int n_classes, bint is_exact) e
         n_edges, doubles(rule.edges, count * n_edges),
         integers(rule.winners, count * (n_edges + 1)), is_exact,
     )
+
+
+@cython.auto_pickle(False)
+cdef class WithoutEmpty(Job):
+    cdef cgb_regions given, kept
+
+    cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
+        cdef int n = self.given.n_edges
+        cdef int64_t i
+        for i in range(start, stop):
+            cgb_without_empty(
+                cgb_rule(n, self.given.edges + i * n, self.given.winners + i * (n + 1), False),
+                self.kept.edges + i * n, self.kept.winners + i * (n + 1),
+            )
+        return 0
+
+
+def without_empty(edges, winners):
+    cdef WithoutEmpty job = WithoutEmpty()
+    kept = numpy.empty_like(edges), numpy.empty_like(winners)
+    job.given = describe_regions(edges, winners, len(edges), edges.shape[1])
+    job.kept = describe_regions(kept[0], kept[1], len(edges), edges.shape[1])
+    execute(job, len(edges), 3.0 * job.given.n_edges, None)
+    return kept
 
 
 @cython.auto_pickle(False)

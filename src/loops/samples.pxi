@@ -2,6 +2,7 @@
 # Large problems are cut into parts by their size alone, so threads cannot change a result.
 
 cimport cython
+from fitting cimport cgb_edges, cgb_middles
 from kernels cimport CGB_MOMENTS_TILE, cgb_count, cgb_extent, cgb_labelled, cgb_operand
 from libc.stdint cimport int64_t, intptr_t
 
@@ -168,3 +169,16 @@ def bin_counts(samples, lows, widths, int n_bins, threads):
     require(n_bins >= 1, "there are no bins")
     job.lows, job.widths = doubles(lows, count), doubles(widths, count)
     return job.over(samples, n_bins, threads).sum(axis=1)
+
+
+def middles_of_bins(edges):
+    """The edges lie along the last axis."""
+    edges = numpy.ascontiguousarray(edges)
+    cdef int64_t length = edges.shape[edges.ndim - 1], i
+    require(length >= 2, "there are no bins")
+    result = numpy.empty(edges.shape[:edges.ndim - 1] + (length - 1,))
+    cdef double *rows = doubles(edges, edges.size)
+    cdef double *middles = doubles(result, result.size)
+    for i in range(edges.size // length):
+        cgb_middles(cgb_edges(rows + i * length, length), middles + i * (length - 1))
+    return result

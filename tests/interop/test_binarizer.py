@@ -35,7 +35,27 @@ def test_scikit_learns_checks(supervised, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("SCIPY_ARRAY_API", "1")  # or 1.6 cannot import this beside array-api-compat
         from sklearn.utils.estimator_checks import check_estimator
-    check_estimator(ThresholdBinarizer(supervised), on_skip=None)
+    # The data of these checks have a class that is constant in a column, which fit refuses.
+    names = (
+        "s_shape",
+        "s_not_overwritten",
+        "_equivalence_on_dense_data",
+        "_equivalence_on_sparse_data",
+    )
+    refused = {f"check_sample_weight{name}": "a constant class" for name in names if supervised}
+    check_estimator(ThresholdBinarizer(supervised), expected_failed_checks=refused, on_skip=None)
+
+
+@pytest.mark.parametrize("supervised", [False, True])
+def test_sample_weight_counts_repeats(supervised, table, y):
+    repeats = np.arange(len(y)) % 3
+    found = ThresholdBinarizer(supervised).fit(table, y, sample_weight=repeats / 2)
+    assert found.model_.n.sum(axis=1) == pytest.approx(repeats.sum() / 2)
+    weighted = ThresholdBinarizer(supervised).fit(table, y, sample_weight=repeats)
+    repeated = ThresholdBinarizer(supervised).fit(
+        *(np.repeat(np.array(a), repeats, 0) for a in (table, y))
+    )
+    assert weighted.thresholds_ == pytest.approx(repeated.thresholds_)
 
 
 def test_a_pipeline_with_tables(table, y):

@@ -170,6 +170,10 @@ def test_arrays_may_arrive_unaligned():
         for n in (300, None):  # in one chunk, and in two
             for call in (partial(fit, y=y[:n]), partial(fit_mixture, axis=0)):
                 assert_same_fit(*(call(a[:n], limits=limits) for a in (lazy, x)))
+        model = fit(x[:300], y[:300], transform="asinh")
+        assert_array_equal(model.classify(lazy).compute(), model.classify(x))
+        assert_array_equal(model.posterior(lazy).compute(), model.posterior(x))
+        assert_array_equal(model.evaluate(lazy, y).counts, model.evaluate(x, y).counts)
     assert sent
     assert_array_equal(cuts, threshold_minimum_error(x, axis=0))
 

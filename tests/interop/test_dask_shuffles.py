@@ -1,5 +1,8 @@
 """The columns of a Dask table keep their rows together, in whatever order a shuffle leaves them."""
 
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -111,6 +114,10 @@ def tied(lazy):
     return lazy.assign(k=lazy.id.clip(lower=15)).sort_values("k")
 
 
+def arrays_of(lazy):
+    return lazy.x.to_dask_array(lengths=True), lazy.y.to_dask_array(lengths=True)
+
+
 UNALIGNED = {"align_dataframes": False, "meta": ("x", float)}
 UNPAIRED = {
     "two merges": lambda df: (merged(df, "disk").x, merged(df, "disk", ["y"]).y),
@@ -129,7 +136,7 @@ PAIRED = {
     "indexed merge": lambda df: (merged(df, "disk").set_index("id").x, by_id(df)),
     "sorted array": lambda df: (merged(df, "disk").sort_values("id").x.to_dask_array(), by_id(df)),
     "lookup table": lambda df: (with_group_means(df), df.y.to_numpy()),
-    "one array": lambda df: merged(df, "disk")[["x", "y"]].astype(float).to_dask_array(True).T,
+    "persisted": lambda df: arrays_of(merged(df, "disk").persist()),
 }
 
 
@@ -142,3 +149,46 @@ def test_rows_whose_order_may_vary_are_refused(df, columns):
 @pytest.mark.parametrize("columns", PAIRED.values(), ids=PAIRED)
 def test_rows_whose_order_is_certain_pair_with_anything(df, columns):
     assert_allclose(fit(*columns(df), weights=2).mu, fit(df.x, df.y).mu, atol=1e-6)
+
+
+def counted_rows(lazy):
+    return lazy.assign(i=lazy.id.notnull().cumsum()).set_index("i", sorted=True)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        arrays_of,
+        lambda lazy: lazy[["x", "y"]].astype(float).to_dask_array(lengths=True).T,
+        lambda lazy: (lazy.x.values + 1, lazy.y.values),
+        lambda lazy: (lazy.x.to_dask_array(), lazy.y.compute().to_numpy()),
+        lambda lazy: (counted_rows(lazy).x, counted_rows(lazy).y.compute()),
+    ],
+    ids=["arrays", "one array", "values", "beside NumPy", "a counted index"],
+)
+def test_rows_whose_order_does_vary_are_refused_in_any_form(df, columns):
+    with pytest.raises(ValueError, match="x changes each time it is computed"):
+        fit(*columns(TABLES["unseeded"](df)))
+
+
+@pytest.mark.parametrize("n_partitions", [1, 4])
+def test_columns_with_other_rows_are_refused(df, n_partitions):
+    lazy, model = dd.from_pandas(df, n_partitions), fit(df.x, df.y, by=df.plate)
+    later = dd.from_pandas(df.set_axis(df.index + N // 2), n_partitions)
+    for call in (
+        lambda: model.classify(lazy[lazy.id > 2000].x, by=lazy.plate),
+        lambda: fit(lazy.x[lazy.id > 100].reset_index(drop=True), lazy.y),
+        lambda: fit(lazy.x, lazy.y, weights=lazy.w[lazy.id > 2000]),
+        lambda: fit(lazy.x, later.y),
+    ):
+        with pytest.raises(ValueError, match="labelled differently"):
+            call()
+
+
+def test_joining_columns_leaves_the_warning_filters_alone(df):
+    lazy = dd.from_pandas(df, 2)
+    fit(lazy.x, lazy.y, weights=np.array(2))
+    warnings.simplefilter("ignore")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: fit(lazy.x, lazy.y), range(12)))
+    assert ("error", None, UserWarning, None, 0) not in warnings.filters

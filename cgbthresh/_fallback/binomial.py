@@ -1,26 +1,11 @@
-"""What counts say about a share."""
-
-from typing import Any
+"""What counts say about a share. src/fitting/binomial.c is the same."""
 
 import numpy as np
 
-from .._forks import late_import
 from .._types import Array
 
 
-def normal_quantile(p: Any) -> Array:
-    """NaN gives NaN."""
-    inverse = late_import("statistics").NormalDist().inv_cdf
-    found = (inverse(each) if each == each else each for each in np.ravel(p).tolist())
-    return np.fromiter(found, float, np.size(p)).reshape(np.shape(p))
-
-
-def critical_score(level: float) -> float:
-    """Of a two-sided normal interval."""
-    return -float(normal_quantile((1 - level) / 2))
-
-
-def wilson(share: Array, size: Array, level: float) -> tuple[Array, Array]:
+def wilson(share: Array, size: Array, critical: float) -> tuple[Array, Array]:
     """Wilson's score interval. Without samples it is (0, 1)."""
 
     def lower(p: Array) -> Array:
@@ -29,7 +14,7 @@ def wilson(share: Array, size: Array, level: float) -> tuple[Array, Array]:
         return np.where(size == 0, 0, p * (p / larger))
 
     with np.errstate(all="ignore"):
-        pull = critical_score(level) ** 2 / size
+        pull = critical**2 / size
         low, high = lower(share), 1 - lower(1 - share)
     # The second loses the digits of a tiny share, and so could end below it.
     return low, np.where(high < share, share, high)
@@ -41,7 +26,7 @@ def tail_bound(count: Array, size: Array, p: Array) -> Array:
     It is Stirling's bound on the count's own chance, times a geometric series that falls more
     slowly than the tail does. So it holds for any size and any p, and is tight where it is small.
     """
-    rest = size - count
+    rest, p = size - count, np.asarray(p, float)
     with np.errstate(all="ignore"):
         divergence = sum(
             np.where(k > 0, k * np.log(k / (size * q)), 0) for k, q in ((count, p), (rest, 1 - p))
