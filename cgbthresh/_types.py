@@ -18,7 +18,7 @@ AxisLike: TypeAlias = int | str | tuple[Hashable, ...] | None
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 MAX_CLASSES, MAX_MIXTURE_CLASSES = 4096, 32
 LONG_PROBLEM, SKETCH_SIZE, POOLED_ROOM = 1 << 16, 3 << 10, 4  # as in src/fitting/histogram.h
-LEAST_TOTAL, MOST_TOTAL = 1e-303, 1.7976e308  # of the weights, as in src/fitting/fitting.h
+LEAST_TOTAL = 1e-303  # of the weights, as in src/fitting/fitting.h
 EXACT_INTEGERS = 2**53  # up to which float64 holds them all
 
 

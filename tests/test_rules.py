@@ -134,6 +134,8 @@ def test_a_mapping_gives_each_problem_its_value_by_name():
     assert_array_equal(*(three.confusion(at=each) for each in cuts))
     with pytest.raises(ValueError, match="at lacks the group 'q'"):
         model.confusion(at={"p": 1})
+    with pytest.raises(ValueError, match="each name to one number"):
+        model.threshold_at(specificity={"p": [0.5, 0.9], "q": [0.5, 0.9]})
     with pytest.raises(ValueError, match="the problems have no names"):
         Classes([[0, 3], [1, 4]], 1).confusion(at={0: 1, 1: 2})
 
@@ -150,9 +152,10 @@ def test_the_classes_dimension_goes_by_its_name():
     array = pytest.importorskip("xarray").DataArray
     mu, sigma = array([0, 3], dims="k"), array([[1, 1], [2, 2]], dims=["k", "site"])
     assert Classes(mu, sigma).sigma.tolist() == [[1, 2], [1, 2]]
-    assert Classes(mu, array([1, 2], dims="site")).sigma.tolist() == [[1, 1], [2, 2]]
+    assert Classes(mu, array([1, 2])).sigma.tolist() == [1, 2]
+    assert Classes(sigma, array([3, 4], dims="k")).sigma.tolist() == [[3, 3], [4, 4]]
     assert Classes(mu, 1, array([1, 3], coords={"k": [1, 0]})).prior.tolist() == [0.75, 0.25]
-    with pytest.raises(ValueError, match="a prior for each class"):
+    with pytest.raises(ValueError, match="prior lacks 'k'"):
         Classes(mu, 1, array([0.1, 0.3], dims="site"))
 
 
@@ -183,8 +186,15 @@ def test_controls_that_name_their_groups_are_matched_or_refused():
     for controls in blanks, blanks.to_frame(), with_wells, dict(list(blanks.groupby(level=0))):
         assert_array_equal(cuts(controls), expected)
     assert_array_equal(cuts(blanks, ["plate", "day"], table), expected)
+    assert_array_equal(cuts(table[:200].set_index("plate"), ["plate", "day"], table), expected)
+    assert_array_equal(cuts({"x": blanks}), expected)
     text = np.array(["p", "q"])[PLATE]
-    for controls, by in (blanks, PLATE + 1), (blanks.set_axis(["o", *text[1:200]]), text):
+    for controls, by in (
+        (blanks, PLATE + 1),
+        (blanks, table.plate.rename("Plate")),
+        (with_wells.swaplevel(), [PLATE + 1, 0 * PLATE]),
+        (blanks.set_axis(["o", *text[1:200]]), text),
+    ):
         with pytest.raises(ValueError, match="indexed by the names of problems"):
             find_threshold(table.x, by=by, controls=(controls, None))
 

@@ -1,6 +1,8 @@
 """How an estimator of one problem says that it cannot be fitted."""
 
-from .._types import LEAST_TOTAL, MOST_TOTAL, Status
+from .._types import LEAST_TOTAL, Status
+
+MOST_TOTAL = 1.7976e308  # of the weights, as in src/fitting/fitting.h
 
 
 class InvalidProblem(Exception):

@@ -1,7 +1,7 @@
 """A caller's `controls`, as runs of values for each problem and class."""
 
-from collections.abc import Mapping
-from itertools import count
+from collections.abc import Mapping, Sequence
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,9 @@ def controls_of(problems: Batch, controls: Any, n_classes: int) -> Controls | No
             f"{n_classes} classes, from the lowest up: None, or samples known to be of that class"
         )
     sets = _Sets(problems)
-    table = np.stack([sets.add(f"controls[{c}]", entry) for c, entry in enumerate(controls)], 1)
+    table = np.stack(
+        [sets.add(f"controls[{c}]", entry, problems.axes) for c, entry in enumerate(controls)], 1
+    )
     if not sets.sketches:
         return None
     values, weights, lengths = map(np.concatenate, list(zip(*sets.sketches, strict=True))[:3])
@@ -45,14 +47,14 @@ class _Sets:
         self.problems, self.count = problems, _NONE + 1
         self.sketches: list[Sketches] = []
 
-    def add(self, name: str, entry: Any, may_have_keys: bool = True) -> Array:
-        """Returns the number of each problem's set."""
+    def add(self, name: str, entry: Any, free: Sequence[Axis]) -> Array:
+        """Returns the number of each problem's set. No mapping has picked along `free` axes."""
         problems = self.problems
         if entry is None:
             return np.broadcast_to(_NONE, problems.count)
         if isinstance(entry, Mapping) and not is_table(entry):
             return self._add_mapping(name, entry)
-        own = problems_of(self._paired(name, entry, may_have_keys), refuse=True)
+        own = problems_of(self._paired(name, entry, free), refuse=True)
         if own.edges is not None or own.norms(np.asarray) is not None:
             raise TypeError(
                 f"{name} is a histogram or a survey, but controls must be single samples"
@@ -66,28 +68,29 @@ class _Sets:
     def _add_mapping(self, name: str, entry: Mapping[Any, Any]) -> Array:
         keys = list(entry)
         places = per_problem(name, dict(zip(keys, count())), self.problems.axes).values
+        free = list(compress(self.problems.axes, np.equal(places.shape, 1)))
         places = self.problems.for_each(name, places)
         order, numbers = places.argsort(kind="stable"), np.empty_like(places)
         used, starts = np.unique(places[order], return_index=True)
         for i, rows in zip(used.tolist(), np.split(order, starts[1:]), strict=True):
-            numbers[rows] = self.add(f"{name}[{keys[i]!r}]", entry[keys[i]], False)[rows]
+            numbers[rows] = self.add(f"{name}[{keys[i]!r}]", entry[keys[i]], free)[rows]
         return numbers
 
-    def _paired(self, name: str, entry: Any, may_have_keys: bool) -> Paired:
+    def _paired(self, name: str, entry: Any, free: Sequence[Axis]) -> Paired:
         """With the axes that hold its samples, and with any keys that say whose they are."""
         axes, layout, own = self.problems.axes, self.problems.layout, axes_of(entry)
-        titles = [title for each in axes for title in each.titles if title]
-        levels = entry.index.names if library_of(entry) == "pandas" and may_have_keys else ()
+        titles = [title for each in free for title in each.titles if title]
+        levels = entry.index.names if library_of(entry) == "pandas" else ()
         by = [entry.index.get_level_values(title) for title in titles if title in levels]
         if is_table(entry):
             columns = columns_of(entry)
-            wanted = [column for column in columns if column not in titles]
+            wanted = [c for c in columns if not any(c in each.titles for each in axes)]
             for each in (each for each in axes if each.kind == "column"):
                 wanted = [columns[i] for i in positions(name, columns, each.labels, "column")]
-            keys = [title for title in titles if title in columns and may_have_keys]
-            entry, by = with_columns(entry, wanted + keys), keys or by
-        if levels and not by:
-            _refuse_names(name, entry.index.get_level_values(0), axes)
+            keys = [title for title in titles if title in columns and title not in levels]
+            entry, by = with_columns(entry, wanted + keys), by + keys
+        for level in range(0 if by else len(levels)):
+            _refuse_names(name, entry.index.get_level_values(level), free)
         if is_table(entry) or library_of(entry) == "pandas":
             return paired(None, by or None, None, **{name: entry})
         if named := namesakes(own, axes):
@@ -101,13 +104,12 @@ class _Sets:
         return paired(along, None, None, **{name: entry})
 
 
-def _refuse_names(name: str, index: Any, axes: tuple[Axis, ...]) -> None:
+def _refuse_names(name: str, level: Any, axes: Sequence[Axis]) -> None:
     """The index of samples is not matched, so such controls would all go to every problem."""
-    is_text = index.dtype.kind not in "iu"  # and not the numbers of rows
-    named = (
-        a for a in axes if a.labels is not None and (is_text or (index.name and not a.has_titles))
-    )
-    if any((locate(each.labels, index.unique()) != ABSENT).any() for each in named):
+    numbers_rows = level.dtype.kind in "iu" and (level.is_unique or not level.name)
+    labels = (label for each in axes if each.labels is not None for label in each.labels)
+    parts = [part for label in labels for part in (label if type(label) is tuple else [label])]
+    if not numbers_rows and (locate(parts, level.unique()) != ABSENT).any():
         raise ValueError(
             f"{name} is indexed by the names of problems: pass dict(list(series.groupby(level=0))) "
             "to give each its own, or a plain array to give them to all"

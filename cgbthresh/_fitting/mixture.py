@@ -108,18 +108,20 @@ def fit_mixture(
     n_classes = whole_number("n_classes", n_classes, 2, MAX_MIXTURE_CLASSES)
     problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are)
     instrument = instrument_of(problems, as_scale(transform), limits)
-    options: dict[str, Any] = {
-        "n_classes": n_classes,
-        "equal_sigma": bool(equal_sigma),
-        "trim": bool(trim),
-    }
-    _reject_few_bins(problems, n_classes, bool(equal_sigma))
-    sketching = Sketching(
-        threads, Pooling.NEVER if trim else Pooling.IF_LONG
-    )  # for exact quantiles
-    known = controls_of(problems, controls, n_classes)
-    options |= {"progress": progress, "least_classes": n_classes}
-    arrays = estimate("fit_mixtures", problems, instrument, sketching, known, **options)
+    equal_sigma = bool(equal_sigma)
+    _reject_few_bins(problems, n_classes, equal_sigma)
+    arrays = estimate(
+        "fit_mixtures",
+        problems,
+        instrument,
+        Sketching(threads, Pooling.NEVER if trim else Pooling.IF_LONG),  # for exact quantiles
+        controls_of(problems, controls, n_classes),
+        progress=progress,
+        least_classes=n_classes,
+        n_classes=n_classes,
+        equal_sigma=equal_sigma,
+        trim=bool(trim),
+    )
     problems.warn(
         ~arrays["converged"],
         "did not converge to a maximum that is not degenerate. The usual causes are fewer classes "
@@ -127,7 +129,7 @@ def fit_mixture(
         RuntimeWarning,
     )
     return MixtureFit._of(
-        problems, arrays | {"equal_sigma": ~problems.invalid & bool(equal_sigma)}, instrument
+        problems, arrays | {"equal_sigma": ~problems.invalid & equal_sigma}, instrument
     )
 
 

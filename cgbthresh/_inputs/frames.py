@@ -11,7 +11,7 @@ from .._types import Array, Operand
 from .axes import Axis
 
 
-def _pandas() -> Any:
+def library() -> Any:
     try:
         return importlib.import_module("pandas")
     except ImportError as error:
@@ -36,7 +36,7 @@ def joined_like(operand: Operand, axis: int, index: Any, joined: Any) -> Operand
     """In the order of `joined`, and missing where `index` lacks a label."""
     if joined.nlevels > 1 and index.names != joined.names and set(index.names) <= set(joined.names):
         levels = [joined.get_level_values(name) for name in index.names]
-        joined = _pandas().MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
+        joined = library().MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
     values, mask = operand
     widths = [(0, 0)] * values.ndim
     widths[axis] = 0, 1  # the element that a position of -1 finds
@@ -45,15 +45,11 @@ def joined_like(operand: Operand, axis: int, index: Any, joined: Any) -> Operand
     return padded.map(partial(np.take, indices=index.get_indexer(joined), axis=axis))
 
 
-def frame(columns: Mapping[str, Array], index: Any) -> Any:
-    return _pandas().DataFrame(columns, index)
-
-
 def labelled(values: Array, axes: Sequence[Any], name: Any = None) -> Any:
     """A Series of this name, or a DataFrame."""
     if len(axes) == 2:
-        return _pandas().DataFrame(values, *axes, copy=False)
-    return _pandas().Series(values, *axes, name=name, copy=False)
+        return library().DataFrame(values, *axes, copy=False)
+    return library().Series(values, *axes, name=name, copy=False)
 
 
 def index_of(axes: Sequence[Axis], places: Sequence[Array]) -> Any:
@@ -66,8 +62,8 @@ def index_of(axes: Sequence[Axis], places: Sequence[Array]) -> Any:
         levels += [[each[i] for each in labels] for i in parts] if len(parts) > 1 else [labels]
         titles += axis.titles or [axis.name]
     if len(levels) > 1:
-        return _pandas().MultiIndex.from_arrays(levels, names=titles)
-    return _pandas().Index(levels[0], name=titles[0]) if levels else None
+        return library().MultiIndex.from_arrays(levels, names=titles)
+    return library().Index(levels[0], name=titles[0]) if levels else None
 
 
 def along(axis: Axis) -> Any:

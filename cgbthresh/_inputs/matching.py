@@ -97,13 +97,17 @@ def as_parameter(name: str, value: Any) -> Any:
     return value.compute() if is_dask_table(value) else as_one_array(name, value)
 
 
-def per_problem(name: str, value: Any, batch: Sequence[Axis]) -> Operand:
-    """A value for each problem, as an array that broadcasts against the batch."""
+def per_problem(name: str, value: Any, batch: Sequence[Axis], has_rows: bool = False) -> Operand:
+    """A value for each problem, as an array that broadcasts against the batch.
+
+    If a mapping `has_rows` as its values, those make a last axis.
+    """
     if isinstance(value := as_parameter(name, value), Mapping):
         if all(each.labels is None for each in batch):
             raise ValueError(f"{name} is a mapping, but the problems have no names: pass an array")
-        keys = Axis(None, label_array(value))
-        return _placed(name, as_operand(name, list(value.values())), [keys], batch)
+        if (operand := as_operand(name, list(value.values()))).values.ndim != 1 + has_rows:
+            raise ValueError(f"{name} must map each name to one {'row' if has_rows else 'number'}")
+        return _placed(name, operand, [Axis(None, label_array(value))], batch)
     operand, own = as_operand(name, value), axes_of(value)
     return _placed(name, operand, own, batch) if own else operand
 

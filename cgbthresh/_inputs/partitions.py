@@ -98,10 +98,11 @@ def _check_repeatable(name: str, value: Any) -> None:
 
     first = as_dask_array(name, value, sized=False, numbers=False).to_delayed().flat[0]
     one, two = first.compute(), first.compute()
-    is_float = one.dtype.kind == "f" and one.shape == two.shape
-    if not (
-        np.allclose(one, two, _ROUNDING, 0, True) if is_float else tokenize(one) == tokenize(two)
-    ):
+    if one.dtype.kind == "f" and one.shape == two.shape:
+        is_same = np.allclose(np.ma.filled(one, 0), np.ma.filled(two, 0), _ROUNDING, 0, True)
+    else:
+        is_same = tokenize(one) == tokenize(two)
+    if not is_same:
         raise ValueError(
             f"{name} changes each time it is computed, as after a shuffle, {_UNORDERED}"
         )

@@ -282,13 +282,13 @@ class Model(Stored):
             raise ValueError("pass either specificity or sensitivity")
         of_positive = specificity is None
         name, given = ("sensitivity", sensitivity) if of_positive else ("specificity", specificity)
-        operand = per_problem(name, given, self._header.axes)
-        if found := fault(name, operand, "rate"):
+        rates = per_problem(name, given, self._header.axes)
+        if found := fault(name, rates, "rate"):
             raise found.error(hint="")
-        rates = operand.floats()
         positive = positive_class(positive, self.labels)
-        model = self._broadcast(broadcast_shape({"the batch": self._batch, name: rates.shape}))
-        scores = np.broadcast_to(normal_quantile(rates), model._batch).ravel()
+        scores = normal_quantile(rates.floats())
+        model = self._broadcast(broadcast_shape({"the batch": self._batch, name: scores.shape}))
+        scores = np.broadcast_to(scores, model._batch).ravel()
         cuts = _backend.active.cuts_at(model._classifier.models, scores, of_positive, positive)
         return model._per_model(model._classifier.rounded(cuts)[:, 0])
 

@@ -82,9 +82,11 @@ def with_classes_last(given: dict[str, Any]) -> dict[str, Any]:
     """If the classes' dimension has a name in mu, that finds it in each other DataArray."""
     for last in axes_of(given["mu"])[-1:]:
         for name, value in given.items():
-            if last.name is not None and library_of(value) == "xarray":
-                value = value if last.name in value.dims else value.expand_dims(last.name)
+            names = [each.name for each in axes_of(value)]
+            if last.name and last.name in names:
                 given[name] = value.transpose(..., last.name)
+            elif last.name and names and names[-1] not in (None, *given["mu"].dims):
+                raise ValueError(f"{name} lacks {last.name!r}, the dimension of the classes in mu")
     return given
 
 
@@ -134,8 +136,8 @@ def as_cuts(at: Any, axes: Sequence[Axis], batch: Shape, n_cuts: int) -> Array:
     """A new array of checked cuts on the last axis, broadcast against the batch."""
     shape = np.shape(at := as_parameter("at", at)) if axes_of(at) else ()
     if isinstance(at, Mapping):
-        cuts = per_problem("at", at, axes).floats()
-        cuts = cuts if cuts.ndim > len(batch) else cuts[..., None]
+        cuts = per_problem("at", at, axes, n_cuts > 1).floats()
+        cuts = cuts if n_cuts > 1 else cuts[..., None]
     elif n_cuts > 1 or (len(shape) > len(batch) and shape[-1:] == (1,)):
         cuts = row_per_problem("at", at, axes)[0].floats()
     else:

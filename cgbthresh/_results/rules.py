@@ -142,4 +142,4 @@ def posteriors_of_pair(arguments: tuple[float, ...], x: Any) -> Array | None:
 
 
 def _no_answer(*_: Any) -> None:
-    return None
+    """In place of the general path, which the model then takes itself."""

@@ -402,8 +402,7 @@ class Fit(Classes):
         lower, upper : float or ndarray
             In the batch shape for two classes, and else in the shape of `thresholds`.
         """
-        level = probability("level", level)
-        score, model = critical_score(level), self._classifier
+        score, model = critical_score(probability("level", level)), self._classifier
         ends = _backend.active.cut_intervals(model.models, self._knowledge, score)
         lower, upper = (self._stated(model.in_units(end)) for end in ends.transpose(2, 0, 1))
         return Interval(
@@ -423,10 +422,10 @@ class Fit(Classes):
         lower, upper : ndarray
             In the shape of `prior`.
         """
-        level = probability("level", level)
+        critical = critical_score(probability("level", level))
         models = self._classifier.models._replace(prior=self.prior.reshape(-1, self._n_classes))
         is_given = (self._prior_is_known & self._gaussian)[..., None]
-        ends = map(self._stated, self._share_ends(models, critical_score(level)))
+        ends = map(self._stated, self._share_ends(models, critical))
         return Interval(*(np.where(is_given, self.prior, end) for end in ends))
 
     def _share_ends(self, models: Models, critical: float) -> Iterable[Array]:
@@ -488,9 +487,8 @@ class Fit(Classes):
         for each in self._header.picked:  # groups come first
             at = 0 if each.kind == "group" else len(axes)
             axes[at:at], places[at:at] = [each], [0 * self._rows.ravel()]
-        return frames.frame(
-            self._take(self._rows.ravel())._columns(), frames.index_of(axes, places)
-        )
+        columns = self._take(self._rows.ravel())._columns()
+        return frames.library().DataFrame(columns, frames.index_of(axes, places))
 
     def _columns(self) -> dict[str, Array]:
         columns, n_cuts = {}, self._n_classes - 1

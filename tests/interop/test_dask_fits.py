@@ -209,3 +209,9 @@ def test_fit_with_an_instrument():
     options |= {"weights": np.arange(3000) / 7, "weights_are": "survey"}
     assert_same_fit(fit(lazy, y, **options), fit(x, y, **options))
     assert_same_fit(*(fit_mixture(a, axis=0, **options) for a in (lazy, x)))
+
+
+def test_a_first_chunk_that_is_all_masked():
+    x, y = two_classes((600,))
+    lazy = da.ma.masked_array(da.from_array(x, 200), np.arange(600) < 200)
+    assert_same_fit(fit(lazy, y), fit(x[200:], y[200:]))
