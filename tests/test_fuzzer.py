@@ -9,7 +9,7 @@ from cgbthresh import Classes, Sketch, choose_classes, find_threshold, fit, fit_
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
 HAVE_FAILED = [281, 2605, 3924, 12304, 14429, 14869, 100341, 102309, 106668, 250232]
-HAVE_FAILED += [1006646, 1058535]
+HAVE_FAILED += [13024, 1006646, 1058535]
 
 
 @pytest.mark.parametrize("first", range(len(fuzzer.CASES)), ids=lambda i: fuzzer.CASES[i].__name__)
@@ -89,3 +89,9 @@ def test_the_ends_of_an_interval_are_in_order_whatever_overflows():
     model = fit([1, 2, 5, 7], [0, 0, 1, 1], weights=[1e40, 1e40, 1e10, 1e10])
     lower, upper = model.prior_interval()
     assert (lower <= upper).all()
+
+
+def test_a_cofactor_whose_inverse_overflows():
+    x = np.array([0, 1, 3, 2000, 5000, 9000]) * 2.0**-1060
+    model = fit(x, [0, 0, 0, 1, 1, 1], transform=("asinh", 2.0**-1060))
+    assert model.mu == pytest.approx(np.arcsinh([[0, 1, 3], [2000, 5000, 9000]]).mean(axis=1))

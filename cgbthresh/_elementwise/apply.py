@@ -10,7 +10,7 @@ from .. import _backend
 from .._inputs.arrays import as_operand, broadcast_shape, is_python_number, mask_of, result_dtype
 from .._inputs.libraries import PLAIN_TYPES, refuse_units
 from .._inputs.options import check_options
-from .._inputs.validity import check_writable, two_class_fault
+from .._inputs.validity import check_is_array, check_writable, two_class_fault
 from .._operations import PROTECTED_BYTES, Operation, both_priors
 from .._types import FLOAT32, FLOAT64, Array, Invalid, Operand, Shape
 from .call import Call
@@ -109,10 +109,11 @@ def _allocate(shape: Shape, dtype: np.dtype[Any], arrays: Iterable[Array]) -> Ar
 
 
 def _check_out(out: Any, shape: Shape, dtype: np.dtype[Any]) -> Shape:
-    check_writable(out)
+    check_is_array(out)
     refuse_units("out", out)
     if out.dtype.char != dtype.char:
         raise TypeError(f"out has dtype {out.dtype}, but the result is {dtype} and is never cast")
+    check_writable(out)
     if broadcast_shape({"the arguments": shape, "out": out.shape}) != out.shape:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
     return tuple(out.shape)

@@ -39,9 +39,12 @@ def _first(test: Callable[..., Any], operands: Sequence[Operand]) -> Shape | Non
     return None
 
 
-def check_writable(out: object) -> None:
+def check_is_array(out: object) -> None:
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+
+
+def check_writable(out: Array) -> None:
     if not out.flags.writeable:
         raise ValueError("out is read-only")
 

@@ -13,7 +13,7 @@ from .._inputs.arrays import as_operand, broadcast_shape
 from .._inputs.axes import sample_axes
 from .._inputs.dask import as_dask_array, map_chunks
 from .._inputs.libraries import is_lazy, is_sparse
-from .._inputs.validity import check_writable
+from .._inputs.validity import check_is_array, check_writable
 from .._types import Array, AxisLike, Operand, Shape
 
 # From samples, the row of the model for each, and the shape that the two broadcast to.
@@ -63,11 +63,12 @@ def broadcast_batch(shape: Shape, batch: Shape, axis: AxisLike) -> tuple[Shape, 
 
 def check_out(out: Any, n_classes: int, x: Any, by: Any) -> None:
     """That the classes of these samples can be written there."""
-    check_writable(out)
+    check_is_array(out)
     if out.dtype.kind != "i":
         raise TypeError(f"out has dtype {out.dtype} and must be of signed integers, to hold -1")
     if np.iinfo(out.dtype).max < n_classes - 1:
         raise ValueError(f"out has dtype {out.dtype}, which cannot number {n_classes} classes")
+    check_writable(out)
     if is_lazy(x, *(by if isinstance(by, list | tuple) else [by])) or is_sparse(x):
         raise TypeError("out takes no lazy or sparse result: leave it out, or pass a dense x")
 

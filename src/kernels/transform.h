@@ -41,8 +41,10 @@ CGB_INLINE lanes transformed(int kind, double cofactor, lanes x, lanes *log_slop
         const lanes of_x = any_log(x), of_rest = any_log(cgb_sub(one, x));
         t = cgb_sub(of_x, of_rest), *log_slope = cgb_neg(cgb_add(of_x, of_rest));
     } else if (kind == CGB_ASINH) {
+        const double lift = cofactor < 0x1p-1022 ? 0x1p100 : 1; /* the inverse of a subnormal overflows */
+        const lanes lifted = cgb_mul(cgb_abs(x), cgb_set(lift));
         /* With h = hypot(1, y), asinh y is ln(1 + y + y^2 / (1 + h)). From 1e9 on, h is y. */
-        const lanes y = cgb_min(cgb_set(1e307), cgb_mul(cgb_abs(x), cgb_set(1 / cofactor)));
+        const lanes y = cgb_min(cgb_set(1e307), cgb_mul(lifted, cgb_set(1 / (cofactor * lift))));
         const lanes h = cgb_select(cgb_lt(cgb_set(1e9), y), y, cgb_sqrt(cgb_fma(y, y, one)));
         t = cgb_negate_if(cgb_lt(x, zero), log_of_one_plus(cgb_fma(y, cgb_div(y, cgb_add(one, h)), y)));
         *log_slope = cgb_neg(any_log(cgb_mul(h, cgb_set(cofactor))));
