@@ -9,7 +9,7 @@ from cgbthresh import Classes, Sketch, choose_classes, find_threshold, fit, fit_
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
 HAVE_FAILED = [281, 2605, 3924, 12304, 14429, 14869, 100341, 102309, 106668, 250232]
-HAVE_FAILED += [13024, 1006646, 1058535]
+HAVE_FAILED += [13024, 137447, 1006646, 1058535]
 
 
 @pytest.mark.parametrize("first", range(len(fuzzer.CASES)), ids=lambda i: fuzzer.CASES[i].__name__)

@@ -63,7 +63,7 @@ def _estimate(
     """The backend is looked up where this runs, which may be a worker."""
     if norms is not None:
         units = weight_of_sample(total_weights(sketch), norms).repeat(sketch.lengths)
-        with np.errstate(under="ignore"):  # no value of a sketch may lose all its weight
+        with np.errstate(all="ignore"):  # no value of a sketch may lose all its weight
             sketch = sketch._replace(weights=np.maximum(sketch.weights / units, LEAST_TOTAL))
     results: Results = getattr(_backend.active, estimator)(sketch, instrument, *known, **options)
     return results
