@@ -54,7 +54,8 @@ def _merge(task: Task, part: Part, summaries: list[Any]) -> Any:
 
 def _finish(task: Task, part: Part, summaries: list[Any]) -> Results:
     """It merges them here, since a summary may arrive unaligned."""
-    return task.finish(_merge(task, part, summaries), *_own(task, part).known)
+    task = _own(task, part)
+    return task.finish(task.merge(summaries, *task.known), *task.known)
 
 
 def _delayed_results(task: Any, part: Part) -> Any:

@@ -28,7 +28,7 @@ def to_checked_dict(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def from_checked_dict(d: Any) -> dict[str, Any]:
-    """Much of a model's state is optional, so only a checksum can tell that none of it is lost."""
+    """Only a checksum can tell that no number or name was rounded, edited or lost."""
     if not isinstance(d, Mapping):
         hint = "; parse it with json.loads first" if isinstance(d, str | bytes) else ""
         raise TypeError(f"from_dict takes a dictionary, not a {type(d).__name__}{hint}")

@@ -1,8 +1,6 @@
 /* What counts say about a share. cgbthresh/_fallback/binomial.py is the same. */
 #include "figures.h"
 
-static const double TAU = 6.283185307179586;
-
 static double wilson_lower(double share, double size, double critical)
 {
     /* The product of the two roots gives the smaller one without cancellation. */
@@ -32,7 +30,7 @@ double cgb_tail_bound(double count, double size, double p)
     if (size == 0 || isnan(p))
         return size == 0 ? 1 : NAN;
     const double exponent = divergence(count, size * p) + divergence(rest, size * (1 - p));
-    const double spread = count > 0 && rest > 0 ? sqrt(TAU * count / size * rest) : 1;
+    const double spread = count > 0 && rest > 0 ? sqrt(2 * CGB_PI * count / size * rest) : 1;
     const double upwards = rest * p / ((count + 1) * (1 - p));
     const double downwards = count * (1 - p) / ((rest + 1) * p);
     return exp(-exponent) / spread / (1 - fmin(fmin(upwards, downwards), 1));

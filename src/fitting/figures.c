@@ -4,7 +4,6 @@
 #include "cgbthresh/operations.h"
 #include "histogram.h"
 
-static const double PI = 3.141592653589793;
 static const double MIDDLE_OF_DOMAINS = 0.5; /* lies within that of every scale */
 static const double REACH = 9;               /* in sigmas; less than 1e-18 of a class lies beyond */
 enum { NEWTON_STEPS = 5 };
@@ -142,7 +141,7 @@ static double normal_cdf(double score) { return erfc(-score * sqrt(0.5)) / 2; }
 void cgb_legendre(cgb_quadrature *rule)
 {
     for (int i = 0; i < CGB_N_NODES / 2; i++) {
-        double x = cos(PI * (i + 0.75) / (CGB_N_NODES + 0.5));
+        double x = cos(CGB_PI * (i + 0.75) / (CGB_N_NODES + 0.5));
         double slope = 0;
         for (int step = 0; step < NEWTON_STEPS; step++) {
             double value = 1;
@@ -172,7 +171,7 @@ static double lost_to_ties(const double *mu, const double *sigma, const cgb_quad
     double excess = -normal_cdf(-mu[0] / sigma[0]) * normal_cdf(-mu[1] / sigma[1]) / 2;
     for (int i = 0; i < CGB_N_NODES; i++) {
         const double score = half * (rule->nodes[i] + 1) - REACH;
-        const double mass = half * rule->weights[i] * exp(-score * score / 2) / sqrt(2 * PI);
+        const double mass = half * rule->weights[i] * exp(-score * score / 2) / sqrt(2 * CGB_PI);
         const double in_wide =
             (mu[narrow] - mu[wide]) / sigma[wide] + score * (sigma[narrow] / sigma[wide]);
         excess += mass * normal_cdf(in_wide);

@@ -5,6 +5,8 @@
 
 #include "neighbours.h"
 
+#define CGB_PI 3.141592653589793
+
 typedef struct {
     cgb_classes classes;
     cgb_scale scale;
