@@ -19,6 +19,8 @@ FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 MAX_CLASSES, MAX_MIXTURE_CLASSES = 4096, 32
 LONG_PROBLEM, SKETCH_SIZE, POOLED_ROOM = 1 << 16, 3 << 10, 4  # as in src/fitting/histogram.h
 LEAST_TOTAL = 1e-303  # of the weights, as in src/fitting/fitting.h
+N_ROUNDING = 5  # the numbers that describe a grid, as in src/fitting/rounding.h
+N_TALLIES = 71  # of each class's scores, as in src/fitting/scores.h
 EXACT_INTEGERS = 2**53  # up to which float64 holds them all
 
 
@@ -105,6 +107,11 @@ class Controls(NamedTuple):
         return self._replace(runs=self.runs[index])
 
 
+def _rows(self: Any, index: Any) -> Any:
+    """The same tuple, for only some of the problems."""
+    return type(self)(*(None if field is None else field[index] for field in self))
+
+
 class Models(NamedTuple):
     """C-contiguous, with a row for each model. The first four have a column for each class."""
 
@@ -115,10 +122,10 @@ class Models(NamedTuple):
     kind: Array  # of the scale
     cofactor: Array
     one_cut: Array  # whether its rule is its ordered cuts, and not the exact one
-    counts: Array  # whether it was fitted to counts
+    rounding: Any = None  # these two only of fits: the grid of the readings, and their two limits
+    limits: Any = None
 
-    def rows(self, index: Any) -> "Models":
-        return Models(*(field[index] for field in self))
+    rows = _rows
 
     def incomplete(self) -> Any:
         return np.isnan(self[:4]).any(axis=(0, 2))
@@ -130,9 +137,24 @@ class Knowledge(NamedTuple):
     n: Array
     equal_sigma: Array
     prior_is_known: Array
+    tails: Array
     curvatures: Array | None = None
     is_free: Array | None = None
     information: Array | None = None
+
+    rows = _rows
+
+
+class Fitted(NamedTuple):
+    """The Gaussians of labelled samples, before their figures have been checked."""
+
+    mu: Array
+    sigma: Array
+    prior: Array
+    n: Array
+    rounding: Array
+
+    rows = _rows
 
 
 class Status(IntEnum):
@@ -152,6 +174,7 @@ class Status(IntEnum):
     REVERSED_CONTROLS = 11
     CONTROL_OUTSIDE_DOMAIN = 12
     VANISHING_WEIGHT = 13
+    ALL_OUTLIERS = 14
 
 
 _Real = TypeVar("_Real", covariant=True)

@@ -43,6 +43,27 @@ cdef extern from "fitting/fitting.h" nogil:
     double cgb_separation(int n_classes, const int *order, const double *, const double *, double)
     void cgb_ordered_cuts(cgb_workspace *work, cgb_classes, double *cuts, intptr_t *meeting)
 
+    # rounding.h, and the types of figures.h
+    ctypedef struct cgb_rounding:
+        double step
+
+    const cgb_rounding CGB_NO_ROUNDING
+    cgb_rounding cgb_find_rounding(cgb_histogram data, double total, double low, double high)
+
+    ctypedef struct cgb_model:
+        cgb_classes classes
+        cgb_scale scale
+        cgb_rounding rounding
+        double limits[2]
+
+    ctypedef struct cgb_knowledge:
+        const double *n
+        int equal_sigma, prior_is_known
+        const double *curvatures
+        const char *is_free
+        const double *information
+        const double *tails
+
     # fitting.h
     ctypedef struct cgb_facts:
         double step
@@ -72,6 +93,8 @@ cdef extern from "fitting/fitting.h" nogil:
         const cgb_class_sums *sums
         int n_classes, equal_sigma
         double ddof, step
+        cgb_scale scale
+        cgb_rounding rounding
         double limits[2]
 
     ctypedef struct cgb_labelled_fit:
@@ -80,7 +103,8 @@ cdef extern from "fitting/fitting.h" nogil:
         double *sigma
         double *curvatures
         double log_likelihood, separation
-        int separated, one_cut, is_coarse, culprit
+        cgb_rounding rounding
+        int separated, one_cut, is_coarse, is_determined, culprit
 
     ctypedef struct cgb_edges:
         const double *at
@@ -102,14 +126,23 @@ cdef extern from "fitting/fitting.h" nogil:
         double mu[CGB_MOST_CLASSES]
         double sigma[CGB_MOST_CLASSES]
         double *information
-        double log_likelihood, step
-        int converged, one_cut, counts
+        double tails[3 * CGB_MOST_CLASSES]
+        double log_likelihood, step, outliers, margin, score
+        cgb_rounding rounding
+        int converged, one_cut, gaussian
 
     ctypedef struct cgb_priors:
         double *n
         double *information
-        double log_likelihood, separation
-        int converged, separated
+        double *spreads
+        double log_likelihood, separation, outliers, margin
+        cgb_rounding rounding
+        int converged, separated, gaussian
+
+    ctypedef struct cgb_choice:
+        double bics[2 * CGB_MOST_CLASSES]
+        double kept, score, total
+        int n_classes
 
     ctypedef struct cgb_two_classes:
         cgb_scale scale
@@ -118,19 +151,23 @@ cdef extern from "fitting/fitting.h" nogil:
         double mu[2]
         double sigma[2]
         double information[36]
-        double log_likelihood
+        double rivals[2]
+        double log_likelihood, margin
 
     ctypedef struct cgb_split:
         cgb_two_classes classes
-        double cut, confidence
-        int separated, converged, counts, gaussian
+        double cut, confidence, outliers
+        cgb_rounding rounding
+        int separated, converged, gaussian
 
     int cgb_is_separated(const cgb_mixture *mixture)
     int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *, cgb_labelled_fit *fit)
-    int cgb_fit_mixture(cgb_workspace *work, cgb_problem *, int equal_sigma, cgb_mixture *result)
-    int cgb_choose_classes(cgb_workspace *work, cgb_problem *, int most, double *bics, double *kept)
+    int cgb_fit_mixture(
+        cgb_workspace *work, cgb_problem *, int equal_sigma, int is_scored, cgb_mixture *result
+    )
+    int cgb_choose_classes(cgb_workspace *work, cgb_problem *, int most, cgb_choice *result)
     int cgb_fit_prior(
-        cgb_workspace *work, const cgb_problem *, int, const double *, const double *, cgb_priors *
+        cgb_workspace *work, const cgb_problem *, cgb_model, const cgb_knowledge *, cgb_priors *
     )
     int cgb_find_threshold(
         cgb_workspace *work, const cgb_problem *, const double *, int may_be_counts, cgb_split *
@@ -142,11 +179,6 @@ cdef extern from "fitting/fitting.h" nogil:
 
 
 cdef extern from "fitting/figures.h" nogil:
-    ctypedef struct cgb_model:
-        cgb_classes classes
-        cgb_scale scale
-        int counts
-
     ctypedef struct cgb_rule:
         int n_edges
         const double *edges
@@ -155,13 +187,6 @@ cdef extern from "fitting/figures.h" nogil:
 
     ctypedef struct cgb_quadrature:
         pass
-
-    ctypedef struct cgb_knowledge:
-        const double *n
-        int equal_sigma, prior_is_known
-        const double *curvatures
-        const char *is_free
-        const double *information
 
     void cgb_rates(cgb_workspace *work, cgb_model, cgb_rule, int by_decision, double *rates)
     void cgb_legendre(cgb_quadrature *rule)
@@ -173,6 +198,4 @@ cdef extern from "fitting/figures.h" nogil:
     double cgb_turning_point(cgb_classes, int side)
     void cgb_cut_intervals(cgb_workspace *work, cgb_classes, cgb_knowledge, double, double *ends)
     void cgb_share_sizes(cgb_workspace *work, cgb_classes, cgb_knowledge, double *sizes)
-    void cgb_share_intervals(
-        cgb_workspace *work, cgb_model, const double *limits, double, double, double *ends
-    )
+    void cgb_share_intervals(cgb_workspace *work, cgb_model, double, double, double *ends)

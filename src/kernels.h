@@ -4,7 +4,7 @@
 
 #include "cgbthresh/solve.h"
 #include "fitting/figures.h"
-#include "fitting/fitting.h"
+#include "fitting/scores.h"
 #include "operand.h"
 
 /* Arguments that are absent count as 1, but a prior that is alone is a probability. Results that
@@ -69,6 +69,9 @@ typedef struct {
     void (*moments_across_problems)(const cgb_labelled *data, int64_t item);
     /* Returns whether memory ran out. */
     int (*moments_along_samples)(const cgb_labelled *data, int64_t item);
+    /* With the same items. The first returns whether memory ran out. */
+    int (*scores_across_problems)(const cgb_scoring *job, int64_t item);
+    void (*scores_along_samples)(const cgb_scoring *job, int64_t item);
     /* Of one class in two parts, into the first. Each field is a row of `padded` problems. */
     void (*merge_moments)(double *to, const double *from, int n_fields, int64_t padded);
     cgb_transform *transform;

@@ -1,4 +1,6 @@
-from fitting cimport cgb_mixture, cgb_plan, cgb_scale, cgb_split, cgb_summarised, cgb_workspace
+from fitting cimport (
+    cgb_mixture, cgb_model, cgb_plan, cgb_scale, cgb_split, cgb_summarised, cgb_workspace,
+)
 from libc.stdint cimport int64_t, intptr_t
 
 
@@ -52,6 +54,24 @@ cdef extern from "kernels.h" nogil:
         const double *low
         const double *high
 
+    ctypedef struct cgb_tally:
+        pass
+
+    ctypedef struct cgb_scoring:
+        const cgb_labelled *samples
+        const double *mu
+        const double *sigma
+        cgb_tally *tallies
+
+    ctypedef struct cgb_binned_normal:
+        pass
+
+    void cgb_normal_bins(cgb_binned_normal *normal)
+    int cgb_check_figures(
+        cgb_workspace *work, cgb_model, const double *n, const cgb_tally *,
+        const cgb_binned_normal *, double *tails,
+    )
+
     ctypedef struct cgb_source:
         const cgb_operand *x
         const cgb_operand *weights
@@ -79,6 +99,8 @@ cdef extern from "kernels.h" nogil:
         void (*merge_moments)(double *, const double *, int, int64_t) noexcept nogil
         void (*moments_across_problems)(const cgb_labelled *, int64_t) noexcept nogil
         int (*moments_along_samples)(const cgb_labelled *, int64_t) noexcept nogil
+        int (*scores_across_problems)(const cgb_scoring *, int64_t) noexcept nogil
+        void (*scores_along_samples)(const cgb_scoring *, int64_t) noexcept nogil
 
     ctypedef struct cgb_isa:
         const char *name

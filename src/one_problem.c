@@ -57,7 +57,7 @@ static void fit_mixture(cgb_workspace *work, int64_t item)
     cgb_mixture *mixture = &result->mixture;
     mixture->n_classes = 2;
     mixture->information = cgb_doubles(work, 6 * 6);
-    own->status = cgb_fit_mixture(work, &problem, 0, mixture);
+    own->status = cgb_fit_mixture(work, &problem, 0, 0, mixture);
     mixture->information = NULL;
     if (own->status == CGB_VALID) {
         const double costs[] = {1, 1};

@@ -30,7 +30,8 @@ class Task(NamedTuple):
     merge: Callable[..., Any]  # a list of summaries of the same problems
     finish: Callable[..., Results]  # a summary
     known: tuple[Any, ...] = ()  # each is None, or has a row for each problem
-    least_size: int | None = 1  # that a problem counts for in a block; None if it takes no memory
+    least_size: int = 1  # that a problem counts for in a block
+    is_streamed: bool = False  # whether its samples are only read, and so take no memory
 
     def of(self, rows: Rows) -> "Task":
         """For only these problems."""
@@ -39,6 +40,12 @@ class Task(NamedTuple):
             for each in self.known
         )
         return self._replace(known=tuple(known))
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def added(parts: list[Array], *_: Any) -> Any:
+    """The `merge` of a task that counts."""
+    return np.sum(parts, axis=0)
 
 
 def as_result(summary: Array, *_: Any) -> Results:

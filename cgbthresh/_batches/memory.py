@@ -17,8 +17,8 @@ from .runs import offsets_of, positions_in, spans, stable_order
 
 
 class InMemory(Batch):
-    def blocks(self, least_size: int | None) -> Iterator[tuple[slice, Ragged]]:
-        """At least one. `least_size` is as in a Task."""
+    def blocks(self, task: Task) -> Iterator[tuple[slice, Ragged]]:
+        """At least one."""
         raise NotImplementedError
 
     def whole(self) -> Ragged:
@@ -26,7 +26,7 @@ class InMemory(Batch):
         raise NotImplementedError
 
     def results(self, task: Task) -> Iterator[tuple[Rows, Results]]:
-        for rows, samples in self.blocks(task.least_size):
+        for rows, samples in self.blocks(task):
             known = task.known if rows.stop - rows.start == self.count else task.of(rows).known
             yield rows, task.finish(task.summarise(samples, True, *known), *known)
 
@@ -52,9 +52,10 @@ class Dense(InMemory):
     def whole(self) -> Ragged:
         return self._block(self._operands)
 
-    def blocks(self, least_size: int | None) -> Iterator[tuple[slice, Ragged]]:
-        most = max(1, BLOCK_ELEMENTS // max(self.layout.n_samples, least_size or 1))
-        if least_size is None or self.count <= most:
+    def blocks(self, task: Task) -> Iterator[tuple[slice, Ragged]]:
+        size = max(0 if task.is_streamed else self.layout.n_samples, task.least_size)
+        most = max(1, BLOCK_ELEMENTS // size)
+        if self.count <= most:
             yield slice(0, self.count), self.whole()
             return
         start = 0
@@ -75,8 +76,8 @@ class Gathered(InMemory):
     def whole(self) -> Ragged:
         return self._gather(slice(0, self.count))
 
-    def blocks(self, least_size: int | None) -> Iterator[tuple[slice, Ragged]]:
-        for rows in spans(np.maximum(self._lengths, least_size or 1), BLOCK_ELEMENTS):
+    def blocks(self, task: Task) -> Iterator[tuple[slice, Ragged]]:
+        for rows in spans(np.maximum(self._lengths, task.least_size), BLOCK_ELEMENTS):
             yield rows, self._gather(rows)
 
 

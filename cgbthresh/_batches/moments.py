@@ -1,4 +1,4 @@
-"""The passes over labelled samples: their moments and, where those raise a doubt, their sketch."""
+"""The passes over labelled samples: their moments, their scores, and their sketch if need be."""
 
 from functools import partial
 from typing import Any
@@ -8,8 +8,8 @@ import numpy as np
 from .. import _backend
 from .._math import transforms
 from .._math.instrument import Instrument
-from .._types import Array, Operand, Ragged, Results, Sketches
-from .batch import Batch, Task, as_result
+from .._types import N_TALLIES, Array, Fitted, Operand, Ragged, Results, Sketches
+from .batch import BLOCK_ELEMENTS, Batch, Task, added, as_result
 from .runs import reduce_runs
 from .sketches import Sketching
 
@@ -29,15 +29,34 @@ def class_sums(
 ) -> Array:
     """In the shape (problems, fields, classes)."""
     moments = partial(_moments, n_classes, problems.threads_for_task(threads))
-    return problems.compute(Task(moments, _merged, as_result, (instrument,), None))["summary"]
+    return problems.compute(Task(moments, _merged, as_result, (instrument,), 1, True))["summary"]
+
+
+def _tally(threads: int | None, samples: Ragged, _: bool, *known: Any) -> Array:
+    return _backend.active.tally_scores(samples, *known, threads)
+
+
+def _check(threads: int | None, tallies: Array, *known: Any) -> Results:
+    return _backend.active.check_figures(tallies, *known, threads)
+
+
+def checked_figures(
+    problems: Batch, instrument: Instrument | None, fitted: Fitted, threads: int | None
+) -> Results:
+    """Whether those of the Gaussians hold of the samples, and what the samples' tails are like."""
+    size, threads = N_TALLIES * fitted.mu.shape[1], problems.threads_for_task(threads)
+    if problems.count * size > BLOCK_ELEMENTS:  # each chunk's tallies would outweigh it
+        problems.make_whole()
+    tally, check = partial(_tally, threads), partial(_check, threads)
+    return problems.compute(Task(tally, added, check, (instrument, fitted), size, True))
 
 
 def _of_wanted(
-    task: Task, samples: Ragged, is_whole: bool, instrument: Instrument | None, wanted: Array
+    task: Task, samples: Ragged, is_whole: bool, instrument: Instrument | None, sizes: Array
 ) -> Any:
     """The sketch of the samples that have a label, unless no problem here is wanted."""
     (values, mask), codes = samples.x, samples.codes
-    if not wanted.any():
+    if not sizes.any():
         samples = Ragged(Operand(np.empty(0)), None, None, np.zeros_like(samples.offsets))
     elif codes is not None and codes.min(initial=0) < 0:
         mask = codes < 0 if mask is None else mask | (codes < 0)
@@ -46,9 +65,10 @@ def _of_wanted(
 
 
 @np.errstate(all="ignore")
-def _facts(sketch: Sketches, instrument: Instrument | None, _: Array) -> Results:
+def _facts(sketch: Sketches, instrument: Instrument | None, sizes: Array) -> Results:
+    rounding = _backend.active.find_roundings(sketch, instrument, sizes)
     if instrument is None:
-        return {"step": sketch.step}
+        return {"step": sketch.step, "rounding": rounding}
     x, lengths, scale = sketch.values, sketch.lengths, instrument.scale
     is_within = (instrument.low.repeat(lengths) < x) & (x < instrument.high.repeat(lengths))
     gaps = np.diff(np.where(is_within, transforms.forward(scale, x), np.nan), append=np.nan)
@@ -57,16 +77,17 @@ def _facts(sketch: Sketches, instrument: Instrument | None, _: Array) -> Results
     return {
         "step": reduce_runs(np.fmin, np.where(gaps > 0, gaps, np.inf), lengths, np.inf),
         "outside": reduce_runs(np.fmin, outside, lengths, np.nan),
+        "rounding": rounding,
     }
 
 
 def sorted_facts(
-    problems: Batch, wanted: Array, instrument: Instrument | None, threads: int | None
+    problems: Batch, sizes: Array, instrument: Instrument | None, threads: int | None
 ) -> Results:
-    """What only a sort shows of the wanted problems.
+    """What only a sort shows of the problems, whose `sizes` are 0 unless they are wanted.
 
-    "step" is the least gap on the scale between uncensored samples. Given an instrument, "outside"
-    is the least value outside the scale's domain.
+    "step" is the least gap on the scale between uncensored samples, and "rounding" their grid.
+    Given an instrument, "outside" is the least value outside the scale's domain.
     """
     if instrument:  # a limit that lies outside the domain cannot take in a sample
         low = np.where(
@@ -74,5 +95,5 @@ def sorted_facts(
         )
         instrument = instrument._replace(low=low)
     problems.make_whole()
-    task = Sketching(problems.threads_for_task(threads)).task(_facts, instrument, wanted)
+    task = Sketching(problems.threads_for_task(threads)).task(_facts, instrument, sizes)
     return problems.compute(task._replace(summarise=partial(_of_wanted, task)))

@@ -1,6 +1,7 @@
 """An estimator over the sketches of a batch, which all the unlabelled fits share."""
 
 import contextlib
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -26,6 +27,7 @@ _REASONS = {
     Status.BEYOND_FLOATS: (
         "its classes lie beyond the range of float64, so rescale the data or the weights"
     ),
+    Status.ALL_OUTLIERS: "all its samples lie so far from the classes that none explains them",
     Status.REVERSED_CONTROLS: (
         "the controls of a lower class lie above those of a higher one, by their medians: give "
         "them in order of mean"
@@ -41,12 +43,16 @@ def estimate(
     *known: Any,
     progress: bool = False,
     least_classes: int = 2,
+    on_scales: Callable[..., Results] | None = None,
     **options: Any,
 ) -> Results:
-    """One of the backend's, on the sketch of each problem and its own rows of what is `known`."""
+    """One of the backend's, on the sketch of each problem and its own rows of what is `known`.
+
+    `on_scales` takes a function of an instrument, and that instrument, and chooses their scale.
+    """
     sketching = sketching._replace(threads=problems.threads_for_task(sketching.threads))
     norms = problems.norms(partial(sketching.totals, instrument))
-    finish = partial(_estimate, estimator, threads=sketching.threads, **options)
+    finish = partial(_estimate, estimator, on_scales, threads=sketching.threads, **options)
     problems.make_whole()
     task = sketching.task(finish, instrument, norms, *known, least_size=64 * least_classes**2)
     return run(task, problems, instrument, least_classes, progress)
@@ -54,6 +60,7 @@ def estimate(
 
 def _estimate(
     estimator: str,
+    on_scales: Callable[..., Results] | None,
     sketch: Sketches,
     instrument: Instrument | None,
     norms: Array | None,
@@ -65,8 +72,12 @@ def _estimate(
         units = weight_of_sample(total_weights(sketch), norms).repeat(sketch.lengths)
         with np.errstate(all="ignore"):  # no value of a sketch may lose all its weight
             sketch = sketch._replace(weights=np.maximum(sketch.weights / units, LEAST_TOTAL))
-    results: Results = getattr(_backend.active, estimator)(sketch, instrument, *known, **options)
-    return results
+
+    def fit_on(own: Instrument | None) -> Results:
+        results: Results = getattr(_backend.active, estimator)(sketch, own, *known, **options)
+        return results
+
+    return on_scales(fit_on, instrument) if on_scales else fit_on(instrument)
 
 
 def run(

@@ -47,7 +47,7 @@ class Sketched(Batch):
 
     def results(self, task: Task) -> Iterator[tuple[Rows, Results]]:
         sketches, may_be_counts = self.summary.sketches, self._has_whole_bins()
-        for rows in spans(np.maximum(sketches.lengths, task.least_size or 1), BLOCK_ELEMENTS):
+        for rows in spans(np.maximum(sketches.lengths, task.least_size), BLOCK_ELEMENTS):
             known = task.of(rows).known
             own = task.merge([taken(sketches, rows)], *known)  # which applies any limits
             yield rows, task.finish(own._replace(are_whole=own.are_whole & may_be_counts), *known)

@@ -14,6 +14,7 @@ from .classes import classify, cuts_in_units, posteriors, regions
 from .elementwise import elementwise
 from .estimators import (
     choose_classes,
+    find_roundings,
     find_thresholds,
     fit_labelled,
     fit_mixtures,
@@ -25,6 +26,7 @@ from .histograms import middles_of_bins
 from .intervals import cut_intervals
 from .neighbours import ordered_cuts
 from .samples import bin_counts, class_moments, extents, merge_sums
+from .scores import check_figures, tally_scores
 from .shares import share_intervals, share_sizes
 from .sketches import merge_sketches, sketch
 from .splits import candidate_features
@@ -34,6 +36,7 @@ __all__ = [
     "auc",
     "bin_counts",
     "candidate_features",
+    "check_figures",
     "choose_classes",
     "class_moments",
     "classify",
@@ -43,6 +46,7 @@ __all__ = [
     "default_threads",
     "elementwise",
     "extents",
+    "find_roundings",
     "find_thresholds",
     "fit_labelled",
     "fit_mixtures",
@@ -61,6 +65,7 @@ __all__ = [
     "shortcut",
     "sketch",
     "tail_bound",
+    "tally_scores",
     "turning_points",
     "wilson",
     "without_empty",

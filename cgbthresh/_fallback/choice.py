@@ -6,15 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Array
+from .._math.criteria import n_parameters
+from .._types import MAX_MIXTURE_CLASSES, Array
 from .comparison import bic_of, cost, is_far, log_likelihood
+from .count_classes import count_classes
 from .degenerate import count_collapsed, is_inside_wider
 from .histograms import Points
+from .misfit import score_of
 from .observed import Observed
 from .point_masses import ENDS, MOST_OUTLIERS, EndMass, Explanation, explain, find_point_masses
 from .search import search
 from .standardised import Maximum, Standardised
 
+_MOST_BEYOND = 3  # Gaussians beyond `most`, which show whether the data have more classes
 _POOLED_SIZE = 384  # pooling the points so far moves no BIC by a digit that could matter
 # A class needs so many samples: far from all the others, narrow inside a wider one, and otherwise.
 _LEAST_FAR_HELD, _LEAST_NARROW_HELD, _LEAST_HELD = 2.5, 15, 4.5
@@ -26,9 +30,12 @@ _COLLAPSED_ON_RANGE = 0.95  # a class gains nothing by narrowing on a range, so 
 
 
 class Table(NamedTuple):
-    bic: Array  # for each number of classes, with free and with equal sigmas
+    bic: Array  # for each number of Gaussians, with free and with equal sigmas
     kept: float  # the share of the samples that are not outliers
-    cost: float  # of the best mixture
+    n: float  # of the samples
+    cost: float = np.inf  # these three of the best mixture
+    score: float = 0  # as that of a Mixture, less the price of its parameters
+    n_classes: int = 0  # that its Gaussians make up
 
 
 def _fits_a_ripple(data: Points, total: float, model: Array) -> bool:
@@ -64,16 +71,19 @@ def _bic_if_sound(data: Standardised, found: Maximum, equal_sigma: bool) -> floa
 
 
 def _compare_mixtures(
-    explanation: Explanation, large_masses: dict[int, EndMass], total: float, most: int
+    samples: Observed, explanation: Explanation, large_masses: dict[int, EndMass], most: int
 ) -> Table:
     """`large_masses` are those that are set aside at the ends, and could be classes."""
-    bics, kept = np.full((most, 2), np.nan), explanation.kept.weights.sum()
+    bics, kept = np.full((MAX_MIXTURE_CLASSES, 2), np.nan), explanation.kept.weights.sum()
+    total = samples.weights.sum()
     if not explanation.kept.has_enough(1):
-        return Table(bics, kept / total, np.inf)
+        return Table(bics[:most], kept / total, total)
     data = Standardised(explanation, _POOLED_SIZE)
     least, best, best_count, best_equal_sigma = np.inf, data.one_class, 0, False
-    for n_classes, equal_sigma in itertools.product(range(1, most + 1), (False, True)):
-        if not explanation.kept.has_enough(n_classes):
+    for n_classes, equal_sigma in itertools.product(range(1, len(bics) + 1), (False, True)):
+        # The search goes on beyond `most` while each Gaussian is of use, since classes may need it.
+        is_over = n_classes > max(most, min(best_count + 1, most + _MOST_BEYOND))
+        if is_over or not explanation.kept.has_enough(n_classes):
             break
         # Once a thorough search has found no use for one more class, larger mixtures seldom win.
         # They get a thorough one only if a brief one shows that they might.
@@ -85,15 +95,22 @@ def _compare_mixtures(
         if bic < least:
             least, best, best_count, best_equal_sigma = bic, found, n_classes, equal_sigma
     if not best_count:
-        return Table(bics, kept / total, np.inf)
+        return Table(bics[:most], kept / total, total)
+
+    (prior, mu, sigma), shown = best.model, count_classes(data.samples.points, best.model)
+    on_scale = np.array([prior, data.summary.unstandardised(mu), data.summary.scale * sigma])
+    price = n_parameters(best_count, best_equal_sigma) * np.log(data.summary.total) / 2
+    score = score_of(samples, on_scale) - price
 
     # A large point mass far beyond the Gaussians is one more class in each mixture.
     outliers = explanation.outliers
     for end, mass in large_masses.items():
-        if best_count < most and is_far(data, best.model, end, mass.mean):
+        if most > 1 and best_count < len(bics) and is_far(data, best.model, end, mass.mean):
             bics = np.vstack([[np.nan, np.nan], bics[:-1]])
             kept, outliers, best_count = kept + mass.weight, outliers - mass.weight, best_count + 1
-    return Table(bics, kept / total, cost(data, best, best_equal_sigma, outliers))
+            shown += 1
+    own_cost = cost(data, best, best_equal_sigma, outliers)
+    return Table(bics[:most], kept / total, total, own_cost, score, shown)
 
 
 def compare_classes(samples: Observed, most: int) -> Table:
@@ -104,7 +121,7 @@ def compare_classes(samples: Observed, most: int) -> Table:
             for end, mass in masses.ends.items()
             if aside & masses.tied & ENDS[end] and mass.weight > MOST_OUTLIERS * total
         }
-        tables.append(_compare_mixtures(explain(samples, masses, aside), large, total, most))
+        tables.append(_compare_mixtures(samples, explain(samples, masses, aside), large, most))
     if sound := [table for table in tables if table.cost < np.inf]:
         return min(sound, key=lambda table: table.cost)
-    return _compare_mixtures(Explanation(samples), {}, total, most)
+    return _compare_mixtures(samples, Explanation(samples), {}, most)

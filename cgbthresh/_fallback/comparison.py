@@ -10,6 +10,7 @@ from .standardised import Maximum, Standardised
 # No model fits exactly, so in a large sample BIC alone would take any point mass for outliers. They
 # must also gain this much log-likelihood each, counting no more than the smallest class has.
 _LEAST_GAIN = 0.05
+_STRONG_BIC = 10  # a greater difference is very strong evidence
 _FAR = 3  # sigmas from its mean, beyond which a class has few samples
 
 
@@ -34,8 +35,12 @@ def bic_of(data: Standardised, height: float, n_classes: int, equal_sigma: bool)
 def cost(data: Standardised, found: Maximum, equal_sigma: bool, outliers: float) -> float:
     """The BIC as it compares with that of another explanation, with a price for the outliers."""
     prior, height = found.model[0], _on_scale(data, found) + data.explanation.to_densities
-    charged = min(outliers, prior.min() * data.summary.total)
-    return bic_of(data, height, len(prior), equal_sigma) + 2 * _LEAST_GAIN * charged
+    # A far value is censored only if the rest plainly lack a tail. So it pays what it would as
+    # outliers, and more.
+    far, total = data.explanation.far_censored, data.summary.total
+    of_far = np.log(total) + _STRONG_BIC if far else 0
+    charged = min(outliers + far, prior.min() * total)
+    return float(bic_of(data, height, len(prior), equal_sigma) + of_far + 2 * _LEAST_GAIN * charged)
 
 
 def is_far(data: Standardised, model: Array, end: int, value: float) -> bool:

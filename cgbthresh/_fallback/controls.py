@@ -12,8 +12,8 @@ from .._types import Array, Status
 from .histograms import Points, histogram_of, number_of_median
 from .invalid import InvalidProblem
 from .observed import Observed, Problem, check_domain, put_on_scale
+from .outliers import reach_of
 
-_CHANCE_OF_LOSS = 1e-3  # at most, that any control of a class is left out although it is right
 _QUARTILES_IN_SIGMAS = 1.349
 
 
@@ -42,8 +42,7 @@ def median_of(controls: Observed) -> float:
 
 def near(controls: Observed, mu: float, sigma: float) -> Observed:
     """Those that such a class could have, and at least their median."""
-    count = max(controls.weights.sum(), 1)
-    reach, median = sigma * np.sqrt(2 * np.log(count / _CHANCE_OF_LOSS)), median_of(controls)
+    reach, median = sigma * reach_of(controls.weights.sum()), median_of(controls)
     low, high = np.fmin(mu - reach, median), np.fmax(mu + reach, median)
     return controls.take(~((controls.values < low) | (controls.values > high)))
 
@@ -52,4 +51,6 @@ def near_each_other(controls: Observed) -> Observed:
     """Before any class is known."""
     up_to: Array = controls.weights.cumsum()
     low, high = controls.values[up_to.searchsorted(up_to[-1] * np.array([0.25, 0.75]))]
-    return near(controls, median_of(controls), (high - low) / _QUARTILES_IN_SIGMAS)
+    # By the nearer quartile, since among a few controls the other may be a fill value.
+    median = median_of(controls)
+    return near(controls, median, 2 * min(high - median, median - low) / _QUARTILES_IN_SIGMAS)

@@ -5,7 +5,7 @@ alike, and compares across scales with no Jacobian. src/fitting/crossing.c is th
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,11 @@ from .._math.transforms import ASINH, LOG, SQRT, Scale, forward
 from .._types import Array
 from . import newton
 from .candidates import holding
+from .classes import cuts_in_units
 from .densities import LOG_ROOT_TAU
 from .histograms import Points, Ranges, ends_of_bins, middle_of_gap
+from .misfit import CountedCells, misfit_of
+from .neighbours import cuts_and_classes
 from .newton import Constraints
 
 # Where the cells of a side end: a Gaussian's shares below every half sigma, from -3.5 to 3.5.
@@ -27,6 +30,8 @@ _FROM_ZERO = 0.05  # the least cofactor, over the greatest value, where the edge
 _MOST_STEPS = 40
 _FIT_SCORE = 3  # standard deviations of chi-square within which a model fits
 _MOST_TESTED = 1e5  # samples; more would reject what is Gaussian for every purpose
+_CLOSE_BIC = 6  # a greater difference is strong evidence
+_CHANCE_GAP = 0.15  # less than a mixture's: the test of fit passes only those that hide theirs
 _TUKEY_POWER, _TUKEY_FACTOR = 0.14, 4.91  # his lambda distribution is then nearly the Gaussian
 
 
@@ -40,6 +45,13 @@ class TwoClasses(NamedTuple):
     sigma: Array
     information: Array
     log_likelihood: float  # in the data's units
+    rivals: Any = (0, 0)  # how far below and above its cut lie those of models that fit as well
+    margin: float = 0  # as in a Mixture, and with the shares of those models
+
+    def cut(self) -> float:
+        """Where they cross, in the data's units."""
+        cuts, _ = cuts_and_classes((self.mu[None], self.sigma[None], self.n[None], np.ones((1, 2))))
+        return float(cuts_in_units(Scale(*(np.array([part]) for part in self.scale)), cuts)[0, 0])
 
 
 class Cells(NamedTuple):
@@ -176,6 +188,24 @@ def _log_widths(cells: Cells, limits: tuple[float, float]) -> float:
     return float((cells.counts * logs).sum(where=halves > 0))
 
 
+def _with_rivals(cells: Cells, best: _Trial, trials: list[_Trial]) -> TwoClasses:
+    """With what the choice of the model, and its misfit, leave open of the cut and the shares."""
+    own, total = best.classes, cells.counts.sum()
+    free = [t.classes for t in trials if t.classes[:2] == (own.scale, False) and t.fits]
+    rivals = free + [t.classes for t in trials if t.fits and t.bic < best.bic + _CLOSE_BIC]
+    cuts = np.array([each.cut() for each in (own, *rivals)])
+    places = np.where(np.isinf(cuts), cuts, forward(own.scale, cuts))
+    counted = CountedCells(np.r_[-np.inf, forward(own.scale, cells.edges), np.inf], cells.counts)
+    misfit = misfit_of(counted, np.array([own.n, own.mu, own.sigma]))
+    of_rivals = max(abs(each.n[0] - own.n[0]) for each in (own, *rivals)) / total
+    return own._replace(
+        # The sigmas may differ by too little to show, so the intervals leave them free.
+        information=[*free, own][0].information,
+        rivals=np.fmax.reduce((places - places[0])[:, None] * [-1, 1], initial=0),
+        margin=of_rivals + misfit.margin(_CHANCE_GAP / np.sqrt(total)),
+    )
+
+
 def fit_crossing(
     cells: Cells, ends: tuple[float, float], limits: tuple[float, float]
 ) -> tuple[Scale, TwoClasses | None]:
@@ -187,4 +217,4 @@ def fit_crossing(
     if best is None or not _crosses_between(best.classes, *ends):
         return scale, None
     log_likelihood = best.classes.log_likelihood - _log_widths(cells, limits)
-    return scale, best.classes._replace(log_likelihood=log_likelihood)
+    return scale, _with_rivals(cells, best, trials)._replace(log_likelihood=log_likelihood)

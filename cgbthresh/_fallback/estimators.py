@@ -10,7 +10,7 @@ from .._math.information import packed
 from .._math.instrument import Instrument
 from .._math.moments import N_MOMENTS
 from .._math.transforms import Scale
-from .._types import Array, Controls, Models, Results, Shape, Sketches
+from .._types import N_ROUNDING, Array, Controls, Knowledge, Models, Results, Shape, Sketches
 from .choice import compare_classes
 from .find_threshold import find_threshold
 from .histograms import Points
@@ -18,10 +18,14 @@ from .invalid import InvalidProblem
 from .kittler_illingworth import minimum_error_cut
 from .labelled import LabelledProblem, fit_classes
 from .mixture import fit_mixture
-from .observed import Problem, observe, on_scale
+from .observed import Problem, observe
 from .priors import fit_prior
+from .rounding import Rounding, find_rounding
 from .samples import Moments, Tallies
 from .sketches import instrument_of
+
+_OF_FITS: dict[str, Shape] = {"log_likelihood": (), "separation": (), "rounding": (N_ROUNDING,)}
+_UNLABELLED = _OF_FITS | {"n_outliers": (), "margin": ()}
 
 
 @np.errstate(all="ignore")
@@ -63,21 +67,23 @@ def _problems(
 
 
 def _labelled_problems(
-    sums: Array, instrument: Instrument | None, steps: Array | None
+    sums: Array, instrument: Instrument | None, steps: Array | None, grids: Array | None
 ) -> Iterator[LabelledProblem]:
     no_tallies = np.zeros((len(Tallies._fields), sums.shape[2]))
     for i, own in enumerate(sums):
         scale, *limits = instrument_of(i, instrument)
         tallies = Tallies(*(own[N_MOMENTS:] if len(own) > N_MOMENTS else no_tallies))
-        limits_on_scale = on_scale(scale, np.array(limits))
         step = 0 if steps is None else steps[i]
-        yield LabelledProblem(Moments(*own[:N_MOMENTS]), tallies, limits_on_scale, step)
+        grid = Rounding() if grids is None else Rounding(*grids[i])
+        moments = Moments(*own[:N_MOMENTS])
+        yield LabelledProblem(moments, tallies, scale, np.array(limits), step, grid)
 
 
 def fit_labelled(
     sums: Array,
     instrument: Instrument | None,
     steps: Array | None,
+    grids: Array | None,
     equal_sigma: bool,
     ddof: float,
     threads: int | None,
@@ -86,14 +92,20 @@ def fit_labelled(
     count, _, n_classes = sums.shape
     return _estimate_each(
         partial(fit_classes, equal_sigma=equal_sigma, ddof=ddof),
-        _labelled_problems(sums, instrument, steps),
+        _labelled_problems(sums, instrument, steps, grids),
         count,
-        ("separated", "one_cut", "is_coarse"),
+        ("separated", "one_cut", "is_coarse", "gaussian"),
         **dict.fromkeys(("n", "mu", "sigma"), (n_classes,)),
         curvatures=(n_classes, 3),
-        log_likelihood=(),
-        separation=(),
+        **_OF_FITS,
     )
+
+
+@np.errstate(all="ignore")
+def find_roundings(sketch: Sketches, instrument: Instrument | None, sizes: Array) -> Array:
+    problems = zip(_problems(sketch, instrument), sizes, strict=True)
+    found = [find_rounding(each.data, size, each.low, each.high) for each, size in problems]
+    return np.array(found, float).reshape(-1, N_ROUNDING)
 
 
 def fit_mixtures(
@@ -103,17 +115,19 @@ def fit_mixtures(
     n_classes: int,
     equal_sigma: bool,
     trim: bool,
+    is_scored: bool,
     threads: int | None,
 ) -> Results:
     return _estimate_each(
         partial(fit_mixture, n_classes=n_classes, equal_sigma=equal_sigma, trim=trim),
         _problems(sketch, instrument, controls),
         len(sketch.lengths),
-        ("converged", "separated", "one_cut", "counts"),
+        ("converged", "separated", "one_cut", "gaussian"),
         **dict.fromkeys(("n", "mu", "sigma"), (n_classes,)),
         information=(3 * n_classes, 3 * n_classes),
-        log_likelihood=(),
-        separation=(),
+        tails=(n_classes, 3),
+        **dict.fromkeys(["score"] * is_scored, ()),
+        **_UNLABELLED,
     )
 
 
@@ -121,24 +135,25 @@ def fit_priors(
     sketch: Sketches,
     instrument: Instrument | None,
     classes: Models,
+    known: Knowledge | None,
     threads: int | None,
 ) -> Results:
     count, n_classes = classes.mu.shape
-    problems = (
-        (problem._replace(scale=Scale(int(kind), cofactor)), mu, sigma)
-        for problem, mu, sigma, kind, cofactor in zip(
-            _problems(sketch, instrument), *classes[:2], classes.kind, classes.cofactor, strict=True
-        )
-    )
+
+    def estimator(arguments: tuple[int, Problem]) -> Any:
+        i, problem = arguments
+        problem = problem._replace(scale=Scale(int(classes.kind[i]), classes.cofactor[i]))
+        grid = Rounding() if classes.rounding is None else Rounding(*classes.rounding[i])
+        return fit_prior(problem, classes.mu[i], classes.sigma[i], grid, known and known.rows([i]))
+
     return _estimate_each(
-        lambda arguments: fit_prior(*arguments),
-        problems,
+        estimator,
+        enumerate(_problems(sketch, instrument)),
         count,
-        ("converged", "separated"),
-        n=(n_classes,),
+        ("converged", "separated", "gaussian"),
+        **dict.fromkeys(("n", "spreads"), (n_classes,)),
         information=(3 * n_classes, 3 * n_classes),
-        log_likelihood=(),
-        separation=(),
+        **_UNLABELLED,
     )
 
 
@@ -148,14 +163,16 @@ def choose_classes(
     most: int,
     threads: int | None,
 ) -> Results:
-    return _estimate_each(
-        lambda problem: compare_classes(observe(problem, 1), most),
+    results = _estimate_each(
+        lambda problem: compare_classes(observe(problem, 1)[1], most),
         _problems(sketch, instrument),
         len(sketch.lengths),
         (),
         bic=(most, 2),
-        kept=(),
+        n=(1,),
+        **dict.fromkeys(("kept", "score", "n_classes"), ()),
     )
+    return results | {"n_classes": results["n_classes"].astype(np.intp)}
 
 
 def find_thresholds(
@@ -171,11 +188,13 @@ def find_thresholds(
         lambda arguments: find_threshold(arguments[0], arguments[1], may_be_counts),
         zip(_problems(sketch, instrument, controls), ranges, strict=True),
         len(sketch.lengths),
-        ("equal_sigma", "separated", "converged", "counts", "gaussian"),
+        ("equal_sigma", "separated", "converged", "gaussian"),
         **dict.fromkeys(("n", "mu", "sigma"), (2,)),
-        **dict.fromkeys(("log_likelihood", "separation", "confidence", "kind", "cofactor"), ()),
+        **dict.fromkeys(("confidence", "kind", "cofactor"), ()),
         thresholds=(1,),
+        rivals=(1, 2),
         information=(6, 6),
+        **_UNLABELLED,
     )
     return results | {"kind": results["kind"].astype(np.int8)}
 

@@ -12,9 +12,10 @@ from .._blocks import row_blocks
 from .._math.formulas import normal_mass
 from .._math.transforms import LOG, LOG1P, SQRT, Scale, forward
 from .._operations import Operation
-from .._types import Array, Models, Regions
+from .._types import N_ROUNDING, Array, Models, Regions
 from . import plain
 from .classes import cuts_in_units, solve_pairs
+from .rounding import Rounding
 
 _REACH = 9  # in sigmas; less than 1e-18 of a class lies beyond
 _N_NODES = 64  # of the quadrature over that reach, which is then exact to rounding
@@ -30,14 +31,31 @@ def _floors(models: Models) -> Array:
     return np.where(models.kind == SQRT, 0, -np.inf)[:, None]
 
 
+def _rounding(models: Models) -> Rounding:
+    """In columns."""
+    table = np.zeros((len(models.mu), N_ROUNDING)) if models.rounding is None else models.rounding
+    return Rounding(*table.T[..., None])
+
+
+def limits_of(models: Models) -> Array:
+    return np.array([[-np.inf, np.inf]]) if models.limits is None else np.asarray(models.limits)
+
+
 def _least_counts(models: Models) -> Array:
     """As a column. On some scales no count is negative, and 0 stands for all below 0.5."""
-    return np.where(np.isin(models.kind, (LOG, LOG1P, SQRT)), 0, -np.inf)[:, None]
+    has_least = np.isin(models.kind, (LOG, LOG1P, SQRT))[:, None] & (_rounding(models).step != 0)
+    return np.where(has_least, 0, -np.inf)
 
 
 def cuts_on_scale(models: Models, cuts: Array) -> Array:
     found = forward(Scale(models.kind[:, None], models.cofactor[:, None]), cuts)
     return np.where(cuts < _floors(models), -np.inf, found)
+
+
+def edges_on_scale(models: Models, x: Array, end: int) -> Array:
+    """Those that part the readings as `Rounding.edge_for` says."""
+    edges = np.where(x < _least_counts(models), -np.inf, _rounding(models).edge_for(x, end))
+    return cuts_on_scale(models, edges)
 
 
 @np.errstate(all="ignore")
@@ -66,10 +84,7 @@ def _anchored_edges(models: Models, rule: Regions) -> tuple[Array, Array]:
 
 
 def _given_edges(models: Models, rule: Regions) -> tuple[Array, Array]:
-    """For counts, each moves to where rounding parts those on its two sides."""
-    between = np.where(rule.edges < _least_counts(models), -np.inf, np.floor(rule.edges) + 0.5)
-    edges = np.where(models.counts[:, None], between, rule.edges)
-    return np.zeros_like(edges), cuts_on_scale(models, edges)
+    return np.zeros_like(rule.edges), edges_on_scale(models, rule.edges, 0)
 
 
 def _rates_under(models: Models, rule: Regions, is_exact: bool, by_decision: bool) -> Array:
@@ -96,11 +111,12 @@ def rates(models: Models, exact: Regions | None, given: Regions | None, by_decis
     """With `by_decision`, P(decide j | class i) at ``[model, i, j]``. Otherwise P(another | i).
 
     `exact` lies on the scale, and `given` in the data's units. With both, the second is for the
-    models that have one cut or counts.
+    models that have one cut or a grid.
     """
     n_models, n_classes = models.mu.shape
     result = np.empty((n_models, n_classes) + (n_classes,) * by_decision)
-    is_given = ((models.one_cut | models.counts) & (given is not None)) | (exact is None)
+    has_own = models.one_cut | (_rounding(models).step[:, 0] != 0)
+    is_given = (has_own & (given is not None)) | (exact is None)
     for rule, rows in (exact, np.flatnonzero(~is_given)), (given, np.flatnonzero(is_given)):
         for block in row_blocks(len(rows), n_classes**2):
             assert rule is not None
@@ -111,7 +127,7 @@ def rates(models: Models, exact: Regions | None, given: Regions | None, by_decis
     return result
 
 
-def _normal_cdf(scores: Array) -> Array:
+def normal_cdf(scores: Array) -> Array:
     return plain.erfc(-scores * math.sqrt(0.5)) / 2
 
 
@@ -135,17 +151,19 @@ def _lost_to_ties(models: Models) -> Array:
     scores = half * (nodes + 1) - _REACH
     density = half * weights * np.exp(-(scores**2) / 2) / math.sqrt(2 * math.pi)
     in_wide = (mu - wide_mu) / wide_sigma + scores * (sigma / wide_sigma)
-    narrow_exceeds = (density * _normal_cdf(in_wide)).sum(axis=1)
-    excess = narrow_exceeds - _normal_cdf(-models.mu / models.sigma).prod(axis=1) / 2
+    narrow_exceeds = (density * normal_cdf(in_wide)).sum(axis=1)
+    excess = narrow_exceeds - normal_cdf(-models.mu / models.sigma).prod(axis=1) / 2
     return np.asarray(np.where((narrow == _upper(models))[:, 0], excess, -excess))
 
 
 @np.errstate(all="ignore")
 def auc(models: Models) -> Array:
     mu, sigma = models.mu.T, models.sigma.T
-    gap, spread = abs(mu[1] - mu[0]), np.hypot(*sigma)
-    in_halves = abs(mu[1] / 2 - mu[0] / 2) / np.hypot(*sigma / 2)
-    result = _normal_cdf(np.where(np.isfinite(gap + spread), gap / spread, in_halves))
+    # Ties that count half blur a difference as would noise that is even within a step of 0.
+    blur = _rounding(models).tie_width[:, 0] / math.sqrt(3)
+    gap, spread = abs(mu[1] - mu[0]), np.hypot(np.hypot(*sigma), blur)
+    in_halves = abs(mu[1] / 2 - mu[0] / 2) / np.hypot(np.hypot(*sigma / 2), blur / 2)
+    result = normal_cdf(np.where(np.isfinite(gap + spread), gap / spread, in_halves))
     on_roots = np.flatnonzero(models.kind == SQRT)
     for block in row_blocks(len(on_roots), _N_NODES):
         result[on_roots[block]] -= _lost_to_ties(models.rows(on_roots[block]))
@@ -163,11 +181,16 @@ def cuts_at(models: Models, scores: Array, of_positive: bool, positive: int | No
     chosen = chosen if of_positive else 1 - chosen
     (mu, sigma, *_), outwards = _of_classes(models, chosen), np.where(chosen == upper, -1, 1)
     cuts = np.where(models.incomplete()[:, None], np.nan, mu + outwards * sigma * scores[:, None])
-    # No cut parts a point mass, so the class gets all of it: that at the floor, or at a count.
+    # No cut parts a tie, so the class gets all of it: at the floor, at a limit or on a level.
     cuts = np.where(outwards > 0, np.maximum(cuts, _floors(models)), cuts)
     cuts = cuts_in_units(Scale(models.kind, models.cofactor), cuts)
-    unrounded = outwards * np.maximum(cuts, np.where(outwards > 0, _least_counts(models), -np.inf))
-    return np.where(models.counts[:, None], outwards * (np.ceil(unrounded - 0.5) + 0.5), cuts)
+    grid, (low, high) = _rounding(models), limits_of(models).T[..., None]
+    below_high = np.minimum(cuts, np.where(high < np.inf, np.nextafter(high, -np.inf), high))
+    cuts = np.where(outwards > 0, np.maximum(cuts, np.fmax(low, _least_counts(models))), below_high)
+    positions = outwards * (np.ceil(outwards * grid.position_of(cuts) - 0.5) + 0.5)
+    cuts = np.where(np.isfinite(positions), grid.value_at(positions), cuts)
+    # A censored sample may be stored as any value beyond its limit.
+    return np.where(np.where(outwards > 0, cuts >= high, cuts < low), outwards * np.inf, cuts)
 
 
 @np.errstate(all="ignore")

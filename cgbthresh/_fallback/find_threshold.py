@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .._math.criteria import separation
-from .._math.transforms import ASINH, LINEAR, Scale, is_outside
+from .._math.transforms import ASINH, Scale, is_outside
 from .._types import Array, Status
-from .classes import cuts_in_units
 from .controls import check_order
 from .crossing import TwoClasses, cells_of, fit_crossing
 from .histograms import Points, ends_of_bins, histogram_of, middle_of_gap, number_of_median
 from .invalid import InvalidProblem, check_total
-from .neighbours import cuts_and_classes
 from .observed import Problem
+from .rounding import Rounding
 from .sides import described, without_outliers
 from .splits import SEPARATED, TOSS_UP, Split, allowed_by, best_split
 from .support import Pool, pool_of
@@ -40,7 +39,10 @@ class Found(NamedTuple):
     sigma: Array
     information: Array
     log_likelihood: float
-    counts: bool
+    rounding: Rounding
+    rivals: Array
+    margin: float
+    n_outliers: float
     converged: bool
     gaussian: bool
     separation: float
@@ -51,7 +53,9 @@ class Found(NamedTuple):
 class _Placed(NamedTuple):
     cut: float
     model: TwoClasses
+    n_outliers: float = 0
     gaussian: bool = False
+    rounding: Rounding = Rounding()
 
 
 def _spread_over_bins(problem: Problem) -> Points:
@@ -106,13 +110,6 @@ def _cut_in_gap(bins: Array | None, below: float, above: float, within: Array) -
     return cut if cut < above else low  # between neighbouring floats it may round up
 
 
-def _crossing(model: TwoClasses) -> float:
-    """In the data's units."""
-    cuts, _ = cuts_and_classes((model.mu[None], model.sigma[None], model.n[None], np.ones((1, 2))))
-    scale = Scale(*(np.array([part]) for part in model.scale))
-    return float(cuts_in_units(scale, cuts)[0, 0])
-
-
 def _placed(problem: Problem, pool: Pool, split: Split, within: Array) -> _Placed:
     samples, n_lower = _two_sides(pool, split.n_lower, within)
     if not samples.values[n_lower - 1] < samples.values[n_lower]:  # no float lies beyond
@@ -121,20 +118,27 @@ def _placed(problem: Problem, pool: Pool, split: Split, within: Array) -> _Place
     kept, n_lower = without_outliers(samples, n_lower)
     cut = _cut_in_gap(problem.edges, kept.values[n_lower - 1], kept.values[n_lower], within)
     x = problem.data.values  # without controls, and the sides are without outliers too
-    sides = problem.data.take((kept.values[0] <= x) & (x <= kept.values[-1]))
+    is_kept = (kept.values[0] <= x) & (x <= kept.values[-1])
+    sides, outliers = problem.data.take(is_kept), problem.data.weights[~is_kept].sum()
     if (cells := cells_of(kept, n_lower, problem.edges)) is None:
-        return _Placed(cut, described(sides, cut, Scale()))
+        return _Placed(cut, described(sides, cut, Scale()), outliers)
+    if (grid := problem.own_rounding()).is_geometric:
+        cells = cells._replace(edges=grid.edge_for(cells.edges, 0))
     ends = max(split.as_good[0], within[0]), min(split.as_good[1], within[1])
     scale, gaussians = fit_crossing(cells, ends, (problem.low, problem.high))
     if gaussians is not None:
-        return _Placed(np.clip(_crossing(gaussians), *ends), gaussians, gaussian=True)
+        fitted = gaussians.scale, gaussians.mu, gaussians.sigma
+        if not grid.is_coarse(*fitted):
+            grid = problem._replace(scale=gaussians.scale).default_rounding()
+        cut = np.clip(gaussians.cut(), *ends)
+        return _Placed(cut, gaussians, outliers, True, grid.with_ties(*fitted))
     if is_outside(scale, sides.values).any():
         scale = Scale(ASINH, cells.edges[0])  # which is like a logarithm beyond that
-    return _Placed(cut, described(sides, cut, scale))
+    return _Placed(cut, described(sides, cut, scale), outliers)
 
 
 def _found(problem: Problem, placed: _Placed, two: float, good: float) -> Found:
-    cut, model, gaussian = placed
+    cut, model, outliers, gaussian, rounding = placed
     return Found(
         cut,
         *model.scale,
@@ -144,7 +148,10 @@ def _found(problem: Problem, placed: _Placed, two: float, good: float) -> Found:
         model.sigma,
         model.information,
         model.log_likelihood,
-        counts=problem.are_whole and model.scale.kind != LINEAR,
+        rounding=rounding,
+        rivals=model.rivals,
+        margin=model.margin,
+        n_outliers=outliers,
         converged=len(problem.data.values) > 1,
         gaussian=gaussian,
         separation=float(separation(model.mu, model.sigma, 0)),

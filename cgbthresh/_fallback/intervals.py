@@ -8,14 +8,14 @@ import numpy as np
 
 from .._blocks import row_blocks
 from .._math.information import STORED, kept_entries
+from .._operations import Operation
 from .._types import Array, Knowledge, Models
+from .classes import solve_pairs
 from .neighbours import cuts_and_classes
 
 _LEAST_INFORMATION = 1e-12  # as a share of that with all else fixed; less is only rounding
-
-
-def knowledge_of(known: Knowledge, rows: slice) -> Knowledge:
-    return Knowledge(*(None if field is None else field[rows] for field in known))  # type: ignore[arg-type]
+_SAMPLES_FOR_TAILS = 100  # for each unit of excess kurtosis, among which it is about half known
+_N_TRIALS = 4  # of a censored class's sigma, each way
 
 
 @np.errstate(all="ignore")
@@ -24,7 +24,7 @@ def cut_intervals(models: Models, known: Knowledge, critical: float) -> Array:
     count, n_classes = models.mu.shape
     ends = np.empty((count, n_classes - 1, 2))
     for rows in row_blocks(count, 36 * n_classes):
-        found = _ends(models.rows(rows), knowledge_of(known, rows), critical)
+        found = _ends(models.rows(rows), known.rows(rows), critical)
         ends[rows] = np.column_stack(found).reshape(-1, n_classes - 1, 2)
     return ends
 
@@ -41,16 +41,56 @@ def _ends(own: Models, known: Knowledge, critical: float) -> tuple[Array, Array]
     else:
         freedom = known.n[models[:, None], classes].sum(axis=1) - 2
         covariance = _of_labelled(known.n, known.curvatures, known.equal_sigma, models, classes)
+    *pair, n, tails = (
+        table[models[:, None], classes] for table in (*own[:4], known.n, known.tails)
+    )
+    pulls = covariance.reshape(-1, 6, 1, 2, 3)
+    added = of_tails(n[:, None, None], tails[:, None, None], pulls, pulls.swapaxes(1, 2))
+    both = np.array([covariance, covariance + added.sum(axis=-1)])
     is_given = known.prior_is_known[models]
-    covariance[is_given, ::3] = covariance[is_given, :, ::3] = 0
-    pair = [table[models[:, None], classes] for table in own[:4]]
-    return _around(critical, cuts.ravel(), pair, covariance, freedom)
+    both[:, is_given, ::3] = both[:, is_given, :, ::3] = 0
+    lower, upper = _around(critical, cuts.ravel(), pair, both, freedom)
+    if known.curvatures is not None:
+        is_free = ~known.equal_sigma[models] & np.isfinite(both[0]).all(axis=(1, 2))
+        is_free &= ~np.isnan(lower) & (pair[2] != 0).all(axis=1) & (pair[3] != 0).all(axis=1)
+        for c in 0, 1:
+            rows = np.flatnonzero(is_free & (both[0, :, 3 * c + 1, 3 * c + 2] != 0))
+            ridge = _cuts_along_ridge(critical, np.array(pair)[:, rows], both[0, rows], c)
+            lower[rows] = np.minimum(lower[rows], np.fmax(ridge, -np.inf).min(axis=0))
+            upper[rows] = np.maximum(upper[rows], np.fmin(ridge, np.inf).max(axis=0))
+    return lower, upper
+
+
+def _cuts_along_ridge(normal: float, pair: Array, covariance: Array, c: int) -> Array:
+    """The mean of a censored class moves with its sigma, far further than a straight line can
+    follow if few samples are left. So the interval takes in the cuts along that ridge."""
+    variance = covariance[:, 3 * c + 2, 3 * c + 2]
+    drift = covariance[:, 3 * c + 1, 3 * c + 2] / variance
+    reach = _student_score(normal, np.maximum(1 / variance, 1)) * np.sqrt(variance)
+    moved = pair[:, None].repeat(2 * _N_TRIALS + 1, axis=1)
+    moved[1, ..., c] *= np.exp(reach * np.linspace(-1, 1, 2 * _N_TRIALS + 1)[:, None])
+    moved[0, ..., c] += drift * (moved[1, ..., c] - pair[1, :, c])
+    return solve_pairs(Operation.THRESHOLD, list(moved[..., 0]), list(moved[..., 1]), 1.0)[0]
+
+
+def of_tails(n: Array, tails: Array, one: Array, two: Array) -> Array:
+    """What a class's tails add to the covariance of two sums of the variables, by Huber's sandwich.
+
+    `one` and `two` have their covariances with its own three, on the last axis. A sample mostly
+    shows less of heavy tails than there is, so they count up to twice.
+    """
+    (second, third, fourth), a, b = (np.moveaxis(each, -1, 0) for each in (tails, one, two))
+    excess = fourth / n
+    unseen = np.where(excess > 0, np.sqrt(1 / (1 + n / _SAMPLES_FOR_TAILS / excess)), 0)
+    added = second * (a[0] * b[2] + a[1] * b[1] + a[2] * b[0]) + third * (a[1] * b[2] + a[2] * b[1])
+    return np.asarray((1 + unseen) * (added + fourth * a[2] * b[2]))
 
 
 def _of_labelled(
     n: Array, curvatures: Array, equal_sigma: Array, models: Array, classes: Array
 ) -> Array:
-    """Of the log weight, the mean in sigmas and the log sigma of two classes, in that order."""
+    """Of the log weight, the mean in sigmas and the log sigma of each of some classes."""
+    size = 3 * classes.shape[1]
     of_means, mixed, of_sigmas = np.moveaxis(curvatures, -1, 0)
     drift = -mixed / of_means  # of each mean with the log sigma
     left = of_sigmas + drift * mixed  # what is known of the log sigma while the means are free
@@ -58,15 +98,19 @@ def _of_labelled(
     left = np.where(left > _LEAST_INFORMATION * of_sigmas, left.clip(0), 0)
     n, of_means, drift, left = np.array([n, of_means, drift, left])[:, models[:, None], classes]
     moves = np.stack([0 * n, drift, np.ones_like(n)], axis=2)  # with the log sigma
-    covariance: Array = moves.reshape(-1, 6, 1) * (moves / left[..., None]).reshape(-1, 1, 6)
-    covariance[~equal_sigma[models], :3, 3:] = covariance[~equal_sigma[models], 3:, :3] = 0
-    covariance[:, range(6), range(6)] += np.stack([1 / n, 1 / of_means, 0 * n], 2).reshape(-1, 6)
+    covariance: Array = moves.reshape(-1, size, 1) * (moves / left[..., None]).reshape(-1, 1, size)
+    owners, alone = np.arange(size) // 3, np.stack([1 / n, 1 / of_means, 0 * n], 2)
+    covariance[~equal_sigma[models, None, None] & (owners != owners[:, None])] = 0
+    covariance[:, range(size), range(size)] += alone.reshape(-1, size)
     return covariance
 
 
 def covariance_of(known: Knowledge) -> Array:
-    """The inverse of a mixture's information, over the free variables; infinite where it does not
+    """The inverse of the information, over the free variables; not finite where it does not
     determine them."""
+    if known.curvatures is not None:
+        models, classes = np.indices(known.n.shape)
+        return _of_labelled(known.n, known.curvatures, known.equal_sigma, models[:, 0], classes)
     assert known.is_free is not None
     assert known.information is not None
     free, equal_sigma = known.is_free, known.equal_sigma
@@ -79,8 +123,10 @@ def covariance_of(known: Knowledge) -> Array:
     )
     values, vectors = np.linalg.eigh(np.nan_to_num(scaled, posinf=0, neginf=0), UPLO="L")
     vectors *= scale[..., None]
-    # Of tied sigmas only one is free, and the rest move with it.
-    vectors[equal_sigma, 2::3] = vectors[equal_sigma, 2::3].sum(axis=1, keepdims=True)
+    is_tied = (equal_sigma[:, None] & ~free[:, 2::3])[
+        ..., None
+    ]  # it moves with the one that is free
+    vectors[:, 2::3] += is_tied * vectors[:, 2::3].sum(axis=1, keepdims=True)
     covariance = (vectors / values[:, None]) @ vectors.swapaxes(1, 2)
     return np.where((values[:, 0] > _LEAST_INFORMATION)[:, None, None], covariance, np.inf)
 
@@ -108,6 +154,17 @@ def _slopes(z: Array) -> Array:
     return np.reshape(np.stack([np.ones_like(z), z, z * z - 1], axis=2) * [[-1], [1]], (-1, 6))
 
 
+def _deviation(z: Array, covariance: Array) -> Array:
+    """The standard error of the log-odds there."""
+    return np.asarray(np.sqrt(np.einsum("ni,nij,nj->n", _slopes(z), covariance, _slopes(z))))
+
+
+def _student_score(normal: float, freedom: Array) -> Array:
+    """By Fisher's expansion."""
+    student = normal + (normal**3 + normal) / (4 * freedom)
+    return student + (5 * normal**5 + 16 * normal**3 + 3 * normal) / (96 * freedom**2)
+
+
 def _critical_value(normal: float, z: Array, covariance: Array, freedom: Array | None) -> Array:
     """What the log-odds over its standard error must exceed, at a cut with the scores `z`.
 
@@ -116,30 +173,26 @@ def _critical_value(normal: float, z: Array, covariance: Array, freedom: Array |
     standard errors, each way, and see what the statistic reads there. Mixtures, whose covariance
     itself changes with the parameters, pass no `freedom` and get the normal quantile.
     """
-
-    def deviation(slopes: Array) -> Array:
-        return np.asarray(np.sqrt(np.einsum("ni,nij,nj->n", slopes, covariance, slopes)))
-
     if freedom is None:
         return np.full(len(z), normal)
-    freedom = np.maximum(freedom, 1)
-    student = normal + (normal**3 + normal) / (4 * freedom)  # Fisher's expansion
-    student += (5 * normal**5 + 16 * normal**3 + 3 * normal) / (96 * freedom**2)
-    slopes, readings = _slopes(z), []
-    error = np.einsum("nij,nj->ni", covariance, slopes) * (student / deviation(slopes))[:, None]
+    student, slopes, readings = _student_score(normal, np.maximum(freedom, 1)), _slopes(z), []
+    error = (
+        np.einsum("nij,nj->ni", covariance, slopes) * (student / _deviation(z, covariance))[:, None]
+    )
     for side in (error, -error):
         log_weight, mean, log_sigma = side.reshape(-1, 2, 3).transpose(2, 0, 1)
         moved = (z - mean) * np.exp(-log_sigma)
         odds = np.diff(log_weight - log_sigma - (moved**2 - z**2) / 2, axis=1)[:, 0]
-        readings.append(abs(odds) / deviation(_slopes(moved)))
+        readings.append(abs(odds) / _deviation(moved, covariance))
     return np.asarray(np.fmin(np.mean(readings, axis=0), normal))
 
 
 def _around(
-    normal: float, cuts: Array, pair: list[Array], covariance: Array, freedom: Array | None
+    normal: float, cuts: Array, pair: list[Array], both: Array, freedom: Array | None
 ) -> tuple[Array, Array]:
-    """The ends of the stretch around each cut. `pair` has the classes that meet there."""
-    mu, sigma, prior, cost = pair
+    """The ends of the stretch around each cut. `pair` has the classes that meet there, and `both`
+    their covariance without and with the tails."""
+    (mu, sigma, prior, cost), covariance = pair, both[0]
     unit = sigma.min(axis=1)
     slope = unit[:, None] / sigma
     # Where the densities do not cross, start from where they come closest.
@@ -158,7 +211,10 @@ def _around(
     heights = np.log(prior) + np.log(cost) - np.log(sigma)
     odds[:, 0] = np.where(crosses, 0, odds[:, 0] + heights[:, 1] - heights[:, 0])
 
-    variance = _products(derivatives, covariance @ derivatives)
+    # Light tails may be chance, and so narrow no interval.
+    has_tails = _deviation(z, both[1]) > _deviation(z, covariance)
+    widest = np.where(has_tails[:, None, None], both[1], covariance)
+    variance = _products(derivatives, widest @ derivatives)
     variance[(sigma[:, 0] == sigma[:, 1]) & (covariance[:, 2, 5] == covariance[:, 2, 2]), 3:] = 0
     critical = _critical_value(normal, np.where(crosses[:, None], z, np.nan), covariance, freedom)
     excess = _products(odds[:, None], odds[:, None]) - critical[:, None] ** 2 * variance

@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
+from .._math.transforms import LINEAR, Scale
 from .._types import Array, Status
 from .densities import LOG_ROOT_TAU
 from .histograms import TINY
 from .invalid import InvalidProblem, check_total
 from .plain import mills_ratio
+from .rounding import LEAST_ROUNDED, Rounding, on_scale
 from .samples import Moments, Tallies
 
 _MOST_STEPS = 200
@@ -23,14 +25,19 @@ _MOST_WIDENING = 0.9  # the share of 1 / sigma that one step may take, which kee
 _ROUNDING = 1e-13  # of the log-likelihood, relative to it
 _LEAST_VARIANCE = 1e-300  # below it, squares lose digits to underflow
 _LEAST_KEPT = 1e-12  # of a sigma's information; none at all would mean that the sigma is fixed
+# Steps in sigmas from which a grid may be coarse. On a curved scale the least is not the usual one.
+_COARSE, _COARSE_IF_CURVED = 0.5, 0.25
+_TWO_LEVELS = 0.6  # a class of a smaller sigma, in steps, may have no third level
 _SIDES = np.array([[-1], [1]])  # of the two limits
 
 
 class LabelledProblem(NamedTuple):
     moments: Moments  # of each class's samples within the limits
     tallies: Tallies
-    limits: Array  # on the scale, and not finite outside its domain
+    scale: Scale
+    limits: Array  # in the data's units
     step: float  # between the samples on the scale, or 0 if that is not known
+    rounding: Rounding  # that the samples show, as far as that is known
 
 
 class LabelledFit(NamedTuple):
@@ -42,7 +49,9 @@ class LabelledFit(NamedTuple):
     separation: float
     separated: bool
     one_cut: bool
-    is_coarse: bool  # whether the step of the samples could exceed a sigma
+    is_coarse: bool  # whether the step of the samples could matter
+    gaussian: bool = True  # whether they have levels enough for it, as a yes/no test has not
+    rounding: Rounding = Rounding()  # if it is coarse
 
 
 class _Classes(NamedTuple):
@@ -160,7 +169,9 @@ def _fit_sharing(
 
     # Each mean costs its sigma one sample, as it does in the intervals of a fit without limits.
     kept, e = max(1 - count / classes.weight.sum(), _LEAST_KEPT), _expand(classes, mu, likeliest)
-    curvatures = np.c_[e.mean_mean, -e.mean_precision * np.sqrt(kept), e.precision_precision * kept]
+    of_mean = e.mean_precision / e.mean_mean * e.mean_precision
+    of_sigma = e.precision_precision * kept + of_mean * (1 - kept)
+    curvatures = np.c_[e.mean_mean, -e.mean_precision, of_sigma]
     return mu, np.full(count, sigma), curvatures, _expand(classes, mu, sigma).height
 
 
@@ -172,8 +183,12 @@ def _needs_one_cut(mu: Array, sigma: Array, beyond: Array) -> bool:
     return bool((commonest != sigma.argmax()).any() and (commonest == outermost).all())
 
 
-def fit_classes(problem: LabelledProblem, equal_sigma: bool, ddof: float) -> LabelledFit:
-    moments, tallies, limits, step = problem
+def _fit_on_scale(
+    problem: LabelledProblem, grid: Rounding, equal_sigma: bool, ddof: float
+) -> LabelledFit:
+    """A reading at a limit stands for its interval of the grid too."""
+    moments, tallies, scale, limits, step, _ = problem
+    limits = on_scale(scale, np.array([grid.edge_for(limits[end], end) for end in (0, 1)]))
     beyond = np.array([tallies.below, tallies.above])
     if np.isnan(tallies.log_slope).any() or beyond[~np.isfinite(limits)].any():
         raise InvalidProblem(Status.OUTSIDE_DOMAIN)
@@ -194,7 +209,15 @@ def fit_classes(problem: LabelledProblem, equal_sigma: bool, ddof: float) -> Lab
     # Under one Gaussian the labels say nothing about x, but have the same shares.
     gain = heights.sum() - _of_one_class(moments, beyond, limits)
     extra = n_parameters(count, equal_sigma) - (count + 1)
-    apart = float(separation(mu, sigma, step))
+    is_coarse = (step or moments.step.min()) > sigma.min() * (
+        1 if total < LEAST_ROUNDED else _COARSE if scale.kind == LINEAR else _COARSE_IF_CURVED
+    )
+    even_step = grid.step if grid.is_even_on(scale) else 0
+    # Sheppard's correction: rounding adds a twelfth of the step's square to a variance.
+    kept = np.where(sigma < _TWO_LEVELS * even_step, 1, 1 - (even_step / sigma) ** 2 / 12)
+    sigma, curvatures = sigma * np.sqrt(kept), curvatures * kept[:, None] ** [1, 1.5, 2]
+    apart, order = float(separation(mu, sigma, step)), mu.argsort(kind="stable")
+    is_narrow = np.maximum(sigma[order[:-1]], sigma[order[1:]]) < _TWO_LEVELS * step
     return LabelledFit(
         n=n,
         mu=mu,
@@ -204,5 +227,14 @@ def fit_classes(problem: LabelledProblem, equal_sigma: bool, ddof: float) -> Lab
         separation=apart,
         separated=bool(bic(gain, extra, total) < 0) and apart > LEAST_SEPARATION,
         one_cut=not equal_sigma and _needs_one_cut(mu, sigma, beyond),
-        is_coarse=moments.step.min() > sigma.min(),
+        is_coarse=is_coarse,
+        gaussian=not (is_narrow & (np.diff(mu[order]) < step)).any(),
+        rounding=grid.with_ties(scale, mu, sigma),
     )
+
+
+def fit_classes(problem: LabelledProblem, equal_sigma: bool, ddof: float) -> LabelledFit:
+    fit = _fit_on_scale(problem, Rounding(), equal_sigma, ddof)
+    if fit.is_coarse and problem.rounding.is_coarse(problem.scale, fit.mu, fit.sigma):
+        return _fit_on_scale(problem, problem.rounding, equal_sigma, ddof)
+    return fit

@@ -14,7 +14,10 @@ from .controls import near, near_each_other, observe_controls
 from .degenerate import count_collapsed, shares_held
 from .histograms import Points
 from .invalid import InvalidProblem
-from .observed import Observed, Problem, observe
+from .likelihood import control_sums, mixture_sums, of_classes
+from .misfit import CHANCE_GAP, cells_by_rank, misfit_of, score_of
+from .observed import Observed, Problem, observe, put_on_scale
+from .outliers import Gap, find_gaps, is_unexplained, log_shares, reach_of
 from .point_masses import (
     ELSEWHERE,
     ENDS,
@@ -26,6 +29,7 @@ from .point_masses import (
     find_point_masses,
     weights_kept,
 )
+from .rounding import Rounding
 from .shape import shows_classes
 from .standardised import Maximum, Standardised
 from .with_controls import holds_controls, search_with_controls
@@ -37,6 +41,10 @@ _SMALL_SAMPLE = 300  # too few for their shape to tell a point mass from a censo
 _LEAST_GAP = 1.5  # sigmas; one value beyond it is then a class if that beats censoring
 _LEAST_SPACINGS = 10  # in the gap beside a point mass that is a class; a limit leaves no such gap
 _GAP_IN_SIGMAS = 50  # a point mass that is a class is at least so wide that this spans its gap
+_BESIDE = 1 / 3  # of the distance to the next class: how near a point mass lies to its own
+_LEAST_OUTLYING = 1.5  # in sigmas of the narrowest class: the gap before an outlier
+_LEAST_STEPS = 0.3  # in the sigma of a class that is more than one level of a grid
+_FEW_LEVELS = 24  # on which classes are narrow, whatever a fit of them as points says
 _LEAST_SIGMA = np.finfo(float).smallest_subnormal
 
 
@@ -53,7 +61,16 @@ class Mixture(NamedTuple):
     beats_one_class: bool
     distinct: bool  # whether the shape of the samples shows the classes too
     one_cut: bool  # whether the rule is the ordered cuts, and not the exact one
-    counts: bool
+    tails: Array  # as in Knowledge
+    n_outliers: float
+    margin: float  # by which the misfit may have moved a share
+    gaussian: bool
+    rounding: Rounding = Rounding()
+    score: float = 0  # a log-likelihood that compares across scales
+
+    @property
+    def model(self) -> Array:
+        return np.array([self.n, self.mu, self.sigma])
 
     @property
     def is_finite(self) -> bool:
@@ -82,7 +99,26 @@ class Mixture(NamedTuple):
             mu=np.insert(self.mu, at, mu),
             sigma=np.insert(self.sigma, at, sigma),
             information=information,
+            tails=np.insert(self.tails, at, 0, axis=0),
+            n_outliers=max(self.n_outliers - n, 0),
+            margin=self.margin * (1 - n / (n + self.n.sum())),
         )
+
+    def joined_by(
+        self, equal_sigma: bool, value: float, weight: float, least_share: float
+    ) -> "Mixture | None":
+        """With a point mass in the nearest class, if it lies beside that and outweighs this share
+        of it."""
+        (n, mu, sigma), c = self.model, abs(value - self.mu).argmin()
+        distance, share = value - mu[c], weight / (n[c] + weight)
+        to_next = abs(np.delete(mu, c) - mu[c]).min()
+        if not (abs(distance) < _BESIDE * to_next and weight > least_share * n[c]):
+            return None
+        if not equal_sigma:
+            pooled = np.sqrt(1 - share) * np.hypot(sigma[c], np.sqrt(share) * distance)
+            sigma[c] = max(sigma[c], pooled)
+        n[c], mu[c], outliers = n[c] + weight, mu[c] + share * distance, self.n_outliers - weight
+        return self._replace(n=n, mu=mu, sigma=sigma, n_outliers=max(outliers, 0), gaussian=False)
 
 
 class _Fit(NamedTuple):
@@ -105,6 +141,9 @@ def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
     is_plausible = beats_one_class and holds_controls(data, found.model)
     # The exact rule would give zeros, and what is censored or set aside, to the widest class.
     is_literal = not (data.evidence.ranges.weights.size or data.explanation.n_outlier_values)
+    misfit = misfit_of(cells_by_rank(samples), found.model)
+    sums = mixture_sums(*data.evidence[:2], found.model[None])
+    sums += control_sums(data.controls, found.model[None])
     mixture = Mixture(
         n=summary.total * prior,
         mu=summary.unstandardised(mu),
@@ -115,8 +154,12 @@ def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
         converged=found.converged,
         beats_one_class=beats_one_class,
         distinct=is_plausible and shows_classes(samples.points, mu),
-        one_cut=samples.are_counts or not is_literal,
-        counts=samples.are_counts,
+        one_cut=bool(samples.rounding.step) or not is_literal,
+        tails=of_classes(sums, n_classes)[0, :, 2:],
+        n_outliers=data.explanation.outliers,
+        margin=misfit.margin(CHANCE_GAP / np.sqrt(summary.total)),
+        # Gaussians on a value each have no sigmas to go by.
+        gaussian=misfit.fits and len(samples.values) > n_classes,
     )
     return _Fit(data, found, mixture._replace(converged=found.converged and mixture.is_finite))
 
@@ -172,18 +215,33 @@ class _Explanations(NamedTuple):
             if explanation.kept.has_enough(self.n_classes - 1):
                 data = Standardised(explanation)
                 if explanation.kept.has_enough(self.n_classes):
-                    yield from self._of_gaussians(data)
+                    yield from self._of_gaussians(data, aside)
                 yield from self._with_point_mass_as_class(data, aside)
 
-    def _of_gaussians(self, data: Standardised) -> Iterator[_Candidate]:
+    def _taken_back(self, mixture: Mixture, aside: int) -> Mixture | None:
+        """A large point mass that is part of the data is no outlier, as exact zeros are not beside
+        nearly exact ones. One amidst the data may be what missing samples were set to, unless it
+        is most of its class. None if the mixture has no place for one that was set aside."""
+        (values, weights), masses = self.samples.points, self.masses
+        is_large = (masses.places & aside == ELSEWHERE) & (weights > MOST_OUTLIERS * weights.sum())
+        excess = weights - weights_kept(self.samples, masses, aside)
+        for i in np.flatnonzero(is_large).tolist():
+            mixture = mixture.joined_by(self.equal_sigma, values[i], excess[i], 1) or mixture
+        for end, mass in masses.ends.items():
+            if aside & ENDS[end] and mass.is_part_of_data(weights.sum()):
+                if not (joined := mixture.joined_by(self.equal_sigma, mass.mean, mass.weight, 0)):
+                    return None
+                mixture = joined
+        return mixture
+
+    def _of_gaussians(self, data: Standardised, aside: int) -> Iterator[_Candidate]:
         """Setting samples aside must at least gain a second class."""
         fit = _fit_classes(data, self.n_classes, self.equal_sigma)
         outliers = data.explanation.outliers
         is_sound = fit.found.converged and not fit.n_collapsed
-        if is_sound and (not outliers or fit.mixture.beats_one_class):
-            yield _Candidate(
-                fit.mixture, cost(data, fit.found, self.equal_sigma, outliers), outliers
-            )
+        is_sound = is_sound and (not outliers or fit.mixture.beats_one_class)
+        if is_sound and (mixture := self._taken_back(fit.mixture, aside)):
+            yield _Candidate(mixture, cost(data, fit.found, self.equal_sigma, outliers), outliers)
 
     def _with_point_mass_as_class(self, data: Standardised, aside: int) -> Iterator[_Candidate]:
         """The heavier of those set aside at the ends is one class, and the rest have one fewer."""
@@ -220,9 +278,9 @@ class _Explanations(NamedTuple):
         stands_alone = gap > _LEAST_GAP and not mass.deviation
         if not distinct and is_small and stands_alone and rest.mixture.distinct:
             distinct = own_cost < self._cost_as_censored(others, end)
-        mixture = mixture._replace(distinct=distinct)
         lies_far = is_far(data, rest.found.model, end, mass.mean)
-        yield _Candidate(mixture, own_cost, outliers, mass.weight, lies_far)
+        if whole := self._taken_back(mixture._replace(distinct=distinct), others):
+            yield _Candidate(whole, own_cost, outliers, mass.weight, lies_far)
 
     def _cost_as_censored(self, aside: int, end: int) -> float:
         data = Standardised(explain(self.samples, self.masses, aside)).without_class(end)
@@ -249,7 +307,7 @@ def _rank(own: _Candidate, candidates: list[_Candidate], total: float) -> _Rank:
         return _Rank.RULED_OUT
     if own.mixture.separated:
         return _Rank.SEPARATED
-    if own.outliers > MOST_OUTLIERS * total:
+    if own.mixture.n_outliers > MOST_OUTLIERS * total:
         return _Rank.MANY_OUTLIERS
     return _Rank.FAR_CLASS if own.is_far and suits_best else _Rank.FEW_OUTLIERS
 
@@ -280,29 +338,104 @@ def _best_mixture(samples: Observed, n_classes: int, equal_sigma: bool) -> Mixtu
     return best
 
 
+# Far samples
+
+
+def _is_a_class(mixture: Mixture, x: Array, gap: Gap) -> bool:
+    """Whether the samples beyond a gap are most of the outer class."""
+    n, mu, _ = mixture.model[:, -gap.end]
+    lies_beyond = mu > x[-1 - gap.depth] if gap.end else mu < x[gap.depth]
+    return bool(lies_beyond and 2 * (gap.beyond - mixture.n_outliers) > n)
+
+
+def _without_outliers(samples: Observed, n_classes: int, equal_sigma: bool) -> Mixture:
+    """Far samples widen a class until they no longer seem far. So those beyond each gap are left
+    out on trial, and stay out if the new classes cannot explain them. If they were a class, the
+    rest must show all the classes."""
+    best, depths = _best_mixture(samples, n_classes, equal_sigma), [0, 0]
+    (x, weights), total = samples.points, samples.weights.sum()
+    for gap in find_gaps(samples.points):
+        was_class, before = _is_a_class(best, x, gap), depths[gap.end]
+        is_narrow = gap.half_width < _LEAST_OUTLYING / 2 * best.sigma.min()
+        if gap.depth <= before or is_narrow or (was_class and best.separated):
+            continue
+        depths[gap.end] = gap.depth
+        first, stop = depths[0], len(x) - depths[1]
+        if not (kept := samples.take(slice(first, stop))).has_enough(n_classes):
+            break
+        trial = _best_mixture(kept, n_classes, equal_sigma)
+        nearest = samples.take([(first - 1, stop)[end] for end in (0, 1) if depths[end]])
+        are_far = is_unexplained(trial.mu, trial.sigma, reach_of(total), *nearest[2:4]).all()
+        shows_all = trial.separated if best.converged else trial.converged and trial.beats_one_class
+        if was_class and not shows_all:
+            depths[gap.end] = before
+        elif are_far and trial.is_finite:
+            outliers = weights[:first].sum() + weights[stop:].sum()
+            best = trial._replace(
+                n_outliers=trial.n_outliers + outliers,
+                log_likelihood=trial.log_likelihood + log_shares(outliers, total),
+                one_cut=True,
+            )
+    return best
+
+
+# The whole
+
+
 def _with_controls(
     samples: Observed, controls: list[Observed | None], equal_sigma: bool
 ) -> Mixture:
     """A few controls tell their own spread poorly, so the first fit decides again which count."""
     first = tuple(own and near_each_other(own) for own in controls)
-    best = _best_mixture(samples._replace(controls=first), len(controls), equal_sigma)
+    best = _without_outliers(samples._replace(controls=first), len(controls), equal_sigma)
     classes = zip(controls, best.mu, best.sigma, strict=True)
     second = tuple(own and near(own, mu, sigma) for own, mu, sigma in classes)
     if any(
         a and b and not np.array_equal(a.values, b.values)
         for a, b in zip(first, second, strict=True)
     ):
-        return _best_mixture(samples._replace(controls=second), len(controls), equal_sigma)
+        return _without_outliers(samples._replace(controls=second), len(controls), equal_sigma)
     return best
 
 
-def fit_mixture(problem: Problem, n_classes: int, equal_sigma: bool, trim: bool) -> Mixture:
-    samples, controls = observe(problem, n_classes, trim), observe_controls(problem)
+def _fit_observed(
+    problem: Problem, samples: Observed, n_classes: int, equal_sigma: bool
+) -> Mixture:
+    controls = observe_controls(problem)
     if any(controls):  # the exact rule could give a wide class what lies beyond the other's
         best = _with_controls(samples, controls, equal_sigma)._replace(one_cut=True)
     else:
-        best = _best_mixture(samples, n_classes, equal_sigma)
+        best = _without_outliers(samples, n_classes, equal_sigma)
         best = best._replace(one_cut=best.one_cut and best.separated)
     if not best.is_finite:
         raise InvalidProblem(Status.BEYOND_FLOATS)
-    return best
+    return best._replace(rounding=problem.rounding.with_ties(problem.scale, best.mu, best.sigma))
+
+
+def _again_on_grid(
+    problem: Problem, first: Mixture, equal_sigma: bool
+) -> tuple[Mixture, Observed] | None:
+    """Only a fit can tell whether a grid is coarse for the classes. If it is, each sample stands
+    for its interval."""
+    grid, count, n_classes = problem.own_rounding(), len(problem.data.values), len(first.n)
+    is_used = grid.step == problem.rounding.step and not grid.is_geometric
+    if not grid.step or is_used or count < n_parameters(n_classes, equal_sigma):
+        return None
+    if count > _FEW_LEVELS and not grid.is_coarse(
+        problem.scale, first.mu, first.sigma, _LEAST_STEPS
+    ):
+        return None
+    problem = problem._replace(rounding=grid)
+    levels = put_on_scale(problem, problem.data)
+    try:
+        found = _fit_observed(problem, levels, n_classes, equal_sigma)
+    except InvalidProblem:
+        return None
+    return (found, levels) if grid.is_coarse(problem.scale, found.mu, found.sigma) else None
+
+
+def fit_mixture(problem: Problem, n_classes: int, equal_sigma: bool, trim: bool) -> Mixture:
+    problem, samples, trimmed = observe(problem, n_classes, trim)
+    best = _fit_observed(problem, samples, n_classes, equal_sigma)
+    best, samples = _again_on_grid(problem, best, equal_sigma) or (best, samples)
+    return best._replace(n_outliers=best.n_outliers + trimmed, score=score_of(samples, best.model))

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._math import transforms
 from .._math.transforms import LINEAR, LOG, LOGIT, SQRT, Scale
 from .._types import LONG_PROBLEM, SKETCH_SIZE, Array, Status
 from .cells import pooled
 from .densities import log_slope
 from .histograms import Points, Ranges, ends_of_bins, histogram_of
 from .invalid import InvalidProblem, check_total
+from .rounding import COUNTS, Rounding, find_rounding, on_scale
 
 TIE = 1.5  # samples on one value; weights need not be whole
 LEAST_WIDTH = 1e-3  # in standard deviations of the data; a narrower range counts as a point
@@ -29,10 +29,21 @@ class Problem(NamedTuple):
     are_whole: bool
     edges: Array | None = None  # of the bins, if the samples are known only to lie in those
     controls: tuple[Points, ...] = ()  # of each class, or of none
+    rounding: Rounding = Rounding()  # by which each sample stands for an interval
 
     @property
     def takes_counts(self) -> bool:
+        """Whole numbers on a curved scale are counts, however fine their step."""
         return self.are_whole and self.scale.kind not in (LINEAR, LOGIT)
+
+    def default_rounding(self) -> Rounding:
+        return COUNTS if self.takes_counts else Rounding()
+
+    def own_rounding(self) -> Rounding:
+        """The grid of its samples. Those of a histogram have their bins instead."""
+        if self.edges is not None:
+            return Rounding()
+        return find_rounding(self.data, self.data.weights.sum(), self.low, self.high)
 
     def place_of(self, x: Array) -> Array:
         """Where samples lie on the scale. Logs have no place for a count of 0, and its stand-in
@@ -62,7 +73,7 @@ class Observed(NamedTuple):
     lower: Array  # equal to `upper` for a point; an infinite end makes the samples censored
     upper: Array
     log_slopes: Array  # what a log-density gains in the data's units
-    are_counts: bool
+    rounding: Rounding
     controls: tuple["Observed | None", ...] = ()  # of each class, or of none
 
     @property
@@ -101,11 +112,6 @@ class Observed(NamedTuple):
         ranges = Ranges(self.lower[is_wide], self.upper[is_wide], self.weights[is_wide])
         constant = -(self.weights * np.log(widths)).sum(where=is_wide & (widths < np.inf))
         return Evidence(self.points.take(~is_wide), ranges, constant)
-
-
-def on_scale(scale: Scale, x: Any) -> Array:
-    """NaN outside the scale's domain."""
-    return np.where(transforms.is_outside(scale, x), np.nan, transforms.forward(scale, x))
 
 
 def _trimmed(problem: Problem, data: Points) -> Points:
@@ -156,22 +162,25 @@ def _make_bins(problem: Problem, x: Array, samples: Observed) -> None:
 
 
 def put_on_scale(problem: Problem, data: Points) -> Observed:
-    (x, weights), scale, are_counts = data, problem.scale, problem.takes_counts
-    places, log_slopes = problem.place_of(x), log_slope(scale, x)
-    lower, upper, inner_edges = places.copy(), places.copy(), x[[0, -1]]
-    if are_counts:  # each stands for the range that rounds to it
-        lower, upper = on_scale(scale, x - 0.5), on_scale(scale, x + 0.5)
-        log_widths = np.log(upper - lower)
-        log_slopes = np.where(log_widths > _LEAST_LOG_WIDTH, log_widths, log_slopes)
-        inner_edges = np.array([np.floor(x[0]) + 0.5, np.ceil(x[-1]) - 0.5])
-    samples = Observed(places, weights, lower, upper, log_slopes, are_counts)
+    (x, weights), scale, grid = data, problem.scale, problem.rounding
+    places = problem.place_of(x)
+    samples = Observed(places, weights, places.copy(), places.copy(), log_slope(scale, x), grid)
     if problem.edges is not None:
         _make_bins(problem, x, samples)
         return samples
-    if x[0] <= problem.low or (are_counts and x[0] == 0):
-        samples.censor(0, 0, on_scale(scale, inner_edges[0]))
-    if x[-1] >= problem.high:
-        samples.censor(-1, 1, on_scale(scale, inner_edges[1]))
+    if grid.step:  # each stands for the range that rounds to it
+        starts, stops = ends = grid.value_at(grid.position_of(x).round() + np.c_[[-0.5, 0.5]])
+        lower, upper = samples.lower[:], samples.upper[:] = on_scale(scale, ends)
+        log_widths = np.log(upper - lower)
+        ratios = log_widths - np.log(stops - starts)
+        np.copyto(samples.log_slopes, ratios, where=log_widths > _LEAST_LOG_WIDTH)
+    reaches_out = np.isnan([samples.lower[0], samples.upper[-1]]) & bool(grid.step)
+    if grid.is_geometric and x[0] <= 0 and len(x) > 1:  # it stands for all below the next reading
+        samples.censor(0, 0, samples.lower[1])
+    elif x[0] <= problem.low or reaches_out[0] or (x[0] == 0 and problem.takes_counts):
+        samples.censor(0, 0, on_scale(scale, grid.edge_for(x[0], 0)))
+    if x[-1] >= problem.high or reaches_out[1]:
+        samples.censor(-1, 1, on_scale(scale, grid.edge_for(x[-1], 1)))
     return samples
 
 
@@ -190,19 +199,24 @@ def check_domain(problem: Problem, data: Points, status: Status) -> None:
             raise InvalidProblem(status, outermost)
 
 
-def observe(problem: Problem, n_classes: int, trim: bool = False) -> Observed:
-    """For a mixture of so many classes."""
-    data = problem.data
+def observe(
+    problem: Problem, n_classes: int, trim: bool = False
+) -> tuple[Problem, Observed, float]:
+    """For a mixture of so many classes: the problem with the samples that count, those on their
+    scale, and the weight that `trim` has left out."""
+    data, trimmed = problem.data, 0.0
     _check_spread(problem, data.values)
     check_domain(problem, data, Status.OUTSIDE_DOMAIN)
     check_total(data.weights.sum())
     if trim:
-        data = _trimmed(problem, data)
+        data, x = _trimmed(problem, data), data.values
+        trimmed = problem.data.weights[(x < data.values[0]) | (x > data.values[-1])].sum()
     if len(data.values) > LONG_PROBLEM:
         data = pooled(data, problem.scale, SKETCH_SIZE)
     data = _with_near_ties_merged(problem, data)
     _check_spread(problem, data.values)
+    problem = problem._replace(data=data, rounding=problem.default_rounding())
     samples = put_on_scale(problem, data)
     if not samples.has_enough(n_classes):
         raise InvalidProblem(Status.TOO_FEW)
-    return samples
+    return problem, samples, trimmed

@@ -22,6 +22,7 @@ _UNEVEN = 1.5  # the largest ratio of steps within a grid, which a transform may
 _GAP_RATIO = 3  # of a gap that detaches values, to the next gap
 _LEAST_RANGE_SHARE = 0.002  # a lighter tie is too fine to matter, and may be a point of a sketch
 _HEAVY_SAMPLE = 0.9  # the quantile of survey weights that one sample may have by chance
+_FAR_GAP = 0.5  # of the span of the rest; a point mass beyond it is rather a fill value
 _MOST_DETACHED, _MOST_LONE = 3, 2  # at each end; more lone samples than that may be a class
 
 
@@ -32,6 +33,15 @@ class EndMass(NamedTuple):
     mean: float
     deviation: float
     half_gap: float  # to the rest
+    half_span: float = 0  # of the rest, without the point masses at the ends
+
+    @property
+    def lies_far(self) -> bool:
+        return bool(self.half_gap > _FAR_GAP * self.half_span)
+
+    def is_part_of_data(self, total: float) -> bool:
+        """Whether it lies next to them, and holds too much of them to be outliers."""
+        return self.weight > MOST_OUTLIERS * total and not self.lies_far
 
 
 class PointMasses(NamedTuple):
@@ -127,6 +137,8 @@ def find_point_masses(samples: Observed) -> PointMasses:
         if depths[end]:
             own_places[:start], own_places[start : depths[end]] = ELSEWHERE, ENDS[end]
             ends[end] = _end_mass(view, start, depths[end])
+    half_span = abs(samples.values[-1 - depths[1]] / 2 - samples.values[depths[0]] / 2)
+    ends = {end: mass._replace(half_span=half_span) for end, mass in ends.items()}
     is_heavy = samples.weights >= max(least, _LEAST_INNER_SHARE * samples.weights.sum())
     chance = _CHANCE * _weight_of_sample(samples)
     for i in np.flatnonzero(is_heavy).tolist():
@@ -155,6 +167,7 @@ class Explanation(NamedTuple):
     n_outlier_values: int = 0
     of_shares: float = 0  # the log-likelihood of the shares
     to_densities: float = 0  # makes a log-likelihood comparable with another explanation's
+    far_censored: float = 0  # the weight that is taken as censored although it lies far away
 
 
 def _times_log_share(parts: Any, wholes: Any) -> float:
@@ -183,16 +196,20 @@ def explain(samples: Observed, masses: PointMasses, aside: int) -> Explanation:
     of_shares = _times_log_share(outliers, total) + _times_log_share(kept.weights.sum(), total)
     of_shares -= _times_log_share(outliers, weights) + _times_log_share(kept.weights, weights)
     to_densities, kept = -(outliers * log_widths).sum(), kept.take(rest)
+    far_censored = 0.0
 
     for end, (own, inner) in enumerate([(0, 1), (-1, -2)] if len(rest) > 2 else []):
         if not aside & ENDS[end] and kept.is_tie[own] and not kept.is_censored[own]:
             # Its range begins where its neighbour's ends, wherever the instrument has put it.
             edge = (upper if end else lower)[rest[inner]]
             kept.censor(own, end, edge)
+            far_censored += kept.weights[own] * (end in masses.ends and masses.ends[end].lies_far)
             to_densities -= kept.weights[own] * log_widths[rest[own]]
             # Its value only guides the starts, and a far one would cost the others their digits.
             kept.values[own] = (min if end else max)(
                 kept.values[own], 2 * edge - kept.values[inner]
             )
     n_outlier_values = int(np.count_nonzero(masses.places & aside))
-    return Explanation(kept, outliers.sum(), n_outlier_values, of_shares, to_densities)
+    return Explanation(
+        kept, outliers.sum(), n_outlier_values, of_shares, to_densities, far_censored
+    )

@@ -53,6 +53,16 @@ def _finite_blocks(samples: Ragged) -> Iterator[tuple[Array, Array]]:
         yield problems[np.isfinite(x)], x[np.isfinite(x)]
 
 
+def labelled_blocks(samples: Ragged) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """The problems, values, classes and weights of those that have a class and a weight."""
+    assert samples.codes is not None
+    operands = samples.x, Operand(samples.codes), samples.weights or Operand(np.ones(()))
+    for problems, positions in _blocks(samples):
+        x, classes, weights = (read(samples, each, positions) for each in operands)
+        counts = (weights > 0) & (classes >= 0)
+        yield problems[counts], x[counts], classes[counts].astype(np.intp), weights[counts]
+
+
 def _moments_of(x: Array, weights: Array, starts: Array, lengths: Array) -> Moments:
     """Of each run of samples."""
     last, total = x[starts + lengths - 1], np.add.reduceat(weights, starts)
@@ -89,7 +99,7 @@ def merge_sums(sums: Sequence[Array]) -> Array:
     return np.asarray(parts[0])
 
 
-def _observed(x: Array, instrument: Instrument) -> tuple[Array, Tallies]:
+def observed(x: Array, instrument: Instrument) -> tuple[Array, Tallies]:
     """The samples on their scale, or NaN where censored, and what each adds to the Tallies."""
     scale, low, high, _ = instrument
     within = (low < x) & (x < high)
@@ -109,22 +119,18 @@ def class_moments(
 
     With an instrument they are of the uncensored samples on its scale, and the Tallies follow.
     """
-    assert samples.codes is not None
     n_fields = N_MOMENTS + (0 if instrument is None else len(Tallies._fields))
     n_problems = len(samples.offsets) - 1
     sums = np.zeros((n_fields, n_problems * n_classes))  # a cell for each class of each problem
     moments, tallies = sums[:N_MOMENTS], sums[N_MOMENTS:]
     moments[STEP] = np.inf
-    operands = samples.x, Operand(samples.codes), samples.weights or Operand(np.ones(()))
-    for problems, positions in _blocks(samples):
-        x, classes, weights = (read(samples, each, positions) for each in operands)
-        counts = (weights > 0) & (classes >= 0)
-        cells = problems * n_classes + classes.astype(np.intp)
+    for problems, x, classes, weights in labelled_blocks(samples):
+        cells = problems * n_classes + classes
         if instrument is not None:
-            x, terms = _observed(x, instrument.rows(problems))
+            x, terms = observed(x, instrument.rows(problems))
             for tally, term in zip(tallies, terms, strict=True):
-                np.add.at(tally, cells[counts], (weights * term)[counts])
-        order = np.flatnonzero(counts & np.isfinite(x))
+                np.add.at(tally, cells, weights * term)
+        order = np.flatnonzero(np.isfinite(x))
         order = order[cells[order].argsort(kind="stable")]
         own, starts, lengths = np.unique(cells[order], return_index=True, return_counts=True)
         block = _moments_of(x[order], weights[order], starts, lengths)

@@ -8,7 +8,7 @@ import numpy as np
 from .._blocks import row_blocks
 from .._types import Array, Knowledge, Models
 from . import figures
-from .intervals import covariance_of, knowledge_of
+from .intervals import covariance_of
 
 _N_MARKS, _REACH = 33, 8  # the ends of the cells around each class, and how many sigmas they span
 _HALVINGS, _EM_STEPS = 36, 10
@@ -21,7 +21,7 @@ def share_sizes(models: Models, known: Knowledge) -> Array:
     prior, total = models.prior, known.n.sum(axis=1, keepdims=True)
     variances = np.empty_like(prior)  # of the logarithm of each share
     for rows in row_blocks(len(prior), 9 * prior.shape[1] ** 2):
-        slopes, own = np.eye(prior.shape[1]) - prior[rows, None], knowledge_of(known, rows)
+        slopes, own = np.eye(prior.shape[1]) - prior[rows, None], known.rows(rows)
         if known.curvatures is None:
             of_log_weights = covariance_of(own)[:, ::3, ::3]
             variances[rows] = np.einsum("nci,nij,ncj->nc", slopes, of_log_weights, slopes)
@@ -35,23 +35,23 @@ def share_sizes(models: Models, known: Knowledge) -> Array:
 
 
 @np.errstate(all="ignore")
-def share_intervals(models: Models, limits: Array, sizes: Array, critical: float) -> Array:
+def share_intervals(models: Models, sizes: Array, critical: float) -> Array:
     """Of known classes, by the likelihood ratio of so many samples; in the shape (models, K, 2)."""
     ends = np.empty((*models.mu.shape, 2))
     for rows in row_blocks(len(ends), _N_MARKS * ends.shape[1] ** 2):
         own, n = models.rows(rows), sizes[rows, None]
-        masses = _masses(own, limits[rows])
+        masses = _masses(own)
         for bound in 0, 1:
             ends[rows, :, bound] = _end(masses, own.prior, n, critical**2 / n, bound)
     ends[models.incomplete()] = np.nan
     return ends
 
 
-def _masses(models: Models, limits: Array) -> Array:
+def _masses(models: Models) -> Array:
     """Of each class in narrow cells, in the shape (models, K, cells). None lies beyond a limit."""
     mu, sigma = models.mu[..., None], models.sigma[..., None]
     edges = np.sort((mu + sigma * np.linspace(-_REACH, _REACH, _N_MARKS)).reshape(len(mu), -1))
-    low, high = figures.cuts_on_scale(models, limits).T[..., None]
+    low, high = figures.cuts_on_scale(models, figures.limits_of(models)).T[..., None]
     edges = np.fmin(np.fmax(edges, low), high)
     edges = np.pad(edges, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))[:, None]
     return figures.masses(np.zeros_like(edges), edges, mu, sigma)

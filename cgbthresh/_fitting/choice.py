@@ -11,7 +11,7 @@ from .._batches.problems import problems_of
 from .._batches.run import estimate, labelled_like
 from .._batches.sketches import Sketching
 from .._batches.summary import Summarised
-from .._inputs.options import as_scale, check_options, whole_number
+from .._inputs.options import check_options, whole_number
 from .._inputs.pairing import paired
 from .._types import (
     MAX_MIXTURE_CLASSES,
@@ -24,6 +24,7 @@ from .._types import (
     WeightsAre,
     public,
 )
+from .scales import on_best_scales, scale_of
 
 _LEAST_KEPT = 0.5  # of the samples, for a count of classes that speaks for the data
 
@@ -53,14 +54,15 @@ def choose_classes(
     """Find how many classes the samples support.
 
     It fits mixtures from one class up, with equal and with free sigmas, and takes the one with the
-    lowest Bayesian information criterion (BIC).
+    lowest Bayesian information criterion (BIC). A skewed class takes several of its Gaussians, so
+    those count as one class unless the shape of the samples parts them.
 
     Parameters
     ----------
     x : array_like or Sketch
         Samples along `axis`, as in `fit_mixture`.
     most : int
-        The most classes to try, from 1 to 32.
+        The most classes to report, from 1 to 32.
     axis : int, str, tuple or None
         The axes that hold samples. By default all do, but each column of a table is a problem.
     weights, weights_are, by, transform, limits, invalid, threads
@@ -69,19 +71,20 @@ def choose_classes(
     Returns
     -------
     n_classes : int or ndarray
-        The number of classes, or -1 for an invalid problem. A skewed class takes several
-        Gaussians, so choose the scale first.
+        The number of classes, or -1 for an invalid problem.
     equal_sigma : bool or ndarray
-        Whether they share a sigma. For the columns or groups of a pandas or Dask table, this and
-        `n_classes` are labelled.
+        Whether so many Gaussians fit better if they share a sigma. For the columns or groups of a
+        pandas or Dask table, this and `n_classes` are labelled.
     bic : ndarray
-        ``bic[..., k - 1, e]`` is for k classes and ``equal_sigma=bool(e)``. It is NaN where no
-        fit is sound: none converged, or a class holds only a few samples or one value.
+        ``bic[..., k - 1, e]`` is for k Gaussians and ``equal_sigma=bool(e)``. It is NaN where no
+        fit is sound: none converged, or a class holds only a few samples or one value. Its least
+        entry is the choice of BIC alone, as in R's mclust.
 
     Warns
     -----
     UserWarning
-        Once, if most samples of some problems lie on point masses that the count leaves out.
+        Once, if most samples of some problems lie on point masses that the count leaves out, and
+        once if some show more classes than `most`.
 
     Examples
     --------
@@ -93,13 +96,19 @@ def choose_classes(
     refuse = check_options(invalid, threads)
     most = whole_number("most", most, 1, MAX_MIXTURE_CLASSES)
     problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are)
-    instrument = instrument_of(problems, as_scale(transform), limits)
+    scale, is_auto = scale_of(transform)
     arrays = estimate(
-        "choose_classes", problems, instrument, Sketching(threads), least_classes=1, most=most
+        "choose_classes",
+        problems,
+        instrument_of(problems, scale, limits),
+        Sketching(threads),
+        least_classes=1,
+        most=most,
+        on_scales=on_best_scales if is_auto else None,
     )
-    bic = arrays["bic"].reshape(problems.count, 2 * most)
-    has_no_fit = np.asarray(np.isnan(bic).all(axis=1))
-    problems.reject(has_no_fit, lambda _: "no fit converges, even of one class")
+    bic, shown = arrays["bic"], arrays["n_classes"]
+    problems.reject(shown == 0, lambda _: "no fit converges, even of one class")
+    problems.warn(shown > most, f"shows more classes than most={most}, so raise that")
     problems.warn(
         arrays["kept"] < _LEAST_KEPT,
         "has most of its samples on a few tied values that are not counted as classes, so "
@@ -107,11 +116,11 @@ def choose_classes(
     )
 
     bic[problems.invalid] = np.nan
-    best = np.fmin(bic, np.inf).argmin(axis=1)
-    n_classes = np.where(problems.invalid, -1, best // 2 + 1)
+    n_classes = np.where(problems.invalid, -1, np.minimum(shown, most))
+    free, equal = np.fmin(bic[np.arange(problems.count), n_classes.clip(1) - 1], np.inf).T
     bic *= 1 if problems.has_size else np.nan
     return Choice(
         labelled_like(problems, n_classes.reshape(problems.shape)[()], "n_classes"),
-        labelled_like(problems, (best % 2 == 1).reshape(problems.shape)[()], "equal_sigma"),
+        labelled_like(problems, (equal < free).reshape(problems.shape)[()], "equal_sigma"),
         bic.reshape(*problems.shape, most, 2),
     )

@@ -9,17 +9,29 @@ from typing import Any
 import numpy as np
 
 from .. import _backend
-from .._batches.batch import weight_of_sample
+from .._batches.batch import Batch, weight_of_sample
 from .._batches.limits import instrument_of, outside_domain
-from .._batches.moments import class_sums, sorted_facts
+from .._batches.moments import checked_figures, class_sums, sorted_facts
 from .._batches.problems import problems_of
 from .._batches.run import TOO_LIGHT
 from .._inputs.factorize import check_labels, factorize
-from .._inputs.options import as_scale, brief, check_options, is_number
+from .._inputs.options import brief, check_options, is_number
 from .._inputs.pairing import paired
+from .._math.instrument import Instrument
 from .._math.moments import class_totals, in_samples
 from .._results.types import Fit, LabelledFit
-from .._types import AxisLike, Invalid, Limits, Numbers, Status, Transform, WeightsAre
+from .._types import (
+    AxisLike,
+    Fitted,
+    Invalid,
+    Limits,
+    Numbers,
+    Results,
+    Status,
+    Transform,
+    WeightsAre,
+)
+from .scales import on_best_scales, scale_of, warn_of_misfit
 
 _REASONS = {
     Status.NO_SAMPLES: "has no samples",
@@ -77,7 +89,8 @@ def fit(
         Each class's variance is its sum of squares over ``n - ddof``.
     transform : str or tuple, optional
         The scale on which the classes are Gaussian: "log", "log1p", "sqrt", "logit", "asinh" or
-        ``("asinh", cofactor)``. Whole numbers are taken as they stand, so "log" refuses a 0.
+        ``("asinh", cofactor)``. "auto" gives each problem the one that fits it best, and its own
+        where none is clearly better. Whole numbers are no counts here, so "log" refuses a 0.
     limits : (low, high), optional
         A sample at or beyond one is known only to lie there. Either may be None, and each
         broadcasts against the batch. Each class needs a sample between them.
@@ -89,7 +102,13 @@ def fit(
     Returns
     -------
     Fit
-        Its labels are sorted, and its priors are the classes' shares of the sample.
+        Its labels are sorted, and its priors are the classes' shares of the sample. Where the
+        Gaussians' AUC or errors differ from the counted ones, it is not `~Fit.gaussian`.
+
+    Warns
+    -----
+    UserWarning
+        Once, if some problems are not `~Fit.gaussian`.
 
     Examples
     --------
@@ -100,38 +119,54 @@ def fit(
     refuse = check_options(invalid, threads)
     if not is_number(ddof) or not 0 <= ddof < math.inf:
         raise ValueError(f"ddof is {brief(ddof)} and must be a number that is not negative")
-    scale, given = as_scale(transform), paired(axis, by, x=x, y=y, weights=weights)
+    (scale, is_auto), given = scale_of(transform), paired(axis, by, x=x, y=y, weights=weights)
     labels, counts, codes = factorize("y", given.arguments.get("y"))
     problems = problems_of(given.replace(y=codes), refuse, weights_are)
     check_labels(labels, counts)
     instrument = instrument_of(problems, scale, limits)
-    sums_of = partial(class_sums, len(labels), instrument, threads)
-    sums, shares = sums_of(problems), {}
-    if (norms := problems.norms(lambda batch: class_totals(sums_of(batch)))) is not None:
-        # Each class is known as well as its own effective size says, whatever the others weigh.
-        shares["prior"] = class_totals(sums)
-        units = weight_of_sample(shares["prior"], norms)
-        # A pooled sigma must weigh the classes as the population does, so they share the largest.
-        sums = in_samples(sums, units.max(axis=1, keepdims=True) if equal_sigma else units)
-    estimator = partial(
-        _backend.active.fit_labelled, equal_sigma=bool(equal_sigma), ddof=ddof, threads=threads
-    )
-    arrays = estimator(sums, instrument, None)
-    # The step between successive samples is only an upper bound, and depends on their order. The
-    # true one needs a sort, and matters only where it could exceed a sigma.
-    if np.count_nonzero(is_coarse := arrays["is_coarse"]):
-        steps = sorted_facts(problems, is_coarse, instrument, threads)["step"]
-        arrays = estimator(sums, instrument, np.where(is_coarse & (steps < np.inf), steps, 0))
+    fit_on = partial(_fit_on, problems, len(labels), bool(equal_sigma), ddof, threads)
+    arrays = on_best_scales(fit_on, instrument) if is_auto else fit_on(instrument)
     status, culprits = arrays.pop("status"), arrays.pop("culprit")
 
     def reason(problem: int) -> str:
         if status[problem] == Status.OUTSIDE_DOMAIN:
-            wanted = np.arange(problems.count) == problem
+            wanted = (np.arange(problems.count) == problem).astype(float)
             outside = sorted_facts(problems, wanted, instrument, threads)["outside"]
             return outside_domain(scale, outside[problem])
         label = labels.tolist()[int(culprits[problem])]
         return f"class {label!r} {_REASONS[status[problem]].format(ddof=float(ddof))}"
 
     problems.reject(status, reason)
-    arrays |= shares | {"equal_sigma": ~problems.invalid & bool(equal_sigma)}
+    warn_of_misfit(problems, ~arrays["gaussian"], is_auto, "evaluate counts the errors of a cut")
+    arrays["equal_sigma"] = ~problems.invalid & bool(equal_sigma)
     return LabelledFit._of(problems, arrays, instrument, labels)
+
+
+def _fit_on(
+    problems: Batch,
+    n_classes: int,
+    equal_sigma: bool,
+    ddof: float,
+    threads: int | None,
+    instrument: Instrument | None,
+) -> Results:
+    sums_of = partial(class_sums, n_classes, instrument, threads)
+    sums, prior = sums_of(problems), None
+    if (norms := problems.norms(lambda batch: class_totals(sums_of(batch)))) is not None:
+        # Each class is known as well as its own effective size says, whatever the others weigh.
+        units = weight_of_sample(prior := class_totals(sums), norms)
+        # A pooled sigma must weigh the classes as the population does, so they share the largest.
+        sums = in_samples(sums, units.max(axis=1, keepdims=True) if equal_sigma else units)
+    options = equal_sigma, ddof, threads
+    arrays: Results = _backend.active.fit_labelled(sums, instrument, None, None, *options)
+    # The step between successive samples is only an upper bound, and depends on their order. The
+    # true one needs a sort, and matters only where it could be coarse.
+    if np.count_nonzero(is_coarse := arrays["is_coarse"]):
+        facts = sorted_facts(problems, arrays["n"].sum(axis=1) * is_coarse, instrument, threads)
+        steps = np.where(is_coarse & (facts["step"] < np.inf), facts["step"], 0)
+        arrays = _backend.active.fit_labelled(sums, instrument, steps, facts["rounding"], *options)
+    arrays["prior"] = arrays["n"] if prior is None else prior
+    fitted = Fitted(*map(arrays.__getitem__, Fitted._fields))
+    checked = checked_figures(problems, instrument, fitted, threads)
+    checked["gaussian"] &= arrays["gaussian"]
+    return arrays | checked | {"score": arrays["log_likelihood"]}

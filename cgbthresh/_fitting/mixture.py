@@ -12,7 +12,7 @@ from .._batches.problems import problems_of
 from .._batches.run import estimate
 from .._batches.sketches import Sketching
 from .._batches.summary import Summarised
-from .._inputs.options import as_scale, check_options, whole_number
+from .._inputs.options import check_options, whole_number
 from .._inputs.pairing import paired
 from .._math.criteria import n_parameters
 from .._results.types import Fit, MixtureFit
@@ -28,6 +28,7 @@ from .._types import (
     WeightsAre,
 )
 from .controls import controls_of
+from .scales import on_best_scales, scale_of, warn_of_misfit
 
 
 def fit_mixture(
@@ -70,7 +71,8 @@ def fit_mixture(
         Give all classes one sigma.
     transform : str or tuple, optional
         The scale on which the classes are Gaussian: "log", "log1p", "sqrt", "logit", "asinh" or
-        ``("asinh", cofactor)``. Whole numbers are then counts, so "log" takes their zeros.
+        ``("asinh", cofactor)``. Whole numbers are then counts, so "log" takes their zeros. "auto"
+        gives each problem the scale that fits it best, and its own where none is clearly better.
     limits : (low, high), optional
         A sample at or beyond one is known only to lie there. Either may be None, and each
         broadcasts against the batch.
@@ -79,7 +81,7 @@ def fit_mixture(
         for all problems, or a table or mapping that is matched to their names. Controls inform
         the means and sigmas, and not the priors. Any that lie far out in their class are left out.
     trim : bool
-        Leave out far outliers: samples that lie beyond the central 99% by more than its width.
+        Leave out all that lies beyond the central 99% by more than its width, even a rare class.
     progress : bool
         Show a bar over the batch. Needs tqdm.
     invalid, threads
@@ -89,13 +91,15 @@ def fit_mixture(
     -------
     Fit
         Its classes are in order of mean. A mixture fits any data: check ``.separated``. A heavily
-        tied value that would distort a class is taken as censored, as a class, or as outliers,
-        which are left out of ``.n``.
+        tied value that would distort a class is taken as censored, as a class, or as outliers.
+        Those, and far samples that no class explains, count in ``.n_outliers`` and not in ``.n``.
 
     Warns
     -----
     RuntimeWarning
         Once, if some fits did not converge to a maximum that is not degenerate.
+    UserWarning
+        Once, if some others are not `~Fit.gaussian`.
 
     Examples
     --------
@@ -107,7 +111,8 @@ def fit_mixture(
     refuse = check_options(invalid, threads)
     n_classes = whole_number("n_classes", n_classes, 2, MAX_MIXTURE_CLASSES)
     problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are)
-    instrument = instrument_of(problems, as_scale(transform), limits)
+    scale, is_auto = scale_of(transform)
+    instrument = instrument_of(problems, scale, limits)
     equal_sigma = bool(equal_sigma)
     _reject_few_bins(problems, n_classes, equal_sigma)
     arrays = estimate(
@@ -121,13 +126,17 @@ def fit_mixture(
         n_classes=n_classes,
         equal_sigma=equal_sigma,
         trim=bool(trim),
+        is_scored=is_auto,
+        on_scales=on_best_scales if is_auto else None,
     )
     problems.warn(
         ~arrays["converged"],
-        "did not converge to a maximum that is not degenerate. The usual causes are fewer classes "
-        "in the data than n_classes, and outliers, which trim=True leaves out",
+        "did not converge to a maximum that is not degenerate. The usual cause is fewer classes "
+        "in the data than n_classes",
         RuntimeWarning,
     )
+    is_misfit = arrays["converged"] & ~arrays["gaussian"]
+    warn_of_misfit(problems, is_misfit, is_auto, "find_threshold gives a cut")
     return MixtureFit._of(
         problems, arrays | {"equal_sigma": ~problems.invalid & equal_sigma}, instrument
     )

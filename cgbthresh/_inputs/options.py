@@ -39,16 +39,16 @@ def probability(name: str, value: object) -> float:
     return float(value)
 
 
-def as_scale(transform: object) -> Scale:
-    """From a caller's `transform`."""
+def as_scale(transform: object, others: str = "") -> Scale:
+    """From a caller's `transform`. `others` lists what else the call would take."""
     if isinstance(transform, str | None) and transform in NAMES:
         return Scale(NAMES.index(transform))
     match transform:
         case [str("asinh"), cofactor] if is_number(cofactor) and 0 < float(cofactor) < math.inf:
             return Scale(ASINH, float(cofactor))
     raise ValueError(
-        f"transform is {brief(transform)} and must be None, {', '.join(map(repr, NAMES[1:]))} or "
-        "('asinh', cofactor) with a positive cofactor"
+        f"transform is {brief(transform)} and must be None, {others}"
+        f"{', '.join(map(repr, NAMES[1:]))} or ('asinh', cofactor) with a positive cofactor"
     )
 
 

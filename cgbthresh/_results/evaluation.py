@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _backend
-from .._batches.batch import Batch, Task, as_result, weight_of_sample
+from .._batches.batch import Batch, Task, added, as_result, weight_of_sample
 from .._batches.problems import problems_of
 from .._inputs.arrays import broadcast_shape
 from .._inputs.axes import axes_of, take
@@ -75,7 +75,7 @@ def counted(problems: Batch, pairs: list[Array], rule: Regions, n_classes: int) 
     slots[own < 0] = 0
     models = np.zeros((problems.count + 1, slots.max(initial=0) + 1), np.intp)
     models[own, slots] = rows
-    task = Task(partial(_count, rule, n_classes), _added, as_result, (models[:-1],), n_classes**2)
+    task = Task(partial(_count, rule, n_classes), added, as_result, (models[:-1],), n_classes**2)
 
     def count(batch: Batch) -> Array:
         counts: Array = np.pad(batch.compute(task)["summary"], [(0, 1), (0, 0), (0, 0), (0, 0)])
@@ -98,10 +98,6 @@ def _count(rule: Regions, n_classes: int, samples: Ragged, _: bool, models: Arra
     weights = samples.weights and np.fmax(samples.weights.floats(), 0).repeat(models.shape[1])
     counts = np.bincount(cells.ravel(), weights, models.size * size**2)
     return counts.reshape(*models.shape, size, size)[..., 1:, 1:]
-
-
-def _added(parts: list[Array], _: Any) -> Any:
-    return np.sum(parts, axis=0)
 
 
 def evaluation(counts: Array, expected: Array, level: float) -> Evaluation:

@@ -51,14 +51,17 @@ class Model(Stored):
     _cost: Field
     _kind: Field  # of the scale
     _cofactor: Field
-    _one_cut: Field  # these two as in Models
-    _counts: Field
+    _one_cut: Field  # as in Models
 
     # A fit has these as fields. They hold for all classes that were given.
     _gaussian: Any = np.True_
     _separated: Any = np.True_
     _separation: Any = np.inf
+    _has_size: Any = np.True_
+    _may_nest: Any = np.True_
+    _margin: Any = 0.0
     _limits: Array = np.array([-np.inf, np.inf])
+    _knowledge: Any = None
 
     @property
     def mu(self) -> Floats:
@@ -108,8 +111,11 @@ class Model(Stored):
     @cached_property
     def _gaussians(self) -> Classifier:
         """Whatever the data say of them."""
-        models = Models(*map(self._flat, Models._fields))
-        return Classifier(models, self._header.dtype)
+        return Classifier(self._models, self._header.dtype)
+
+    @property
+    def _models(self) -> Models:
+        return Models(*(self._flat(name) for name in Models._fields if name in self._FIELDS))
 
     @property
     def _classifier(self) -> Classifier:
@@ -117,7 +123,7 @@ class Model(Stored):
 
     @cached_property
     def _default_rule(self) -> Regions:
-        return self._classifier.rule()
+        return self._gaussians.rule()
 
     def _in_dtype(self, values: Array) -> Array:
         with np.errstate(over="ignore", under="ignore"):
@@ -160,8 +166,9 @@ class Model(Stored):
     def regions(self) -> Regions:
         """Which class wins where, under the default rule.
 
-        That is the exact rule, under which a wide class wins both tails. Fits whose samples it
-        would misplace, such as censored ones, have `thresholds` as their rule instead.
+        For `Classes` that is the exact rule, under which a wide class wins both tails. A fit has
+        `thresholds` as its rule, unless its classes are nested: it is `~Fit.gaussian`, and the far
+        crossings lower its error by over 0.01.
 
         Returns
         -------
@@ -170,7 +177,7 @@ class Model(Stored):
         winners : ndarray, shape (..., 2K - 1)
             The index of the class that wins each interval, padded with -1.
         """
-        return Regions(*map(self._per_model, self._classifier.rule()))
+        return Regions(*map(self._per_model, self._gaussians.rule()))
 
     def classify(
         self,
@@ -207,7 +214,7 @@ class Model(Stored):
             check_out(out, self._n_classes, x, by)
         model, cuts = self._with_cuts(at)
         is_kept = cuts is None and not self._batch  # a batch's rule could be larger than the batch
-        rule = self._default_rule if is_kept else model._classifier.rule(cuts)
+        rule = self._default_rule if is_kept else model._gaussians.rule(cuts)
         classes = model._decide(partial(rules.classify, rule, out=out), x, axis, by)
         return classes if classes.ndim or out is not None else classes[()]
 
@@ -218,20 +225,21 @@ class Model(Stored):
         classes keep, further out, the highest odds that they reach.
         """
         is_plain = type(x) is np.ndarray and axis is None and by is None and self._plain_pair
-        if is_plain and (found := rules.posteriors_of_pair(self._plain_pair, x)) is not None:
+        if is_plain and (found := rules.posteriors_of_pair(*self._plain_pair, x)) is not None:
             return found
         decision = partial(self._classifier.posteriors, not is_python_number(x))
         return self._decide(decision, x, axis, by)
 
     @cached_property
-    def _plain_pair(self) -> tuple[float, ...]:
-        """The arguments of the two-class `posterior`, if they say all about this model's."""
+    def _plain_pair(self) -> tuple[Any, ...]:
+        """The arguments of the two-class `posterior` and any turning points, if those say all."""
         models, dtype, _ = self._classifier
         is_pair = self._mu.shape == (2,) and not models.incomplete().any()
-        if not is_pair or dtype != FLOAT64 or self._kind or models.one_cut.any():
+        if not is_pair or dtype != FLOAT64 or self._kind:
             return ()
         mu, sigma, prior = (table[0].tolist() for table in models[:3])
-        return mu[0], sigma[0], mu[1], sigma[1], *prior, 1, 1
+        ends = _backend.active.turning_points(models)[0] if models.one_cut[0] else None
+        return (mu[0], sigma[0], mu[1], sigma[1], *prior, 1, 1), ends
 
     def confusion(self, *, at: Numbers | None = None) -> Floats:
         """The chance that a member of class i is classified as j, at ``[..., i, j]``.
@@ -245,8 +253,8 @@ class Model(Stored):
     def auc(self) -> Any:
         """The chance that a member of the class with the larger mean exceeds one of the other.
 
-        This is the area under the ROC curve, for two classes. On the "sqrt" scale all that lies
-        below 0 is observed as 0, and such a tie counts half.
+        This is the area under the ROC curve, for two classes. A tie counts half, as on a coarse
+        grid, or on the "sqrt" scale, where all that lies below 0 is observed as 0.
         """
         self._require_two("auc")
         return self._per_model(_backend.active.auc(self._classifier.models))
@@ -264,8 +272,8 @@ class Model(Stored):
         ----------
         specificity, sensitivity : array_like
             One of them: the fraction of the negative or of the positive class on its own side of
-            the cut. It broadcasts against the batch. Where samples tie, as counts do and the zeros
-            of the "sqrt" scale, the cut gives at least this fraction.
+            the cut. It broadcasts against the batch. Where samples tie, as on a coarse grid or at a
+            limit, the cut gives at least this fraction.
         positive : label, optional
             The positive class. By default it is True or 1, for booleans and for the labels 0 and 1
             or -1 and 1. Other labels need it. Without labels it is the class with the larger mean.
@@ -371,7 +379,7 @@ class Model(Stored):
             model._header, model._class_labels, axis, by, weights_are, x=x, y=y, weights=weights
         )
         pairs = module.pairs_of(problems, model._header, model._rows, by is not None)
-        counts = module.counted(problems, pairs, model._classifier.rule(cuts), model._n_classes)
+        counts = module.counted(problems, pairs, model._gaussians.rule(cuts), model._n_classes)
         counts = counts.astype(np.intp) if weights is None else counts
         expected = model._in_dtype(model._gaussians.rates(cuts))[pairs[1], ...]
         found: Evaluation = module.evaluation(counts, expected, level)
@@ -383,12 +391,12 @@ class Model(Stored):
 
     def _not_two(self) -> str:
         """With the labels, since a stray space or capital makes a class of its own."""
-        listed = (
+        names = (
             ""
             if self.labels is None
-            else f" ({_brief(list(map(repr, self.labels.tolist())))[1:-1]})"
+            else f" ({listed(list(map(repr, self.labels.tolist())))[1:-1]})"
         )
-        return f"there are {self._n_classes} classes, not two{listed}"
+        return f"there are {self._n_classes} classes, not two{names}"
 
     def _decide(self, decision: Decision, x: Any, axis: AxisLike, by: Any) -> Any:
         x, axis, groups = samples_for(self._header, x, axis, by)
@@ -411,7 +419,7 @@ class Model(Stored):
         array([0.95, 0.05])
         """
         given = {"mu": self._mu, "sigma": self._sigma, "prior": self._prior, "cost": self._cost}
-        given["sigma"] = self._classifier.models.sigma.reshape(self._mu.shape)  # never 0
+        given["sigma"] = self._gaussians.models.sigma.reshape(self._mu.shape)  # never 0
         for name, value in ("prior", prior), ("cost", cost):
             if value is not None:
                 value = as_parameter(name, value)
@@ -456,10 +464,10 @@ class Model(Stored):
             fields = [f"batch={self._batch}", f"classes={self._n_classes}"]
         else:
             names = ["mu", "sigma", "prior"] + ["cost"] * bool((self.cost != 1).any())
-            fields = [f"{n}={_brief([f'{v:.6g}' for v in getattr(self, n)])}" for n in names]
+            fields = [f"{n}={listed([f'{v:.6g}' for v in getattr(self, n)])}" for n in names]
         fields += [f"group={a.labels.item()!r}" for a in self._header.picked if a.kind == "group"]
         if self.labels is not None:
-            fields.append(f"labels={_brief(list(map(repr, self.labels.tolist())))}")
+            fields.append(f"labels={listed(list(map(repr, self.labels.tolist())))}")
         if isinstance(transform := self.transform, np.ndarray):  # how many models have each
             fields.append(f"transform={dict(Counter(transform.flat))}")
         elif transform is not None:
@@ -467,5 +475,5 @@ class Model(Stored):
         return fields
 
 
-def _brief(items: list[str]) -> str:
+def listed(items: list[str]) -> str:
     return f"[{', '.join(items if len(items) <= 8 else [*items[:3], '...', *items[-2:]])}]"

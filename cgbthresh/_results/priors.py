@@ -11,6 +11,8 @@ from .._math.transforms import Scale
 from .._types import MAX_MIXTURE_CLASSES, Results
 from .model import Model
 
+_ANY = 0, 1e308  # a mean and a sigma
+
 
 def fit_priors(model: Model, problems: Batch, threads: int | None) -> Results:
     """The arrays of their Fit."""
@@ -19,18 +21,32 @@ def fit_priors(model: Model, problems: Batch, threads: int | None) -> Results:
     rows = rows_for("the model", model._header.axes, model._batch, problems.axes)
     each = model._take(problems.for_each("the model", rows))
     is_missing, models = each._classifier.models.incomplete(), each._gaussians.models
-    mu, sigma = (np.where(is_missing[:, None], 1, table) for table in models[:2])
+    # A missing model is fitted as one that explains any samples.
+    mu, sigma = (
+        np.where(is_missing[:, None], *pair) for pair in zip(_ANY, models[:2], strict=True)
+    )
     classes = models._replace(mu=mu, sigma=sigma)
     limits = np.where(is_missing[:, None], [-np.inf, np.inf], each._limits)
     instrument = Instrument(Scale(), limits[:, 0].copy(), limits[:, 1].copy(), problems.edges)
+    known = classes, each._knowledge
     arrays = estimate(
-        "fit_priors", problems, instrument, Sketching(threads), classes, least_classes=n_classes
+        "fit_priors", problems, instrument, Sketching(threads), *known, least_classes=n_classes
     )
     problems.invalid |= is_missing
     problems.warn(~arrays["converged"], "has priors that did not converge", RuntimeWarning)
+    problems.warn(
+        ~arrays["gaussian"],
+        "is no mixture of these classes, so its intervals are NaN. They may have drifted: compare "
+        "the two in a plot",
+    )
 
     # What a fit says of its classes and its rule holds for any priors.
     arrays["separation"] = np.minimum(arrays["separation"], each._separation)
     arrays["separated"] &= each._separated
-    own = {name: array.copy() for name, array in classes._asdict().items() if name != "prior"}
+    arrays["margin"] = np.maximum(arrays["margin"], each._margin)
+    arrays["one_cut"] = each._one_cut & ~each._may_nest
+    arrays["has_size"] = ~problems.invalid & problems.has_size & each._has_size
+    own = {
+        name: getattr(classes, name).copy() for name in ("mu", "sigma", "cost", "kind", "cofactor")
+    }
     return arrays | own | {"limits": limits}

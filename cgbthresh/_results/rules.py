@@ -11,6 +11,8 @@ from .._operations import Operation
 from .._types import FLOAT64, Array, Models, Operand, Regions, Results, Shape
 from .scales import shared
 
+_LEAST_SAVED = 0.01  # of the error, by the far crossings of classes that count as nested
+
 
 class Classifier(NamedTuple):
     models: Models  # with NaN where the Gaussians are not to speak
@@ -63,12 +65,24 @@ class Classifier(NamedTuple):
 
     def rates(self, cuts: Array | None, by_decision: bool = True) -> Array:
         """Each class's chance of each decision, or else of a wrong one."""
-        is_given = cuts is not None or (self.models.one_cut | self.models.counts).any()
+        is_given = cuts is not None or self.ordered is not None
         exact, given = (
             self._exact() if cuts is None else None,
             self.rule(cuts) if is_given else None,
         )
         return _backend.active.rates(self.models, exact, given, by_decision)
+
+    @np.errstate(all="ignore")
+    def with_nested(self, may_nest: Array) -> "Classifier":
+        """With the exact rule for those of these models whose far crossings matter."""
+        if not may_nest.any():
+            return self
+        own = self.models
+        exact = self._replace(models=own._replace(one_cut=own.one_cut & ~may_nest))
+        saved = self.rates(None, by_decision=False) - exact.rates(None, by_decision=False)
+        weights = np.prod([each / each.max(axis=1, keepdims=True) for each in own[2:4]], axis=0)
+        is_nested = (weights * saved).sum(axis=1) > _LEAST_SAVED * weights.sum(axis=1)
+        return self._replace(models=own._replace(one_cut=own.one_cut & ~is_nested))
 
     def posteriors(self, is_typed: bool, x: Operand, rows: Array, shape: Shape) -> Array:
         """A Decision. If `is_typed`, x has a say in the result's dtype."""
@@ -105,7 +119,7 @@ class Classifier(NamedTuple):
 
 def thresholds_of(arrays: Results) -> Array:
     """Of the arrays of a fit, with a row for each model."""
-    return Classifier(Models(*map(arrays.__getitem__, Models._fields))).thresholds()
+    return Classifier(Models(*map(arrays.__getitem__, Models._fields[:6]), None)).thresholds()
 
 
 def ordered_rule(models: Models, cuts: Array) -> Regions:
@@ -134,8 +148,11 @@ def _takes_classes(out: Array) -> bool:
     return type(out) is np.ndarray and out.flags.carray and out.dtype.isnative
 
 
-def posteriors_of_pair(arguments: tuple[float, ...], x: Any) -> Array | None:
+def posteriors_of_pair(arguments: tuple[float, ...], ends: Array | None, x: Any) -> Array | None:
     """As `posteriors` for one model of two classes, or None if the core has no shortcut for `x`."""
+    if ends is not None and x.dtype != FLOAT64:
+        return None
+    x = x if ends is None else x.clip(*ends)
     call = Operation.BOTH_POSTERIORS, (*arguments, x), None, "nan", None
     found: Array | None = _backend.active.shortcut(_no_answer, *call)
     return found

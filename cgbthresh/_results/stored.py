@@ -16,11 +16,11 @@ from .._inputs.labels import label_array
 from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
 from .._math.information import packed, packed_sizes
 from .._math.transforms import NAMES
-from .._types import MAX_CLASSES, Array, Results, Shape, Sketches
+from .._types import MAX_CLASSES, N_ROUNDING, Array, Results, Shape, Sketches
 from .rules import thresholds_of
 from .storage import Header
 
-MODEL_FORMAT, SKETCH_FORMAT = 4, 2
+MODEL_FORMAT, SKETCH_FORMAT = 5, 2
 
 # Modules that pickles name, and that are gone. All that they held is public.
 OLD_MODULES = "cgbthresh._classes", "cgbthresh._rules", "cgbthresh._fitting.result"
@@ -160,7 +160,8 @@ def restored_summary(state: State) -> State:
 
 # Classes and Fit
 
-_FLAGS = "converged counts equal_sigma gaussian has_size one_cut prior_is_known separated"
+_FLAGS = "converged equal_sigma gaussian has_size may_nest one_cut prior_is_known separated"
+_SINCE_FORMAT_5 = "margin may_nest n_outliers rivals rounding spreads tails"
 
 
 def model_state(kind: str, header: Header, arrays: Results) -> State:
@@ -190,7 +191,7 @@ def _from_format_3(state: State) -> State:
     """Formats 2 and 3 left out the arrays that a model did not need, and told the kinds of fit
     apart by which they had. Format 2 held whole information matrices."""
     old, kind = state["arrays"], state["kind"] or "classes"
-    batch, n_classes = old["mu"].shape[:-1], old["mu"].shape[-1]
+    batch = old["mu"].shape[:-1]
     old = {
         name: np.reshape(a, (math.prod(batch), *np.shape(a)[len(batch) :]))
         for name, a in old.items()
@@ -211,23 +212,36 @@ def _from_format_3(state: State) -> State:
         }
         if "information" in old and "is_free" not in old:
             old |= packed(old["information"])
-    arrays = _restored_arrays({n: a for n, a in (new | old).items() if n in _layouts(n_classes)})
+    arrays = _restored_arrays(new | old) | {"counts": (new | old)["counts"]}
     arrays["thresholds"] = old["cut"][:, None] if "cut" in old else thresholds_of(arrays)
     arrays = {name: a.reshape(batch + a.shape[1:]) for name, a in arrays.items()}
     return state | _axes_of_names(state["names"], batch) | {"arrays": arrays, "kind": kind}
 
 
+def _from_format_4(state: State) -> State:
+    """Its fits took their Gaussians as true, and knew no grid but that of counts."""
+    old = state["arrays"]
+    *batch, n_classes = old["mu"].shape
+    layouts = {name: _layouts(n_classes)[name] for name in _SINCE_FORMAT_5.split()}
+    new = {name: np.zeros((*batch, *own), dtype) for name, (dtype, own) in layouts.items()}
+    new["rounding"][..., 0] = old["counts"]  # the step
+    return state | {"arrays": old | new}
+
+
 def _layouts(n_classes: int) -> dict[str, tuple[Any, Shape]]:
     """The dtype of each field of any type, and its shape for one model."""
     return {
-        **dict.fromkeys(("mu", "sigma", "prior", "cost", "n"), (float, (n_classes,))),
+        **dict.fromkeys(("mu", "sigma", "prior", "cost", "n", "spreads"), (float, (n_classes,))),
         **dict.fromkeys(("cofactor", "confidence", "log_likelihood", "separation"), (float, ())),
+        **dict.fromkeys(("margin", "n_outliers"), (float, ())),
         **dict.fromkeys(_FLAGS.split(), (bool, ())),
-        "curvatures": (float, (n_classes, 3)),
+        **dict.fromkeys(("curvatures", "tails"), (float, (n_classes, 3))),
         "information": (object, ()),
         "is_free": (bool, (3 * n_classes,)),
         "kind": (np.int8, ()),
         "limits": (float, (2,)),
+        "rivals": (float, (n_classes - 1, 2)),
+        "rounding": (float, (N_ROUNDING,)),
         "thresholds": (float, (n_classes - 1,)),
     }
 
@@ -250,7 +264,8 @@ def _restored_arrays(stored: State) -> Results:
 def restored_model(state: State) -> tuple[str, Header, Results]:
     """What `model_state` took, from a state in any format."""
     state = _from_format_1(state) if state["version"] == 1 else state
-    state = _from_format_3(state) if state["version"] < MODEL_FORMAT else state
+    state = _from_format_3(state) if state["version"] <= 3 else state
+    state = _from_format_4(state) if state["version"] <= 4 else state
     arrays, labels = _restored_arrays(state["arrays"]), state["labels"]
     *batch, n_classes = arrays["mu"].shape
     require(labels is None or labels.shape == (n_classes,), "its labels are not its classes'")

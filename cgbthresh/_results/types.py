@@ -41,7 +41,7 @@ from .._types import (
     public,
 )
 from . import plain, scales, stored
-from .model import Model
+from .model import Model, listed
 from .parameters import (
     batch_axes,
     checked_tables,
@@ -60,11 +60,11 @@ _PLAIN: dict[str, Any] = {
     "_kind": np.int8(0),
     "_cofactor": 1.0,
     "_one_cut": False,
-    "_counts": False,
 }
 _PLAIN = {name: frozen(np.array(value)) for name, value in _PLAIN.items()}  # of one model
 _NO_INSTRUMENT = Scale(), -np.inf, np.inf, None
 _OF_INVALID = {"b": False, "f": np.nan, "O": b""}  # by an array's kind; the last is information
+_COLUMNS = "separation", "separated", "gaussian", "converged", "n_outliers", "log_likelihood", "bic"
 _KEEPS_FOLDS = 4  # earlier protocols of pickle take the two times of a repeated hour for one
 
 
@@ -129,7 +129,7 @@ class Classes(Model):
             raise ValueError(f"labels must be {n_classes} distinct names, not {found}")
         kind, cofactor = scales.as_scales(transform, batch)
         arrays |= {"kind": np.full(batch, kind, np.int8), "cofactor": np.full(batch, cofactor)}
-        arrays["one_cut"] = arrays["counts"] = np.zeros(batch, bool)
+        arrays["one_cut"] = np.zeros(batch, bool)
         axes = tuple(map(Axis.kept, (UNNAMED,) * (len(batch) - len(axes)) + axes, batch))
         self._assign(Header(axes, classes, dtype), arrays)
 
@@ -162,7 +162,14 @@ class Classes(Model):
         -------
         Fit
             These classes, with the likeliest priors for each problem or group. A prior may be 0.
-            It is NaN where the model is a fit that is not `gaussian`.
+            It is NaN where the model is a fit that is not `gaussian`. Samples that no class
+            explains are left out, and counted in `n_outliers`.
+
+        Warns
+        -----
+        UserWarning
+            Once, if the samples of some problems are no mixture of these classes. Those are not
+            `gaussian`.
 
         Examples
         --------
@@ -260,6 +267,12 @@ class Fit(Classes):
     _gaussian: Field
     _equal_sigma: Field
     _limits: Field
+    _rounding: Field  # as in Models
+    _may_nest: Field  # whether it takes the exact rule if the far crossings matter
+    _n_outliers: Field
+    _tails: Field  # as in Knowledge
+    _rivals: Field  # on the scale: how far below and above each cut other likely models have theirs
+    _margin: Field  # by which the misfit and those models may move a share
     _prior_is_known: Field  # whether `replace` has set it
     _has_size: Field  # false only of stored fits whose weights said nothing of the sample's size
 
@@ -277,7 +290,7 @@ class Fit(Classes):
         """It takes over an estimator's arrays, which have a row for each problem."""
         count, n, valid = problems.count, arrays["n"], ~problems.invalid
         scale, low, high, _ = instrument or _NO_INSTRUMENT
-        limits, no = np.empty((count, 2)), np.zeros(count, bool)
+        limits, no, zeros = np.empty((count, 2)), np.zeros(count, bool), np.zeros(count)
         limits[:, 0], limits[:, 1] = low, high
         arrays = {
             "prior": n,
@@ -285,32 +298,40 @@ class Fit(Classes):
             "limits": limits,
             "kind": np.array([scale.kind], np.int8).repeat(count),
             "cofactor": np.array([scale.cofactor], float).repeat(count),
-            "gaussian": valid,
             "converged": valid,
             "has_size": valid if problems.has_size else no,
             "equal_sigma": no,
             "one_cut": no,
-            "counts": no,
             "prior_is_known": no,
+            "n_outliers": zeros,
+            "margin": zeros,
+            "tails": np.zeros((*n.shape, 3)),
+            "rivals": np.zeros((count, n.shape[1] - 1, 2)),
         } | arrays
+        # An estimator asks for one cut where the exact rule would misplace what is censored.
+        arrays["may_nest"], arrays["one_cut"] = arrays["gaussian"] & ~arrays["one_cut"], valid
         if np.count_nonzero(problems.invalid):
-            for name in arrays.keys() - {"kind", "cofactor", "cost"}:
+            for name in cls._FIELDS.keys() & arrays.keys() - {
+                "kind",
+                "cofactor",
+                "cost",
+                "rounding",
+            }:
                 arrays[name][problems.invalid] = _OF_INVALID[arrays[name].dtype.kind]
         if "thresholds" not in arrays:
             arrays["thresholds"] = thresholds_of(arrays)
         batch = problems.shape
-        shaped = {
-            name: a.reshape(batch + a.shape[1:]) if batch else a[0, ...]
-            for name, a in arrays.items()
-        }
+        own = zip(cls._FIELDS, map(arrays.__getitem__, cls._FIELDS), strict=True)
+        shaped = {n: a.reshape(batch + a.shape[1:]) if batch else a[0, ...] for n, a in own}
         return object.__new__(cls)._assign(Header(problems.axes, labels), shaped)
 
     @cached_property
     def _gaussians(self) -> Classifier:
-        models = Models(*map(self._flat, Models._fields))
+        models = self._models
         ordered = self._ordered(models, self._flat("thresholds"))
         sigma = np.where(models.sigma > 0, models.sigma, np.nan)
-        return Classifier(models._replace(sigma=sigma), ordered=ordered)
+        own = Classifier(models._replace(sigma=sigma), ordered=ordered)
+        return own.with_nested(self._flat("may_nest"))
 
     @cached_property
     def _classifier(self) -> Classifier:
@@ -327,9 +348,18 @@ class Fit(Classes):
 
         Where it is false, `auc`, `confusion`, `threshold_at`, `grey_zone`, `posterior` and the
         intervals are NaN. The cuts, `classify`, `evaluate`, `mu`, `sigma`, `n` and the plot remain.
-        It is false of an invalid problem, and where `find_threshold` found no Gaussians that fit.
+        A labelled fit holds its AUC and errors against the counted ones, and any other holds its
+        Gaussians against the histogram. It is false of an invalid problem.
         """
         return self._gaussian[()]
+
+    @property
+    def n_outliers(self) -> Any:
+        """The weight of the samples that no class explains, and that were left out.
+
+        A labelled fit leaves none out: far values that spoil its figures make it not `gaussian`.
+        """
+        return self._n_outliers[()]
 
     @property
     def classes(self) -> Classes:
@@ -338,7 +368,8 @@ class Fit(Classes):
         A class without a spread, or without samples, makes a model that holds NaN.
         """
         sigma = self._gaussians.models.sigma.reshape(self._mu.shape)
-        return object.__new__(Classes)._assign(self._header, self._arrays | {"sigma": sigma})
+        own = {"sigma": sigma, "one_cut": np.zeros(self._batch, bool)}
+        return object.__new__(Classes)._assign(self._header, self._arrays | own)
 
     @property
     def n(self) -> Array:
@@ -394,8 +425,9 @@ class Fit(Classes):
     def interval(self, level: float = 0.95) -> Interval:
         """A confidence interval for each threshold.
 
-        It is the stretch in which the data do not say which class should win, and its ends may be
-        infinite. Priors that were set by `replace` count as known.
+        It holds the threshold that the same call would give of the whole population, so it allows
+        for the classes' tails and for any choice of scale or sigmas. Its ends may be infinite.
+        Priors that were set by `replace` count as known.
 
         Returns
         -------
@@ -404,6 +436,8 @@ class Fit(Classes):
         """
         score, model = critical_score(probability("level", level)), self._classifier
         ends = _backend.active.cut_intervals(model.models, self._knowledge, score)
+        with np.errstate(all="ignore"):  # an infinite cut has no distance from another
+            ends = np.where(np.isinf(ends), ends, ends + self._flat("rivals") * [-1, 1])
         lower, upper = (self._stated(model.in_units(end)) for end in ends.transpose(2, 0, 1))
         return Interval(
             *(end[..., 0][()] if self._n_classes == 2 else end for end in (lower, upper))
@@ -412,10 +446,9 @@ class Fit(Classes):
     def prior_interval(self, level: float = 0.95) -> Interval:
         """A confidence interval for each class's share, such as a prevalence.
 
-        It is Wilson's interval. For a mixture it uses an effective sample size, and presumes that
-        the classes are distinct and Gaussian. After `fit_prior` it is a likelihood-ratio interval
-        that takes the classes as exact, and holds at a share of 0 too. Priors that were set by
-        `replace` count as known.
+        With labels it is Wilson's interval. Without them it also allows for the Gaussians' misfit
+        and, after `fit_prior` of a fit, for the uncertainty of its classes. It then holds at a
+        share of 0 too. Priors that were set by `replace` count as known.
 
         Returns
         -------
@@ -425,7 +458,8 @@ class Fit(Classes):
         critical = critical_score(probability("level", level))
         models = self._classifier.models._replace(prior=self.prior.reshape(-1, self._n_classes))
         is_given = (self._prior_is_known & self._gaussian)[..., None]
-        ends = map(self._stated, self._share_ends(models, critical))
+        (lower, upper), margin = self._share_ends(models, critical), self._flat("margin")[:, None]
+        ends = (self._stated(end.clip(0, 1)) for end in (lower - margin, upper + margin))
         return Interval(*(np.where(is_given, self.prior, end) for end in ends))
 
     def _share_ends(self, models: Models, critical: float) -> Iterable[Array]:
@@ -445,16 +479,20 @@ class Fit(Classes):
     def replace(self, *, prior: PerClass | None = None, cost: PerClass | None = None) -> Self:
         """A copy with other priors or costs; priors set here count as known in `interval`.
 
-        Its thresholds are where the Gaussians then cross, so NaN where it is not `gaussian`.
+        Its thresholds are where the Gaussians then cross. They are NaN where `find_threshold` found
+        no Gaussians.
         """
         if prior is None and cost is None:
             return self
         model = super().replace(prior=prior, cost=cost)
-        cuts = model._classifier.thresholds()
+        cuts = model._crossings()
         is_known = np.asarray(model._prior_is_known | (prior is not None))
         unknown = np.full(model._batch, np.nan)  # a split's confidence spoke of its own cut
         changes = {"thresholds": model._per_model(cuts), "prior_is_known": is_known}
         return model._with(changes | {"confidence": unknown})
+
+    def _crossings(self) -> Array:
+        return self._gaussians.thresholds()
 
     def classify(
         self,
@@ -481,7 +519,7 @@ class Fit(Classes):
 
         The index holds the names of the models, and positions along the axes that have none. There
         is a column ``transform`` if any model has one, and a column ``confidence`` for the models
-        of `find_threshold`.
+        of `find_threshold`. Those of `fit_prior` have the ends of each share's interval.
         """
         axes, places = list(self._header.axes), list(map(np.ravel, np.indices(self._batch)))
         for each in self._header.picked:  # groups come first
@@ -499,18 +537,29 @@ class Fit(Classes):
             for i, column in enumerate(values.reshape(-1, n_cuts).T):
                 columns[name if n_cuts == 1 else f"{name}_{i}"] = column
         columns["error"] = self._error_rate()
-        for name in ("separation", "separated", "gaussian", "converged", "log_likelihood", "bic"):
+        for name in _COLUMNS:
             columns[name] = getattr(self, name)
         if (scale := self._gaussians.scale) is not None:
             columns["transform"] = scales.names_of_rows(scale)
-        for name in ("mu", "sigma", "prior", "n"):
-            each = zip(self._class_labels.tolist(), getattr(self, name).T, strict=True)
+        for name, table in self._class_columns().items():
+            each = zip(self._class_labels.tolist(), table.T, strict=True)
             columns |= {f"{name}_{label}": column for label, column in each}
         return columns
 
+    def _class_columns(self) -> dict[str, Array]:
+        return {name: getattr(self, name) for name in ("mu", "sigma", "prior", "n")}
+
     def _facts(self) -> list[str]:
-        count = f"{self._gaussian.sum()} of {self._gaussian.size}"
-        return [*super()._facts(), f"gaussian={count if self._batch else self._gaussian}"]
+        facts = super()._facts()
+        if not self._batch:
+            cuts = listed([f"{cut:.6g}" for cut in self._thresholds])
+            facts.append(
+                f"threshold={cuts[1:-1]}" if self._n_classes == 2 else f"thresholds={cuts}"
+            )
+        for name, flags in ("separated", self._separated), ("gaussian", self._gaussian):
+            facts.append(f"{name}={f'{flags.sum()} of {flags.size}' if self._batch else flags}")
+        n_outliers = np.nansum(self._n_outliers)
+        return facts + [f"n_outliers={n_outliers:.6g}"] * bool(n_outliers)
 
 
 class LabelledFit(Fit):
@@ -528,14 +577,20 @@ class PriorFit(MixtureFit):
     """Only its priors were fitted."""
 
     _STORED_AS = "priors"
+    _spreads: Field  # the standard error of each share that the classes' own give it
 
     @property
     def _n_parameters(self) -> Any:
         return self._n_classes - 1
 
     def _share_ends(self, models: Models, critical: float) -> Iterable[Array]:
-        own = self._flat("limits"), self._flat("n").sum(axis=1), critical
-        return _backend.active.share_intervals(models, *own).transpose(2, 0, 1)
+        ends = _backend.active.share_intervals(models, self._flat("n").sum(axis=1), critical)
+        prior, spreads = models.prior[..., None], self._flat("spreads")[..., None]
+        return np.moveaxis(prior + np.hypot(ends - prior, critical * spreads) * [-1, 1], 2, 0)
+
+    def _class_columns(self) -> dict[str, Array]:
+        lower, upper = self.prior_interval()
+        return super()._class_columns() | {"prior_lower": lower, "prior_upper": upper}
 
 
 class SplitFit(MixtureFit):
@@ -548,6 +603,10 @@ class SplitFit(MixtureFit):
     def _ordered(models: Models, cuts: Array) -> Regions:
         """A side without samples has no mean to go by."""
         return Regions(cuts, np.where(np.isnan(cuts), -1, np.arange(2)))
+
+    def _crossings(self) -> Array:
+        """The moments of two sides are no Gaussians."""
+        return self._classifier.thresholds()
 
     def _columns(self) -> dict[str, Array]:
         return super()._columns() | {"confidence": self._confidence}

@@ -4,6 +4,7 @@
 
 #include "mixtures.h"
 
+enum { MOST_BEYOND = 3 };   /* Gaussians beyond `most`, which show whether the data have more classes */
 enum { POOLED_SIZE = 384 }; /* pooling the points so far moves no BIC by a digit that could matter */
 /* A class needs so many samples: far from all the others, narrow inside a wider one, and otherwise. */
 static const double LEAST_FAR_HELD = 2.5, LEAST_NARROW_HELD = 15, LEAST_HELD = 4.5;
@@ -58,36 +59,40 @@ static double bic_if_sound(cgb_workspace *work, const cgb_standardised *data, co
 }
 
 typedef struct {
-    double bics[2 * CGB_MOST_CLASSES];
-    double cost, kept; /* the cost of the best mixture, and the weight that it explains */
+    cgb_choice choice; /* but `kept` is a weight */
+    double cost;       /* of the best mixture */
 } table;
 
 static table compare_mixtures(cgb_workspace *work, cgb_observed samples, const cgb_point_masses *masses, int aside,
                               cgb_explanation explanation, int most)
 {
-    table t = {{0}, INFINITY, cgb_total(explanation.kept.data)};
-    for (int i = 0; i < 2 * most; i++)
-        t.bics[i] = NAN;
+    table t = {{.kept = cgb_total(explanation.kept.data)}, INFINITY};
+    double *bics = t.choice.bics;
+    for (int i = 0; i < 2 * CGB_MOST_CLASSES; i++)
+        bics[i] = NAN;
     if (!cgb_has_enough(explanation.kept, 1))
         return t;
     const cgb_standardised data = cgb_prepare(work, explanation, POOLED_SIZE);
     double least = INFINITY, model[3 * CGB_MOST_CLASSES], outliers = explanation.outliers;
-    cgb_maximum best = {model, NULL, 0, 0};
+    cgb_maximum best = {.model = model};
     int best_K = 0, best_equal_sigma = 0;
-    for (int i = 0; i < 2 * most && cgb_has_enough(explanation.kept, i / 2 + 1); i++) {
+    /* The search goes on beyond `most` while each Gaussian is of use, since the classes may need them. */
+    for (int i = 0; i < 2 * CGB_MOST_CLASSES && cgb_has_enough(explanation.kept, i / 2 + 1); i++) {
         const int K = i / 2 + 1, equal_sigma = i % 2;
+        if (K > most && (K > best_K + 1 || K > most + MOST_BEYOND))
+            break;
         void *mark = work->latest;
         cgb_maximum found;
         /* Once a thorough search has found no use for one more class, larger mixtures seldom win. They
          * get a thorough one only if a brief one shows that they might. */
         for (int effort = K > best_K + 1 ? CGB_BRIEF : CGB_THOROUGH; effort <= CGB_THOROUGH; effort++) {
             found = cgb_search(work, &data, K, equal_sigma, effort);
-            t.bics[i] = bic_if_sound(work, &data, &found, K, equal_sigma);
-            if (!(t.bics[i] < least + CLOSE_BIC))
+            bics[i] = bic_if_sound(work, &data, &found, K, equal_sigma);
+            if (!(bics[i] < least + CLOSE_BIC))
                 break;
         }
-        if (t.bics[i] < least) {
-            least = t.bics[i], best_K = K, best_equal_sigma = equal_sigma, best.log_likelihood = found.log_likelihood;
+        if (bics[i] < least) {
+            least = bics[i], best_K = K, best_equal_sigma = equal_sigma, best.log_likelihood = found.log_likelihood;
             memcpy(model, found.model, (size_t)(3 * K) * sizeof(double));
         }
         cgb_release(work, mark);
@@ -95,27 +100,34 @@ static table compare_mixtures(cgb_workspace *work, cgb_observed samples, const c
     if (!best_K)
         return t;
 
+    t.choice.n_classes = cgb_count_classes(work, data.explanation.kept.data, cgb_classes_of(best_K, model));
+    double mu[CGB_MOST_CLASSES], sigma[CGB_MOST_CLASSES];
+    for (int c = 0; c < best_K; c++)
+        mu[c] = cgb_unstandardise(data.summary, model[best_K + c]), sigma[c] = data.summary.scale * model[2 * best_K + c];
+    const double score = cgb_score_of(work, samples, (cgb_classes){best_K, mu, sigma, model, NULL});
+    t.choice.score = -cgb_bic(score, cgb_count_parameters(best_K, best_equal_sigma), data.summary.total) / 2;
+
     /* A large point mass far beyond the Gaussians is one more class in each mixture. */
     for (int end = 0, n_classes = best_K; end < 2; end++) {
         const cgb_end_mass mass = masses->ends[end];
         const int is_large = aside & masses->tied & CGB_LOW_END << end && mass.weight > CGB_MOST_OUTLIERS * cgb_total(samples.data);
-        if (!is_large || !cgb_is_far(&data, model, best_K, end, mass.mean) || n_classes == most)
+        if (!is_large || !cgb_is_far(&data, model, best_K, end, mass.mean) || most == 1 || n_classes == CGB_MOST_CLASSES)
             continue;
-        memmove(t.bics + 2, t.bics, (size_t)(2 * most - 2) * sizeof(double));
-        t.bics[0] = t.bics[1] = NAN, t.kept += mass.weight, outliers -= mass.weight, n_classes++;
+        memmove(bics + 2, bics, (2 * CGB_MOST_CLASSES - 2) * sizeof(double));
+        bics[0] = bics[1] = NAN, t.choice.kept += mass.weight, outliers -= mass.weight, n_classes++, t.choice.n_classes++;
     }
     t.cost = cgb_cost(&data, &best, best_K, best_equal_sigma, outliers);
     return t;
 }
 
-int cgb_choose_classes(cgb_workspace *work, cgb_problem *problem, int most, double *bics, double *kept)
+int cgb_choose_classes(cgb_workspace *work, cgb_problem *problem, int most, cgb_choice *result)
 {
     cgb_observed samples;
     const int status = cgb_observe(work, problem, 1, &samples);
     if (status != CGB_VALID)
         return status;
     const cgb_point_masses masses = cgb_find_point_masses(work, samples);
-    table best = {{0}, INFINITY, 0};
+    table best = {.cost = INFINITY};
     for (int aside = 0; masses.found && aside <= masses.found; aside++) {
         if (aside & ~masses.found)
             continue;
@@ -126,7 +138,7 @@ int cgb_choose_classes(cgb_workspace *work, cgb_problem *problem, int most, doub
     }
     if (!(best.cost < INFINITY))
         best = compare_mixtures(work, samples, &masses, 0, cgb_take_literally(work, samples), most);
-    memcpy(bics, best.bics, (size_t)(2 * most) * sizeof(double));
-    *kept = best.kept / cgb_total(samples.data);
+    *result = best.choice, result->total = cgb_total(samples.data);
+    result->kept /= result->total;
     return CGB_VALID;
 }

@@ -4,6 +4,7 @@
 /* No model fits exactly, so in a large sample BIC alone would take any point mass for outliers. They
  * must also gain this much log-likelihood each, counting no more of them than the smallest class has. */
 static const double LEAST_GAIN = 0.05;
+static const double STRONG_BIC = 10; /* a greater difference is very strong evidence */
 static const double FAR = 3; /* sigmas from its mean, beyond which a class has few samples */
 
 /* On the scale, with the probability of what is censored or set aside and the density of the rest. */
@@ -34,7 +35,9 @@ double cgb_cost(const cgb_standardised *data, const cgb_maximum *found, int K, i
 {
     const cgb_explanation *e = &data->explanation;
     const double bic = cgb_bic_of(data, on_scale(data, found) + e->to_densities, cgb_count_parameters(K, equal_sigma));
-    return bic + 2 * LEAST_GAIN * fmin(outliers, cgb_least(found->model, K) * data->summary.total);
+    /* A far value is censored only if the rest plainly lack a tail. So it pays what it would as outliers, and more. */
+    const double of_far = e->far_censored ? log(data->summary.total) + STRONG_BIC : 0;
+    return bic + of_far + 2 * LEAST_GAIN * fmin(outliers + e->far_censored, cgb_least(found->model, K) * data->summary.total);
 }
 
 int cgb_is_far(const cgb_standardised *data, const double *model, int K, int end, double value)

@@ -4,7 +4,6 @@
  * lies further out in its class than any of so many should is left out, so wrong ones do little harm. */
 #include "mixtures.h"
 
-static const double CHANCE_OF_LOSS = 1e-3; /* at most, that any control of a class is left out although it is right */
 static const double QUARTILES_IN_SIGMAS = 1.349;
 
 int cgb_are_in_order(const cgb_histogram *controls, int n_classes)
@@ -44,16 +43,13 @@ cgb_observed cgb_near(cgb_observed controls, double mu, double sigma)
 {
     if (!controls.data.length)
         return controls;
-    const double count = fmax(cgb_total(controls.data), 1), median = cgb_median(controls.data);
-    const double reach = sigma * sqrt(2 * log(count / CHANCE_OF_LOSS));
+    const double median = cgb_median(controls.data), reach = sigma * cgb_reach(cgb_total(controls.data));
     int64_t first = 0, stop = controls.data.length;
     while (controls.data.values[first] < fmin(mu - reach, median))
         first++;
     while (controls.data.values[stop - 1] > fmax(mu + reach, median))
         stop--;
-    controls.data.values += first, controls.data.weights += first, controls.data.length = stop - first;
-    controls.lower += first, controls.upper += first, controls.log_slopes += first;
-    return controls;
+    return cgb_part_of(controls, first, stop);
 }
 
 cgb_observed cgb_near_each_other(cgb_observed controls)
@@ -61,6 +57,8 @@ cgb_observed cgb_near_each_other(cgb_observed controls)
     const cgb_histogram data = controls.data;
     if (!data.length)
         return controls;
-    const double spread = data.values[cgb_number_of_quantile(data, 0.75)] - data.values[cgb_number_of_quantile(data, 0.25)];
-    return cgb_near(controls, cgb_median(data), spread / QUARTILES_IN_SIGMAS);
+    /* By the nearer quartile, since among a few controls the other may be a fill value. */
+    const double median = cgb_median(data);
+    const double half = fmin(data.values[cgb_number_of_quantile(data, 0.75)] - median, median - data.values[cgb_number_of_quantile(data, 0.25)]);
+    return cgb_near(controls, median, 2 * half / QUARTILES_IN_SIGMAS);
 }

@@ -4,6 +4,7 @@
  * and compares across scales with no Jacobian. */
 #include <float.h>
 
+#include "mixtures.h"
 #include "splits.h"
 
 enum { N_MARKS = CGB_MOST_CELLS / 2 - 1 }; /* where a side's cells end: a Gaussian's shares below every half sigma */
@@ -14,6 +15,8 @@ static const double LEAST_SPAN = 1e-3; /* of the edges over their size: a curve 
 static const double FROM_ZERO = 0.05;  /* the least cofactor, over the greatest value, where the edges begin at 0 */
 static const double FIT_SCORE = 3;     /* standard deviations of chi-square within which a model fits */
 static const double MOST_TESTED = 1e5; /* samples; more would reject what is Gaussian for every purpose */
+static const double CLOSE_BIC = 6;     /* a greater difference is strong evidence */
+static const double CHANCE_GAP = 0.15;  /* as CGB_CHANCE_GAP, but less: the test of fit passes only those that hide their misfit */
 static const double TUKEY_POWER = 0.14, TUKEY_FACTOR = 4.91; /* his lambda distribution is then nearly the Gaussian */
 
 /* ---- Cells ---- */
@@ -74,6 +77,11 @@ static int choose_scales(double low, double high, cgb_scale *scales)
 
 /* ---- Trials ---- */
 
+double cgb_cut_of(cgb_workspace *work, const cgb_two_classes *c)
+{
+    return cgb_cut_in_units(c->scale, cgb_crossing(work, (cgb_classes){2, c->mu, c->sigma, c->n, NULL}, 0, 1, 1));
+}
+
 /* The cells on a scale, with the split at 0 and the edges spanning 1. */
 typedef struct {
     cgb_scale scale;
@@ -82,12 +90,21 @@ typedef struct {
     double edges[CGB_MOST_CELLS + 1];
 } standard;
 
+/* A model that fits, as one among which the samples cannot choose for sure. */
+typedef struct {
+    double bic, cut, share; /* the cut is in the data's units */
+} rival;
+
 /* The best of the trials so far. */
 typedef struct {
     double total, saturated;
     double least_bic, least_fitting_bic; /* of all trials, and of those that fit */
     cgb_scale scale;
     cgb_two_classes classes;
+    cgb_two_classes free; /* the latest with free sigmas */
+    rival rivals[2 * 3];
+    int n_rivals;
+    int free_rival, own_rival; /* the numbers of that one, and of its like on the scale of the best; or -1 */
 } ranking;
 
 static standard standardise(cgb_workspace *work, const cgb_split_cells *cells, cgb_scale scale)
@@ -126,7 +143,7 @@ static int try_model(cgb_workspace *work, const cgb_split_cells *cells, standard
     const cgb_evidence counts = {.ranges = {s->edges, s->edges + 1, (double *)cells->counts, cells->length}};
     const cgb_constraints constraints = {2, equal_sigma, MOST_STEPS, s->floor, 0.5, 0};
     cgb_two_classes classes = {.scale = s->scale, .equal_sigma = equal_sigma};
-    cgb_maximum found = {model, classes.information, 0, 0};
+    cgb_maximum found = {.model = model, .information = classes.information};
     model[4] = fmax(model[4], s->floor), model[5] = fmax(model[5], s->floor);
     cgb_maximise(work, counts, NULL, &constraints, &found);
     classes.log_likelihood = found.log_likelihood - best->total * CGB_LOG_ROOT_TAU;
@@ -144,8 +161,15 @@ static int try_model(cgb_workspace *work, const cgb_split_cells *cells, standard
     }
     if (bic < best->least_bic)
         best->least_bic = bic, best->scale = s->scale;
-    if (fits && bic < best->least_fitting_bic)
-        best->least_fitting_bic = bic, best->classes = classes;
+    if (!equal_sigma)
+        best->free = classes, best->free_rival = fits ? best->n_rivals : -1;
+    if (fits && bic < best->least_fitting_bic) {
+        best->least_fitting_bic = bic, best->classes = classes, best->own_rival = best->free_rival;
+        if (best->free_rival >= 0) /* the sigmas may differ by too little to show, so the intervals leave them free */
+            memcpy(best->classes.information, best->free.information, sizeof classes.information);
+    }
+    if (fits)
+        best->rivals[best->n_rivals++] = (rival){bic, cgb_cut_of(work, &classes), model[0]};
     return is_close;
 }
 
@@ -190,6 +214,26 @@ static double log_widths(const cgb_split_cells *cells, const double *limits)
     return sum;
 }
 
+/* What the choice of the model, and its misfit, leave open of the cut and of the shares. */
+static void weigh_rivals(cgb_workspace *work, const cgb_split_cells *cells, const ranking *best, cgb_two_classes *c)
+{
+    const double cut = cgb_cut_on_scale(work, c->scale, cgb_cut_of(work, c));
+    double edges[CGB_MOST_CELLS + 1] = {-INFINITY}, of_rivals = 0;
+    for (int r = 0; r < best->n_rivals; r++) {
+        if (r != best->own_rival && !(best->rivals[r].bic < best->least_fitting_bic + CLOSE_BIC))
+            continue;
+        const double distance = cgb_cut_on_scale(work, c->scale, best->rivals[r].cut) - cut;
+        c->rivals[0] = fmax(c->rivals[0], -distance), c->rivals[1] = fmax(c->rivals[1], distance);
+        of_rivals = fmax(of_rivals, fabs(best->rivals[r].share - c->n[0] / best->total));
+    }
+    memcpy(edges + 1, cells->edges, (size_t)(cells->length - 1) * sizeof(double));
+    work->transform(c->scale, edges + 1, NULL, cells->length - 1);
+    edges[cells->length] = INFINITY;
+    const cgb_counted_cells counted = {edges, cells->counts, cells->length};
+    const cgb_misfit misfit = cgb_misfit_of(work, counted, (cgb_classes){2, c->mu, c->sigma, c->n, NULL}, 0);
+    c->margin = of_rivals + cgb_share_margin(misfit, CHANCE_GAP / sqrt(best->total));
+}
+
 int cgb_fit_crossing(cgb_workspace *work, const cgb_split_cells *cells, const double *ends, const double *limits, cgb_two_classes *classes)
 {
     cgb_scale scales[3];
@@ -204,5 +248,6 @@ int cgb_fit_crossing(cgb_workspace *work, const cgb_split_cells *cells, const do
     if (!(best.least_fitting_bic < INFINITY && crosses_between(work, &best.classes, ends)))
         return 0;
     *classes = best.classes, classes->log_likelihood -= log_widths(cells, limits);
+    weigh_rivals(work, cells, &best, classes);
     return 1;
 }

@@ -43,6 +43,13 @@ static double least_count(cgb_scale scale)
                                                                                       : -INFINITY;
 }
 
+double cgb_edge_on_scale(cgb_workspace *work, cgb_model model, double value, int end)
+{
+    if (model.rounding.step && value < least_count(model.scale))
+        return -INFINITY;
+    return cgb_cut_on_scale(work, model.scale, cgb_edge_for(model.rounding, value, end));
+}
+
 /* ---- Error rates ---- */
 
 void cgb_masses(cgb_workspace *work, const double *anchors, const double *offsets, int n_edges,
@@ -88,12 +95,10 @@ static void anchor_edge(cgb_workspace *work, cgb_classes classes, const intptr_t
 static void place_edge(cgb_workspace *work, cgb_model model, cgb_rule rule, int e, double *anchor,
                        double *offset)
 {
-    double edge = rule.edges[e];
+    const double edge = rule.edges[e];
     *anchor = 0;
     if (!rule.is_exact) {
-        if (model.counts) /* to where rounding parts the counts on its two sides */
-            edge = edge < least_count(model.scale) ? -INFINITY : floor(edge) + 0.5;
-        *offset = cgb_cut_on_scale(work, model.scale, edge);
+        *offset = cgb_edge_on_scale(work, model, edge, 0);
         return;
     }
     *offset =
@@ -187,8 +192,11 @@ double cgb_auc(cgb_model model, const cgb_quadrature *rule)
     if (cgb_has_nan(model.classes))
         return NAN;
     const double gap = fabs(mu[1] - mu[0]);
-    const double spread = hypot(sigma[0], sigma[1]);
-    const double in_halves = fabs(mu[1] / 2 - mu[0] / 2) / hypot(sigma[0] / 2, sigma[1] / 2);
+    /* Ties that count half blur a difference as would noise that is even within a step of 0. */
+    const double blur = model.rounding.tie_width / sqrt(3.0);
+    const double spread = hypot(hypot(sigma[0], sigma[1]), blur);
+    const double in_halves =
+        fabs(mu[1] / 2 - mu[0] / 2) / hypot(hypot(sigma[0] / 2, sigma[1] / 2), blur / 2);
     const double area = normal_cdf(isfinite(gap + spread) ? gap / spread : in_halves);
     return model.scale.kind == CGB_SQRT ? area - lost_to_ties(mu, sigma, rule) : area;
 }
@@ -202,14 +210,21 @@ double cgb_cut_at(cgb_model model, double score, int of_positive, int positive)
     double cut = model.classes.mu[own] + outwards * model.classes.sigma[own] * score;
     if (cgb_has_nan(model.classes) || isnan(cut))
         return NAN;
-    /* No cut parts a point mass, so the class gets all of it: that at the floor, or at a count. */
+    /* No cut parts a tie, so the class gets all of it: at the floor, at a limit or on a level. */
+    const cgb_rounding grid = model.rounding;
     if (outwards > 0 && model.scale.kind == CGB_SQRT)
         cut = fmax(cut, 0);
     cut = cgb_cut_in_units(model.scale, cut);
-    if (!model.counts)
-        return cut;
-    const double unrounded = outwards > 0 ? fmax(cut, least_count(model.scale)) : -cut;
-    return outwards * (ceil(unrounded - 0.5) + 0.5);
+    if (outwards > 0)
+        cut = fmax(cut, fmax(model.limits[0], grid.step ? least_count(model.scale) : -INFINITY));
+    else if (cut >= model.limits[1] && model.limits[1] < INFINITY)
+        cut = nextafter(model.limits[1], -INFINITY);
+    const double position = grid.step ? cgb_position_of(grid, cut) : NAN;
+    if (isfinite(position))
+        cut = cgb_value_at(grid, outwards * (ceil(outwards * position - 0.5) + 0.5));
+    if (outwards > 0 ? cut >= model.limits[1] : cut < model.limits[0])
+        return outwards * INFINITY; /* a censored sample may be stored as any value beyond */
+    return cut;
 }
 
 /* ---- Posteriors ---- */

@@ -3,14 +3,15 @@
 #ifndef CGB_FIGURES_H
 #define CGB_FIGURES_H
 
-#include "neighbours.h"
+#include "rounding.h"
 
 #define CGB_PI 3.141592653589793
 
 typedef struct {
     cgb_classes classes;
     cgb_scale scale;
-    int counts; /* whether it was fitted to counts, each of which stands for what rounds to it */
+    cgb_rounding rounding; /* of the readings, each of which stands for what rounds to it */
+    double limits[2];      /* in the data's units */
 } cgb_model;
 
 /* ---- figures.c ---- */
@@ -29,6 +30,9 @@ void cgb_without_empty(cgb_rule rule, double *edges, intptr_t *winners);
 
 /* From the data's units. What lies beyond the scale's domain is infinite. */
 double cgb_cut_on_scale(cgb_workspace *work, cgb_scale scale, double cut);
+
+/* On the scale: the edge that parts the model's readings as cgb_edge_for says. */
+double cgb_edge_on_scale(cgb_workspace *work, cgb_model model, double value, int end);
 
 /* Of a class between each two of so many edges, each of which is an anchor plus an offset. */
 void cgb_masses(cgb_workspace *work, const double *anchors, const double *offsets, int n_edges,
@@ -75,10 +79,17 @@ typedef struct {
     const double *curvatures;  /* as labelled.c gives them, or NULL */
     const char *is_free;       /* for each class's log weight, mean in sigmas and log sigma */
     const double *information; /* the lower triangle of the free variables */
+    /* For each class, the sums of z^2 - 1, z^3 - 3z and z^4 - 4z^2 + 1 over its samples' scores. They
+     * are near 0 for a Gaussian, and say how much more the samples vary than the information does. */
+    const double *tails;
 } cgb_knowledge;
 
 /* The inverse of the information, with three rows for each class. NULL if it has none. */
 double *cgb_covariance(cgb_workspace *work, int n_classes, cgb_knowledge known);
+
+/* Of a sum of those variables with these factors, with what the tails add to it. */
+double cgb_variance_along(cgb_workspace *work, int n_classes, cgb_knowledge known,
+                          const double *covariance, const double *slopes);
 
 /* The lower and the upper end for each of the ordered cuts, on the scale. */
 void cgb_cut_intervals(cgb_workspace *work, cgb_classes classes, cgb_knowledge known,
@@ -89,7 +100,6 @@ void cgb_cut_intervals(cgb_workspace *work, cgb_classes classes, cgb_knowledge k
 void cgb_share_sizes(cgb_workspace *work, cgb_classes classes, cgb_knowledge known, double *sizes);
 
 /* The two ends for each share of known classes, by the likelihood ratio of so many samples. */
-void cgb_share_intervals(cgb_workspace *work, cgb_model model, const double *limits,
-                         double n_samples, double critical, double *ends);
+void cgb_share_intervals(cgb_workspace *work, cgb_model model, double n_samples, double critical, double *ends);
 
 #endif

@@ -1,7 +1,6 @@
 /* The cut of one problem: the scorer picks the split, and Gaussians place the cut if they fit. */
 #include <float.h>
 
-#include "cgbthresh/operations.h"
 #include "splits.h"
 
 static const double NEGLIGIBLE = 1e-12; /* of a control's weight in the model, which is that of the samples alone */
@@ -91,15 +90,6 @@ static double cut_in_gap(cgb_edges bins, double below, double above, const doubl
     return cut < above ? cut : low; /* between neighbouring floats it may round up, and leave nothing above it */
 }
 
-/* In the data's units. */
-static double crossing_of(cgb_workspace *work, const cgb_two_classes *c)
-{
-    const double arguments[CGB_N_ARGUMENTS] = {c->mu[0], c->sigma[0], c->mu[1], c->sigma[1], c->n[0], c->n[1], 1, 1, 1};
-    double results[CGB_MAX_RESULTS];
-    work->solve_one(cgb_operation_threshold, arguments, results);
-    return cgb_cut_in_units(c->scale, results[0]);
-}
-
 /* The part of the data that lies from the first of the other values to the last. */
 static cgb_histogram spanned_by(cgb_histogram other, cgb_histogram data)
 {
@@ -133,12 +123,21 @@ static void place_cut(cgb_workspace *work, const cgb_problem *problem, const cgb
     const cgb_histogram kept = cgb_without_outliers(samples, &n_lower);
     cgb_split_cells cells;
     const int has_cells = cgb_cut_cells(work, kept, n_lower, problem->edges, &cells);
+    const cgb_rounding grid = cgb_rounding_of(problem);
+    for (int i = 0; has_cells && grid.is_geometric && i < cells.length - 1; i++)
+        cells.edges[i] = cgb_edge_for(grid, cells.edges[i], 0);
+    const cgb_histogram sides = spanned_by(kept, problem->data); /* without controls or outliers */
+    const int64_t n_below = sides.weights - problem->data.weights, n_above = problem->data.length - n_below - sides.length;
+    split->outliers = cgb_sum(problem->data.weights, n_below) + cgb_sum(sides.weights + sides.length, n_above);
     split->gaussian = has_cells && cgb_fit_crossing(work, &cells, ends, limits, &split->classes);
     if (split->gaussian) {
-        split->cut = cgb_clip(crossing_of(work, &split->classes), ends[0], ends[1]);
+        split->cut = cgb_clip(cgb_cut_of(work, &split->classes), ends[0], ends[1]);
+        const cgb_scale scale = split->classes.scale;
+        const cgb_classes classes = {2, split->classes.mu, split->classes.sigma, NULL, NULL};
+        const cgb_rounding otherwise = cgb_default_rounding(problem, scale);
+        split->rounding = cgb_with_ties(work, cgb_is_coarse(work, grid, scale, classes, 0) ? grid : otherwise, scale, classes);
         return;
     }
-    const cgb_histogram sides = spanned_by(kept, problem->data); /* without controls or outliers */
     const cgb_scale scale = has_cells ? holding(sides, split->classes.scale, cells.edges[0]) : LINEAR;
     split->cut = cut_in_gap(problem->edges, kept.values[n_lower - 1], kept.values[n_lower], within);
     split->classes = cgb_describe(work, sides, split->cut, scale);
@@ -176,6 +175,5 @@ int cgb_find_threshold(cgb_workspace *work, const cgb_problem *problem, const do
         floored.data.weights[i] = cgb_greater(problem->data.weights[i], LEAST_WEIGHT);
     *split = undecided;
     choose_and_place(work, &floored, within, may_be_counts, split);
-    split->counts = problem->are_whole && split->classes.scale.kind != CGB_LINEAR;
     return CGB_VALID;
 }

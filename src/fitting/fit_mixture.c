@@ -12,6 +12,10 @@ static const double SMALL_SAMPLE = 300;   /* too few for their shape to tell a p
 static const double LEAST_GAP = 1.5;      /* sigmas; one value beyond it is then a class if that beats censoring */
 static const double LEAST_SPACINGS = 10;  /* in the gap beside a point mass that is a class; a limit leaves no such gap */
 static const double GAP_IN_SIGMAS = 50;   /* a point mass that is a class is at least so wide that this spans the gap beside it */
+static const double BESIDE = 1.0 / 3;     /* of the distance to the next class: how near a point mass lies to its own */
+static const double LEAST_OUTLYING = 1.5; /* in sigmas of the narrowest class: the gap before an outlier */
+static const double LEAST_STEPS = 0.3;    /* in the sigma of a class that is more than one level of a grid */
+enum { FEW_LEVELS = 24 };                 /* on which classes are narrow, whatever a fit of them as points says */
 
 /* ---- One fit ---- */
 
@@ -20,6 +24,8 @@ typedef struct {
     cgb_maximum found;
     cgb_mixture mixture;
 } fit;
+
+static cgb_classes classes_of(const cgb_mixture *m) { return (cgb_classes){m->n_classes, m->mu, m->sigma, m->n, NULL}; }
 
 static int are_apart(const cgb_mixture *m)
 {
@@ -43,7 +49,7 @@ static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int eq
     const cgb_observed samples = data.explanation.kept;
     const cgb_summary summary = data.summary;
     const cgb_maximum found = cgb_search_with_controls(work, &data, K, equal_sigma);
-    cgb_mixture m = {.n_classes = K, .information = found.information, .converged = found.converged, .counts = samples.are_counts};
+    cgb_mixture m = {.n_classes = K, .information = found.information, .converged = found.converged};
     for (int c = 0; c < K; c++) {
         m.n[c] = summary.total * found.model[c], m.mu[c] = cgb_unstandardise(summary, found.model[K + c]);
         m.sigma[c] = fmax(summary.scale * found.model[2 * K + c], DBL_TRUE_MIN);
@@ -54,7 +60,12 @@ static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int eq
     m.beats_one_class = K == 1 || cgb_bic(gain, cgb_count_parameters(K, equal_sigma) - 2, summary.total) < 0;
     m.distinct = m.beats_one_class && cgb_holds_controls(&data, found.model, K) && cgb_shows_classes(work, samples.data, found.model + K, K);
     /* The exact rule would give zeros, and what is censored or set aside, to the widest class. */
-    m.one_cut = data.evidence.ranges.length || data.explanation.n_outlier_values || samples.are_counts;
+    m.one_cut = data.evidence.ranges.length || data.explanation.n_outlier_values || samples.rounding.step;
+    m.outliers = data.explanation.outliers;
+    memcpy(m.tails, found.tails, (size_t)(3 * K) * sizeof(double));
+    const cgb_misfit misfit = cgb_misfit_of(work, cgb_cells_by_rank(work, samples), cgb_classes_of(K, found.model), 0);
+    m.gaussian = misfit.fits && samples.data.length > K; /* Gaussians on a value each have no sigmas to go by */
+    m.margin = cgb_share_margin(misfit, CGB_CHANCE_GAP / sqrt(summary.total));
     const fit result = {data, found, m};
     return result;
 }
@@ -121,12 +132,48 @@ static void add_candidate(comparison *all, const cgb_mixture *m, double cost, do
     c->cost = cost, c->outliers = outliers, c->as_class = as_class, c->is_far = is_far;
 }
 
-/* All the classes are Gaussians. Setting samples aside must at least gain a second class. */
-static void try_gaussians(cgb_workspace *work, comparison *all, cgb_standardised data)
+/* Adds a point mass to the nearest class if it lies beside that, and outweighs this share of it. */
+static int joins_class(cgb_mixture *m, int equal_sigma, double value, double weight, double least_share)
 {
-    const fit f = fit_classes(work, data, all->n_classes, all->equal_sigma);
+    int c = 0;
+    double to_next = INFINITY;
+    for (int other = 1; other < m->n_classes; other++)
+        c = fabs(value - m->mu[other]) < fabs(value - m->mu[c]) ? other : c;
+    for (int other = 0; other < m->n_classes; other++)
+        to_next = other == c ? to_next : fmin(to_next, fabs(m->mu[other] - m->mu[c]));
+    const double distance = value - m->mu[c], share = weight / (m->n[c] + weight);
+    if (!(fabs(distance) < BESIDE * to_next && weight > least_share * m->n[c]))
+        return 0;
+    if (!equal_sigma)
+        m->sigma[c] = fmax(m->sigma[c], sqrt(1 - share) * hypot(m->sigma[c], sqrt(share) * distance));
+    m->n[c] += weight, m->mu[c] += share * distance, m->outliers = fmax(m->outliers - weight, 0), m->gaussian = 0;
+    return 1;
+}
+
+/* A large point mass that is part of the data is no outlier, as exact zeros are not beside nearly exact ones. One
+ * amidst the data may be what missing samples were set to, unless it is most of its class. Returns whether the
+ * mixture can stand, once it has taken back those that were set aside. */
+static int takes_back(const comparison *all, int aside, cgb_mixture *m)
+{
+    const cgb_histogram data = all->samples.data;
+    const double total = cgb_total(data);
+    for (int64_t i = 0; aside & CGB_ELSEWHERE && i < data.length; i++)
+        if (all->masses.places[i] == CGB_ELSEWHERE && data.weights[i] > CGB_MOST_OUTLIERS * total)
+            joins_class(m, all->equal_sigma, data.values[i], data.weights[i] - cgb_weight_kept(all->samples, &all->masses, aside, i), 1);
+    for (int end = 0; end < 2; end++) {
+        const cgb_end_mass mass = all->masses.ends[end];
+        if (aside & CGB_LOW_END << end && cgb_is_part_of_data(mass, total) && !joins_class(m, all->equal_sigma, mass.mean, mass.weight, 0))
+            return 0;
+    }
+    return 1;
+}
+
+/* All the classes are Gaussians. Setting samples aside must at least gain a second class. */
+static void try_gaussians(cgb_workspace *work, comparison *all, int aside, cgb_standardised data)
+{
+    fit f = fit_classes(work, data, all->n_classes, all->equal_sigma);
     const double outliers = data.explanation.outliers;
-    if (f.found.converged && !count_collapsed(work, &f) && (!outliers || f.mixture.beats_one_class))
+    if (f.found.converged && !count_collapsed(work, &f) && (!outliers || f.mixture.beats_one_class) && takes_back(all, aside, &f.mixture))
         add_candidate(all, &f.mixture, cgb_cost(&data, &f.found, all->n_classes, all->equal_sigma, outliers), outliers, 0, 0);
 }
 
@@ -140,7 +187,10 @@ static cgb_mixture with_class(cgb_workspace *work, const cgb_mixture *rest, int 
         m.n[first + c] = rest->n[c], m.mu[first + c] = rest->mu[c], m.sigma[first + c] = rest->sigma[c];
     for (int v = 0; v < size - 3; v++)
         memcpy(m.information + (3 * first + v) * size + 3 * first, rest->information + v * (size - 3), (size_t)(size - 3) * sizeof(double));
+    memset(m.tails, 0, (size_t)size * sizeof(double));
+    memcpy(m.tails + 3 * first, rest->tails, (size_t)(size - 3) * sizeof(double));
     m.n[own] = n, m.mu[own] = mu, m.sigma[own] = sigma;
+    m.outliers = fmax(m.outliers - n, 0), m.margin *= 1 - n / cgb_sum(m.n, K);
     m.information[3 * own * (size + 1)] = m.information[(3 * own + 1) * (size + 1)] = n;
     return m;
 }
@@ -192,7 +242,8 @@ static void try_point_mass_as_class(cgb_workspace *work, comparison *all, int as
     const int stands_alone = !mass.deviation && gap > LEAST_GAP;
     if (!m.distinct && is_small && stands_alone && rest.mixture.distinct)
         m.distinct = cost < cost_as_censored(work, all, others, end);
-    add_candidate(all, &m, cost, outliers, mass.weight, is_far);
+    if (takes_back(all, others, &m))
+        add_candidate(all, &m, cost, outliers, mass.weight, is_far);
 }
 
 static void try_explanation(cgb_workspace *work, comparison *all, int aside)
@@ -202,7 +253,7 @@ static void try_explanation(cgb_workspace *work, comparison *all, int aside)
     if (cgb_has_enough(explanation.kept, all->n_classes - 1)) {
         const cgb_standardised data = cgb_prepare(work, explanation, 0);
         if (cgb_has_enough(explanation.kept, all->n_classes))
-            try_gaussians(work, all, data);
+            try_gaussians(work, all, aside, data);
         try_point_mass_as_class(work, all, aside, data);
     }
     cgb_release(work, mark);
@@ -221,7 +272,7 @@ static int rank_of(const candidate *c, const double *least_costs, double total)
         return RULED_OUT;
     if (cgb_is_separated(&c->mixture))
         return SEPARATED;
-    if (c->outliers > CGB_MOST_OUTLIERS * total)
+    if (c->mixture.outliers > CGB_MOST_OUTLIERS * total)
         return MANY_OUTLIERS;
     return c->is_far && suits_best ? FAR_CLASS : FEW_OUTLIERS; /* even if censoring could explain it */
 }
@@ -289,6 +340,58 @@ static void find_best(cgb_workspace *work, cgb_observed samples, int equal_sigma
     keep(!best || (literal.found.converged && count_collapsed(work, &literal) == K) ? &literal.mixture : best, result);
 }
 
+/* ---- Far samples ---- */
+
+/* Whether the samples beyond a gap are most of the outer class. */
+static int is_a_class(const cgb_mixture *m, cgb_histogram data, cgb_gap gap)
+{
+    const int c = gap.end ? m->n_classes - 1 : 0;
+    const double inner = data.values[gap.end ? data.length - 1 - gap.depth : gap.depth];
+    return (gap.end ? m->mu[c] > inner : m->mu[c] < inner) && 2 * (gap.beyond - m->outliers) > m->n[c];
+}
+
+/* Far samples widen a class until they no longer seem far. So those beyond each gap are left out on trial, and
+ * stay out if the new classes cannot explain them. If they were a class, the rest must show all the classes. */
+static void find_without_outliers(cgb_workspace *work, cgb_observed samples, int equal_sigma, cgb_mixture *result)
+{
+    const int K = result->n_classes;
+    const int64_t length = samples.data.length;
+    const double total = cgb_total(samples.data);
+    int64_t depths[2] = {0, 0};
+    cgb_gap gaps[CGB_MOST_GAPS];
+    find_best(work, samples, equal_sigma, result);
+    for (int g = 0, count = cgb_find_gaps(samples, gaps); g < count; g++) {
+        const cgb_gap gap = gaps[g];
+        const int was_class = is_a_class(result, samples.data, gap);
+        const int64_t before = depths[gap.end];
+        if (gap.depth <= before || gap.half_width < LEAST_OUTLYING / 2 * cgb_least(result->sigma, K) || (was_class && cgb_is_separated(result)))
+            continue;
+        depths[gap.end] = gap.depth;
+        const int64_t first = depths[0], stop = length - depths[1];
+        const cgb_observed kept = cgb_part_of(samples, first, stop);
+        if (!cgb_has_enough(kept, K))
+            break;
+        void *mark = work->latest;
+        cgb_mixture trial = {.n_classes = K, .information = cgb_doubles(work, 9 * K * K)};
+        find_best(work, kept, equal_sigma, &trial);
+        int are_far = is_finite(&trial);
+        for (int end = 0; end < 2; end++) {
+            const int64_t i = end ? stop : first - 1;
+            are_far &= !depths[end] || cgb_is_unexplained(classes_of(&trial), cgb_reach(total), samples.lower[i], samples.upper[i]);
+        }
+        if (was_class && !(result->converged ? cgb_is_separated(&trial) : trial.converged && trial.beats_one_class)) {
+            depths[gap.end] = before;
+        } else if (are_far) {
+            const double outliers = cgb_sum(samples.data.weights, first) + cgb_sum(samples.data.weights + stop, depths[1]);
+            trial.outliers += outliers, trial.log_likelihood += cgb_log_shares(outliers, total), trial.one_cut = 1;
+            keep(&trial, result);
+        }
+        cgb_release(work, mark);
+    }
+}
+
+/* ---- The whole ---- */
+
 /* A few controls tell their own spread poorly, so the first fit decides again which count. */
 static void find_with_controls(cgb_workspace *work, cgb_observed samples, const cgb_observed *controls, int equal_sigma, cgb_mixture *result)
 {
@@ -297,28 +400,63 @@ static void find_with_controls(cgb_workspace *work, cgb_observed samples, const 
     samples.controls = kept, samples.n_controlled = result->n_classes;
     for (int c = 0; c < result->n_classes; c++)
         kept[c] = cgb_near_each_other(controls[c]);
-    find_best(work, samples, equal_sigma, result);
+    find_without_outliers(work, samples, equal_sigma, result);
     for (int c = 0; c < result->n_classes; c++) {
         const cgb_histogram before = kept[c].data;
         kept[c] = cgb_near(controls[c], result->mu[c], result->sigma[c]);
         has_changed |= kept[c].data.values != before.values || kept[c].data.length != before.length;
     }
     if (has_changed)
-        find_best(work, samples, equal_sigma, result);
+        find_without_outliers(work, samples, equal_sigma, result);
     result->one_cut = 1; /* the exact rule could give a wide class what lies beyond the other's controls */
 }
 
-int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, cgb_mixture *result)
+static int fit_observed(cgb_workspace *work, cgb_problem *problem, cgb_observed samples, int equal_sigma, cgb_mixture *result)
 {
-    cgb_observed samples, controls[CGB_MOST_CLASSES];
-    int status = cgb_observe(work, problem, result->n_classes, &samples), has_controls = 0;
+    cgb_observed controls[CGB_MOST_CLASSES];
+    int has_controls = 0;
     for (int c = 0; problem->controls && c < result->n_classes; c++)
         has_controls |= problem->controls[c].length > 0;
-    if (status == CGB_VALID && has_controls)
-        status = cgb_observe_controls(work, problem, result->n_classes, controls);
-    if (status == CGB_VALID && has_controls)
+    const int status = has_controls ? cgb_observe_controls(work, problem, result->n_classes, controls) : CGB_VALID;
+    if (status != CGB_VALID)
+        return status;
+    if (has_controls)
         find_with_controls(work, samples, controls, equal_sigma, result);
-    else if (status == CGB_VALID)
-        find_best(work, samples, equal_sigma, result);
-    return status == CGB_VALID && !is_finite(result) ? CGB_BEYOND_FLOATS : status;
+    else
+        find_without_outliers(work, samples, equal_sigma, result);
+    result->rounding = cgb_with_ties(work, problem->rounding, problem->scale, classes_of(result));
+    return is_finite(result) ? CGB_VALID : CGB_BEYOND_FLOATS;
+}
+
+/* Only a fit can tell whether a grid is coarse for the classes. If it is, each sample stands for its interval. */
+static void fit_again_on_grid(cgb_workspace *work, cgb_problem problem, int equal_sigma, cgb_mixture *result, cgb_observed *samples)
+{
+    const int K = result->n_classes;
+    const int64_t length = problem.data.length;
+    const cgb_rounding grid = cgb_rounding_of(&problem);
+    if (!grid.step || (grid.step == problem.rounding.step && !grid.is_geometric) || length < cgb_count_parameters(K, equal_sigma))
+        return;
+    if (length > FEW_LEVELS && !cgb_is_coarse(work, grid, problem.scale, classes_of(result), LEAST_STEPS))
+        return;
+    problem.rounding = grid;
+    const cgb_observed levels = cgb_put_on_scale(work, &problem, problem.data);
+    cgb_mixture trial = {.n_classes = K, .information = cgb_doubles(work, 9 * K * K)};
+    if (fit_observed(work, &problem, levels, equal_sigma, &trial) != CGB_VALID || !cgb_is_coarse(work, grid, problem.scale, classes_of(&trial), 0))
+        return;
+    keep(&trial, result);
+    result->one_cut = trial.one_cut, *samples = levels;
+}
+
+int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, int is_scored, cgb_mixture *result)
+{
+    cgb_observed samples;
+    int status = cgb_observe(work, problem, result->n_classes, &samples);
+    if (status == CGB_VALID)
+        status = fit_observed(work, problem, samples, equal_sigma, result);
+    if (status != CGB_VALID)
+        return status;
+    fit_again_on_grid(work, *problem, equal_sigma, result, &samples);
+    result->outliers += problem->trimmed;
+    result->score = is_scored ? cgb_score_of(work, samples, classes_of(result)) : 0;
+    return CGB_VALID;
 }

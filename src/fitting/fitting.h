@@ -3,15 +3,15 @@
 #ifndef CGB_FITTING_H
 #define CGB_FITTING_H
 
+#include "figures.h"
 #include "histogram.h"
-#include "neighbours.h"
 #include "operand.h"
 
 /* Why a problem cannot be fitted, as Status in cgbthresh/_types.py. */
 enum {
     CGB_VALID, CGB_NO_SAMPLES, CGB_ALL_CENSORED, CGB_CONSTANT, CGB_OUTSIDE_DOMAIN, CGB_INFINITE_WEIGHT, CGB_TOO_FEW,
     CGB_ONE_SAMPLE, CGB_NO_FREEDOM, CGB_MOSTLY_CENSORED, CGB_BEYOND_FLOATS, CGB_REVERSED_CONTROLS,
-    CGB_CONTROL_OUTSIDE_DOMAIN, CGB_VANISHING_WEIGHT,
+    CGB_CONTROL_OUTSIDE_DOMAIN, CGB_VANISHING_WEIGHT, CGB_ALL_OUTLIERS,
 };
 
 #define CGB_LEAST_TOTAL 1e-303    /* in a smaller total, the share of one sample would lose its digits */
@@ -108,15 +108,19 @@ typedef struct {
     int n_classes, equal_sigma;
     double ddof;
     double step;      /* between the samples on the scale, or 0 if that is not known */
-    double limits[2]; /* on the scale, and not finite outside its domain */
+    double limits[2]; /* in the data's units */
+    cgb_scale scale;
+    cgb_rounding rounding; /* that the samples show, as far as that is known */
 } cgb_labelled_problem;
 
 typedef struct {
     double *n, *mu, *sigma;
     double *curvatures; /* three for each class; labelled.c names them */
     double log_likelihood, separation;
+    cgb_rounding rounding; /* if it is coarse */
     int separated, one_cut;
-    int is_coarse; /* whether the step of the samples could exceed a sigma */
+    int is_coarse; /* whether the step of the samples could matter */
+    int is_determined; /* whether they have levels enough for Gaussians, as a yes/no test has not */
     int culprit;   /* the class that makes the problem invalid */
 } cgb_labelled_fit;
 
@@ -133,10 +137,24 @@ typedef struct {
     int are_whole;
     cgb_scale scale;
     int trim;
+    double trimmed; /* gets the weight that `trim` leaves out */
+    cgb_rounding rounding;         /* by which each sample stands for an interval; the estimators set it */
     cgb_edges edges;               /* if the samples are known only to lie in bins */
     const cgb_histogram *controls; /* of each class, in samples and perhaps empty; or NULL */
     double culprit; /* gets the sample that lies outside the scale's domain, if one does */
 } cgb_problem;
+
+/* The grid of its samples. Those of a histogram have their bins instead. */
+static inline cgb_rounding cgb_rounding_of(const cgb_problem *p)
+{
+    return p->edges.length ? CGB_NO_ROUNDING : cgb_find_rounding(p->data, cgb_total(p->data), p->low, p->high);
+}
+
+/* Whole numbers on a curved scale are counts, however fine their step. */
+static inline cgb_rounding cgb_default_rounding(const cgb_problem *p, cgb_scale scale)
+{
+    return p->are_whole && scale.kind != CGB_LINEAR && scale.kind != CGB_LOGIT ? CGB_COUNTS : CGB_NO_ROUNDING;
+}
 
 /* Whether the controls of the classes rise. It goes by their medians, which a few wrong ones do not move. */
 int cgb_are_in_order(const cgb_histogram *controls, int n_classes);
@@ -146,29 +164,42 @@ typedef struct {
     int n_classes;
     double n[CGB_MOST_CLASSES], mu[CGB_MOST_CLASSES], sigma[CGB_MOST_CLASSES];
     double *information; /* as cgb_maximise gives it */
+    double tails[3 * CGB_MOST_CLASSES]; /* as in a cgb_knowledge */
     double log_likelihood, step;
-    int converged, beats_one_class, distinct, one_cut, counts;
+    double outliers; /* the weight that was left out */
+    double margin;   /* by which the misfit may have moved a share */
+    double score;    /* a log-likelihood that compares across scales, if it was asked for */
+    cgb_rounding rounding;
+    int converged, beats_one_class, distinct, one_cut, gaussian;
 } cgb_mixture;
 
 /* Whether its classes are distinct, as Fit.separated says it. */
 int cgb_is_separated(const cgb_mixture *mixture);
 
 /* Each returns the status. The caller sets the mixture's `n_classes` and the room for its `information`. */
-int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, cgb_mixture *result);
+int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, int is_scored, cgb_mixture *result);
 
 typedef struct {
     double *n, *information; /* for which the caller sets the room */
+    double *spreads;         /* likewise: the standard error of each share that the classes' own give it */
     double log_likelihood;   /* in the data's units */
-    double separation;
-    int converged, separated;
+    double separation, outliers, margin;
+    cgb_rounding rounding;
+    int converged, separated, gaussian;
 } cgb_priors;
 
-/* The means and sigmas lie on the problem's scale. */
-int cgb_fit_prior(cgb_workspace *work, const cgb_problem *problem, int n_classes, const double *mu, const double *sigma, cgb_priors *result);
+/* The model lies on the problem's scale. `known` is NULL unless it was fitted. */
+int cgb_fit_prior(cgb_workspace *work, const cgb_problem *problem, cgb_model model, const cgb_knowledge *known, cgb_priors *result);
 
-/* `bics` gets two for each number of classes: with free and with equal sigmas. `kept` gets the share
- * of the samples that are not outliers. */
-int cgb_choose_classes(cgb_workspace *work, cgb_problem *problem, int most, double *bics, double *kept);
+typedef struct {
+    double bics[2 * CGB_MOST_CLASSES]; /* for each number of Gaussians: with free and with equal sigmas */
+    double kept;   /* the share of the samples that are not outliers */
+    double score;  /* of the best mixture, as in a cgb_mixture and less the price of its parameters */
+    double total;  /* of the samples */
+    int n_classes; /* that its Gaussians make up, which may be more than `most`; or 0 if no fit converges */
+} cgb_choice;
+
+int cgb_choose_classes(cgb_workspace *work, cgb_problem *problem, int most, cgb_choice *result);
 
 /* On their scale, but the log-likelihood is in the data's units. */
 typedef struct {
@@ -177,13 +208,16 @@ typedef struct {
     double n[2], mu[2], sigma[2];
     double information[6 * 6]; /* as cgb_maximise gives it */
     double log_likelihood;
+    double rivals[2]; /* how far below and above its cut lie those of the models that fit about as well */
+    double margin;    /* as in a cgb_mixture, and with the shares of those models */
 } cgb_two_classes;
 
 typedef struct {
     cgb_two_classes classes; /* Gaussians that cross at the cut or, if none fit, its two sides */
     double cut;              /* in the data's units and within its range, however the classes round it */
-    double confidence;
-    int separated, converged, counts, gaussian;
+    double confidence, outliers;
+    cgb_rounding rounding;
+    int separated, converged, gaussian;
 } cgb_split;
 
 /* It chooses the scale itself, and the cut between the two ends of `within`. Whole numbers `may_be_counts` unless they are booleans. */

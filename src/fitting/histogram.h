@@ -165,6 +165,7 @@ typedef struct {
     double *information;
     double log_likelihood; /* less its constant */
     int converged;
+    double *tails; /* three for each class, as in a cgb_knowledge; or NULL */
 } cgb_maximum;
 
 /* Moves the model in `found` to a maximum of the likelihood, and sets the other fields. `controls` is NULL, or

@@ -11,7 +11,10 @@
 
 /* As a share of that with all else fixed; less is only rounding. */
 static const double LEAST_INFORMATION = 1e-12;
+/* Samples for each unit of excess kurtosis, among which it is about half known. */
+static const double SAMPLES_FOR_TAILS = 100;
 enum { N_VARIABLES = 6, DEGREE = 4 };
+enum { N_TRIALS = 4 }; /* of a censored class's sigma, each way */
 
 typedef struct {
     double of[N_VARIABLES][N_VARIABLES];
@@ -51,7 +54,7 @@ static void invert(double *factor, int size)
     }
 }
 
-double *cgb_covariance(cgb_workspace *work, int n_classes, cgb_knowledge known)
+static double *inverse_information(cgb_workspace *work, int n_classes, cgb_knowledge known)
 {
     const int size = 3 * n_classes;
     int *places = cgb_take(work, size, sizeof *places); /* among the free variables, or -1 */
@@ -63,7 +66,8 @@ double *cgb_covariance(cgb_workspace *work, int n_classes, cgb_knowledge known)
             free_sigma = places[v];
     }
     for (int v = 2; known.equal_sigma && v < size; v += 3)
-        places[v] = free_sigma; /* of tied sigmas only one is free, and the rest move with it */
+        if (places[v] < 0) /* a tied sigma moves with the one that is free */
+            places[v] = free_sigma;
 
     double *scaled = cgb_zeros(work, (2 * n_free + 1) * n_free, sizeof(double));
     double *factor = scaled + n_free * n_free;
@@ -98,38 +102,110 @@ static double left_for_sigma(const double *curvatures)
     return curvatures[2] - curvatures[1] / curvatures[0] * curvatures[1];
 }
 
-/* `shared` is the sum of that over all the classes. */
-static covariance of_labelled(cgb_knowledge known, const intptr_t *pair, double shared)
+static double left_for_all(int n_classes, cgb_knowledge known)
 {
-    covariance found = {{{0}}};
-    double moves[N_VARIABLES]; /* with the log sigma */
-    double left[2];
-    for (int c = 0; c < 2; c++) {
-        const double *own = known.curvatures + 3 * pair[c];
-        left[c] = known.equal_sigma ? shared : left_for_sigma(own);
-        left[c] = left[c] > LEAST_INFORMATION * own[2] ? fmax(left[c], 0) : 0;
-        moves[3 * c] = 0;
-        moves[3 * c + 1] = -own[1] / own[0];
-        moves[3 * c + 2] = 1;
-        found.of[3 * c][3 * c] = 1 / known.n[pair[c]];
-        found.of[3 * c + 1][3 * c + 1] = 1 / own[0];
+    double shared = 0;
+    for (int c = 0; known.curvatures && c < n_classes; c++)
+        shared += left_for_sigma(known.curvatures + 3 * c);
+    return shared;
+}
+
+/* How a variable of a labelled class moves with the log sigma. */
+static double move_of(cgb_knowledge known, intptr_t v)
+{
+    const double *own = known.curvatures + v / 3 * 3;
+    return v % 3 == 1 ? -own[1] / own[0] : v % 3 == 2;
+}
+
+/* The covariance of two variables, given left_for_all. */
+static double of_labelled(cgb_knowledge known, intptr_t u, intptr_t v, double shared)
+{
+    const double *own = known.curvatures + v / 3 * 3;
+    const double alone = u != v || v % 3 == 2 ? 0 : 1 / (v % 3 ? own[0] : known.n[v / 3]);
+    if (!known.equal_sigma && u / 3 != v / 3)
+        return 0;
+    const double left = known.equal_sigma ? shared : left_for_sigma(own);
+    const double kept = left > LEAST_INFORMATION * own[2] ? fmax(left, 0) : 0;
+    return alone + move_of(known, u) * (move_of(known, v) / kept);
+}
+
+double *cgb_covariance(cgb_workspace *work, int n_classes, cgb_knowledge known)
+{
+    if (!known.curvatures)
+        return inverse_information(work, n_classes, known);
+    const int size = 3 * n_classes;
+    const double shared = left_for_all(n_classes, known);
+    double *whole = cgb_doubles(work, size * size);
+    for (int i = 0; i < size * size; i++)
+        if (!isfinite(whole[i] = of_labelled(known, i / size, i % size, shared)))
+            return NULL;
+    return whole;
+}
+
+/* What the tails of class c add to the covariance of two sums of the variables, by Huber's sandwich.
+ * `one` and `two` have their covariances with its own three. A sample mostly shows less of heavy
+ * tails than there is, so they count up to twice. */
+static double of_tails(cgb_knowledge known, intptr_t c, const double *one, const double *two)
+{
+    const double *tails = known.tails + 3 * c;
+    const double excess = fmax(tails[2] / known.n[c], 0);
+    const double unseen = excess > 0 ? sqrt(1 / (1 + known.n[c] / SAMPLES_FOR_TAILS / excess)) : 0;
+    return (1 + unseen) *
+           (tails[0] * (one[0] * two[2] + one[1] * two[1] + one[2] * two[0]) +
+            tails[1] * (one[1] * two[2] + one[2] * two[1]) + tails[2] * one[2] * two[2]);
+}
+
+double cgb_variance_along(cgb_workspace *work, int n_classes, cgb_knowledge known,
+                          const double *whole, const double *slopes)
+{
+    const int size = 3 * n_classes;
+    double variance = 0;
+    double added = 0;
+    for (int c = 0; c < n_classes; c++) {
+        double pulls[3] = {0, 0, 0};
+        for (int u = 0; u < 3; u++) {
+            for (int v = 0; v < size; v++)
+                pulls[u] += whole[(3 * c + u) * size + v] * slopes[v];
+            variance += slopes[3 * c + u] * pulls[u];
+        }
+        added += of_tails(known, c, pulls, pulls);
     }
-    for (int u = 0; u < N_VARIABLES; u++)
-        for (int v = 0; v < N_VARIABLES; v++)
-            if (known.equal_sigma || u / 3 == v / 3)
-                found.of[u][v] += moves[u] * (moves[v] / left[v / 3]);
+    cgb_spend(work, size * size);
+    return fmax(variance, 0) + fmax(added, 0);
+}
+
+/* Of a pair of classes. `whole` is that of a mixture, or NULL. */
+static covariance of_pair(cgb_knowledge known, const double *whole, int n_classes,
+                          const intptr_t *pair, double shared)
+{
+    covariance found;
+    for (int u = 0; u < N_VARIABLES; u++) {
+        for (int v = 0; v < N_VARIABLES; v++) {
+            const intptr_t row = 3 * pair[u / 3] + u % 3;
+            const intptr_t column = 3 * pair[v / 3] + v % 3;
+            found.of[u][v] = known.curvatures ? of_labelled(known, row, column, shared)
+                             : whole          ? whole[row * 3 * n_classes + column]
+                                              : INFINITY;
+        }
+    }
     return found;
 }
 
-static covariance of_mixture(const double *whole, int n_classes, const intptr_t *pair)
+static covariance with_tails(covariance plain, cgb_knowledge known, const intptr_t *pair)
 {
-    covariance found;
+    covariance found = plain;
     for (int u = 0; u < N_VARIABLES; u++)
         for (int v = 0; v < N_VARIABLES; v++)
-            found.of[u][v] =
-                whole ? whole[(3 * pair[u / 3] + u % 3) * 3 * n_classes + 3 * pair[v / 3] + v % 3]
-                      : INFINITY;
+            for (int c = 0; c < 2; c++)
+                found.of[u][v] += of_tails(known, pair[c], plain.of[u] + 3 * c, plain.of[v] + 3 * c);
     return found;
+}
+
+static void fix_priors(covariance *own)
+{
+    for (int u = 0; u < N_VARIABLES; u++)
+        for (int v = 0; v < N_VARIABLES; v += 3)
+            own->of[u][v] = own->of[v][u] = 0;
 }
 
 /* ---- Roots ---- */
@@ -216,6 +292,14 @@ static double deviation_at(const covariance *known, const double *z, double *pul
     return sqrt(variance);
 }
 
+/* By Fisher's expansion. */
+static double student_score(double normal, double freedom)
+{
+    const double cube = normal * normal * normal;
+    return normal + (cube + normal) / (4 * freedom) +
+           (5 * cube * normal * normal + 16 * cube + 3 * normal) / (96 * freedom * freedom);
+}
+
 /* What the log-odds over its standard error must exceed, at a cut with the scores `z`.
  *
  * In a small sample, an error in the fit also inflates the estimated standard error, and the normal
@@ -224,14 +308,10 @@ static double deviation_at(const covariance *known, const double *z, double *pul
 static double small_sample_score(double normal, const double *z, const covariance *known,
                                  double freedom)
 {
-    const double cube = normal * normal * normal;
-    const double student =
-        normal + (cube + normal) / (4 * freedom) +
-        (5 * cube * normal * normal + 16 * cube + 3 * normal) / (96 * freedom * freedom);
     double pulls[N_VARIABLES];
     double unused[N_VARIABLES];
     double mean = 0;
-    const double reach = student / deviation_at(known, z, pulls);
+    const double reach = student_score(normal, freedom) / deviation_at(known, z, pulls);
     for (int side = -1; side <= 1; side += 2) {
         double moved[2];
         double heights[2];
@@ -257,7 +337,7 @@ static void add_product(double *quartic, double factor, const double *one, const
 typedef struct {
     double mu[2], sigma[2];
     double height[2]; /* the logarithm of each weighted peak */
-    covariance known;
+    covariance known, with_tails;
     double freedom; /* or 0 for a mixture, whose covariance itself changes with the parameters */
 } neighbours;
 
@@ -289,12 +369,17 @@ static void stretch_around(const neighbours *pair, double cut, double critical, 
         odds[power] = -(derivatives[2][power] + derivatives[5][power]) / 2;
     odds[0] = crosses ? 0 : odds[0] + pair->height[1] - pair->height[0];
 
+    /* Light tails may be chance, and so narrow no interval. */
+    double unused[N_VARIABLES];
+    const int has_tails =
+        deviation_at(&pair->with_tails, z, unused) > deviation_at(&pair->known, z, unused);
+    const covariance *known = has_tails ? &pair->with_tails : &pair->known;
     if (crosses && pair->freedom)
         critical = small_sample_score(critical, z, &pair->known, pair->freedom);
     double excess[DEGREE + 1] = {0};
     for (int u = 0; u < N_VARIABLES; u++)
         for (int v = 0; v < N_VARIABLES; v++)
-            add_product(excess, -critical * critical * pair->known.of[u][v], derivatives[u],
+            add_product(excess, -critical * critical * known->of[u][v], derivatives[u],
                         derivatives[v]);
     if (pair->sigma[0] == pair->sigma[1] && pair->known.of[2][5] == pair->known.of[2][2])
         excess[3] = excess[4] = 0; /* they cancel, but for rounding */
@@ -307,6 +392,27 @@ static void stretch_around(const neighbours *pair, double cut, double critical, 
     ends[1] = cut == INFINITY ? cut : origin + unit * roots[is_doubtful];
 }
 
+/* The mean of a censored class moves with its sigma, far further than a straight line can follow if
+ * few samples are left. So the interval takes in the cuts along that ridge of the likelihood. */
+static void follow_ridge(cgb_workspace *work, cgb_classes classes, const intptr_t *own,
+                         const neighbours *pair, int c, double critical, double *ends)
+{
+    const double variance = pair->known.of[3 * c + 2][3 * c + 2];
+    const double drift = pair->known.of[3 * c + 1][3 * c + 2] / variance;
+    const double reach = student_score(critical, fmax(1 / variance, 1)) * sqrt(variance);
+    const double prior[] = {classes.prior[own[0]], classes.prior[own[1]]};
+    const double cost[] = {classes.cost[own[0]], classes.cost[own[1]]};
+    for (int trial = -N_TRIALS; drift && trial <= N_TRIALS; trial++) {
+        neighbours moved = *pair;
+        moved.sigma[c] *= exp(reach * trial / N_TRIALS);
+        moved.mu[c] += drift * (moved.sigma[c] - pair->sigma[c]);
+        const double cut =
+            cgb_crossing(work, (cgb_classes){2, moved.mu, moved.sigma, prior, cost}, 0, 1, 1);
+        ends[0] = fmin(ends[0], isnan(cut) ? -INFINITY : cut);
+        ends[1] = fmax(ends[1], isnan(cut) ? INFINITY : cut);
+    }
+}
+
 void cgb_cut_intervals(cgb_workspace *work, cgb_classes classes, cgb_knowledge known,
                        double critical, double *ends)
 {
@@ -315,24 +421,22 @@ void cgb_cut_intervals(cgb_workspace *work, cgb_classes classes, cgb_knowledge k
     intptr_t *meeting = cgb_take(work, 2 * (count - 1), sizeof *meeting);
     cgb_ordered_cuts(work, classes, cuts, meeting);
     const double *whole = known.curvatures ? NULL : cgb_covariance(work, count, known);
-    double shared = 0;
-    for (int c = 0; known.curvatures && c < count; c++)
-        shared += left_for_sigma(known.curvatures + 3 * c);
+    const double shared = left_for_all(count, known);
 
     for (int i = 0; i < count - 1; i++) {
         const intptr_t *own = meeting + 2 * i;
         neighbours pair = {
-            .known =
-                known.curvatures ? of_labelled(known, own, shared) : of_mixture(whole, count, own),
+            .known = of_pair(known, whole, count, own, shared),
             .freedom = known.curvatures ? fmax(known.n[own[0]] + known.n[own[1]] - 2, 1) : 0};
-        int is_determined = 1;
-        for (int u = 0; u < N_VARIABLES; u++) {
-            for (int v = 0; v < N_VARIABLES; v++) {
-                if (known.prior_is_known && (u % 3 == 0 || v % 3 == 0))
-                    pair.known.of[u][v] = 0;
-                is_determined &= isfinite(pair.known.of[u][v]) != 0;
-            }
+        pair.with_tails = with_tails(pair.known, known, own);
+        if (known.prior_is_known) {
+            fix_priors(&pair.known);
+            fix_priors(&pair.with_tails);
         }
+        int is_determined = 1;
+        for (int u = 0; u < N_VARIABLES; u++)
+            for (int v = 0; v < N_VARIABLES; v++)
+                is_determined &= isfinite(pair.known.of[u][v]) != 0;
         for (int c = 0; c < 2; c++) {
             pair.mu[c] = classes.mu[own[c]];
             pair.sigma[c] = classes.sigma[own[c]];
@@ -341,9 +445,12 @@ void cgb_cut_intervals(cgb_workspace *work, cgb_classes classes, cgb_knowledge k
         }
         ends[2 * i] = -INFINITY;
         ends[2 * i + 1] = INFINITY;
-        if (isnan(cuts[i]) || isinf(pair.height[0]) || isinf(pair.height[1]))
+        if (isnan(cuts[i]) || isinf(pair.height[0]) || isinf(pair.height[1])) {
             ends[2 * i] = ends[2 * i + 1] = cuts[i]; /* a class of weight 0 never wins */
-        else if (is_determined)
+        } else if (is_determined) {
             stretch_around(&pair, cuts[i], critical, ends + 2 * i);
+            for (int c = 0; known.curvatures && !known.equal_sigma && c < 2; c++)
+                follow_ridge(work, classes, own, &pair, c, critical, ends + 2 * i);
+        }
     }
 }

@@ -16,6 +16,10 @@ static const double FAR = 30;                /* beyond this score the normal tai
 static const double LEAST_VARIANCE = 1e-300; /* below it, squares lose digits to underflow */
 static const double LEAST_KEPT = 1e-12;      /* of a sigma's information; none at all would mean that the sigma is fixed */
 
+/* Steps in sigmas from which a grid may be coarse. On a curved scale the least step is not the usual one. */
+static const double COARSE = 0.5, COARSE_IF_CURVED = 0.25;
+static const double TWO_LEVELS = 0.6; /* a class of a smaller sigma, in steps, may have no third level */
+
 /* A log-likelihood, its slopes in Olsen's two variables, and its negated second derivatives. */
 typedef struct {
     double height, by_mean, by_precision, mean_mean, mean_precision, precision_precision;
@@ -170,7 +174,8 @@ static int fit_classes(const cgb_labelled_problem *p, int first, int count, gaus
         fit->n[c] = count_all(p->sums + c), fit->mu[c] = p->sums[c].last + (p->sums[c].mean + classes[c].mu), fit->sigma[c] = sigma;
         /* The information of the mean in sigmas, of that with the log sigma, and of the log sigma. */
         double *own = fit->curvatures + 3 * c;
-        own[0] = e.mean_mean, own[1] = -e.mean_precision * sqrt(kept), own[2] = e.precision_precision * kept;
+        own[0] = e.mean_mean, own[1] = -e.mean_precision;
+        own[2] = e.precision_precision * kept + own[1] / own[0] * own[1] * (1 - kept);
     }
     return CGB_VALID;
 }
@@ -207,7 +212,8 @@ static int check(const cgb_labelled_problem *p, int *culprit)
     return CGB_VALID;
 }
 
-int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *p, cgb_labelled_fit *fit)
+/* `p` has its limits on the scale. */
+static int fit_on_scale(cgb_workspace *work, const cgb_labelled_problem *p, cgb_labelled_fit *fit)
 {
     const int K = p->n_classes, sharing = p->equal_sigma ? K : 1;
     gaussian *classes = cgb_take(work, K, sizeof *classes);
@@ -225,10 +231,59 @@ int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *p, cgb_lab
         fit->log_likelihood += fit->n[c] * log(fit->n[c] / total) + p->sums[c].log_slope;
     /* Under one Gaussian the labels say nothing about x, but have the same shares. */
     const int n_more = cgb_count_parameters(K, p->equal_sigma) - (K + 1);
-    const int beats_one_class = cgb_bic(height - of_one_class(p), n_more, total) < 0;
-    fit->separation = cgb_separation(K, cgb_order_of_mean(work, K, fit->mu), fit->mu, fit->sigma, p->step);
-    fit->separated = beats_one_class && fit->separation > CGB_LEAST_SEPARATION;
-    fit->one_cut = needs_one_cut(p, fit);
-    fit->is_coarse = step > narrowest;
+    fit->separated = cgb_bic(height - of_one_class(p), n_more, total) < 0;
+    const double least = total < CGB_LEAST_ROUNDED ? 1 : p->scale.kind == CGB_LINEAR ? COARSE : COARSE_IF_CURVED;
+    fit->is_coarse = (p->step ? p->step : step) > least * narrowest;
+    return CGB_VALID;
+}
+
+static cgb_labelled_problem on_scale(cgb_workspace *work, cgb_labelled_problem p, cgb_rounding grid)
+{
+    for (int end = 0; end < 2; end++)
+        p.limits[end] = cgb_edge_for(grid, p.limits[end], end);
+    if (p.scale.kind != CGB_LINEAR)
+        work->transform(p.scale, p.limits, NULL, 2);
+    return p;
+}
+
+/* Sheppard's: rounding adds a twelfth of the step's square to a variance. */
+static void correct_for_rounding(double step, double *sigma, double *curvatures)
+{
+    const double kept = 1 - step / *sigma * (step / *sigma) / 12;
+    if (*sigma < TWO_LEVELS * step)
+        return;
+    *sigma *= sqrt(kept);
+    curvatures[0] *= kept, curvatures[1] *= kept * sqrt(kept), curvatures[2] *= kept * kept;
+}
+
+int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *given, cgb_labelled_fit *fit)
+{
+    const int K = given->n_classes;
+    const cgb_rounding grid = given->rounding;
+    const cgb_classes classes = {K, fit->mu, fit->sigma, NULL, NULL};
+    cgb_labelled_problem p = on_scale(work, *given, CGB_NO_ROUNDING);
+    int status = fit_on_scale(work, &p, fit);
+    fit->rounding = CGB_NO_ROUNDING;
+    if (status == CGB_VALID && fit->is_coarse && cgb_is_coarse(work, grid, p.scale, classes, 0)) {
+        p = on_scale(work, *given, grid); /* a reading at a limit stands for its interval too */
+        status = fit_on_scale(work, &p, fit);
+        const int is_even = p.scale.kind == (grid.is_geometric ? CGB_LOG : CGB_LINEAR);
+        for (int c = 0; is_even && c < K; c++)
+            correct_for_rounding(grid.step, fit->sigma + c, fit->curvatures + 3 * c);
+        fit->rounding = cgb_with_ties(work, grid, p.scale, classes);
+    }
+    if (status != CGB_VALID)
+        return status;
+
+    const int *order = cgb_order_of_mean(work, K, fit->mu);
+    fit->separation = cgb_separation(K, order, fit->mu, fit->sigma, p.step);
+    fit->separated &= fit->separation > CGB_LEAST_SEPARATION;
+    fit->one_cut = needs_one_cut(&p, fit);
+    fit->is_determined = 1;
+    for (int rank = 1; rank < K; rank++) {
+        const int low = order[rank - 1], high = order[rank];
+        const int is_narrow = fmax(fit->sigma[low], fit->sigma[high]) < TWO_LEVELS * p.step;
+        fit->is_determined &= !(is_narrow && fit->mu[high] - fit->mu[low] < p.step);
+    }
     return CGB_VALID;
 }

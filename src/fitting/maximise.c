@@ -221,5 +221,7 @@ void cgb_maximise(cgb_workspace *work, cgb_evidence samples, const cgb_evidence 
         memcpy(model, next, (size_t)size * sizeof(double));
     }
     found->log_likelihood = sums[0] + (converged ? gain / 2 : 0), found->converged = converged;
+    for (int c = 0; found->tails && c < K; c++)
+        memcpy(found->tails + 3 * c, sums_of_class(sums, c) + 2, 3 * sizeof(double));
     cgb_release(work, mark);
 }

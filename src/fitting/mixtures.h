@@ -26,12 +26,12 @@ typedef struct cgb_observed {
     cgb_histogram data;    /* a value within each range stands for it */
     double *lower, *upper; /* equal for a point; an infinite one makes the samples censored */
     double *log_slopes;    /* what a log-density gains in the data's units */
-    int are_counts;
+    cgb_rounding rounding;
     const struct cgb_observed *controls; /* of each of the classes, perhaps empty */
     int n_controlled;                    /* their number, or 0 without controls */
 } cgb_observed;
 
-/* Returns the status, for a mixture of so many classes. */
+/* Returns the status, for a mixture of so many classes. The problem is left with the samples that count. */
 int cgb_observe(cgb_workspace *work, cgb_problem *problem, int n_classes, cgb_observed *samples);
 
 /* Two of its steps. The first leaves the sample at fault as the problem's culprit. */
@@ -40,6 +40,8 @@ cgb_observed cgb_put_on_scale(cgb_workspace *work, const cgb_problem *problem, c
 
 void cgb_change_units(cgb_observed samples, double shift, double scale); /* in place */
 cgb_observed cgb_copy_observed(cgb_workspace *work, cgb_observed samples);
+cgb_observed cgb_part_of(cgb_observed samples, int64_t first, int64_t stop); /* a view */
+void cgb_drop_weightless(cgb_observed *samples);
 int cgb_has_enough(cgb_observed samples, int n_classes);
 
 static inline int cgb_is_tie(const cgb_observed *samples, int64_t i) { return samples->data.weights[i] >= CGB_TIE; }
@@ -50,6 +52,65 @@ void cgb_censor(cgb_observed *samples, int64_t i, int end, double edge);
 
 /* A range that is no wider than `least_width` counts as a point, which is cheaper and as good. */
 cgb_evidence cgb_evidence_of(cgb_workspace *work, cgb_observed samples, double least_width);
+
+/* ---- outliers.c ---- */
+
+/* The sigmas within which a Gaussian has all of so many samples, but for a slight chance. */
+double cgb_reach(double count);
+
+/* Whether all of a range lies beyond that reach of every class. */
+int cgb_is_unexplained(cgb_classes classes, double reach, double lower, double upper);
+
+/* One that is much wider than the samples inside it lie apart. */
+typedef struct {
+    int end;
+    int64_t depth; /* the values beyond it */
+    double beyond; /* their weight */
+    double half_width;
+} cgb_gap;
+
+enum { CGB_MOST_GAPS = 8 };
+
+/* Returns how many there are. The widest comes first. */
+int cgb_find_gaps(cgb_observed samples, cgb_gap *gaps);
+
+/* What outliers add to a log-likelihood: only their share. */
+double cgb_log_shares(double outliers, double total);
+
+/* ---- misfit.c ---- */
+
+typedef struct {
+    const double *edges; /* one more than the counts, and infinite at both ends */
+    const double *counts;
+    int length;
+} cgb_counted_cells;
+
+/* They are the same on every scale. */
+cgb_counted_cells cgb_cells_by_rank(cgb_workspace *work, cgb_observed samples);
+
+typedef struct {
+    double gap; /* the greatest between the counted and the expected share below an edge */
+    double overlap; /* the share of the samples that the mixture would misclassify */
+    int fits;   /* whether no gap is large for the class that lies there */
+} cgb_misfit;
+
+/* `of_classes` is the standard error of such a share that classes from other samples bring. */
+cgb_misfit cgb_misfit_of(cgb_workspace *work, cgb_counted_cells cells, cgb_classes classes, double of_classes);
+
+/* The usual gap of true Gaussians, times the root of the number of samples. */
+#define CGB_CHANCE_GAP 0.5
+#define CGB_CHANCE_GAP_IF_KNOWN 0.9
+
+/* By how much it may have moved a class's share, if so much of its gap is chance. */
+double cgb_share_margin(cgb_misfit misfit, double chance);
+
+/* The log-likelihood of the cells by rank. It needs no Jacobian, and no outlier can cost it much. */
+double cgb_score_of(cgb_workspace *work, cgb_observed samples, cgb_classes classes);
+
+/* ---- count_classes.c ---- */
+
+/* Of Gaussians in order of mean. */
+int cgb_count_classes(cgb_workspace *work, cgb_histogram data, cgb_classes gaussians);
 
 /* ---- controls.c ---- */
 
@@ -69,6 +130,7 @@ enum { CGB_LOW_END = 1, CGB_HIGH_END = 2, CGB_ELSEWHERE = 4 };
 typedef struct {
     double weight, mean, deviation;
     double half_gap; /* to the rest */
+    double half_span; /* of the rest, without the point masses at the ends */
 } cgb_end_mass;
 
 typedef struct {
@@ -79,6 +141,9 @@ typedef struct {
 } cgb_point_masses;
 
 cgb_point_masses cgb_find_point_masses(cgb_workspace *work, cgb_observed samples);
+
+/* Whether that at an end lies next to the data and holds too much of them to be outliers. */
+int cgb_is_part_of_data(cgb_end_mass mass, double total);
 
 /* The weight that value i keeps if the point masses at these places are set aside. */
 double cgb_weight_kept(cgb_observed samples, const cgb_point_masses *masses, int aside, int64_t i);
@@ -91,6 +156,7 @@ typedef struct {
     int n_outlier_values;
     double of_shares;    /* the log-likelihood of the shares */
     double to_densities; /* makes a log-likelihood comparable with that of another explanation */
+    double far_censored; /* the weight that is taken as censored although it lies far from the rest */
 } cgb_explanation;
 
 /* The samples as they stand. */

@@ -44,12 +44,16 @@ int cgb_has_nan(cgb_classes classes)
     return 0;
 }
 
-static double crossing(cgb_workspace *work, cgb_classes classes, int low, int high)
+double cgb_crossing(cgb_workspace *work, cgb_classes classes, int low, int high, int is_weighted)
 {
-    const double arguments[CGB_N_ARGUMENTS] = {
-        classes.mu[low],     classes.sigma[low], classes.mu[high],
-        classes.sigma[high], classes.prior[low], classes.prior[high],
-        classes.cost[low],   classes.cost[high], 1};
+    double arguments[CGB_N_ARGUMENTS] = {
+        classes.mu[low], classes.sigma[low], classes.mu[high], classes.sigma[high], 1, 1, 1, 1, 1};
+    if (is_weighted) {
+        arguments[CGB_PRIOR1] = classes.prior[low];
+        arguments[CGB_PRIOR2] = classes.prior[high];
+        arguments[CGB_COST1] = classes.cost ? classes.cost[low] : 1;
+        arguments[CGB_COST2] = classes.cost ? classes.cost[high] : 1;
+    }
     double results[CGB_MAX_RESULTS];
     work->solve_one(cgb_operation_threshold, arguments, results);
     return results[0];
@@ -71,7 +75,7 @@ static void cut_between(cgb_workspace *work, cgb_classes classes, const int *ord
         const int high = order[above > last ? last : above];
         cuts[i] = above > last ? INFINITY
                   : below < 0  ? -INFINITY
-                               : crossing(work, classes, low, high);
+                               : cgb_crossing(work, classes, low, high, 1);
         if (meeting) {
             meeting[2 * i] = low;
             meeting[2 * i + 1] = high;

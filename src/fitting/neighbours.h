@@ -18,7 +18,16 @@ typedef struct {
     const double *mu, *sigma, *prior, *cost;
 } cgb_classes;
 
+/* Of a model as likelihood.h lays it out. It has no costs. */
+static inline cgb_classes cgb_classes_of(int n_classes, const double *model)
+{
+    return (cgb_classes){n_classes, model + n_classes, model + 2 * n_classes, model, NULL};
+}
+
 int cgb_has_nan(cgb_classes classes);
+
+/* The threshold between two of the classes, with their priors and costs or else with equal ones. */
+double cgb_crossing(cgb_workspace *work, cgb_classes classes, int low, int high, int is_weighted);
 
 /* One cut fewer than there are classes, which never decrease. They are NaN if a parameter is.
  * `meeting` gets the two classes that meet at each, from below and from above, or is NULL. */

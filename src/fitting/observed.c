@@ -7,7 +7,7 @@ static const double TRIMMED_TAIL = 0.005;
 static const double NOMINAL_ZERO = 0.25;   /* stands for a count of 0 on the log scale: the middle of its range */
 static const double LEAST_LOG_WIDTH = -12; /* of a count's range; below it, the slope has more digits than the width */
 
-static int takes_counts(const cgb_problem *p) { return p->are_whole && p->scale.kind != CGB_LINEAR && p->scale.kind != CGB_LOGIT; }
+static int takes_counts(const cgb_problem *p) { return cgb_default_rounding(p, p->scale).step != 0; }
 
 /* NaN outside the scale's domain. */
 static double on_scale(cgb_workspace *work, cgb_scale scale, double value)
@@ -25,7 +25,7 @@ static double place_of(cgb_workspace *work, const cgb_problem *p, double value)
 }
 
 /* Leaves out what lies more than one central span beyond that span, on the scale. */
-static cgb_histogram trimmed(cgb_workspace *work, const cgb_problem *p, cgb_histogram data)
+static cgb_histogram trimmed(cgb_workspace *work, cgb_problem *p, cgb_histogram data)
 {
     /* The quantiles round inwards, so that even in a small sample an outlier is not one of them. */
     const double tail = ceil(TRIMMED_TAIL * (cgb_total(data) - 1)) + 0.5;
@@ -41,6 +41,7 @@ static cgb_histogram trimmed(cgb_workspace *work, const cgb_problem *p, cgb_hist
         first++;
     while (last > high && place_of(work, p, data.values[last]) > to + (to - from))
         last--;
+    p->trimmed = cgb_sum(data.weights, first) + cgb_sum(data.weights + last + 1, data.length - 1 - last);
     const cgb_histogram rest = {data.values + first, data.weights + first, last + 1 - first};
     return rest;
 }
@@ -65,17 +66,21 @@ static void merge_near_ties(const cgb_problem *p, cgb_histogram *data)
         data->length = cgb_condense(x, data->weights, data->length, 1);
 }
 
-/* Each count stands for the range that rounds to it. */
-static void make_counts(cgb_workspace *work, cgb_scale scale, const double *counts, cgb_observed *samples)
+/* Each value stands for the range that rounds to it. */
+static void make_levels(cgb_workspace *work, const cgb_problem *p, const double *x, cgb_observed *samples)
 {
     const int64_t n = samples->data.length;
-    for (int64_t i = 0; i < n; i++)
-        samples->lower[i] = counts[i] - 0.5, samples->upper[i] = counts[i] + 0.5;
-    work->transform(scale, samples->lower, NULL, n), work->transform(scale, samples->upper, NULL, n);
+    double *log_steps = cgb_doubles(work, n);
+    for (int64_t i = 0; i < n; i++) {
+        const double level = rint(cgb_position_of(p->rounding, x[i]));
+        samples->lower[i] = cgb_value_at(p->rounding, level - 0.5), samples->upper[i] = cgb_value_at(p->rounding, level + 0.5);
+        log_steps[i] = log(samples->upper[i] - samples->lower[i]);
+    }
+    work->transform(p->scale, samples->lower, NULL, n), work->transform(p->scale, samples->upper, NULL, n);
     for (int64_t i = 0; i < n; i++) {
         const double log_width = log(samples->upper[i] - samples->lower[i]);
         if (log_width > LEAST_LOG_WIDTH)
-            samples->log_slopes[i] = log_width;
+            samples->log_slopes[i] = log_width - log_steps[i];
     }
 }
 
@@ -114,7 +119,7 @@ cgb_observed cgb_put_on_scale(cgb_workspace *work, const cgb_problem *p, cgb_his
     const int64_t n = data.length;
     const double first = data.values[0], last = data.values[n - 1];
     cgb_observed samples = {
-        {cgb_copy(work, data.values, n), data.weights, n}, NULL, NULL, cgb_doubles(work, n), takes_counts(p), NULL, 0,
+        {cgb_copy(work, data.values, n), data.weights, n}, NULL, NULL, cgb_doubles(work, n), p->rounding, NULL, 0,
     };
     work->transform(p->scale, samples.data.values, samples.log_slopes, n);
     samples.data.values[0] = place_of(work, p, first);
@@ -123,12 +128,16 @@ cgb_observed cgb_put_on_scale(cgb_workspace *work, const cgb_problem *p, cgb_his
         make_bins(work, p, data.values, &samples);
         return samples;
     }
-    if (samples.are_counts)
-        make_counts(work, p->scale, data.values, &samples);
-    if (first <= p->low || (samples.are_counts && first == 0))
-        cgb_censor(&samples, 0, 0, on_scale(work, p->scale, samples.are_counts ? floor(first) + 0.5 : first));
-    if (last >= p->high)
-        cgb_censor(&samples, n - 1, 1, on_scale(work, p->scale, samples.are_counts ? ceil(last) - 0.5 : last));
+    const cgb_rounding grid = p->rounding;
+    if (grid.step)
+        make_levels(work, p, data.values, &samples);
+    /* A geometric grid has no level for 0, which stands for all below the next reading. */
+    if (grid.is_geometric && first <= 0 && n > 1)
+        cgb_censor(&samples, 0, 0, samples.lower[1]);
+    else if (first <= p->low || (grid.step && (isnan(samples.lower[0]) || (first == 0 && takes_counts(p)))))
+        cgb_censor(&samples, 0, 0, on_scale(work, p->scale, cgb_edge_for(grid, first, 0)));
+    if (last >= p->high || (grid.step && isnan(samples.upper[n - 1])))
+        cgb_censor(&samples, n - 1, 1, on_scale(work, p->scale, cgb_edge_for(grid, last, 1)));
     return samples;
 }
 
@@ -161,12 +170,14 @@ int cgb_observe(cgb_workspace *work, cgb_problem *p, int n_classes, cgb_observed
         return CGB_OUTSIDE_DOMAIN;
     if ((status = cgb_check_total(cgb_total(data))) != CGB_VALID)
         return status;
+    p->trimmed = 0;
     if (p->trim)
         data = trimmed(work, p, data);
     data = data.length > CGB_LONG_PROBLEM ? cgb_pool(work, data, p->scale, CGB_SKETCH_SIZE) : cgb_copy_histogram(work, data);
     merge_near_ties(p, &data);
     if ((status = check_spread(p, data)) != CGB_VALID)
         return status;
+    p->data = data, p->rounding = cgb_default_rounding(p, p->scale);
     *samples = cgb_put_on_scale(work, p, data);
     return cgb_has_enough(*samples, n_classes) ? CGB_VALID : CGB_TOO_FEW;
 }
@@ -191,6 +202,24 @@ cgb_observed cgb_copy_observed(cgb_workspace *work, cgb_observed samples)
     samples.lower = cgb_copy(work, samples.lower, n), samples.upper = cgb_copy(work, samples.upper, n);
     samples.log_slopes = cgb_copy(work, samples.log_slopes, n);
     return samples;
+}
+
+cgb_observed cgb_part_of(cgb_observed samples, int64_t first, int64_t stop)
+{
+    samples.data.values += first, samples.data.weights += first, samples.data.length = stop - first;
+    samples.lower += first, samples.upper += first, samples.log_slopes += first;
+    return samples;
+}
+
+void cgb_drop_weightless(cgb_observed *s)
+{
+    int64_t count = 0;
+    for (int64_t i = 0; i < s->data.length; i++) {
+        s->data.values[count] = s->data.values[i], s->data.weights[count] = s->data.weights[i];
+        s->lower[count] = s->lower[i], s->upper[count] = s->upper[i], s->log_slopes[count] = s->log_slopes[i];
+        count += s->data.weights[i] > 0;
+    }
+    s->data.length = count;
 }
 
 cgb_evidence cgb_evidence_of(cgb_workspace *work, cgb_observed samples, double least_width)

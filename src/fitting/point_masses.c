@@ -11,6 +11,7 @@ static const double UNEVEN = 1.5;              /* the largest ratio of steps wit
 static const double GAP_RATIO = 3;             /* of a gap that detaches values, to the next gap */
 static const double LEAST_RANGE_SHARE = 0.002; /* a lighter tie is too fine to matter, and may be a point of a sketch */
 static const double HEAVY_SAMPLE = 0.9;        /* the quantile of survey weights that one sample may have by chance */
+static const double FAR_GAP = 0.5;             /* of the span of the rest; a point mass beyond it is rather a fill value */
 enum { MOST_DETACHED = 3, MOST_LONE = 2 };     /* at each end; more lone samples than that may be a class */
 
 /* The index of the value that lies so many steps inwards from an end. */
@@ -102,7 +103,7 @@ static cgb_end_mass describe_end(cgb_histogram data, int end, int start, int sto
     const double mean = first / weight, deviation = sqrt(fmax(second / weight - mean * mean, 0));
     const cgb_end_mass mass = {
         weight, data.values[inner] + (end ? 2 : -2) * mean * half_span, 2 * deviation * half_span,
-        half_distance(data, inner, inwards(data, end, stop)),
+        half_distance(data, inner, inwards(data, end, stop)), 0,
     };
     return mass;
 }
@@ -111,7 +112,7 @@ cgb_point_masses cgb_find_point_masses(cgb_workspace *work, cgb_observed samples
 {
     const cgb_histogram data = samples.data;
     const double *w = data.weights, least = CGB_LEAST_SAMPLES;
-    cgb_point_masses masses = {cgb_zeros(work, data.length, 1), 0, 0, {{0, 0, 0, 0}, {0, 0, 0, 0}}};
+    cgb_point_masses masses = {.places = cgb_zeros(work, data.length, 1)};
     int depths[2] = {count_detached(samples, 0), count_detached(samples, 1)};
     const int64_t n_attached = data.length - depths[0] - depths[1];
     if (n_attached < 3)
@@ -126,12 +127,17 @@ cgb_point_masses cgb_find_point_masses(cgb_workspace *work, cgb_observed samples
         if (depths[end])
             masses.ends[end] = describe_end(data, end, start, depths[end]);
     }
+    masses.ends[0].half_span = masses.ends[1].half_span = half_distance(data, depths[0], data.length - 1 - depths[1]);
     const double least_inner = fmax(least, LEAST_INNER_SHARE * cgb_total(data)), chance = CHANCE * weight_of_sample(work, samples);
     for (int64_t i = depths[0] + 1; i < data.length - depths[1] - 1; i++)
         if (w[i] >= least_inner && stands_out_amidst(samples, i, chance))
             mark(&masses, samples, i, CGB_ELSEWHERE);
     return masses;
 }
+
+static int lies_far(cgb_end_mass mass) { return mass.half_gap > FAR_GAP * mass.half_span; }
+
+int cgb_is_part_of_data(cgb_end_mass mass, double total) { return mass.weight > CGB_MOST_OUTLIERS * total && !lies_far(mass); }
 
 double cgb_weight_kept(cgb_observed samples, const cgb_point_masses *masses, int aside, int64_t i)
 {
@@ -146,7 +152,7 @@ double cgb_weight_kept(cgb_observed samples, const cgb_point_masses *masses, int
 
 cgb_explanation cgb_take_literally(cgb_workspace *work, cgb_observed samples)
 {
-    const cgb_explanation e = {cgb_copy_observed(work, samples), 0, 0, 0, 0};
+    const cgb_explanation e = {cgb_copy_observed(work, samples), 0, 0, 0, 0, 0};
     return e;
 }
 
@@ -168,8 +174,9 @@ static double log_width(cgb_observed samples, int64_t i)
 
 static double times_log_share(double part, double whole) { return part > 0 ? part * log(part / whole) : 0; }
 
-/* The censored range begins where its neighbour's ends, wherever the instrument has put its samples. */
-static void censor_tie_at(cgb_explanation *e, cgb_observed samples, int end)
+/* The censored range begins where its neighbour's ends, wherever the instrument has put its samples.
+ * Returns the weight that it has censored. */
+static double censor_tie_at(cgb_explanation *e, cgb_observed samples, int end)
 {
     const cgb_histogram kept = e->kept.data;
     const int64_t step = end ? -1 : 1;
@@ -180,7 +187,7 @@ static void censor_tie_at(cgb_explanation *e, cgb_observed samples, int end)
     while (kept.weights[next] == 0)
         next += step;
     if (!cgb_is_tie(&e->kept, own) || cgb_is_censored(&e->kept, own))
-        return;
+        return 0;
     double ends[2];
     range_of(samples, next, &ends[0], &ends[1]);
     cgb_censor(&e->kept, own, end, ends[end]);
@@ -188,17 +195,7 @@ static void censor_tie_at(cgb_explanation *e, cgb_observed samples, int end)
     /* Its value only guides the starts, and a far one would cost the others their digits. */
     const double near = 2 * ends[end] - kept.values[next];
     kept.values[own] = end ? fmin(kept.values[own], near) : fmax(kept.values[own], near);
-}
-
-static void drop_weightless(cgb_observed *s)
-{
-    int64_t count = 0;
-    for (int64_t i = 0; i < s->data.length; i++) {
-        s->data.values[count] = s->data.values[i], s->data.weights[count] = s->data.weights[i];
-        s->lower[count] = s->lower[i], s->upper[count] = s->upper[i], s->log_slopes[count] = s->log_slopes[i];
-        count += s->data.weights[i] > 0;
-    }
-    s->data.length = count;
+    return kept.weights[own];
 }
 
 cgb_explanation cgb_explain(cgb_workspace *work, cgb_observed samples, const cgb_point_masses *masses, int aside)
@@ -224,8 +221,8 @@ cgb_explanation cgb_explain(cgb_workspace *work, cgb_observed samples, const cgb
         e.of_shares += times_log_share(cgb_total(e.kept.data), total);
     for (int end = 0; end < 2 && n_kept > 2; end++)
         if (!(aside & CGB_LOW_END << end))
-            censor_tie_at(&e, samples, end);
+            e.far_censored += censor_tie_at(&e, samples, end) * lies_far(masses->ends[end]);
     if (aside)
-        drop_weightless(&e.kept);
+        cgb_drop_weightless(&e.kept);
     return e;
 }

@@ -14,7 +14,8 @@ static const double SAME_HEIGHT = 1e-11; /* in log-likelihood, for each sample *
 
 static cgb_maximum new_maximum(cgb_workspace *work, int K, const double *model)
 {
-    const cgb_maximum found = {cgb_copy(work, model, 3 * K), cgb_doubles(work, 9 * K * K), -INFINITY, 0};
+    double *room = memcpy(cgb_zeros(work, (6 + 9 * K) * K, sizeof(double)), model, (size_t)(3 * K) * sizeof(double));
+    const cgb_maximum found = {room, room + 6 * K, -INFINITY, 0, room + 3 * K};
     return found;
 }
 
@@ -32,6 +33,7 @@ static void put_in_order_of_mean(cgb_maximum *found, int K)
             for (int p = 0; p < 3; p++) {
                 const int size = 3 * K, v = 3 * c + p;
                 swap(model + p * K + c, model + p * K + c - 1);
+                swap(found->tails + v, found->tails + v - 3);
                 for (int i = 0; i < size; i++)
                     swap(m + v * size + i, m + (v - 3) * size + i);
                 for (int i = 0; i < size; i++)
@@ -216,7 +218,7 @@ cgb_maximum cgb_search(cgb_workspace *work, const cgb_standardised *data, int K,
     cgb_maximum coarse[CGB_MOST_STARTS];
     const int count = coarse_maxima(work, data, constraints, n_bins, effort, coarse);
 
-    cgb_maximum best = {NULL, NULL, -INFINITY, 0};
+    cgb_maximum best = {.log_likelihood = -INFINITY};
     double best_on_bins = 0;
     for (int rank = 0; rank < count; rank++) {
         cgb_maximum found = coarse[rank];

@@ -91,12 +91,12 @@ static double deviance_at(cells *all, double share, const double *seen, double *
 }
 
 /* Of each class in narrow cells, of which none lies beyond a limit. */
-static double *masses_in_cells(cgb_workspace *work, cgb_model model, const double *limits)
+static double *masses_in_cells(cgb_workspace *work, cgb_model model)
 {
     const cgb_classes classes = model.classes;
     const int n_marks = N_MARKS * classes.n_classes;
-    const double low = cgb_cut_on_scale(work, model.scale, limits[0]);
-    const double high = cgb_cut_on_scale(work, model.scale, limits[1]);
+    const double low = cgb_cut_on_scale(work, model.scale, model.limits[0]);
+    const double high = cgb_cut_on_scale(work, model.scale, model.limits[1]);
     const double *anchors = cgb_zeros(work, n_marks + 2, sizeof(double));
     double *edges = cgb_doubles(work, n_marks + 2);
     for (int i = 0; i < n_marks; i++) {
@@ -118,8 +118,7 @@ static double *masses_in_cells(cgb_workspace *work, cgb_model model, const doubl
 
 /* Each end is where the deviance of the counts that the fit expects in the cells becomes critical.
  * The share first moves by half a sample, or few samples would be covered too seldom. */
-void cgb_share_intervals(cgb_workspace *work, cgb_model model, const double *limits,
-                         double n_samples, double critical, double *ends)
+void cgb_share_intervals(cgb_workspace *work, cgb_model model, double n_samples, double critical, double *ends)
 {
     const int count = model.classes.n_classes;
     if (cgb_has_nan(model.classes)) {
@@ -127,7 +126,7 @@ void cgb_share_intervals(cgb_workspace *work, cgb_model model, const double *lim
             ends[i] = NAN;
         return;
     }
-    cells all = {count, N_MARKS * count + 1, masses_in_cells(work, model, limits), 0,
+    cells all = {count, N_MARKS * count + 1, masses_in_cells(work, model), 0,
                  cgb_doubles(work, count)};
     double *seen = cgb_doubles(work, 2 * all.n_cells);
     for (int i = 0; i < 2 * count; i++) {

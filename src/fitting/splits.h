@@ -107,6 +107,9 @@ typedef struct {
 /* For a split after so many values. Returns whether there are enough cells to fit. */
 int cgb_cut_cells(cgb_workspace *work, cgb_histogram data, int64_t n_lower, cgb_edges bins, cgb_split_cells *cells);
 
+/* Where they cross, in the data's units. */
+double cgb_cut_of(cgb_workspace *work, const cgb_two_classes *classes);
+
 /* Returns whether two Gaussians fit and cross between `ends`. If not, only `classes->scale` counts: it
  * is the one that suits best. */
 int cgb_fit_crossing(cgb_workspace *work, const cgb_split_cells *cells, const double *ends, const double *limits, cgb_two_classes *classes);

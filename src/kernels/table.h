@@ -3,7 +3,7 @@
 #include "elementwise.h"
 #if CGB_PRECISION == 64
 #include "classes.h"
-#include "moments.h"
+#include "scores.h"
 #include "ranges.h"
 #else
 #include "scorer.h"
@@ -19,6 +19,8 @@ const cgb_kernels CGB_TABLE = {
     .normal_masses = normal_masses,
     .moments_across_problems = moments_across_problems,
     .moments_along_samples = moments_along_samples,
+    .scores_across_problems = scores_across_problems,
+    .scores_along_samples = scores_along_samples,
     .merge_moments = merge_moments,
     .transform = transform,
     .mixture_sums = mixture_sums,

@@ -3,12 +3,14 @@
 cimport cython
 cimport numpy as cnp
 from fitting cimport (
-    CGB_MOST_CLASSES, CGB_VALID, cgb_choose_classes, cgb_class_sums, cgb_doubles, cgb_fit_labelled,
-    cgb_fit_mixture, cgb_fit_prior, cgb_histogram, cgb_is_separated, cgb_labelled_fit,
-    cgb_labelled_problem, cgb_minimum_error, cgb_mixture, cgb_priors, cgb_problem, cgb_separation,
-    cgb_take, cgb_workspace,
+    CGB_MOST_CLASSES, CGB_NO_ROUNDING, CGB_VALID, cgb_choice, cgb_choose_classes, cgb_class_sums,
+    cgb_doubles, cgb_find_rounding, cgb_fit_labelled, cgb_fit_mixture, cgb_fit_prior, cgb_histogram,
+    cgb_is_separated, cgb_knowledge, cgb_labelled_fit, cgb_labelled_problem, cgb_minimum_error,
+    cgb_mixture, cgb_model, cgb_priors, cgb_problem, cgb_rounding, cgb_separation, cgb_take,
+    cgb_workspace,
 )
 from libc.stdint cimport int64_t, intptr_t
+from libc.string cimport memcpy
 
 import numpy
 
@@ -22,9 +24,11 @@ cdef class Estimator(OnProblems):
     cdef bint equal_sigma
     cdef char *statuses
     cdef double *culprits
-    cdef double *log_likelihoods  # these three only of a fit
+    cdef double *log_likelihoods  # these only of a fit
     cdef double *separations
     cdef char *separated
+    cdef char *gaussian
+    cdef cgb_rounding *roundings
 
     def __init__(self, int64_t count, instrument):
         OnProblems.__init__(self, count, instrument)
@@ -40,13 +44,16 @@ cdef class Estimator(OnProblems):
         self.log_likelihoods = <double *> self.result("log_likelihood", cnp.NPY_DOUBLE)
         self.separations = <double *> self.result("separation", cnp.NPY_DOUBLE)
         self.separated = <char *> self.result("separated", cnp.NPY_BOOL)
+        self.gaussian = <char *> self.result("gaussian", cnp.NPY_BOOL)
+        self.roundings = <cgb_rounding *> self.result("rounding", cnp.NPY_DOUBLE, (N_ROUNDING,))
         return 0
 
 
 @cython.auto_pickle(False)
 cdef class FitLabelled(Estimator):
     cdef double ddof
-    cdef const double *steps  # or NULL
+    cdef const double *steps  # these two may be NULL
+    cdef const cgb_rounding *grids
     cdef const char *sums
     cdef int64_t strides[3]  # between problems, fields and classes
     cdef int n_fields
@@ -78,19 +85,22 @@ cdef class FitLabelled(Estimator):
         problem.equal_sigma, problem.ddof = self.equal_sigma, self.ddof
         problem.step = self.steps[i] if self.steps else 0
         problem.limits[0], problem.limits[1] = self.limit(i, 0), self.limit(i, 1)
-        if self.lows:
-            work.transform(self.scale, problem.limits, NULL, 2)
+        problem.scale = self.scale
+        problem.rounding = self.grids[i] if self.grids else CGB_NO_ROUNDING
         fit.n, fit.mu, fit.sigma = self.n + first, self.mu + first, self.sigma + first
         fit.curvatures, fit.culprit = self.curvatures + 3 * first, 0
         self.statuses[i] = cgb_fit_labelled(work, &problem, &fit)
         self.culprits[i] = fit.culprit
         if self.statuses[i] == CGB_VALID:
             self.log_likelihoods[i], self.separated[i] = fit.log_likelihood, fit.separated
-            self.separations[i] = fit.separation
+            self.separations[i], self.roundings[i] = fit.separation, fit.rounding
+            self.gaussian[i] = fit.is_determined
             self.one_cut[i], self.are_coarse[i] = fit.one_cut, fit.is_coarse
 
 
-def fit_labelled(cnp.ndarray sums, instrument, steps, bint equal_sigma, double ddof, threads):
+def fit_labelled(
+    cnp.ndarray sums, instrument, steps, grids, bint equal_sigma, double ddof, threads
+):
     if cnp.PyArray_TYPE(sums) != cnp.NPY_DOUBLE or not cnp.PyArray_ISALIGNED(sums):
         raise TypeError("the sums must be aligned doubles")
     require(sums.ndim == 3, "the sums lack an axis")
@@ -101,7 +111,7 @@ def fit_labelled(cnp.ndarray sums, instrument, steps, bint equal_sigma, double d
         job.strides[axis] = sums.strides[axis]
     job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
     job.curvatures = <double *> job.result("curvatures", cnp.NPY_DOUBLE, (job.n_classes, 3))
-    job.steps = doubles(steps, job.count)
+    job.steps, job.grids = doubles(steps, job.count), roundings(grids, job.count)
     job.add_verdicts()
     job.one_cut = <char *> job.result("one_cut", cnp.NPY_BOOL)
     job.are_coarse = <char *> job.result("is_coarse", cnp.NPY_BOOL)
@@ -125,6 +135,8 @@ cdef class OnSketch(Estimator):
     cdef int64_t n_edges, edges_stride
     cdef cgb_histogram controls  # of all the problems and classes
     cdef const intptr_t *runs  # of those, or NULL
+    cdef double *outliers  # these two only of a fit
+    cdef double *margins
 
     def __init__(self, sketch, instrument, int n_classes, controls=None):
         Estimator.__init__(self, len(sketch.lengths), instrument)
@@ -156,6 +168,12 @@ cdef class OnSketch(Estimator):
         require(lengths.min(initial=0) >= 0, "a run has a negative length")
         self.mean_length += lengths[:1].sum()
         return 0
+
+    @cython.final
+    cdef int add_doubts(self) except -1:
+        self.outliers = <double *> self.result("n_outliers", cnp.NPY_DOUBLE)
+        self.margins = <double *> self.result("margin", cnp.NPY_DOUBLE)
+        return self.add_verdicts()
 
     @cython.final
     cdef int64_t length(self, int64_t i) noexcept nogil:
@@ -200,7 +218,8 @@ cdef class FitMixtures(OnSketch):
     cdef double *information
     cdef char *converged
     cdef char *one_cut
-    cdef char *counts
+    cdef double *tails
+    cdef double *scores  # or NULL
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef cgb_problem problem = self.problem(work, i)
@@ -208,7 +227,9 @@ cdef class FitMixtures(OnSketch):
         cdef int64_t c, first = i * self.n_classes
         found.n_classes = self.n_classes
         found.information = self.information + 9 * first * self.n_classes
-        self.statuses[i] = cgb_fit_mixture(work, &problem, self.equal_sigma, &found)
+        self.statuses[i] = cgb_fit_mixture(
+            work, &problem, self.equal_sigma, self.scores != NULL, &found
+        )
         self.culprits[i] = problem.culprit
         if self.statuses[i] != CGB_VALID:
             return
@@ -220,57 +241,70 @@ cdef class FitMixtures(OnSketch):
             self.n_classes, NULL, found.mu, found.sigma, found.step
         )
         self.separated[i] = cgb_is_separated(&found)
-        self.one_cut[i], self.counts[i] = found.one_cut, found.counts
+        self.one_cut[i], self.roundings[i] = found.one_cut, found.rounding
+        self.outliers[i], self.margins[i] = found.outliers, found.margin
+        self.gaussian[i] = found.gaussian
+        memcpy(self.tails + 3 * first, found.tails, 3 * self.n_classes * sizeof(double))
+        if self.scores:
+            self.scores[i] = found.score
 
 
-def fit_mixtures(sketch, instrument, controls, int n_classes, bint equal_sigma, bint trim, threads):
+def fit_mixtures(
+    sketch, instrument, controls, int n_classes, bint equal_sigma, bint trim, bint is_scored,
+    threads,
+):
     cdef FitMixtures job = FitMixtures(sketch, instrument, n_classes, controls)
     job.equal_sigma, job.trim = equal_sigma, trim
     job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (3 * n_classes,) * 2)
-    job.add_verdicts()
+    job.add_doubts()
     job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
     job.one_cut = <char *> job.result("one_cut", cnp.NPY_BOOL)
-    job.counts = <char *> job.result("counts", cnp.NPY_BOOL)
+    job.tails = <double *> job.result("tails", cnp.NPY_DOUBLE, (n_classes, 3))
+    if is_scored:
+        job.scores = <double *> job.result("score", cnp.NPY_DOUBLE)
     return with_packed_information(job.search(n_classes, threads))
 
 
 @cython.auto_pickle(False)
 cdef class FitPriors(OnSketch):
-    cdef const double *mu
-    cdef const double *sigma
-    cdef const signed char *kinds
-    cdef const double *cofactors
+    cdef ModelTable models
+    cdef KnowledgeTable known  # or None
     cdef double *n
     cdef double *information
+    cdef double *spreads
     cdef char *converged
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef cgb_problem problem = self.problem(work, i)
+        cdef cgb_model model = self.models.row(i)
+        cdef cgb_knowledge known
         cdef cgb_priors found
         cdef int64_t first = i * self.n_classes
-        problem.scale.kind, problem.scale.cofactor = self.kinds[i], self.cofactors[i]
+        problem.scale, found.spreads = model.scale, self.spreads + first
         found.n, found.information = self.n + first, self.information + 9 * first * self.n_classes
+        if self.known is not None:
+            known = self.known.row(i)
         self.statuses[i] = cgb_fit_prior(
-            work, &problem, self.n_classes, self.mu + first, self.sigma + first, &found
+            work, &problem, model, NULL if self.known is None else &known, &found
         )
         if self.statuses[i] == CGB_VALID:
             self.log_likelihoods[i], self.converged[i] = found.log_likelihood, found.converged
             self.separations[i], self.separated[i] = found.separation, found.separated
+            self.outliers[i], self.margins[i] = found.outliers, found.margin
+            self.gaussian[i], self.roundings[i] = found.gaussian, found.rounding
 
 
-def fit_priors(sketch, instrument, classes, threads):
+def fit_priors(sketch, instrument, classes, known, threads):
     cdef int n_classes = classes.mu.shape[1]
     cdef FitPriors job = FitPriors(sketch, instrument, n_classes)
-    job.mu = doubles(classes.mu, job.count * n_classes)
-    job.sigma = doubles(classes.sigma, job.count * n_classes)
-    job.kinds = <signed char *> table_data(classes.kind, cnp.NPY_INT8, job.count)
-    job.cofactors = doubles(classes.cofactor, job.count)
-    job.n = job.per_class("n")
+    job.models = ModelTable(classes, job.count)
+    job.known = known and KnowledgeTable(known, job.count, n_classes)
+    job.n, job.spreads = job.per_class("n"), job.per_class("spreads")
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (3 * n_classes,) * 2)
-    job.add_verdicts()
+    job.add_doubts()
     job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
-    problem_ns = (500 + 10 * job.mean_length) * n_classes * n_classes
+    problem_ns = (1000 + 10 * job.mean_length) * n_classes * n_classes
     return with_packed_information(job.solve(problem_ns, threads))
 
 
@@ -278,20 +312,47 @@ def fit_priors(sketch, instrument, classes, threads):
 cdef class ChooseClasses(OnSketch):
     cdef double *bics
     cdef double *kept
+    cdef double *scores
+    cdef double *totals
+    cdef intptr_t *counts
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef cgb_problem problem = self.problem(work, i)
-        self.statuses[i] = cgb_choose_classes(
-            work, &problem, self.n_classes, self.bics + 2 * i * self.n_classes, self.kept + i
-        )
+        cdef cgb_choice found
+        cdef int size = 2 * self.n_classes
+        self.statuses[i] = cgb_choose_classes(work, &problem, self.n_classes, &found)
         self.culprits[i] = problem.culprit
+        if self.statuses[i] == CGB_VALID:
+            memcpy(self.bics + i * size, found.bics, size * sizeof(double))
+            self.kept[i], self.counts[i] = found.kept, found.n_classes
+            self.scores[i], self.totals[i] = found.score, found.total
 
 
 def choose_classes(sketch, instrument, int most, threads):
     cdef ChooseClasses job = ChooseClasses(sketch, instrument, most)
     job.bics = <double *> job.result("bic", cnp.NPY_DOUBLE, (most, 2))
     job.kept = <double *> job.result("kept", cnp.NPY_DOUBLE)
+    job.scores = <double *> job.result("score", cnp.NPY_DOUBLE)
+    job.totals = <double *> job.result("n", cnp.NPY_DOUBLE, (1,))
+    job.counts = <intptr_t *> job.result("n_classes", cnp.NPY_INTP)
     return job.search(most + 1, threads)
+
+
+@cython.auto_pickle(False)
+cdef class FindRoundings(OnSketch):
+    cdef const double *sizes
+
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        self.roundings[i] = cgb_find_rounding(
+            self.problem(work, i).data, self.sizes[i], self.limit(i, 0), self.limit(i, 1)
+        )
+
+
+def find_roundings(sketch, instrument, sizes):
+    cdef FindRoundings job = FindRoundings(sketch, instrument, 1)
+    job.sizes = doubles(sizes, job.count)
+    job.roundings = <cgb_rounding *> job.result("rounding", cnp.NPY_DOUBLE, (N_ROUNDING,))
+    return job.solve(100 + job.mean_length, 1)["rounding"]
 
 
 @cython.auto_pickle(False)

@@ -3,48 +3,34 @@
 cimport cython
 cimport numpy as cnp
 from fitting cimport (
-    CGB_MOST_CLASSES, CGB_SQRT, cgb_auc, cgb_classes, cgb_cut_at, cgb_cut_intervals, cgb_knowledge,
-    cgb_legendre, cgb_model, cgb_ordered_cuts, cgb_quadrature, cgb_rates, cgb_rule,
-    cgb_share_intervals, cgb_share_sizes, cgb_turning_point, cgb_without_empty, cgb_workspace,
+    CGB_SQRT, cgb_auc, cgb_cut_at, cgb_cut_intervals, cgb_legendre, cgb_model, cgb_ordered_cuts,
+    cgb_quadrature, cgb_rates, cgb_rule, cgb_share_intervals, cgb_share_sizes, cgb_turning_point,
+    cgb_without_empty, cgb_workspace,
 )
-from kernels cimport cgb_models, cgb_regions
+from kernels cimport cgb_regions
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t, intptr_t
+from libc.stdint cimport int64_t
 
 import numpy
 
 
 @cython.auto_pickle(False)
 cdef class OnModels(OnProblems):
-    cdef cgb_models tables
+    cdef ModelTable models
     cdef int n_classes
-    cdef const signed char *kinds
-    cdef const double *cofactors
-    cdef const char *have_counts
     cdef double *found
     cdef int64_t n_found  # of each model
 
     def __init__(self, models):
         OnProblems.__init__(self, len(models.mu), None)
-        self.tables = describe_models(models)
-        self.n_classes = self.tables.n_classes
-        self.kinds = <signed char *> table_data(models.kind, cnp.NPY_INT8, self.count)
-        self.cofactors = doubles(models.cofactor, self.count)
-        self.have_counts = flags(models.counts, self.count)
+        self.models = ModelTable(models, self.count)
+        self.n_classes = self.models.tables.n_classes
 
     cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
         pass
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
-        cdef int64_t first = i * self.n_classes
-        cdef cgb_model model
-        model.classes = cgb_classes(
-            self.n_classes, self.tables.mu + first, self.tables.sigma + first,
-            self.tables.prior + first, self.tables.cost + first,
-        )
-        model.scale.kind, model.scale.cofactor = self.kinds[i], self.cofactors[i]
-        model.counts = self.have_counts[i]
-        self.put(work, i, model, self.found + i * self.n_found)
+        self.put(work, i, self.models.row(i), self.found + i * self.n_found)
 
     @cython.final
     cdef object figures(self, tuple shape, double model_ns):
@@ -108,7 +94,7 @@ cdef class Rates(OnModels):
     cdef bint by_decision
 
     cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
-        cdef bint is_given = self.given.n_edges and (model.counts or self.have_one_cut[i])
+        cdef bint is_given = self.given.n_edges and (model.rounding.step or self.have_one_cut[i])
         cdef cgb_rule rule = self.given if is_given or not self.exact.n_edges else self.exact
         rule.edges += i * rule.n_edges
         rule.winners += i * (rule.n_edges + 1)
@@ -176,49 +162,17 @@ def turning_points(models):
 @cython.auto_pickle(False)
 cdef class OnFits(OnModels):
     cdef double critical
-    cdef const double *n
-    cdef const char *equal_sigmas
-    cdef const char *have_known_priors
-    cdef const double *curvatures
-    cdef const char *are_free
-    cdef object unpacked  # the arrays of the next two
-    cdef const double *information
-    cdef const intptr_t *offsets
+    cdef KnowledgeTable known
 
     def __init__(self, models, known, double critical):
         OnModels.__init__(self, models)
-        cdef int64_t size = self.count * self.n_classes
-        self.n, self.critical = doubles(known.n, size), critical
-        self.equal_sigmas = flags(known.equal_sigma, self.count)
-        self.have_known_priors = flags(known.prior_is_known, self.count)
-        self.curvatures = doubles(known.curvatures, 3 * size)
-        if known.curvatures is None:
-            require(self.n_classes <= CGB_MOST_CLASSES, "an estimator has no room for its classes")
-            self.are_free = flags(known.is_free, 3 * size)
-            n_free, starts = known.is_free.sum(axis=1), numpy.zeros(self.count + 1, numpy.intp)
-            numpy.cumsum(n_free * (n_free + 1) // 2, out=starts[1:])
-            entries = numpy.frombuffer(b"".join(known.information), "<f8").astype(float)
-            self.unpacked, self.information = (entries, starts), doubles(entries, len(entries))
-            self.offsets = offsets_into(starts, self.count, len(entries))
-
-    @cython.final
-    cdef cgb_knowledge knowledge(self, int64_t i) noexcept nogil:
-        cdef int64_t first = i * self.n_classes
-        cdef cgb_knowledge known = cgb_knowledge(
-            self.n + first, self.equal_sigmas[i], self.have_known_priors[i], NULL, NULL, NULL
-        )
-        if self.offsets:
-            known.is_free = self.are_free + 3 * first
-            known.information = self.information + self.offsets[i]
-        else:
-            known.curvatures = self.curvatures + 3 * first
-        return known
+        self.known, self.critical = KnowledgeTable(known, self.count, self.n_classes), critical
 
 
 @cython.auto_pickle(False)
 cdef class CutIntervals(OnFits):
     cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
-        cgb_cut_intervals(work, model.classes, self.knowledge(i), self.critical, to)
+        cgb_cut_intervals(work, model.classes, self.known.row(i), self.critical, to)
 
 
 def cut_intervals(models, known, critical):
@@ -229,7 +183,7 @@ def cut_intervals(models, known, critical):
 @cython.auto_pickle(False)
 cdef class ShareSizes(OnFits):
     cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
-        cgb_share_sizes(work, model.classes, self.knowledge(i), to)
+        cgb_share_sizes(work, model.classes, self.known.row(i), to)
 
 
 def share_sizes(models, known):
@@ -239,16 +193,14 @@ def share_sizes(models, known):
 
 @cython.auto_pickle(False)
 cdef class ShareIntervals(OnModels):
-    cdef const double *limits
     cdef const double *sizes
     cdef double critical
 
     cdef void put(self, cgb_workspace *work, int64_t i, cgb_model model, double *to) noexcept nogil:
-        cgb_share_intervals(work, model, self.limits + 2 * i, self.sizes[i], self.critical, to)
+        cgb_share_intervals(work, model, self.sizes[i], self.critical, to)
 
 
-def share_intervals(models, limits, sizes, critical):
+def share_intervals(models, sizes, critical):
     cdef ShareIntervals job = ShareIntervals(models)
-    job.limits, job.sizes = doubles(limits, 2 * job.count), doubles(sizes, job.count)
-    job.critical = critical
+    job.sizes, job.critical = doubles(sizes, job.count), critical
     return job.figures((job.n_classes, 2), 10_000.0 * job.n_classes * job.n_classes * job.n_classes)

@@ -20,21 +20,6 @@ cdef int64_t count_parts(int64_t elements, int64_t results_each) noexcept:
     return max(1, min(elements // PART_ELEMENTS, MOST_PARTIAL_RESULTS // max(1, results_each)))
 
 
-@cython.auto_pickle(False)
-cdef class Moments(Job):
-    cdef cgb_labelled data
-    cdef bint across
-
-    cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
-        cdef int64_t item
-        for item in range(start, stop):
-            if self.across:
-                isa.f64.moments_across_problems(&self.data, item)
-            elif isa.f64.moments_along_samples(&self.data, item):
-                return NO_MEMORY
-        return 0
-
-
 cdef const intptr_t *offsets_of(samples) except? NULL:
     return offsets_into(samples.offsets, len(samples.offsets) - 1, samples.x.values.size)
 
@@ -43,52 +28,81 @@ cdef int64_t mean_length(const intptr_t *offsets, int64_t count) noexcept:
     return (offsets[count] - offsets[0]) // max(count, 1)
 
 
+@cython.final
+@cython.auto_pickle(False)
+cdef class LabelledSamples:
+    """Laid out for a pass that gives so many results for each class of each problem."""
+
+    cdef cgb_labelled data
+    cdef bint across
+    cdef int64_t padded, n_items  # the problems up to a multiple of 8, and the parts of all
+    cdef double item_size  # in samples
+    cdef object kept  # arrays that `data` points into
+
+    def __init__(self, samples, int n_classes, instrument, int n_results):
+        x, weights, codes = samples.x, samples.weights, samples.codes
+        self.data.offsets = offsets_of(samples)
+        cdef tuple shape = x.values.shape
+        cdef int64_t n_problems = len(samples.offsets) - 1, width = 1
+        cdef int64_t n_samples = mean_length(self.data.offsets, n_problems)
+        cdef int n_batch = samples.n_batch
+        axes = list(range(len(shape)))
+        cdef bint shares = n_batch > 0 and n_problems >= 8 and not any(codes.strides[:n_batch])
+        self.across = shares and (
+            n_classes > 2
+            or n_samples < 256
+            or abs(x.values.strides[n_batch - 1]) < abs(x.values.strides[len(shape) - 1])
+        )
+        if self.across:
+            n_each = math.prod(shape[n_batch:])
+            is_batch = self.data.offsets[1] - self.data.offsets[0] == n_each
+            is_batch &= n_problems * n_each == x.values.size
+            require(is_batch, "the problems are not a batch")
+            axes = axes[n_batch:] + axes[:n_batch]
+            width = min(n_problems, CGB_MOMENTS_TILE)
+            describe(&self.data.codes, codes[(0,) * n_batch + (...,)], shape[n_batch:])
+        else:
+            if shares and n_samples <= MOST_CODES_TO_CONVERT:  # once, not for each problem
+                codes = codes[(0,) * n_batch + (...,)].astype(numpy.float64, order="C")
+            describe(&self.data.codes, codes, shape)
+        describe(&self.data.x, x, shape, axes)
+        describe(&self.data.weights, weights, shape, axes)
+        self.data.n_problems, self.data.n_classes = n_problems, n_classes
+        self.data.n_parts = count_parts(n_samples * width, n_results * n_classes * (n_problems + 7))
+        self.n_items = (n_problems + width - 1) // width * self.data.n_parts
+        self.item_size = <double> n_samples * width / self.data.n_parts
+        self.padded, limits = (n_problems + 7) // 8 * 8, None
+        if instrument is not None:
+            limits = numpy.zeros((2, self.padded))
+            limits[:, :n_problems] = instrument.low, instrument.high
+            self.data.low = doubles(limits[0], self.padded)
+            self.data.high = doubles(limits[1], self.padded)
+            self.data.scale.kind, self.data.scale.cofactor = instrument.scale
+        self.kept = codes, limits
+
+
+@cython.auto_pickle(False)
+cdef class Moments(Job):
+    cdef LabelledSamples samples
+
+    cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
+        cdef int64_t item
+        for item in range(start, stop):
+            if self.samples.across:
+                isa.f64.moments_across_problems(&self.samples.data, item)
+            elif isa.f64.moments_along_samples(&self.samples.data, item):
+                return NO_MEMORY
+        return 0
+
+
 def class_moments(samples, int n_classes, instrument, threads):
     cdef Moments job = Moments()
-    x, weights, codes = samples.x, samples.weights, samples.codes
-    job.data.offsets = offsets_of(samples)
-    cdef tuple shape = x.values.shape
-    cdef int64_t n_problems = len(samples.offsets) - 1, width = 1
-    cdef int64_t n_samples = mean_length(job.data.offsets, n_problems)
-    cdef int n_batch = samples.n_batch
-    axes = list(range(len(shape)))
-    cdef bint shares_codes = n_batch > 0 and n_problems >= 8 and not any(codes.strides[:n_batch])
-    job.across = shares_codes and (
-        n_classes > 2
-        or n_samples < 256
-        or abs(x.values.strides[n_batch - 1]) < abs(x.values.strides[len(shape) - 1])
-    )
-    if job.across:
-        n_each = math.prod(shape[n_batch:])
-        are_even = job.data.offsets[1] - job.data.offsets[0] == n_each
-        require(are_even and n_problems * n_each == x.values.size, "the problems are not a batch")
-        axes = axes[n_batch:] + axes[:n_batch]
-        width = min(n_problems, CGB_MOMENTS_TILE)
-        describe(&job.data.codes, codes[(0,) * n_batch + (...,)], shape[n_batch:])
-    else:
-        if shares_codes and n_samples <= MOST_CODES_TO_CONVERT:  # once, not for each problem
-            codes = codes[(0,) * n_batch + (...,)].astype(numpy.float64, order="C")
-        describe(&job.data.codes, codes, shape)
-    describe(&job.data.x, x, shape, axes)
-    describe(&job.data.weights, weights, shape, axes)
-    job.data.n_problems, job.data.n_classes = n_problems, n_classes
-    job.data.n_parts = count_parts(n_samples * width, 5 * n_classes * (n_problems + 7))
-    cdef int64_t padded = (n_problems + 7) // 8 * 8
-    limits = None
-    if instrument is not None:
-        limits = numpy.zeros((2, padded))
-        limits[:, :n_problems] = instrument.low, instrument.high
-        job.data.low, job.data.high = doubles(limits[0], padded), doubles(limits[1], padded)
-        job.data.scale.kind, job.data.scale.cofactor = instrument.scale
-    moments = numpy.empty((job.data.n_parts, n_classes, 5 if limits is None else 8, padded))
-    job.data.moments = doubles(moments, moments.size)
-    execute(
-        job, (n_problems + width - 1) // width * job.data.n_parts,
-        100 + n_samples * width * (1.5 if job.across else 1.5 * min(n_classes, 256))
-        / job.data.n_parts,
-        threads,
-    )
-    return merged_parts(moments, n_problems)
+    cdef LabelledSamples own = LabelledSamples(samples, n_classes, instrument, 5)
+    moments = numpy.empty((own.data.n_parts, n_classes, 5 if instrument is None else 8, own.padded))
+    job.samples, own.data.moments = own, doubles(moments, moments.size)
+    sample_ns = 1.5 if own.across else 1.5 * min(n_classes, 256)
+    execute(job, own.n_items, 100 + sample_ns * own.item_size, threads)
+    return merged_parts(moments, own.data.n_problems)
 
 
 cdef object merged_parts(moments, int64_t n_problems):

@@ -25,8 +25,7 @@ cdef class FindThresholds(OnSketch):
     cdef char *kinds
     cdef char *equal_sigmas
     cdef char *converged
-    cdef char *counts
-    cdef char *gaussian
+    cdef double *rivals
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef cgb_problem problem = self.problem(work, i)
@@ -43,7 +42,9 @@ cdef class FindThresholds(OnSketch):
         memcpy(self.information + 36 * i, found.classes.information, 36 * sizeof(double))
         self.kinds[i], self.cofactors[i] = found.classes.scale.kind, found.classes.scale.cofactor
         self.log_likelihoods[i] = found.classes.log_likelihood
-        self.equal_sigmas[i], self.counts[i] = found.classes.equal_sigma, found.counts
+        self.equal_sigmas[i], self.roundings[i] = found.classes.equal_sigma, found.rounding
+        self.outliers[i], self.margins[i] = found.outliers, found.classes.margin
+        memcpy(self.rivals + 2 * i, found.classes.rivals, 2 * sizeof(double))
         self.converged[i], self.gaussian[i] = found.converged, found.gaussian
         self.separated[i], self.confidences[i] = found.separated, found.confidence
         self.separations[i] = cgb_separation(2, NULL, found.classes.mu, found.classes.sigma, 0)
@@ -55,15 +56,14 @@ def find_thresholds(sketch, instrument, controls, within, bint may_be_counts, th
     job.may_be_counts, job.ranges = may_be_counts, doubles(within, 2 * job.count)
     job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
     job.information = <double *> job.result("information", cnp.NPY_DOUBLE, (6, 6))
-    job.add_verdicts()
+    job.add_doubts()
     job.cofactors = <double *> job.result("cofactor", cnp.NPY_DOUBLE)
     job.cuts = <double *> job.result("thresholds", cnp.NPY_DOUBLE, (1,))
     job.confidences = <double *> job.result("confidence", cnp.NPY_DOUBLE)
     job.kinds = <char *> job.result("kind", cnp.NPY_INT8)
     job.equal_sigmas = <char *> job.result("equal_sigma", cnp.NPY_BOOL)
     job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
-    job.counts = <char *> job.result("counts", cnp.NPY_BOOL)
-    job.gaussian = <char *> job.result("gaussian", cnp.NPY_BOOL)
+    job.rivals = <double *> job.result("rivals", cnp.NPY_DOUBLE, (1, 2))
     n_candidates = min(job.mean_length, CGB_MOST_CANDIDATES)
     problem_ns = 5000 + 1000 * n_candidates + 30 * job.mean_length
     return with_packed_information(job.solve(problem_ns, threads))

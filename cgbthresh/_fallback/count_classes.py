@@ -1,0 +1,49 @@
+"""How many classes the Gaussians of a mixture make up, since a skewed class takes several.
+
+src/fitting/count_classes.c is the same.
+"""
+
+import numpy as np
+
+from .._math.transforms import Scale
+from .._types import Array
+from .histograms import Points
+from .observed import Problem
+from .shape import shows_classes
+from .splits import SEPARATED, best_split
+from .support import pool_of
+
+_STEPS = 16  # at which the density between two means is taken
+_EMPTY = 0.01  # a valley so low beside the peaks parts classes of any size
+
+
+def _between(data: Points, low: float, high: float) -> Points:
+    return data.take((low <= data.values) & (data.values < high))
+
+
+def _count_by_scorer(data: Points, means: Array) -> int:
+    """Among the samples of Gaussians with these means. The scorer of find_threshold knows classes
+    of any shape, and each that it finds must have a Gaussian."""
+    if len(means) < 2 or len(data.values) < 2:
+        return 1
+    pool = pool_of(Problem(data, Scale(), -np.inf, np.inf, are_whole=False))
+    split = best_split(pool, np.array([-np.inf, np.inf]))
+    if split.two < SEPARATED:
+        return 1
+    cut = data.values[split.n_lower]
+    n_lower = 1 + np.count_nonzero(means[1:-1] < cut)
+    lower = _count_by_scorer(_between(data, -np.inf, cut), means[:n_lower])
+    return lower + _count_by_scorer(_between(data, cut, np.inf), means[n_lower:])
+
+
+def count_classes(data: Points, model: Array) -> int:
+    """Of Gaussians in order of mean."""
+    (prior, mu, sigma), valleys, firsts = model, [-np.inf], [0]
+    for c in range(len(mu) - 1):
+        x = mu[c] + (mu[c + 1] - mu[c]) * np.arange(_STEPS + 1) / _STEPS
+        density = (prior / sigma * np.exp(-(((x[:, None] - mu) / sigma) ** 2) / 2)).sum(axis=1)
+        if density.min() < _EMPTY * density[[0, -1]].min() or shows_classes(data, mu[c : c + 2]):
+            valleys.append(x[density.argmin()])
+            firsts.append(c + 1)
+    groups = zip(valleys, [*valleys[1:], np.inf], np.split(mu, firsts[1:]), strict=True)
+    return sum(_count_by_scorer(_between(data, low, high), means) for low, high, means in groups)

@@ -1,0 +1,65 @@
+"""Gaps beyond which samples may be outliers. src/fitting/outliers.c is the same."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._types import Array
+from .histograms import Points
+from .point_masses import LEAST_SAMPLES, MOST_OUTLIERS
+
+_CHANCE_OF_LOSS = 1e-3  # that any sample of a Gaussian lies out of its reach
+_GAP_RATIO = 3  # of a gap to the span of the samples inside it:
+_INNER_WEIGHT, _INNER_STEPS = 10, 2  # so many, and with at least so many steps between them
+_LEAST_TOTAL = 10  # samples, among which one can be an outlier
+_MOST_GAPS = 4  # at each end
+
+
+class Gap(NamedTuple):
+    end: int
+    depth: int  # the values beyond it
+    beyond: float  # their weight
+    half_width: float
+
+
+def reach_of(count: float) -> float:
+    """The sigmas within which a Gaussian has all of so many samples, but for a slight chance."""
+    return float(np.sqrt(2 * np.log(max(count, 1) / _CHANCE_OF_LOSS)))
+
+
+def is_unexplained(mu: Array, sigma: Array, reach: float, lower: Any, upper: Any) -> Array:
+    """Whether all of each range lies beyond that reach of every class."""
+    distances = np.fmax(np.subtract.outer(lower, mu), -np.subtract.outer(upper, mu))
+    return np.asarray((distances > reach * sigma).all(axis=-1))
+
+
+def _gaps_at(data: Points, end: int) -> list[Gap]:
+    """The innermost."""
+    values, weights = data.take(slice(None, None, -1 if end else 1))
+    halves, up_to, total = values / 2, weights.cumsum(), data.weights.sum()
+    depths = np.arange(1, len(values) - _INNER_STEPS)
+    # A heavy tie is a point mass, which has other explanations too.
+    is_open = (up_to[depths - 1] <= MOST_OUTLIERS * total) & (weights[depths - 1] < LEAST_SAMPLES)
+    depths = depths[is_open & (total >= _LEAST_TOTAL)]
+    inner = up_to.searchsorted(up_to[depths - 1] + min(_INNER_WEIGHT, total / 4), "right")
+    inner = inner.clip(depths + _INNER_STEPS, len(values) - 1)
+    widths = abs(halves[depths] - halves[depths - 1])
+    is_wide = widths / _GAP_RATIO > abs(halves[inner] - halves[depths])
+    found = zip(depths[is_wide].tolist(), widths[is_wide].tolist(), strict=True)
+    return [Gap(end, depth, up_to[depth - 1], width) for depth, width in found][-_MOST_GAPS:]
+
+
+def find_gaps(data: Points) -> list[Gap]:
+    """Those that are much wider than the samples inside them lie apart, the widest first."""
+    return sorted(_gaps_at(data, 0) + _gaps_at(data, 1), key=lambda gap: -gap.half_width)
+
+
+def log_shares(outliers: float, total: float) -> float:
+    """What outliers add to a log-likelihood: only their share."""
+    if not outliers > 0:
+        return 0
+    share = outliers / total
+    return float(
+        outliers * (math.log(outliers) - math.log(total)) + (total - outliers) * np.log1p(-share)
+    )

@@ -1,0 +1,86 @@
+"""transform="auto": a fit on each scale, of which each problem takes its best."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._batches.batch import Batch
+from .._inputs.options import as_scale
+from .._math.instrument import Instrument
+from .._math.transforms import ASINH, LOG, LOG1P, LOGIT, SQRT, Scale, forward
+from .._results.rules import thresholds_of
+from .._types import Array, Results, Status, Transform
+
+# Each with the scale that it stands in for, where the samples lie outside that one's domain.
+_CURVED: list[tuple[Scale, int | None]] = [
+    *((Scale(kind), None) for kind in (LOG, SQRT, LOGIT)),
+    (Scale(LOG1P), LOG),
+    *((Scale(ASINH, 10.0**power), SQRT) for power in range(-2, 5)),
+]
+_CLEARLY = 2  # by which a curve's BIC must win, once it has paid for being one more parameter
+_CLOSE_BIC = 6  # a greater difference is strong evidence
+
+
+def scale_of(transform: Transform) -> tuple[Scale, bool]:
+    """And whether it is left to the fit. A sketch for the logit suits every scale."""
+    is_auto = isinstance(transform, str) and transform == "auto"
+    return Scale(LOGIT) if is_auto else as_scale(transform, "'auto', "), is_auto
+
+
+def warn_of_misfit(problems: Batch, affected: Array, is_auto: bool, way_out: str) -> None:
+    search = "No scale fits" if is_auto else "transform='auto' looks for a scale such as 'log'"
+    problems.warn(
+        affected,
+        f"is not Gaussian, so its AUC, error rates and intervals are NaN. {search}, and {way_out} "
+        "on data of any shape",
+    )
+
+
+@np.errstate(all="ignore")
+def on_best_scales(fit_on: Callable[[Instrument], Results], instrument: Any) -> Results:
+    """Each fit has a "score", which is a log-likelihood that compares across scales."""
+    fits = {Scale(): fit_on(instrument._replace(scale=Scale()))}
+    is_invalid = fits[Scale()]["status"] != Status.VALID
+    costs = [np.where(is_invalid, -np.inf, -2 * fits[Scale()]["score"])]
+    for scale, instead_of in _CURVED:
+        is_wanted = ~is_invalid
+        if instead_of:
+            is_wanted &= fits[Scale(instead_of)]["status"] != Status.VALID
+        if not instead_of or is_wanted.any():
+            own = fits[scale] = fit_on(instrument._replace(scale=scale))
+            cost = np.log(own["n"].sum(axis=1)) + _CLEARLY - 2 * own["score"]
+            costs.append(np.where(is_wanted & (own["status"] == Status.VALID), cost, np.inf))
+    table, rows = np.fmin(costs, np.inf), np.arange(len(is_invalid))
+    for scale, own in fits.items():
+        own["kind"] = np.full(len(rows), scale.kind, np.int8)
+        own["cofactor"] = np.full(len(rows), scale.cofactor)
+    best = {
+        name: np.stack([own[name] for own in fits.values()])[table.argmin(axis=0), rows]
+        for name in fits[Scale()]
+    }
+    if "mu" in best:
+        _allow_for_rivals(best, list(fits.values()), table < table.min(axis=0) + _CLOSE_BIC)
+    return best
+
+
+def _allow_for_rivals(best: Results, fits: list[Results], are_close: Array) -> None:
+    """The intervals reach as far again as the scales that fit about as well lie from the best."""
+    scale = Scale(best["kind"][:, None], best["cofactor"][:, None])
+    cuts, shares = (
+        np.array([each(own) for own in (best, *fits)]) for each in (_cuts_of, _shares_of)
+    )
+    distances = np.where(
+        are_close[..., None], forward(scale, cuts[1:]) - forward(scale, cuts[0]), 0
+    )
+    best["rivals"] = np.fmax.reduce(distances[..., None] * [-1, 1], initial=0)
+    if "margin" in best:
+        best["margin"] += abs(shares[1:] - shares[0]).max(2).max(0, where=are_close, initial=0)
+
+
+def _cuts_of(fit: Results) -> Array:
+    return thresholds_of({"prior": fit["n"], "cost": np.ones_like(fit["n"])} | fit)
+
+
+def _shares_of(fit: Results) -> Array:
+    return np.asarray(fit["n"] / fit["n"].sum(axis=1, keepdims=True))

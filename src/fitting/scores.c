@@ -1,0 +1,193 @@
+#include "scores.h"
+
+enum { LAST_BIN = CGB_SCORE_BINS - 1 };
+static const double MEAN_PLACE = CGB_SCORE_BINS / 2.0;
+static const double OUTER_SCORE = 4.2; /* the mean of a Gaussian in an open bin */
+
+/* Real classes are seldom Gaussian to within their noise, so the size of the misfit decides. */
+static const double NOISE = 2.5; /* standard errors that a figure may be off by chance */
+static const double AUC_TOLERANCE = 0.028;
+static const double LEAST_TOLERANCE = 0.015; /* of an error rate; it grows with the rate: */
+static const double TOLERANCE_OF_RATE = 0.25;
+static const double MOST_TOLERANCE = 0.05;
+static const double TAIL = 1.25; /* in sigmas: where the usual specificities begin */
+static const double TAIL_TOLERANCE = 0.07; /* by which one of those may fall short */
+static const double MOST_UNRESOLVED = 0.2; /* of the pairs of samples, that share a bin */
+
+/* ---- One class beside its Gaussian ---- */
+
+/* The shares below each end of each bin. */
+typedef struct {
+    double counted[CGB_SCORE_BINS + 1], expected[CGB_SCORE_BINS + 1];
+    double mu, sigma, n;
+} comparison;
+
+static double score_at(double place) { return (place - MEAN_PLACE) * (1 / CGB_BINS_IN_SIGMA); }
+
+static double normal_share(double score) { return erfc(-score * sqrt(0.5)) / 2; }
+
+/* The score of the edge that parts the readings as this value does. */
+static double score_of_edge(cgb_workspace *work, cgb_model model, int c, double value, int end)
+{
+    const double edge = cgb_edge_on_scale(work, model, value, end);
+    return (edge - model.classes.mu[c]) / model.classes.sigma[c];
+}
+
+void cgb_normal_bins(cgb_binned_normal *normal)
+{
+    normal->shares[0] = 0;
+    normal->shares[CGB_SCORE_BINS] = 1;
+    for (int e = 1; 2 * e < CGB_SCORE_BINS; e++) {
+        normal->shares[e] = normal_share(score_at(e));
+        normal->shares[CGB_SCORE_BINS - e] = 1 - normal->shares[e];
+    }
+}
+
+/* On a grid, a bin ends where its last level does. */
+static void expect_levels(cgb_workspace *work, cgb_model model, int c, double *shares)
+{
+    for (int e = 1; e < CGB_SCORE_BINS; e++) {
+        const double place = model.classes.mu[c] + model.classes.sigma[c] * score_at(e);
+        const double value = cgb_cut_in_units(model.scale, place);
+        shares[e] = normal_share(score_of_edge(work, model, c, value, 0));
+    }
+}
+
+/* Censored samples are spread beyond their limit as the Gaussian is. */
+static void compare(cgb_workspace *work, cgb_model model, int c, double n, const cgb_tally *tally,
+                    const cgb_binned_normal *normal, comparison *own, double *tails)
+{
+    const double total = cgb_sum(tally->bins, CGB_SCORE_BINS) + cgb_sum(tally->beyond, 2);
+    own->mu = model.classes.mu[c];
+    own->sigma = model.classes.sigma[c];
+    own->n = n;
+    memcpy(own->expected, normal->shares, sizeof own->expected);
+    if (model.rounding.step)
+        expect_levels(work, model, c, own->expected);
+    const double inverse = 1 / total;
+    double passed = own->counted[0] = 0;
+    for (int b = 0; b < CGB_SCORE_BINS; b++)
+        own->counted[b + 1] = (passed += tally->bins[b]) * inverse;
+    for (int end = 0; end < 2; end++) {
+        if (!(tally->beyond[end] > 0))
+            continue;
+        const double score = score_of_edge(work, model, c, model.limits[end], end);
+        const double mass = normal_share(end ? -score : score);
+        for (int e = 1; e <= CGB_SCORE_BINS; e++) {
+            const double outside = end ? fmax(1 - own->expected[e], 0) : own->expected[e];
+            const double part = e == CGB_SCORE_BINS ? !end : outside < mass ? outside / mass : 1;
+            own->counted[e] += tally->beyond[end] / total * (end ? 1 - part : part);
+        }
+    }
+
+    double powers[5] = {0}; /* of the scores: their counted means less the expected ones */
+    for (int b = 0; b < CGB_SCORE_BINS; b++) {
+        const int is_open = !b || b == LAST_BIN;
+        const double score = is_open ? (b ? OUTER_SCORE : -OUTER_SCORE) : score_at(b + 0.5);
+        double term = (own->counted[b + 1] - own->counted[b]) - (own->expected[b + 1] - own->expected[b]);
+        if (is_open) /* whose own samples have their exact scores */
+            term -= tally->bins[b] * inverse;
+        for (int p = 1; p < 5; p++)
+            powers[p] += term *= score;
+    }
+    for (int p = 2; p < 5; p++)
+        powers[p] += tally->far[p - 2] / total;
+    tails[0] = n * powers[2];
+    tails[1] = n * (powers[3] - 3 * powers[1]);
+    tails[2] = n * (powers[4] - 4 * powers[2]);
+}
+
+/* Of the shares below a score. Within an open bin they fall off as over a closed one. */
+static double share_at(const double *shares, double score)
+{
+    const double place = cgb_clip(score * CGB_BINS_IN_SIGMA + MEAN_PLACE, 0, CGB_SCORE_BINS);
+    const int bin = place < LAST_BIN ? (int)place : LAST_BIN;
+    return shares[bin] + (shares[bin + 1] - shares[bin]) * (place - bin);
+}
+
+/* By how much the two shares below a score differ, beyond their noise. `rate` gets their mean, or
+ * that of the shares above if it is less. */
+static double misfit_at(const comparison *own, double score, double *rate)
+{
+    const double counted = share_at(own->counted, score);
+    const double expected = share_at(own->expected, score);
+    *rate = fmax(0.5 - fabs((counted + expected) / 2 - 0.5), 0);
+    return fabs(counted - expected) - NOISE * sqrt(*rate * (1 - *rate) / own->n);
+}
+
+/* ---- Two neighbours ---- */
+
+/* `side` is 1 if the other class lies above, and else -1. */
+static int errors_hold(const comparison *own, int side, const double *cuts, int n_cuts)
+{
+    double rate;
+    for (int i = 0; i < n_cuts; i++) {
+        const double misfit = misfit_at(own, (cuts[i] - own->mu) / own->sigma, &rate);
+        if (misfit > fmin(LEAST_TOLERANCE + TOLERANCE_OF_RATE * rate, MOST_TOLERANCE))
+            return 0;
+    }
+    for (int e = side > 0 ? LAST_BIN : 1; side * score_at(e) > TAIL; e -= side)
+        if (side * (own->expected[e] - own->counted[e]) > TAIL_TOLERANCE &&
+            misfit_at(own, score_at(e), &rate) > TAIL_TOLERANCE)
+            return 0;
+    return 1;
+}
+
+/* It sums over the bins of the narrower class, across each of which the other's shares are nearly
+ * straight. */
+static int auc_holds(const comparison *lower, const comparison *upper, int is_rounded)
+{
+    const comparison *own = lower->sigma < upper->sigma ? lower : upper;
+    const comparison *other = own == lower ? upper : lower;
+    const double shift = (own->mu - other->mu) / other->sigma;
+    const double ratio = own->sigma / other->sigma;
+    double off = 0;        /* the counted chance that the other lies below, less the expected one */
+    double unresolved = 0; /* the share of the pairs of samples whose order the bins do not tell */
+    double counted = 0;
+    double expected = 0;
+    for (int b = 0; b < CGB_SCORE_BINS; b++) {
+        const double score = shift + ratio * score_at(b + 1);
+        const double next_counted = share_at(other->counted, score);
+        const double next_expected = share_at(other->expected, score);
+        const double held = own->counted[b + 1] - own->counted[b];
+        if (!b) {
+            counted = next_counted;
+            expected = next_expected;
+        }
+        off += held * (counted + next_counted) / 2 -
+               (own->expected[b + 1] - own->expected[b]) * (expected + next_expected) / 2;
+        unresolved += held * (next_counted - counted);
+        counted = next_counted;
+        expected = next_expected;
+    }
+    const double stated = normal_share((upper->mu - lower->mu) / hypot(lower->sigma, upper->sigma));
+    const double area = cgb_clip(stated + (own == upper ? off : -off) / 2, 0, 1);
+    const double noise = sqrt(area * (1 - area) * (1 / lower->n + 1 / upper->n) / 2);
+    return fabs(off) <= AUC_TOLERANCE + noise && (is_rounded || unresolved <= MOST_UNRESOLVED + noise);
+}
+
+int cgb_check_figures(cgb_workspace *work, cgb_model model, const double *n,
+                      const cgb_tally *tallies, const cgb_binned_normal *normal, double *tails)
+{
+    const int K = model.classes.n_classes;
+    const int *order = cgb_order_of_mean(work, K, model.classes.mu);
+    comparison both[2];
+    int holds = 1;
+    for (int c = 0; c < K; c++)
+        if (!(model.classes.sigma[c] > 0 && n[c] > 0)) /* an invalid problem */
+            return 0;
+    for (int rank = 0; rank < K; rank++) {
+        const int c = order[rank];
+        comparison *upper = both + rank % 2;
+        const comparison *lower = both + (rank + 1) % 2;
+        compare(work, model, c, n[c], tallies + c, normal, upper, tails + 3 * c);
+        if (!rank)
+            continue;
+        /* A caller may well set other priors, so the cut for equal ones counts too. */
+        const double cuts[] = {cgb_crossing(work, model.classes, order[rank - 1], c, 1),
+                               cgb_crossing(work, model.classes, order[rank - 1], c, 0)};
+        holds = holds && errors_hold(lower, 1, cuts, 2) && errors_hold(upper, -1, cuts, 2) &&
+                auc_holds(lower, upper, model.rounding.step != 0);
+    }
+    return holds;
+}
