@@ -107,9 +107,13 @@ class Controls(NamedTuple):
         return self._replace(runs=self.runs[index])
 
 
-def _rows(self: Any, index: Any) -> Any:
+_Tuple = TypeVar("_Tuple", bound=tuple[Any, ...])
+
+
+def _rows(fields: _Tuple, index: Any) -> _Tuple:
     """The same tuple, for only some of the problems."""
-    return type(self)(*(None if field is None else field[index] for field in self))
+    kind: Callable[..., _Tuple] = type(fields)
+    return kind(*(None if field is None else field[index] for field in fields))
 
 
 class Models(NamedTuple):
@@ -125,7 +129,8 @@ class Models(NamedTuple):
     rounding: Any = None  # these two only of fits: the grid of the readings, and their two limits
     limits: Any = None
 
-    rows = _rows
+    def rows(self, index: Any) -> "Models":
+        return _rows(self, index)
 
     def incomplete(self) -> Any:
         return np.isnan(self[:4]).any(axis=(0, 2))
@@ -137,12 +142,13 @@ class Knowledge(NamedTuple):
     n: Array
     equal_sigma: Array
     prior_is_known: Array
-    tails: Array
     curvatures: Array | None = None
     is_free: Array | None = None
     information: Array | None = None
+    tails: Array | None = None  # as src/fitting/figures.h describes them
 
-    rows = _rows
+    def rows(self, index: Any) -> "Knowledge":
+        return _rows(self, index)
 
 
 class Fitted(NamedTuple):
@@ -154,7 +160,8 @@ class Fitted(NamedTuple):
     n: Array
     rounding: Array
 
-    rows = _rows
+    def rows(self, index: Any) -> "Fitted":
+        return _rows(self, index)
 
 
 class Status(IntEnum):

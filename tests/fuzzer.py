@@ -175,8 +175,9 @@ def check_model(model):
     assert (model.prior >= 0).all()
     assert math.isclose(model.prior.sum(), 1)
     assert not np.isnan(model.thresholds).any()
+    assert 0 <= model.n_outliers < np.inf
     rates = model.confusion()
-    assert ((rates >= 0) & (rates <= 1)).all()
+    assert ((rates >= 0) & (rates <= 1) if model.gaussian else np.isnan(rates)).all()
     for lower, upper in model.interval(), model.prior_interval():
         assert not (lower > upper).any()
     copy = pickle.loads(pickle.dumps(model))

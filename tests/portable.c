@@ -192,7 +192,7 @@ static void fit_problem(cgb_workspace *work, cgb_problem problem)
     const double within[] = {70, INFINITY};
     cgb_mixture mixture = {.n_classes = 2, .information = cgb_doubles(work, 6 * 6)};
     cgb_split split;
-    if (cgb_fit_mixture(work, &problem, 0, &mixture) ||
+    if (cgb_fit_mixture(work, &problem, 0, 1, &mixture) ||
         cgb_find_threshold(work, &problem, within, 1, &split))
         abort();
     show_mixture(&mixture);
@@ -225,15 +225,18 @@ static void other_unlabelled_fits(cgb_workspace *work)
 {
     const double mu[] = {60, 130}, sigma[] = {8, 16};
     cgb_problem problem = problem_of(work, two_classes(work, SHORT), SHORT);
-    double n[2], information[6 * 6], bics[2 * 2], kept, cut;
-    cgb_priors priors = {.n = n, .information = information};
+    double n[2], information[6 * 6], spreads[2], cut;
+    const cgb_model model = {.classes = {2, mu, sigma, NULL, NULL}, .scale = LINEAR};
+    cgb_choice choice;
+    cgb_priors priors = {.n = n, .spreads = spreads, .information = information};
     int is_marginal;
-    if (cgb_fit_prior(work, &problem, 2, mu, sigma, &priors) ||
-        cgb_choose_classes(work, &problem, 2, bics, &kept) ||
+    if (cgb_fit_prior(work, &problem, model, NULL, &priors) ||
+        cgb_choose_classes(work, &problem, 2, &choice) ||
         cgb_minimum_error(work, problem.data, &cut, &is_marginal))
         abort();
     SHOW("priors", n[0], n[1], priors.log_likelihood, priors.converged);
-    show("bic", bics, 2 * 2);
+    show("bic", choice.bics, 2 * 2);
+    SHOW("choice", choice.n_classes, choice.score);
     SHOW("minimum error", cut, is_marginal);
 }
 
@@ -242,13 +245,13 @@ static void show_figures(cgb_workspace *work, const double *mu, const double *si
 {
     const double prior[] = {known.n[0] / SHORT, known.n[1] / SHORT};
     const double cost[] = {1, 1};
-    const double limits[] = {-INFINITY, INFINITY};
-    const cgb_model model = {{2, mu, sigma, prior, cost}, LINEAR, 0};
+    const cgb_model model = {
+        {2, mu, sigma, prior, cost}, LINEAR, CGB_NO_ROUNDING, {-INFINITY, INFINITY}};
     double ends[2 * 2];
     SHOW("figures", cgb_auc(model, NULL), cgb_cut_at(model, 2, 0, -1));
     cgb_cut_intervals(work, model.classes, known, 2, ends);
     show("interval", ends, 2);
-    cgb_share_intervals(work, model, limits, SHORT, 2, ends);
+    cgb_share_intervals(work, model, SHORT, 2, ends);
     show("share intervals", ends, 2 * 2);
 }
 
@@ -275,12 +278,23 @@ static void labelled_fit(cgb_workspace *work)
         double (*own)[PADDING] = moments[c];
         sums[c] = (cgb_class_sums){*own[0], *own[1], *own[2], *own[3], *own[4], {0, 0}, 0};
     }
-    const cgb_labelled_problem problem = {sums, 2, 0, 1, 0, {-INFINITY, INFINITY}};
+    const cgb_labelled_problem problem = {sums,           2, 0, 1, 0, {-INFINITY, INFINITY}, LINEAR,
+                                          CGB_NO_ROUNDING};
     cgb_labelled_fit fit = {.n = n, .mu = mu, .sigma = sigma, .curvatures = curvatures};
     if (cgb_fit_labelled(work, &problem, &fit))
         abort();
     SHOW("labelled", n[0], n[1], mu[0], mu[1], sigma[0], sigma[1], fit.log_likelihood);
-    show_figures(work, mu, sigma, (cgb_knowledge){.n = n, .curvatures = curvatures});
+
+    cgb_tally *tallies = cgb_zeros(work, 2, sizeof *tallies);
+    const cgb_model model = {{2, mu, sigma, n, NULL}, LINEAR, fit.rounding, {-INFINITY, INFINITY}};
+    cgb_binned_normal normal;
+    double tails[2 * 3];
+    cgb_normal_bins(&normal);
+    isa->f64->scores_along_samples(&(cgb_scoring){&samples, mu, sigma, tallies}, 0);
+    SHOW("gaussian", cgb_check_figures(work, model, n, tallies, &normal, tails));
+    show("tails", tails, 2 * 3);
+    show_figures(work, mu, sigma,
+                 (cgb_knowledge){.n = n, .curvatures = curvatures, .tails = tails});
 }
 
 /* ---- The whole ---- */

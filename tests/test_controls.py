@@ -216,4 +216,4 @@ def test_awkward_samples_controls_and_bins_get_an_answer_or_are_invalid(seed):
         assert np.isnan(split.threshold) == np.isnan(split.confidence)
         model = fit_mixture(x, transform=r.choice([None, "sqrt"]), **known)
         assert np.isfinite(model.mu).all() or not model.converged
-        assert Classes([0, 5], 1).fit_prior(x).prior.sum() == pytest.approx(1)
+        assert Classes([0, 5], 1e308).fit_prior(x).prior.sum() == pytest.approx(1)

@@ -10,7 +10,7 @@ from cgbthresh import Classes, Sketch, _backend, find_threshold, fit, fit_mixtur
 from cgbthresh._batches.sketches import as_samples
 from cgbthresh._math.instrument import Instrument
 from cgbthresh._math.transforms import Scale
-from cgbthresh._types import Controls, Knowledge, Models, Operand, Pooling, Regions
+from cgbthresh._types import Controls, Fitted, Knowledge, Models, Operand, Pooling, Regions
 
 Y = np.arange(40) % 2
 X = np.random.default_rng(0).lognormal(3 * Y, 0.3, (3, 40))
@@ -129,7 +129,7 @@ def calls_of_the_core(core):
     tables, rule = (np.ones((3, 2)),) * 4, (np.zeros((3, 2)), np.zeros((3, 3), np.intp))
 
     def mixtures(sketch=sketch, instrument=None, controls=None, n_classes=2):
-        return lambda: core.fit_mixtures(sketch, instrument, controls, n_classes, 0, 0, 1)
+        return lambda: core.fit_mixtures(sketch, instrument, controls, n_classes, 0, 0, 0, 1)
 
     for offsets in [0, 40, 121], [-1, 40], [0, 80, 40], []:
         bad = samples._replace(offsets=np.array(offsets, np.intp))
@@ -150,12 +150,17 @@ def calls_of_the_core(core):
     for run in [0, 3], [2, 1]:
         yield mixtures(controls=Controls(few, few, np.tile(np.array(run, np.intp), (3, 2, 1))))
     yield lambda: core.find_thresholds(sketch, None, None, np.ones((2, 2)), True, 1)
-    models = Models(*tables, np.zeros(3, np.int8), ones, ones < 0, ones < 0)
-    yield lambda: core.fit_priors(sketch, None, models.rows(slice(2)), 1)
+    models = Models(*tables, np.zeros(3, np.int8), ones, ones < 0)
+    yield lambda: core.fit_priors(sketch, None, models.rows(slice(2)), None, 1)
     yield lambda: core.auc(models._replace(cofactor=few))
     yield lambda: core.cuts_at(models, few, True, None)
     yield lambda: core.rates(models, Regions(rule[0], rule[1] + 2), None, True)
-    yield lambda: core.share_intervals(models, np.ones((2, 2)), ones, 2)
+    yield lambda: core.share_intervals(models._replace(limits=np.ones((2, 2))), ones, 2)
+    yield lambda: core.auc(models._replace(rounding=np.ones((3, 4))))
+    fitted = Fitted(*tables, np.zeros((3, 5)))
+    yield lambda: core.tally_scores(samples._replace(codes=Y), None, fitted.rows(slice(2)), 1)
+    yield lambda: core.check_figures(np.ones((3, 2, 9)), None, fitted, 1)
+    yield lambda: core.find_roundings(sketch, None, few)
     known = Knowledge(tables[0], ones < 0, ones < 0, None, np.ones((3, 6), bool), [bytes(8)] * 3)
     yield lambda: core.cut_intervals(models, known, 2)
     yield lambda: core.regions((*tables[:3], np.ones((2, 2))), *rule)

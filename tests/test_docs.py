@@ -11,6 +11,8 @@ import pytest
 
 import cgbthresh
 
+pytestmark = pytest.mark.filterwarnings("error")  # an example must show that it warns
+
 ROOT = Path(__file__).parent.parent
 DOCUMENTED = {name: getattr(cgbthresh, name) for name in cgbthresh.__all__ if name[0] != "_"}
 for method in ("replace", "threshold_at", "evaluate", "to_dict", "fit_prior"):

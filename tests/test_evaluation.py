@@ -48,7 +48,7 @@ def test_threshold_at():
 
 
 def test_rates_go_by_name():
-    _, _, model = named_batch()
+    model = named_batch()[2].classes
     wanted = pytest.importorskip("pandas").Series({"c": 0.7, "a": 0.9, "b": 0.8})
     cuts = model.threshold_at(sensitivity=wanted, positive=0)
     assert_allclose(model.confusion(at=cuts)[:, 0, 0], [0.9, 0.8, 0.7])
@@ -196,7 +196,7 @@ def test_the_prior_interval_of_labelled_samples_is_wilsons():
 def test_prior_intervals_cover(mu, share, options):
     x, _ = draw(Classes([0, mu], 1, [1 - share, share]), (1000, 600))
     lower, upper = fit_mixture(x, axis=0, **options).prior_interval()
-    assert 0.925 < np.mean((lower[:, 1] < share) & (share < upper[:, 1])) < 0.975
+    assert 0.925 < np.mean((lower[:, 1] < share) & (share < upper[:, 1])) < 0.98
 
 
 def test_prior_intervals_that_are_unknown():

@@ -99,9 +99,9 @@ def test_all_but_the_priors_is_kept():
 
 
 @on_each_backend
-def test_samples_far_out_or_off_the_scale_count_for_the_nearest_class():
-    found = Classes([0, 9], 1, transform="log").fit_prior([-5.5, 0, 1.1, 8000, 1e300])
-    np.testing.assert_allclose(found.n, [3, 2])
+def test_samples_just_off_the_scale_count_for_the_nearest_class():
+    found = Classes([0, 9], 1, transform="log").fit_prior([-5.5, 0, 1.1, 8000, 1e300, -999])
+    np.testing.assert_allclose([*found.n, found.n_outliers], [3, 1, 2])
 
 
 @on_each_backend

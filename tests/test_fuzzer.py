@@ -86,7 +86,7 @@ def test_a_count_of_classes_is_never_missing_unasked():
 def test_the_ends_of_an_interval_are_in_order_whatever_overflows():
     lower, upper = Classes([0, 1e300], 1).fit_prior([0, 0, 1e300]).interval()
     assert lower <= 5e299 <= upper
-    model = fit([1, 2, 5, 7], [0, 0, 1, 1], weights=[1e40, 1e40, 1e10, 1e10])
+    model = fit([1, 2, 50, 70], [0, 0, 1, 1], weights=[1e40, 1e40, 1e10, 1e10])
     lower, upper = model.prior_interval()
     assert (lower <= upper).all()
 

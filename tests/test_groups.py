@@ -274,7 +274,7 @@ def test_memory_follows_the_samples():
     tracemalloc.stop()
     assert peak < 40 * x.nbytes  # a rectangle would take 1,400 times
     for model in models:
-        assert_allclose(model.n.sum(axis=1), np.bincount(by + 1))
+        assert_allclose(model.n.sum(axis=1) + model.n_outliers, np.bincount(by + 1))
 
 
 def test_choose_classes():

@@ -30,7 +30,7 @@ def test_the_priors_of_many_classes(backend):
     classes.fit_prior(x[0])  # for the imports
     model, peak = with_peak(lambda: classes.fit_prior(x, axis=1))
     assert peak < BLOCK + 20 * TABLE * len(x)
-    assert len(pickle.dumps(model)) < NAMES + 7 * TABLE * len(x)
+    assert len(pickle.dumps(model)) < NAMES + 8 * TABLE * len(x)
     np.testing.assert_array_equal(model[7].interval(), classes.fit_prior(x[7]).interval())
 
 

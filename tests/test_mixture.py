@@ -169,10 +169,17 @@ def test_eight_uneven_levels():
 def test_a_wild_outlier(n):
     x = draw(n, mu=(0, 8))
     assert fit_mixture([*x, 1e9], trim=True).threshold == pytest.approx(fit_mixture(x).threshold)
-    with pytest.warns(
-        RuntimeWarning, match="did not converge.*trim=True.* 2 of 3 problems"
-    ) as caught:
-        model = fit_mixture([[*x, 1e9], [*x, 0], [*x, -1e300]], axis=1)
+    model = fit_mixture([[*x, 1e9], [*x, np.nan], [*x, -1e300]], axis=1)
+    assert_allclose(model.threshold, model.threshold[1])
+    assert model.n_outliers.tolist() == [1, 0, 1]
+    assert fit_mixture([*x, 1e9], trim=True).n_outliers == 1
+
+
+def test_one_warning_counts_the_fits_that_did_not_converge():
+    x = draw(50, mu=(0, 8))
+    lone = [*np.random.default_rng(0).normal(size=49), 1e9]
+    with pytest.warns(RuntimeWarning, match="did not converge.* 2 of 3 problems") as caught:
+        model = fit_mixture([lone, x, lone], axis=1)
     assert len(caught) == 1
     assert_array_equal([model.converged, model.separated], [[False, True, False]] * 2)
 

@@ -128,12 +128,13 @@ def test_zero_counts_go_to_the_lower_class():
     assert_allclose(model.confusion(), model.confusion(at=model.threshold))
 
 
-def test_only_the_censored_fit_of_a_batch_has_one_cut():
+def test_a_fit_gives_each_far_tail_to_its_outer_class():
     rng = np.random.default_rng(0)
     x = np.r_[rng.normal(0, 3, 900), rng.normal(12, 1, 600), rng.normal(20, 0.5, 500)]
     model = fit_mixture([x, x], 3, axis=1, limits=(None, [20.5, np.inf]))
-    assert model.classify(99).tolist() == model.posterior(99).argmax(axis=1).tolist() == [2, 0]
-    assert model.regions().winners[0].tolist() == [0, 1, 2, -1, -1]
+    assert model.classify(99).tolist() == model.posterior(99).argmax(axis=1).tolist() == [2, 2]
+    assert model.regions().winners.tolist() == [[0, 1, 2, -1, -1]] * 2
+    assert model.classes.classify(99).tolist() == [0, 0]
 
 
 def test_lazy_samples():

@@ -48,7 +48,7 @@ def test_fits_of_format_1_have_all_that_later_members_need():
     _, labelled_fit, mixture = load("format_1.pickle")
     fresh = fit(X, Y), cgbthresh.fit_mixture(X[:6])
     for old, new in zip((labelled_fit["age"], mixture), fresh, strict=True):
-        assert (old.transform, old.__getstate__()["version"]) == (None, 4)
+        assert (old.transform, old.__getstate__()["version"]) == (None, 5)
         converted = cgbthresh.Classes.from_dict(old.to_dict())
         assert_allclose(converted.prior_interval(), new.prior_interval(), rtol=1e-5)
 
@@ -108,7 +108,12 @@ def test_sketches_of_format_1_give_the_fits_that_their_release_gave(name):
         model = cgbthresh.fit_mixture(each)
         for member, expected in figures.items():
             found = getattr(model, member)
-            assert_allclose(found() if callable(found) else found, expected, 1e-5, err_msg=member)
+            if callable(found):  # today's intervals also allow for the misfit
+                (lower, upper), (low, high) = found(), expected
+                assert_allclose([lower, upper], expected, 0.01, 0.05, err_msg=member)
+                assert not (np.subtract(upper, lower) < 0.999 * np.subtract(high, low)).any()
+            else:
+                assert_allclose(found, expected, 1e-5, err_msg=member)
 
 
 def test_new_pickles_name_only_the_package():

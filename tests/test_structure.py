@@ -55,6 +55,7 @@ FAULTS = {
     Status.NO_FREEDOM: (labelled([1, 2], ddof=3), "class 0 has too few samples for ddof=3"),
     Status.MOSTLY_CENSORED: (labelled([0, 1, 2], 1e300, limits=(0, None)), "too small a share"),
     Status.BEYOND_FLOATS: (labelled([-1e300, 1e300]), "beyond the range of float64"),
+    Status.ALL_OUTLIERS: (lambda: cgbthresh.Classes([0, 3], 1).fit_prior([99]), "none explains"),
     Status.REVERSED_CONTROLS: (mixture([1, 2, 5, 6], controls=([5], [1])), "lie above those"),
     Status.CONTROL_OUTSIDE_DOMAIN: (
         mixture([1, 2, 5, 6], controls=([-1], None), transform="log"),

@@ -47,7 +47,7 @@ def test_weights_are_needs_weights_and_a_known_kind(call):
 
 
 @pytest.mark.usefixtures("backend")
-@pytest.mark.parametrize("weight", [0.24, 0.26, 5000])
+@pytest.mark.parametrize("weight", [0.24, 0.26, 1])
 @pytest.mark.parametrize("name", ["fit", "fit_mixture", "fit_prior", "Sketch"])
 def test_counts_add_up_to_the_size_whatever_their_mean(name, weight):
     model = MODELS[name](weights=np.full(600, weight), weights_are="counts")

@@ -32,12 +32,12 @@ def class_sums(
     return problems.compute(Task(moments, _merged, as_result, (instrument,), 1, True))["summary"]
 
 
-def _tally(threads: int | None, samples: Ragged, _: bool, *known: Any) -> Array:
-    return _backend.active.tally_scores(samples, *known, threads)
+def _tally(threads: int | None, samples: Ragged, _: bool, instrument: Any, fitted: Fitted) -> Array:
+    return _backend.active.tally_scores(samples, instrument, fitted, threads)
 
 
-def _check(threads: int | None, tallies: Array, *known: Any) -> Results:
-    return _backend.active.check_figures(tallies, *known, threads)
+def _check(threads: int | None, tallies: Array, instrument: Any, fitted: Fitted) -> Results:
+    return _backend.active.check_figures(tallies, instrument, fitted, threads)
 
 
 def checked_figures(

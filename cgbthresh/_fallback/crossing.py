@@ -189,19 +189,23 @@ def _log_widths(cells: Cells, limits: tuple[float, float]) -> float:
 
 
 def _with_rivals(cells: Cells, best: _Trial, trials: list[_Trial]) -> TwoClasses:
-    """With what the choice of the model, and its misfit, leave open of the cut and the shares."""
+    """With what the choice of the model, and its misfit, leave open of the cut and the shares. The
+    sigmas may differ by too little to show, so the intervals are those of free sigmas, on each
+    scale that fits about as well as the best."""
     own, total = best.classes, cells.counts.sum()
-    free = [t.classes for t in trials if t.classes[:2] == (own.scale, False) and t.fits]
-    rivals = free + [t.classes for t in trials if t.fits and t.bic < best.bic + _CLOSE_BIC]
+    scales = [t.classes.scale for t in trials if t.fits and t.bic < best.bic + _CLOSE_BIC]
+    free = (t.classes for t in trials if t.fits and not t.classes.equal_sigma)
+    rivals = [each for each in free if each.scale in scales]
+    like_own = [each for each in rivals if each.scale == own.scale]
     cuts = np.array([each.cut() for each in (own, *rivals)])
     places = np.where(np.isinf(cuts), cuts, forward(own.scale, cuts))
+    distances = np.fmax.reduce((places[1:] - places[0])[:, None] * [-1, 1], initial=-np.inf)
     counted = CountedCells(np.r_[-np.inf, forward(own.scale, cells.edges), np.inf], cells.counts)
     misfit = misfit_of(counted, np.array([own.n, own.mu, own.sigma]))
     of_rivals = max(abs(each.n[0] - own.n[0]) for each in (own, *rivals)) / total
     return own._replace(
-        # The sigmas may differ by too little to show, so the intervals leave them free.
-        information=[*free, own][0].information,
-        rivals=np.fmax.reduce((places - places[0])[:, None] * [-1, 1], initial=0),
+        information=[*like_own, own][0].information,
+        rivals=np.where(bool(like_own) & (distances > -np.inf), distances, distances.clip(0)),
         margin=of_rivals + misfit.margin(_CHANCE_GAP / np.sqrt(total)),
     )
 

@@ -192,7 +192,7 @@ def find_thresholds(
         **dict.fromkeys(("n", "mu", "sigma"), (2,)),
         **dict.fromkeys(("confidence", "kind", "cofactor"), ()),
         thresholds=(1,),
-        rivals=(1, 2),
+        rivals=(2,),
         information=(6, 6),
         **_UNLABELLED,
     )

@@ -15,7 +15,10 @@ from .neighbours import cuts_and_classes
 
 _LEAST_INFORMATION = 1e-12  # as a share of that with all else fixed; less is only rounding
 _SAMPLES_FOR_TAILS = 100  # for each unit of excess kurtosis, among which it is about half known
-_N_TRIALS = 4  # of a censored class's sigma, each way
+_CHANCE_TAILS = 3  # a lesser statistic of Jarque and Bera's is only noise
+_LEAST_DRIFT = 1.5  # of a mean with the sigma, which then has a long ridge
+_MOST_REACH = 3  # of a log sigma along a ridge, which bends further out
+_N_TRIALS = 8  # of a censored class's sigma, each way
 
 
 @np.errstate(all="ignore")
@@ -42,7 +45,7 @@ def _ends(own: Models, known: Knowledge, critical: float) -> tuple[Array, Array]
         freedom = known.n[models[:, None], classes].sum(axis=1) - 2
         covariance = _of_labelled(known.n, known.curvatures, known.equal_sigma, models, classes)
     *pair, n, tails = (
-        table[models[:, None], classes] for table in (*own[:4], known.n, known.tails)
+        table[models[:, None], classes] for table in (*own[:4], known.n, tails_of(known))
     )
     pulls = covariance.reshape(-1, 6, 1, 2, 3)
     added = of_tails(n[:, None, None], tails[:, None, None], pulls, pulls.swapaxes(1, 2))
@@ -50,27 +53,45 @@ def _ends(own: Models, known: Knowledge, critical: float) -> tuple[Array, Array]
     is_given = known.prior_is_known[models]
     both[:, is_given, ::3] = both[:, is_given, :, ::3] = 0
     lower, upper = _around(critical, cuts.ravel(), pair, both, freedom)
-    if known.curvatures is not None:
-        is_free = ~known.equal_sigma[models] & np.isfinite(both[0]).all(axis=(1, 2))
-        is_free &= ~np.isnan(lower) & (pair[2] != 0).all(axis=1) & (pair[3] != 0).all(axis=1)
-        for c in 0, 1:
-            rows = np.flatnonzero(is_free & (both[0, :, 3 * c + 1, 3 * c + 2] != 0))
-            ridge = _cuts_along_ridge(critical, np.array(pair)[:, rows], both[0, rows], c)
-            lower[rows] = np.minimum(lower[rows], np.fmax(ridge, -np.inf).min(axis=0))
-            upper[rows] = np.maximum(upper[rows], np.fmin(ridge, np.inf).max(axis=0))
+    is_free = ~known.equal_sigma[models] & np.isfinite(both[0]).all(axis=(1, 2))
+    is_free &= ~np.isnan(lower) & (pair[2] != 0).all(axis=1) & (pair[3] != 0).all(axis=1)
+    for c in 0, 1:
+        drift = both[0, :, 3 * c + 1, 3 * c + 2] / both[0, :, 3 * c + 2, 3 * c + 2]
+        rows = np.flatnonzero(is_free & (abs(drift) > _LEAST_DRIFT))
+        low, high = _along_ridge(critical, np.array(pair)[:, rows], both[0, rows], c, drift[rows])
+        lower[rows], upper[rows] = np.minimum(lower[rows], low), np.maximum(upper[rows], high)
     return lower, upper
 
 
-def _cuts_along_ridge(normal: float, pair: Array, covariance: Array, c: int) -> Array:
-    """The mean of a censored class moves with its sigma, far further than a straight line can
-    follow if few samples are left. So the interval takes in the cuts along that ridge."""
-    variance = covariance[:, 3 * c + 2, 3 * c + 2]
-    drift = covariance[:, 3 * c + 1, 3 * c + 2] / variance
-    reach = _student_score(normal, np.maximum(1 / variance, 1)) * np.sqrt(variance)
-    moved = pair[:, None].repeat(2 * _N_TRIALS + 1, axis=1)
-    moved[1, ..., c] *= np.exp(reach * np.linspace(-1, 1, 2 * _N_TRIALS + 1)[:, None])
-    moved[0, ..., c] += drift * (moved[1, ..., c] - pair[1, :, c])
-    return solve_pairs(Operation.THRESHOLD, list(moved[..., 0]), list(moved[..., 1]), 1.0)[0]
+def _along_ridge(
+    normal: float, pair: Array, covariance: Array, c: int, drift: Array
+) -> tuple[Array, Array]:
+    """The mean of a mostly censored class moves with its sigma, far further than a straight line
+    can follow if few samples are left. So the interval takes in the cuts along that ridge of the
+    likelihood, each with the part of the error that the step along it has not used."""
+    variance, used = covariance[:, 3 * c + 2, 3 * c + 2], np.linspace(-1, 1, 2 * _N_TRIALS + 1)
+    score = _student_score(normal, np.maximum(1 / variance, 1))
+    reach = np.fmin(score * np.sqrt(variance), _MOST_REACH)
+    mu, sigma, prior, cost = pair[:, None].repeat(len(used), axis=1)
+    sigma[..., c] *= np.exp(reach * used[:, None])
+    mu[..., c] += drift * (sigma[..., c] - pair[1, :, c])
+
+    def cuts(raised: Array) -> Array:
+        low, high = (
+            [mu[..., k], sigma[..., k], (prior * cost)[..., k], np.exp(k * raised)] for k in (0, 1)
+        )
+        return np.asarray(solve_pairs(Operation.THRESHOLD, low, high, 1.0)[0])
+
+    z = (cuts(np.zeros(mu.shape[:2]))[..., None] - mu) / sigma
+    slopes = _slopes(z.reshape(-1, 2)).reshape(*z.shape[:2], 6)
+    pulls = np.einsum("nij,tnj->tni", covariance, slopes)
+    rest = (slopes * pulls).sum(axis=2) - pulls[..., 3 * c + 2] ** 2 / variance
+    raised = normal * np.sqrt(np.fmax(rest * (1 - used[:, None] ** 2), 0))
+    return np.fmax(cuts(raised), -np.inf).min(axis=0), np.fmin(cuts(-raised), np.inf).max(axis=0)
+
+
+def tails_of(known: Knowledge) -> Array:
+    return np.zeros((*known.n.shape, 3)) if known.tails is None else known.tails
 
 
 def of_tails(n: Array, tails: Array, one: Array, two: Array) -> Array:
@@ -83,7 +104,8 @@ def of_tails(n: Array, tails: Array, one: Array, two: Array) -> Array:
     excess = fourth / n
     unseen = np.where(excess > 0, np.sqrt(1 / (1 + n / _SAMPLES_FOR_TAILS / excess)), 0)
     added = second * (a[0] * b[2] + a[1] * b[1] + a[2] * b[0]) + third * (a[1] * b[2] + a[2] * b[1])
-    return np.asarray((1 + unseen) * (added + fourth * a[2] * b[2]))
+    are_shown = second**2 / 2 + third**2 / 6 + fourth**2 / 24 > _CHANCE_TAILS * n
+    return np.where(are_shown, (1 + unseen) * (added + fourth * a[2] * b[2]), 0)
 
 
 def _of_labelled(
@@ -109,8 +131,8 @@ def covariance_of(known: Knowledge) -> Array:
     """The inverse of the information, over the free variables; not finite where it does not
     determine them."""
     if known.curvatures is not None:
-        models, classes = np.indices(known.n.shape)
-        return _of_labelled(known.n, known.curvatures, known.equal_sigma, models[:, 0], classes)
+        models, classes = np.arange(len(known.n)), np.indices(known.n.shape)[1]
+        return _of_labelled(known.n, known.curvatures, known.equal_sigma, models, classes)
     assert known.is_free is not None
     assert known.information is not None
     free, equal_sigma = known.is_free, known.equal_sigma
@@ -162,7 +184,7 @@ def _deviation(z: Array, covariance: Array) -> Array:
 def _student_score(normal: float, freedom: Array) -> Array:
     """By Fisher's expansion."""
     student = normal + (normal**3 + normal) / (4 * freedom)
-    return student + (5 * normal**5 + 16 * normal**3 + 3 * normal) / (96 * freedom**2)
+    return np.asarray(student + (5 * normal**5 + 16 * normal**3 + 3 * normal) / (96 * freedom**2))
 
 
 def _critical_value(normal: float, z: Array, covariance: Array, freedom: Array | None) -> Array:

@@ -9,8 +9,9 @@ from .._types import Array
 from .figures import masses
 from .observed import TIE, Observed
 
-# The usual gap of true Gaussians, times the root of the number of samples.
-CHANCE_GAP, CHANCE_GAP_IF_KNOWN = 0.5, 0.9
+# The gap of true Gaussians, times the root of the number of samples: the usual one if they were
+# fitted to those, and a rare one if they are known, since it then varies far more.
+CHANCE_GAP, CHANCE_GAP_IF_KNOWN = 0.5, 1.4
 # Marks are even in the log-odds of the share below them, so that the tails, where rare classes lie,
 # get many. None is a half, as samples are.
 _MARKS = [1 / (1 + math.exp(-0.25 * (number + 0.5))) for number in range(-32, 32)]

@@ -17,7 +17,7 @@ from .invalid import InvalidProblem
 from .likelihood import control_sums, mixture_sums, of_classes
 from .misfit import CHANCE_GAP, cells_by_rank, misfit_of, score_of
 from .observed import Observed, Problem, observe, put_on_scale
-from .outliers import Gap, find_gaps, is_unexplained, log_shares, reach_of
+from .outliers import Gap, find_gaps, is_unexplained, log_shares, reach_of, student_reach
 from .point_masses import (
     ELSEWHERE,
     ENDS,
@@ -42,6 +42,8 @@ _LEAST_GAP = 1.5  # sigmas; one value beyond it is then a class if that beats ce
 _LEAST_SPACINGS = 10  # in the gap beside a point mass that is a class; a limit leaves no such gap
 _GAP_IN_SIGMAS = 50  # a point mass that is a class is at least so wide that this spans its gap
 _BESIDE = 1 / 3  # of the distance to the next class: how near a point mass lies to its own
+_UNSEEN = 1e-12  # the information about the mean of a class that lies beyond a limit
+_OUTWEIGHS = 2  # the rest of its class, so many times, if a point mass is nearly all of it
 _LEAST_OUTLYING = 1.5  # in sigmas of the narrowest class: the gap before an outlier
 _LEAST_STEPS = 0.3  # in the sigma of a class that is more than one level of a grid
 _FEW_LEVELS = 24  # on which classes are narrow, whatever a fit of them as points says
@@ -104,21 +106,23 @@ class Mixture(NamedTuple):
             margin=self.margin * (1 - n / (n + self.n.sum())),
         )
 
-    def joined_by(
-        self, equal_sigma: bool, value: float, weight: float, least_share: float
-    ) -> "Mixture | None":
-        """With a point mass in the nearest class, if it lies beside that and outweighs this share
-        of it."""
-        (n, mu, sigma), c = self.model, abs(value - self.mu).argmin()
+    def nearest_class(self, value: float) -> tuple[int, bool]:
+        """And whether the value lies beside it."""
+        c = int(abs(value - self.mu).argmin())
+        to_next = abs(np.delete(self.mu, c) - self.mu[c]).min()
+        return c, abs(value - self.mu[c]) < _BESIDE * to_next
+
+    def joined_by(self, equal_sigma: bool, value: float, weight: float) -> "Mixture":
+        """A point mass counts for the nearest class. It moves the mean and the sigma only if it
+        lies beside that, since one further out is rather a code for the class's tail."""
+        (n, mu, sigma), (c, is_beside) = self.model, self.nearest_class(value)
         distance, share = value - mu[c], weight / (n[c] + weight)
-        to_next = abs(np.delete(mu, c) - mu[c]).min()
-        if not (abs(distance) < _BESIDE * to_next and weight > least_share * n[c]):
-            return None
-        if not equal_sigma:
+        if is_beside:
             pooled = np.sqrt(1 - share) * np.hypot(sigma[c], np.sqrt(share) * distance)
-            sigma[c] = max(sigma[c], pooled)
-        n[c], mu[c], outliers = n[c] + weight, mu[c] + share * distance, self.n_outliers - weight
-        return self._replace(n=n, mu=mu, sigma=sigma, n_outliers=max(outliers, 0), gaussian=False)
+            sigma[c] = sigma[c] if equal_sigma else max(sigma[c], pooled)
+            mu[c] += share * distance
+        n[c], outliers = n[c] + weight, max(self.n_outliers - weight, 0)
+        return self._replace(n=n, mu=mu, sigma=sigma, n_outliers=outliers, gaussian=False)
 
 
 class _Fit(NamedTuple):
@@ -218,20 +222,20 @@ class _Explanations(NamedTuple):
                     yield from self._of_gaussians(data, aside)
                 yield from self._with_point_mass_as_class(data, aside)
 
-    def _taken_back(self, mixture: Mixture, aside: int) -> Mixture | None:
+    def _taken_back(self, mixture: Mixture, aside: int) -> Mixture:
         """A large point mass that is part of the data is no outlier, as exact zeros are not beside
         nearly exact ones. One amidst the data may be what missing samples were set to, unless it
-        is most of its class. None if the mixture has no place for one that was set aside."""
+        is nearly all of its class."""
         (values, weights), masses = self.samples.points, self.masses
         is_large = (masses.places & aside == ELSEWHERE) & (weights > MOST_OUTLIERS * weights.sum())
         excess = weights - weights_kept(self.samples, masses, aside)
         for i in np.flatnonzero(is_large).tolist():
-            mixture = mixture.joined_by(self.equal_sigma, values[i], excess[i], 1) or mixture
+            c, is_beside = mixture.nearest_class(values[i])
+            if is_beside and excess[i] > _OUTWEIGHS * mixture.n[c]:
+                mixture = mixture.joined_by(self.equal_sigma, values[i], excess[i])
         for end, mass in masses.ends.items():
             if aside & ENDS[end] and mass.is_part_of_data(weights.sum()):
-                if not (joined := mixture.joined_by(self.equal_sigma, mass.mean, mass.weight, 0)):
-                    return None
-                mixture = joined
+                mixture = mixture.joined_by(self.equal_sigma, mass.mean, mass.weight)
         return mixture
 
     def _of_gaussians(self, data: Standardised, aside: int) -> Iterator[_Candidate]:
@@ -239,8 +243,8 @@ class _Explanations(NamedTuple):
         fit = _fit_classes(data, self.n_classes, self.equal_sigma)
         outliers = data.explanation.outliers
         is_sound = fit.found.converged and not fit.n_collapsed
-        is_sound = is_sound and (not outliers or fit.mixture.beats_one_class)
-        if is_sound and (mixture := self._taken_back(fit.mixture, aside)):
+        if is_sound and (not outliers or fit.mixture.beats_one_class):
+            mixture = self._taken_back(fit.mixture, aside)
             yield _Candidate(mixture, cost(data, fit.found, self.equal_sigma, outliers), outliers)
 
     def _with_point_mass_as_class(self, data: Standardised, aside: int) -> Iterator[_Candidate]:
@@ -267,6 +271,9 @@ class _Explanations(NamedTuple):
             rest.mixture.sigma[0] if self.equal_sigma else max(mass.deviation, floor, _LEAST_SIGMA)
         )
         mixture = rest.mixture.with_class(end, mass.weight, mass.mean, sigma)
+        if self.samples.is_censored[-end] and not self.samples.rounding.step:
+            mean = -2 if end else 1
+            mixture.information[mean, mean] = _UNSEEN
 
         others = aside & ~ENDS[end]
         weights = weights_kept(self.samples, self.masses, others)
@@ -279,8 +286,8 @@ class _Explanations(NamedTuple):
         if not distinct and is_small and stands_alone and rest.mixture.distinct:
             distinct = own_cost < self._cost_as_censored(others, end)
         lies_far = is_far(data, rest.found.model, end, mass.mean)
-        if whole := self._taken_back(mixture._replace(distinct=distinct), others):
-            yield _Candidate(whole, own_cost, outliers, mass.weight, lies_far)
+        mixture = self._taken_back(mixture._replace(distinct=distinct), others)
+        yield _Candidate(mixture, own_cost, outliers, mass.weight, lies_far)
 
     def _cost_as_censored(self, aside: int, end: int) -> float:
         data = Standardised(explain(self.samples, self.masses, aside)).without_class(end)
@@ -365,7 +372,8 @@ def _without_outliers(samples: Observed, n_classes: int, equal_sigma: bool) -> M
             break
         trial = _best_mixture(kept, n_classes, equal_sigma)
         nearest = samples.take([(first - 1, stop)[end] for end in (0, 1) if depths[end]])
-        are_far = is_unexplained(trial.mu, trial.sigma, reach_of(total), *nearest[2:4]).all()
+        reach = student_reach(reach_of(total), trial.n - 2)
+        are_far = is_unexplained(trial.mu, trial.sigma, reach, *nearest[2:4]).all()
         shows_all = trial.separated if best.converged else trial.converged and trial.beats_one_class
         if was_class and not shows_all:
             depths[gap.end] = before

@@ -169,7 +169,9 @@ def put_on_scale(problem: Problem, data: Points) -> Observed:
         _make_bins(problem, x, samples)
         return samples
     if grid.step:  # each stands for the range that rounds to it
-        starts, stops = ends = grid.value_at(grid.position_of(x).round() + np.c_[[-0.5, 0.5]])
+        # The points of a sketch lie between exact levels, and must stay there.
+        levels = grid.position_of(x).round() if grid.slack else grid.position_of(x)
+        starts, stops = ends = grid.value_at(levels + np.c_[[-0.5, 0.5]])
         lower, upper = samples.lower[:], samples.upper[:] = on_scale(scale, ends)
         log_widths = np.log(upper - lower)
         ratios = log_widths - np.log(stops - starts)

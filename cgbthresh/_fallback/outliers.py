@@ -13,6 +13,7 @@ _CHANCE_OF_LOSS = 1e-3  # that any sample of a Gaussian lies out of its reach
 _GAP_RATIO = 3  # of a gap to the span of the samples inside it:
 _INNER_WEIGHT, _INNER_STEPS = 10, 2  # so many, and with at least so many steps between them
 _LEAST_TOTAL = 10  # samples, among which one can be an outlier
+_LEAST_FREEDOM = 4  # with less, a class would explain nearly any value
 _MOST_GAPS = 4  # at each end
 
 
@@ -28,8 +29,14 @@ def reach_of(count: float) -> float:
     return float(np.sqrt(2 * np.log(max(count, 1) / _CHANCE_OF_LOSS)))
 
 
-def is_unexplained(mu: Array, sigma: Array, reach: float, lower: Any, upper: Any) -> Array:
-    """Whether all of each range lies beyond that reach of every class."""
+def student_reach(reach: float, freedom: Array) -> Array:
+    """The same for sigmas that have only so many degrees of freedom."""
+    ratio = reach * reach / np.fmax(freedom, _LEAST_FREEDOM)
+    return reach * np.where(ratio > 0, np.sqrt(np.expm1(ratio) / ratio), 1)
+
+
+def is_unexplained(mu: Array, sigma: Array, reach: Array, lower: Any, upper: Any) -> Array:
+    """Whether all of each range lies beyond the reach of every class."""
     distances = np.fmax(np.subtract.outer(lower, mu), -np.subtract.outer(upper, mu))
     return np.asarray((distances > reach * sigma).all(axis=-1))
 

@@ -12,19 +12,18 @@ from .._math.criteria import LEAST_SEPARATION, separation
 from .._math.information import packed
 from .._types import LEAST_TOTAL, Array, Knowledge, Status
 from .densities import LOG_ROOT_TAU
-from .intervals import covariance_of, of_tails
+from .intervals import covariance_of, of_tails, tails_of
 from .invalid import InvalidProblem, check_total
 from .likelihood import mixture_sums, of_classes, of_products
 from .misfit import CHANCE_GAP_IF_KNOWN, cells_by_rank, misfit_of
 from .newton import LEAST_PRIOR, Constraints, maximise
 from .observed import Evidence, Observed, Problem, put_on_scale
-from .outliers import is_unexplained, log_shares, reach_of
+from .outliers import is_unexplained, log_shares, reach_of, student_reach
 from .point_masses import MOST_OUTLIERS
 from .rounding import Rounding
 
 _MOST_STEPS = 300
 _MIDDLE_OF_DOMAINS = 0.5  # lies within that of every scale
-_DOUBT = 3  # standard errors by which a fitted class may reach further
 _TYPICAL = 3  # sigmas within which a class has nearly all its samples
 _LEAST_HELD = 2  # samples of a class, whose share then has a slope
 _SHARE_ERROR = 0.6  # of a class's share below a point, for each standard error of its mean
@@ -83,9 +82,11 @@ def _spreads(evidence: Evidence, fitted: Array, known: Knowledge, covariance: Ar
     slopes = (prior[:, None] * (np.eye(count) - prior)) @ inverse @ mixed
     pulls = slopes @ covariance
     each = pulls.reshape(count, count, 3)
-    added = of_tails(known.n[0], known.tails[0], each, each).sum(axis=1)
+    added = of_tails(known.n[0], tails_of(known)[0], each, each).sum(axis=1)
     variances = np.maximum((pulls * slopes).sum(axis=1), 0) + np.fmax(added, 0)
-    return np.asarray(np.fmin(np.sqrt(variances), np.inf))
+    # The slopes are only as sure as the least known sigma.
+    doubt = np.sqrt(covariance.diagonal()[2::3].max())
+    return np.asarray(np.fmin((1 + doubt) * np.sqrt(variances), np.inf))
 
 
 def fit_prior(
@@ -97,7 +98,9 @@ def fit_prior(
     covariance = np.zeros((3 * len(mu),) * 2) if known is None else covariance_of(known)[0]
     errors = np.sqrt(covariance.diagonal() if np.isfinite(covariance).all() else 0 * mu.repeat(3))
     samples, reach = _observe(problem, mu, sigma), reach_of(everything)
-    is_outlier = is_unexplained(mu, sigma, reach * (1 + _DOUBT * errors[2::3].max()), *samples[2:4])
+    is_outlier = is_unexplained(
+        mu, sigma, student_reach(reach, 0.5 / errors[2::3] ** 2), *samples[2:4]
+    )
     left_out, samples = samples.take(is_outlier), samples.take(~is_outlier)
     if not (total := samples.weights.sum()) >= LEAST_TOTAL:
         raise InvalidProblem(Status.ALL_OUTLIERS)
@@ -115,7 +118,7 @@ def fit_prior(
     constant += (samples.weights * samples.log_slopes).sum() - total * LOG_ROOT_TAU
     constant -= samples.weights.sum(where=~samples.is_censored) * np.log(scale)
 
-    apart, doubt = separation(mu, sigma, 0), _SHARE_ERROR * (model[0] * errors[1::3]).max()
+    apart, doubt = float(separation(mu, sigma, 0)), _SHARE_ERROR * (model[0] * errors[1::3]).max()
     misfit = misfit_of(cells_by_rank(standard), model, doubt)
     chance = CHANCE_GAP_IF_KNOWN / np.sqrt(total) + 2 * doubt
     return Priors(
@@ -126,7 +129,7 @@ def fit_prior(
         else _spreads(evidence, model, known, covariance),
         log_likelihood=height + constant + log_shares(outliers, everything),
         converged=converged,
-        separation=float(apart),
+        separation=apart,
         separated=converged and apart > LEAST_SEPARATION,
         n_outliers=outliers,
         margin=misfit.margin(chance) + scattered / everything,

@@ -15,6 +15,8 @@ _LEAST_TIES = 3  # samples on a level, on average
 _MOST_SLACK = 0.12  # which 0.06, 0.12, 0.25 need, to be doubling dilutions
 _LEAST_SLACK = 1e-9
 _COARSE = 0.5  # a step, in sigmas
+_FACTOR_SLACK = 0.03
+_LEAST_SINGLE = 3  # gaps of one step that show a grid, unless they are half of all
 _LEAST_GEOMETRIC = 4  # levels; fewer may be counts such as 1, 2 and 4
 
 
@@ -39,7 +41,7 @@ class Rounding(NamedTuple):
 
     def value_at(self, position: Any) -> Array:
         place = self.origin + position * self.step
-        return np.where(self.is_geometric, np.exp(place), place)
+        return np.asarray(np.where(self.is_geometric, np.exp(place), place))
 
     def edge_for(self, x: Any, end: int) -> Array:
         """Between two levels: it parts the readings as "at most x" does, or for `end` 1 as "at
@@ -96,17 +98,25 @@ def _without_ends(data: Points) -> Points:
     return data.take(slice(1, -1)) if len(data.values) >= _LEAST_GEOMETRIC else data
 
 
+def _is_dilution(factor: float) -> bool:
+    """Any few counts are near some geometric grid, but a dilution's factor or square is whole."""
+    ratios = np.array([factor / np.fmax(np.rint(factor), 2), factor**2 / 2, factor**2 / 10])
+    return bool((abs(ratios - 1) < _FACTOR_SLACK).any())
+
+
 def _grid_through(data: Points, is_geometric: bool) -> tuple[Rounding, float]:
     """And how many steps the values span, or infinity without a grid."""
     places = np.log(data.values) if is_geometric else data.values
     # The heaviest neighbours surely have no level between them.
     gaps, heaviest = np.diff(places), np.minimum(data.weights[:-1], data.weights[1:]).argmax()
     steps = gaps / gaps[heaviest]
-    if not (abs(steps - np.maximum(steps.round(), 1)) <= 2 * _MOST_SLACK).all():
+    if not (abs(steps - steps.round()) <= 2 * _MOST_SLACK).all():
         return Rounding(), math.inf
     count = steps.round().sum()
     grid = Rounding((places[-1] - places[0]) / count, places[0], 0, float(is_geometric))
-    if not (slack := grid.slack_of(data)) <= _MOST_SLACK:
+    is_shown = int((steps.round() == 1).sum()) >= min(_LEAST_SINGLE, len(steps) / 2)
+    is_shown = is_shown and (not is_geometric or _is_dilution(np.exp(grid.step)))
+    if not (is_shown and (slack := grid.slack_of(data)) <= _MOST_SLACK):
         return Rounding(), math.inf
     is_exact = not is_geometric and not slack and grid.step == grid.step.round()
     # Other levels may lie further off.

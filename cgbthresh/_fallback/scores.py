@@ -25,6 +25,7 @@ _OUTER_SCORE = 4.2  # the mean of a Gaussian in an open bin
 
 # Real classes are seldom Gaussian to within their noise, so the size of the misfit decides.
 _NOISE = 2.5  # standard errors that a figure may be off by chance
+_CONTINUITY = 0.25  # in samples, since a few give an AUC in large steps
 _AUC_TOLERANCE = 0.028
 _LEAST_TOLERANCE, _TOLERANCE_OF_RATE, _MOST_TOLERANCE = 0.015, 0.25, 0.05  # of an error rate
 _TAIL = 1.25  # in sigmas: where the usual specificities begin
@@ -126,7 +127,8 @@ def _auc_holds(lower: _Comparison, upper: _Comparison, is_rounded: bool) -> bool
     unresolved = (held * np.diff(counted)).sum()  # the pairs whose order the bins do not tell
     stated = normal_cdf(np.array((upper.mu - lower.mu) / np.hypot(lower.sigma, upper.sigma)))
     area = np.clip(stated + (off if own is upper else -off) / 2, 0, 1)
-    noise = np.sqrt(area * (1 - area) * (1 / lower.n + 1 / upper.n) / 2)
+    inverse = (1 / lower.n + 1 / upper.n) / 2
+    noise = np.sqrt(area * (1 - area) * inverse) + _CONTINUITY * inverse
     is_resolved = is_rounded or unresolved <= _MOST_UNRESOLVED + noise
     return bool(abs(off) <= _AUC_TOLERANCE + noise and is_resolved)
 
@@ -150,7 +152,17 @@ def check_figures(
             instrument_of(i, instrument),
         )
         kind, cofactor = np.array([scale.kind]), np.array([scale.cofactor])
-        model = Models(mu, sigma, prior, prior, kind, cofactor, kind, rounding, np.array([limits]))
+        model = Models(
+            mu,
+            sigma,
+            prior,
+            np.ones_like(prior),
+            kind,
+            cofactor,
+            kind < 0,
+            rounding,
+            np.array([limits]),
+        )
         classes = [_compare(model, c, n[0, c], tally) for c, tally in enumerate(tallies[i])]
         tails[i] = [each.tails for each in classes]
         gaussian[i] = all(

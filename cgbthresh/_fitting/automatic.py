@@ -126,7 +126,7 @@ def find_threshold(
     problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are)
     instrument = instrument_of(problems, Scale(), limits)
     known = controls_of(problems, controls, 2), ranges_of(problems, within)
-    options = {"progress": progress, "may_be_counts": problems.dtype.kind != "b"}
+    options: dict[str, Any] = {"progress": progress, "may_be_counts": problems.dtype.kind != "b"}
     arrays = estimate(
         "find_thresholds", problems, instrument, Sketching(threads), *known, **options
     )

@@ -73,7 +73,7 @@ def _allow_for_rivals(best: Results, fits: list[Results], are_close: Array) -> N
     distances = np.where(
         are_close[..., None], forward(scale, cuts[1:]) - forward(scale, cuts[0]), 0
     )
-    best["rivals"] = np.fmax.reduce(distances[..., None] * [-1, 1], initial=0)
+    best["rivals"] = np.fmax.reduce(distances[..., None] * [-1, 1], (0, 2), initial=0)
     if "margin" in best:
         best["margin"] += abs(shares[1:] - shares[0]).max(2).max(0, where=are_close, initial=0)
 

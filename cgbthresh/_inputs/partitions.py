@@ -16,6 +16,7 @@ from .labels import are_same
 from .libraries import is_dask_table, is_lazy, library_of
 
 _ROUNDING = 1e-9  # the last digits of a sum depend on the order of its terms
+_ASSUMED = "Concatenating dataframes with unknown divisions"
 _AS_THEY_ARE = {"align_dataframes": False, "enforce_metadata": False}
 _UNORDERED = (
     "so its rows cannot be paired with others. Make all the arguments columns of one Dask table. "
@@ -58,7 +59,8 @@ def _joined(columns: Mapping[str, Any]) -> tuple[dict[str, Any], list[Any]]:
         renamed[name] = each.clear_divisions()  # or Dask would join any that have the same index
     try:
         # Threads that overlapped here would leave the filter in place.
-        with lock_of(warnings), warnings.catch_warnings(action="error", category=UserWarning):
+        with lock_of(warnings), warnings.catch_warnings():
+            warnings.filterwarnings("error", _ASSUMED)  # only this one: other threads may warn too
             (joint := dd.concat(list(renamed.values()), axis=1)).to_delayed(optimize_graph=False)
     except (UserWarning, ValueError):  # Dask can only assume that their rows agree
         return {}, []

@@ -225,7 +225,7 @@ class Model(Stored):
         classes keep, further out, the highest odds that they reach.
         """
         is_plain = type(x) is np.ndarray and axis is None and by is None and self._plain_pair
-        if is_plain and (found := rules.posteriors_of_pair(*self._plain_pair, x)) is not None:
+        if is_plain and (found := rules.posteriors_of_pair(self._plain_pair, x)) is not None:
             return found
         decision = partial(self._classifier.posteriors, not is_python_number(x))
         return self._decide(decision, x, axis, by)

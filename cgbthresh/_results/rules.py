@@ -119,7 +119,7 @@ class Classifier(NamedTuple):
 
 def thresholds_of(arrays: Results) -> Array:
     """Of the arrays of a fit, with a row for each model."""
-    return Classifier(Models(*map(arrays.__getitem__, Models._fields[:6]), None)).thresholds()
+    return Classifier(Models(*map(arrays.__getitem__, Models._fields[:7]))).thresholds()
 
 
 def ordered_rule(models: Models, cuts: Array) -> Regions:
@@ -148,8 +148,9 @@ def _takes_classes(out: Array) -> bool:
     return type(out) is np.ndarray and out.flags.carray and out.dtype.isnative
 
 
-def posteriors_of_pair(arguments: tuple[float, ...], ends: Array | None, x: Any) -> Array | None:
+def posteriors_of_pair(pair: tuple[Any, ...], x: Any) -> Array | None:
     """As `posteriors` for one model of two classes, or None if the core has no shortcut for `x`."""
+    arguments, ends = pair
     if ends is not None and x.dtype != FLOAT64:
         return None
     x = x if ends is None else x.clip(*ends)

@@ -240,7 +240,7 @@ def _layouts(n_classes: int) -> dict[str, tuple[Any, Shape]]:
         "is_free": (bool, (3 * n_classes,)),
         "kind": (np.int8, ()),
         "limits": (float, (2,)),
-        "rivals": (float, (n_classes - 1, 2)),
+        "rivals": (float, (2,)),
         "rounding": (float, (N_ROUNDING,)),
         "thresholds": (float, (n_classes - 1,)),
     }

@@ -270,8 +270,7 @@ class Fit(Classes):
     _rounding: Field  # as in Models
     _may_nest: Field  # whether it takes the exact rule if the far crossings matter
     _n_outliers: Field
-    _tails: Field  # as in Knowledge
-    _rivals: Field  # on the scale: how far below and above each cut other likely models have theirs
+    _rivals: Field  # on the scale: how far below and above its cuts other likely models have theirs
     _margin: Field  # by which the misfit and those models may move a share
     _prior_is_known: Field  # whether `replace` has set it
     _has_size: Field  # false only of stored fits whose weights said nothing of the sample's size
@@ -305,8 +304,7 @@ class Fit(Classes):
             "prior_is_known": no,
             "n_outliers": zeros,
             "margin": zeros,
-            "tails": np.zeros((*n.shape, 3)),
-            "rivals": np.zeros((count, n.shape[1] - 1, 2)),
+            "rivals": np.zeros((count, 2)),
         } | arrays
         # An estimator asks for one cut where the exact rule would misplace what is censored.
         arrays["may_nest"], arrays["one_cut"] = arrays["gaussian"] & ~arrays["one_cut"], valid
@@ -437,8 +435,9 @@ class Fit(Classes):
         score, model = critical_score(probability("level", level)), self._classifier
         ends = _backend.active.cut_intervals(model.models, self._knowledge, score)
         with np.errstate(all="ignore"):  # an infinite cut has no distance from another
-            ends = np.where(np.isinf(ends), ends, ends + self._flat("rivals") * [-1, 1])
+            ends = np.where(np.isinf(ends), ends, ends + self._flat("rivals")[:, None] * [-1, 1])
         lower, upper = (self._stated(model.in_units(end)) for end in ends.transpose(2, 0, 1))
+        lower, upper = np.minimum(lower, self._thresholds), np.maximum(upper, self._thresholds)
         return Interval(
             *(end[..., 0][()] if self._n_classes == 2 else end for end in (lower, upper))
         )
@@ -565,15 +564,20 @@ class Fit(Classes):
 class LabelledFit(Fit):
     _STORED_AS = "labelled"
     _curvatures: Field  # of the log-likelihood, as src/fitting/labelled.c gives them
+    _tails: Field  # as in Knowledge
 
 
-class MixtureFit(Fit):
-    _STORED_AS = "mixture"
+class UnlabelledFit(Fit):
     _is_free: Field  # these two as in _math/information.py
     _information: Field
 
 
-class PriorFit(MixtureFit):
+class MixtureFit(UnlabelledFit):
+    _STORED_AS = "mixture"
+    _tails: Field
+
+
+class PriorFit(UnlabelledFit):
     """Only its priors were fitted."""
 
     _STORED_AS = "priors"
@@ -586,14 +590,14 @@ class PriorFit(MixtureFit):
     def _share_ends(self, models: Models, critical: float) -> Iterable[Array]:
         ends = _backend.active.share_intervals(models, self._flat("n").sum(axis=1), critical)
         prior, spreads = models.prior[..., None], self._flat("spreads")[..., None]
-        return np.moveaxis(prior + np.hypot(ends - prior, critical * spreads) * [-1, 1], 2, 0)
+        return list(np.moveaxis(prior + np.hypot(ends - prior, critical * spreads) * [-1, 1], 2, 0))
 
     def _class_columns(self) -> dict[str, Array]:
         lower, upper = self.prior_interval()
         return super()._class_columns() | {"prior_lower": lower, "prior_upper": upper}
 
 
-class SplitFit(MixtureFit):
+class SplitFit(UnlabelledFit):
     """Gaussians around the cut of `find_threshold` or, where none fit, the cut's two sides."""
 
     _STORED_AS = "split"

@@ -3,7 +3,7 @@
 #include "mixtures.h"
 #include "splits.h"
 
-enum { STEPS = 16 };             /* at which the density between two means is taken */
+enum { STEPS = 16 };              /* at which the density between two means is taken */
 static const double EMPTY = 0.01; /* a valley so low beside the peaks parts classes of any size */
 
 static double density_at(cgb_classes classes, double x)
@@ -62,7 +62,8 @@ int cgb_count_classes(cgb_workspace *work, cgb_histogram data, cgb_classes gauss
         double high = INFINITY;
         if (c + 1 < gaussians.n_classes) {
             high = valley_after(gaussians, c);
-            const double peak = fmin(density_at(gaussians, mu[c]), density_at(gaussians, mu[c + 1]));
+            const double peak =
+                fmin(density_at(gaussians, mu[c]), density_at(gaussians, mu[c + 1]));
             if (!(density_at(gaussians, high) < EMPTY * peak) &&
                 !cgb_shows_classes(work, data, mu + c, 2))
                 continue;

@@ -90,9 +90,11 @@ typedef struct {
     double edges[CGB_MOST_CELLS + 1];
 } standard;
 
-/* A model that fits, as one among which the samples cannot choose for sure. */
+/* The model with free sigmas on one scale, if it fits. */
 typedef struct {
-    double bic, cut, share; /* the cut is in the data's units */
+    cgb_two_classes classes;
+    double bic; /* the least of the models on its scale that fit */
+    int fits;
 } rival;
 
 /* The best of the trials so far. */
@@ -101,10 +103,8 @@ typedef struct {
     double least_bic, least_fitting_bic; /* of all trials, and of those that fit */
     cgb_scale scale;
     cgb_two_classes classes;
-    cgb_two_classes free; /* the latest with free sigmas */
-    rival rivals[2 * 3];
+    rival rivals[3]; /* of the scales so far */
     int n_rivals;
-    int free_rival, own_rival; /* the numbers of that one, and of its like on the scale of the best; or -1 */
 } ranking;
 
 static standard standardise(cgb_workspace *work, const cgb_split_cells *cells, cgb_scale scale)
@@ -161,15 +161,12 @@ static int try_model(cgb_workspace *work, const cgb_split_cells *cells, standard
     }
     if (bic < best->least_bic)
         best->least_bic = bic, best->scale = s->scale;
+    if (fits && bic < best->least_fitting_bic)
+        best->least_fitting_bic = bic, best->classes = classes;
     if (!equal_sigma)
-        best->free = classes, best->free_rival = fits ? best->n_rivals : -1;
-    if (fits && bic < best->least_fitting_bic) {
-        best->least_fitting_bic = bic, best->classes = classes, best->own_rival = best->free_rival;
-        if (best->free_rival >= 0) /* the sigmas may differ by too little to show, so the intervals leave them free */
-            memcpy(best->classes.information, best->free.information, sizeof classes.information);
-    }
-    if (fits)
-        best->rivals[best->n_rivals++] = (rival){bic, cgb_cut_of(work, &classes), model[0]};
+        best->rivals[best->n_rivals++] = (rival){classes, bic, fits};
+    else if (fits)
+        best->rivals[best->n_rivals - 1].bic = fmin(best->rivals[best->n_rivals - 1].bic, bic);
     return is_close;
 }
 
@@ -214,18 +211,24 @@ static double log_widths(const cgb_split_cells *cells, const double *limits)
     return sum;
 }
 
-/* What the choice of the model, and its misfit, leave open of the cut and of the shares. */
+/* What the choice of the model, and its misfit, leave open of the cut and of the shares. The sigmas may differ by too
+ * little to show, so the intervals are those of free sigmas, on each scale that fits about as well as the best. */
 static void weigh_rivals(cgb_workspace *work, const cgb_split_cells *cells, const ranking *best, cgb_two_classes *c)
 {
     const double cut = cgb_cut_on_scale(work, c->scale, cgb_cut_of(work, c));
-    double edges[CGB_MOST_CELLS + 1] = {-INFINITY}, of_rivals = 0;
-    for (int r = 0; r < best->n_rivals; r++) {
-        if (r != best->own_rival && !(best->rivals[r].bic < best->least_fitting_bic + CLOSE_BIC))
+    double edges[CGB_MOST_CELLS + 1] = {-INFINITY}, of_rivals = 0, distances[2] = {NAN, NAN};
+    int has_own = 0;
+    for (const rival *r = best->rivals; r < best->rivals + best->n_rivals; r++) {
+        if (!(r->fits && r->bic < best->least_fitting_bic + CLOSE_BIC))
             continue;
-        const double distance = cgb_cut_on_scale(work, c->scale, best->rivals[r].cut) - cut;
-        c->rivals[0] = fmax(c->rivals[0], -distance), c->rivals[1] = fmax(c->rivals[1], distance);
-        of_rivals = fmax(of_rivals, fabs(best->rivals[r].share - c->n[0] / best->total));
+        const double distance = cgb_cut_on_scale(work, c->scale, cgb_cut_of(work, &r->classes)) - cut;
+        distances[0] = fmax(distances[0], -distance), distances[1] = fmax(distances[1], distance);
+        of_rivals = fmax(of_rivals, fabs(r->classes.n[0] - c->n[0]) / best->total);
+        if (r->classes.scale.kind == c->scale.kind && r->classes.scale.cofactor == c->scale.cofactor)
+            memcpy(c->information, r->classes.information, sizeof c->information), has_own = 1;
     }
+    for (int end = 0; end < 2; end++)
+        c->rivals[end] = has_own && distances[end] > -INFINITY ? distances[end] : fmax(distances[end], 0);
     memcpy(edges + 1, cells->edges, (size_t)(cells->length - 1) * sizeof(double));
     work->transform(c->scale, edges + 1, NULL, cells->length - 1);
     edges[cells->length] = INFINITY;

@@ -79,8 +79,9 @@ typedef struct {
     const double *curvatures;  /* as labelled.c gives them, or NULL */
     const char *is_free;       /* for each class's log weight, mean in sigmas and log sigma */
     const double *information; /* the lower triangle of the free variables */
-    /* For each class, the sums of z^2 - 1, z^3 - 3z and z^4 - 4z^2 + 1 over its samples' scores. They
-     * are near 0 for a Gaussian, and say how much more the samples vary than the information does. */
+    /* For each class, the sums of z^2 - 1, z^3 - 3z and z^4 - 4z^2 + 1 over its samples' scores.
+     * They are near 0 for a Gaussian, and say how much more the samples vary than the information
+     * does. Or NULL. */
     const double *tails;
 } cgb_knowledge;
 
@@ -100,6 +101,7 @@ void cgb_cut_intervals(cgb_workspace *work, cgb_classes classes, cgb_knowledge k
 void cgb_share_sizes(cgb_workspace *work, cgb_classes classes, cgb_knowledge known, double *sizes);
 
 /* The two ends for each share of known classes, by the likelihood ratio of so many samples. */
-void cgb_share_intervals(cgb_workspace *work, cgb_model model, double n_samples, double critical, double *ends);
+void cgb_share_intervals(cgb_workspace *work, cgb_model model, double n_samples, double critical,
+                         double *ends);
 
 #endif

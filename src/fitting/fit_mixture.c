@@ -13,6 +13,8 @@ static const double LEAST_GAP = 1.5;      /* sigmas; one value beyond it is then
 static const double LEAST_SPACINGS = 10;  /* in the gap beside a point mass that is a class; a limit leaves no such gap */
 static const double GAP_IN_SIGMAS = 50;   /* a point mass that is a class is at least so wide that this spans the gap beside it */
 static const double BESIDE = 1.0 / 3;     /* of the distance to the next class: how near a point mass lies to its own */
+static const double UNSEEN = 1e-12;       /* the information about the mean of a class that lies beyond a limit */
+static const double OUTWEIGHS = 2;        /* the rest of its class, so many times, if a point mass is nearly all of it */
 static const double LEAST_OUTLYING = 1.5; /* in sigmas of the narrowest class: the gap before an outlier */
 static const double LEAST_STEPS = 0.3;    /* in the sigma of a class that is more than one level of a grid */
 enum { FEW_LEVELS = 24 };                 /* on which classes are narrow, whatever a fit of them as points says */
@@ -132,40 +134,53 @@ static void add_candidate(comparison *all, const cgb_mixture *m, double cost, do
     c->cost = cost, c->outliers = outliers, c->as_class = as_class, c->is_far = is_far;
 }
 
-/* Adds a point mass to the nearest class if it lies beside that, and outweighs this share of it. */
-static int joins_class(cgb_mixture *m, int equal_sigma, double value, double weight, double least_share)
+static int nearest_class(const cgb_mixture *m, double value)
 {
     int c = 0;
-    double to_next = INFINITY;
     for (int other = 1; other < m->n_classes; other++)
         c = fabs(value - m->mu[other]) < fabs(value - m->mu[c]) ? other : c;
+    return c;
+}
+
+static int lies_beside(const cgb_mixture *m, int c, double value)
+{
     for (int other = 0; other < m->n_classes; other++)
-        to_next = other == c ? to_next : fmin(to_next, fabs(m->mu[other] - m->mu[c]));
-    const double distance = value - m->mu[c], share = weight / (m->n[c] + weight);
-    if (!(fabs(distance) < BESIDE * to_next && weight > least_share * m->n[c]))
-        return 0;
-    if (!equal_sigma)
-        m->sigma[c] = fmax(m->sigma[c], sqrt(1 - share) * hypot(m->sigma[c], sqrt(share) * distance));
-    m->n[c] += weight, m->mu[c] += share * distance, m->outliers = fmax(m->outliers - weight, 0), m->gaussian = 0;
+        if (other != c && !(fabs(value - m->mu[c]) < BESIDE * fabs(m->mu[other] - m->mu[c])))
+            return 0;
     return 1;
 }
 
+/* A point mass counts for the class. It moves the mean and the sigma only if it lies beside that, since one further
+ * out is rather a code for the class's tail. */
+static void join_class(cgb_mixture *m, int equal_sigma, int c, double value, double weight)
+{
+    const double distance = value - m->mu[c], share = weight / (m->n[c] + weight);
+    if (lies_beside(m, c, value)) {
+        m->sigma[c] = equal_sigma ? m->sigma[c] : fmax(m->sigma[c], sqrt(1 - share) * hypot(m->sigma[c], sqrt(share) * distance));
+        m->mu[c] += share * distance;
+    }
+    m->n[c] += weight, m->outliers = fmax(m->outliers - weight, 0), m->gaussian = 0;
+}
+
 /* A large point mass that is part of the data is no outlier, as exact zeros are not beside nearly exact ones. One
- * amidst the data may be what missing samples were set to, unless it is most of its class. Returns whether the
- * mixture can stand, once it has taken back those that were set aside. */
-static int takes_back(const comparison *all, int aside, cgb_mixture *m)
+ * amidst the data may be what missing samples were set to, unless it is nearly all of its class. */
+static void take_back(const comparison *all, int aside, cgb_mixture *m)
 {
     const cgb_histogram data = all->samples.data;
     const double total = cgb_total(data);
-    for (int64_t i = 0; aside & CGB_ELSEWHERE && i < data.length; i++)
-        if (all->masses.places[i] == CGB_ELSEWHERE && data.weights[i] > CGB_MOST_OUTLIERS * total)
-            joins_class(m, all->equal_sigma, data.values[i], data.weights[i] - cgb_weight_kept(all->samples, &all->masses, aside, i), 1);
+    for (int64_t i = 0; aside & CGB_ELSEWHERE && i < data.length; i++) {
+        if (all->masses.places[i] != CGB_ELSEWHERE || !(data.weights[i] > CGB_MOST_OUTLIERS * total))
+            continue;
+        const int c = nearest_class(m, data.values[i]);
+        const double excess = data.weights[i] - cgb_weight_kept(all->samples, &all->masses, aside, i);
+        if (excess > OUTWEIGHS * m->n[c] && lies_beside(m, c, data.values[i]))
+            join_class(m, all->equal_sigma, c, data.values[i], excess);
+    }
     for (int end = 0; end < 2; end++) {
         const cgb_end_mass mass = all->masses.ends[end];
-        if (aside & CGB_LOW_END << end && cgb_is_part_of_data(mass, total) && !joins_class(m, all->equal_sigma, mass.mean, mass.weight, 0))
-            return 0;
+        if (aside & CGB_LOW_END << end && cgb_is_part_of_data(mass, total))
+            join_class(m, all->equal_sigma, nearest_class(m, mass.mean), mass.mean, mass.weight);
     }
-    return 1;
 }
 
 /* All the classes are Gaussians. Setting samples aside must at least gain a second class. */
@@ -173,7 +188,8 @@ static void try_gaussians(cgb_workspace *work, comparison *all, int aside, cgb_s
 {
     fit f = fit_classes(work, data, all->n_classes, all->equal_sigma);
     const double outliers = data.explanation.outliers;
-    if (f.found.converged && !count_collapsed(work, &f) && (!outliers || f.mixture.beats_one_class) && takes_back(all, aside, &f.mixture))
+    take_back(all, aside, &f.mixture);
+    if (f.found.converged && !count_collapsed(work, &f) && (!outliers || f.mixture.beats_one_class))
         add_candidate(all, &f.mixture, cgb_cost(&data, &f.found, all->n_classes, all->equal_sigma, outliers), outliers, 0, 0);
 }
 
@@ -235,6 +251,9 @@ static void try_point_mass_as_class(cgb_workspace *work, comparison *all, int as
     const double least_sigma = fmax(data.floor * data.summary.scale, DBL_TRUE_MIN);
     const double own_sigma = fmax(fmax(mass.deviation, least_sigma), mass.half_gap / (GAP_IN_SIGMAS / 2));
     cgb_mixture m = with_class(work, &rest.mixture, end, mass.weight, mass.mean, all->equal_sigma ? rest.mixture.sigma[0] : own_sigma);
+    const int own = end ? K : 0;
+    if (cgb_is_censored(&all->samples, end ? all->samples.data.length - 1 : 0) && !all->samples.rounding.step)
+        m.information[(3 * own + 1) * (3 * all->n_classes + 1)] = UNSEEN;
     const int others = aside & ~(CGB_LOW_END << end), is_far = cgb_is_far(&data, rest.found.model, K, end, mass.mean);
     const double gap = mass.half_gap / rest.mixture.sigma[beside] * 2; /* in sigmas */
     m.distinct = gap * rest.mixture.n[beside] > LEAST_SPACINGS && shows_classes(work, all, others, &m);
@@ -242,8 +261,8 @@ static void try_point_mass_as_class(cgb_workspace *work, comparison *all, int as
     const int stands_alone = !mass.deviation && gap > LEAST_GAP;
     if (!m.distinct && is_small && stands_alone && rest.mixture.distinct)
         m.distinct = cost < cost_as_censored(work, all, others, end);
-    if (takes_back(all, others, &m))
-        add_candidate(all, &m, cost, outliers, mass.weight, is_far);
+    take_back(all, others, &m);
+    add_candidate(all, &m, cost, outliers, mass.weight, is_far);
 }
 
 static void try_explanation(cgb_workspace *work, comparison *all, int aside)
@@ -375,9 +394,12 @@ static void find_without_outliers(cgb_workspace *work, cgb_observed samples, int
         cgb_mixture trial = {.n_classes = K, .information = cgb_doubles(work, 9 * K * K)};
         find_best(work, kept, equal_sigma, &trial);
         int are_far = is_finite(&trial);
+        double reaches[CGB_MOST_CLASSES];
+        for (int c = 0; c < K; c++)
+            reaches[c] = cgb_student_reach(cgb_reach(total), trial.n[c] - 2);
         for (int end = 0; end < 2; end++) {
             const int64_t i = end ? stop : first - 1;
-            are_far &= !depths[end] || cgb_is_unexplained(classes_of(&trial), cgb_reach(total), samples.lower[i], samples.upper[i]);
+            are_far &= !depths[end] || cgb_is_unexplained(classes_of(&trial), reaches, samples.lower[i], samples.upper[i]);
         }
         if (was_class && !(result->converged ? cgb_is_separated(&trial) : trial.converged && trial.beats_one_class)) {
             depths[gap.end] = before;

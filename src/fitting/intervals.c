@@ -13,8 +13,11 @@
 static const double LEAST_INFORMATION = 1e-12;
 /* Samples for each unit of excess kurtosis, among which it is about half known. */
 static const double SAMPLES_FOR_TAILS = 100;
+static const double CHANCE_TAILS = 3; /* a lesser statistic of Jarque and Bera's is only noise */
 enum { N_VARIABLES = 6, DEGREE = 4 };
-enum { N_TRIALS = 4 }; /* of a censored class's sigma, each way */
+static const double LEAST_DRIFT = 1.5; /* of a mean with the sigma, which then has a long ridge */
+static const double MOST_REACH = 3;    /* of a log sigma along a ridge, which bends further out */
+enum { N_TRIALS = 8 };                 /* of a censored class's sigma, each way */
 
 typedef struct {
     double of[N_VARIABLES][N_VARIABLES];
@@ -142,12 +145,18 @@ double *cgb_covariance(cgb_workspace *work, int n_classes, cgb_knowledge known)
     return whole;
 }
 
-/* What the tails of class c add to the covariance of two sums of the variables, by Huber's sandwich.
- * `one` and `two` have their covariances with its own three. A sample mostly shows less of heavy
- * tails than there is, so they count up to twice. */
+/* What the tails of class c add to the covariance of two sums of the variables, by Huber's
+ * sandwich. `one` and `two` have their covariances with its own three. A sample mostly shows less
+ * of heavy tails than there is, so they count up to twice. */
 static double of_tails(cgb_knowledge known, intptr_t c, const double *one, const double *two)
 {
+    if (!known.tails)
+        return 0;
     const double *tails = known.tails + 3 * c;
+    const double squares =
+        tails[0] * tails[0] / 2 + tails[1] * tails[1] / 6 + tails[2] * tails[2] / 24;
+    if (!(squares > CHANCE_TAILS * known.n[c]))
+        return 0;
     const double excess = fmax(tails[2] / known.n[c], 0);
     const double unseen = excess > 0 ? sqrt(1 / (1 + known.n[c] / SAMPLES_FOR_TAILS / excess)) : 0;
     return (1 + unseen) *
@@ -197,7 +206,8 @@ static covariance with_tails(covariance plain, cgb_knowledge known, const intptr
     for (int u = 0; u < N_VARIABLES; u++)
         for (int v = 0; v < N_VARIABLES; v++)
             for (int c = 0; c < 2; c++)
-                found.of[u][v] += of_tails(known, pair[c], plain.of[u] + 3 * c, plain.of[v] + 3 * c);
+                found.of[u][v] +=
+                    of_tails(known, pair[c], plain.of[u] + 3 * c, plain.of[v] + 3 * c);
     return found;
 }
 
@@ -392,24 +402,38 @@ static void stretch_around(const neighbours *pair, double cut, double critical, 
     ends[1] = cut == INFINITY ? cut : origin + unit * roots[is_doubtful];
 }
 
-/* The mean of a censored class moves with its sigma, far further than a straight line can follow if
- * few samples are left. So the interval takes in the cuts along that ridge of the likelihood. */
-static void follow_ridge(cgb_workspace *work, cgb_classes classes, const intptr_t *own,
-                         const neighbours *pair, int c, double critical, double *ends)
+/* The cut of a pair whose log-odds has been raised by so much. */
+static double cut_of(cgb_workspace *work, const neighbours *pair, const double *weights,
+                     double raised)
+{
+    const double costs[] = {1, exp(raised)};
+    return cgb_crossing(work, (cgb_classes){2, pair->mu, pair->sigma, weights, costs}, 0, 1, 1);
+}
+
+/* The mean of a mostly censored class moves with its sigma, far further than a straight line can
+ * follow if few samples are left. So the interval takes in the cuts along that ridge of the
+ * likelihood, each with the part of the error that the step along it has not used. */
+static void follow_ridge(cgb_workspace *work, const neighbours *pair, const double *weights, int c,
+                         double critical, double *ends)
 {
     const double variance = pair->known.of[3 * c + 2][3 * c + 2];
     const double drift = pair->known.of[3 * c + 1][3 * c + 2] / variance;
-    const double reach = student_score(critical, fmax(1 / variance, 1)) * sqrt(variance);
-    const double prior[] = {classes.prior[own[0]], classes.prior[own[1]]};
-    const double cost[] = {classes.cost[own[0]], classes.cost[own[1]]};
-    for (int trial = -N_TRIALS; drift && trial <= N_TRIALS; trial++) {
+    const double score = student_score(critical, fmax(1 / variance, 1));
+    const double reach = fmin(score * sqrt(variance), MOST_REACH);
+    for (int trial = -N_TRIALS; fabs(drift) > LEAST_DRIFT && trial <= N_TRIALS; trial++) {
+        const double used = (double)trial / N_TRIALS;
         neighbours moved = *pair;
-        moved.sigma[c] *= exp(reach * trial / N_TRIALS);
+        moved.sigma[c] *= exp(reach * used);
         moved.mu[c] += drift * (moved.sigma[c] - pair->sigma[c]);
-        const double cut =
-            cgb_crossing(work, (cgb_classes){2, moved.mu, moved.sigma, prior, cost}, 0, 1, 1);
-        ends[0] = fmin(ends[0], isnan(cut) ? -INFINITY : cut);
-        ends[1] = fmax(ends[1], isnan(cut) ? INFINITY : cut);
+        const double cut = cut_of(work, &moved, weights, 0);
+        const double z[] = {(cut - moved.mu[0]) / moved.sigma[0],
+                            (cut - moved.mu[1]) / moved.sigma[1]};
+        double pulls[N_VARIABLES];
+        const double deviation = deviation_at(&pair->known, z, pulls);
+        const double rest = deviation * deviation - pulls[3 * c + 2] * pulls[3 * c + 2] / variance;
+        const double raised = critical * sqrt(fmax(rest * (1 - used * used), 0));
+        ends[0] = fmin(ends[0], fmax(cut_of(work, &moved, weights, raised), -INFINITY));
+        ends[1] = fmax(ends[1], fmin(cut_of(work, &moved, weights, -raised), INFINITY));
     }
 }
 
@@ -437,7 +461,9 @@ void cgb_cut_intervals(cgb_workspace *work, cgb_classes classes, cgb_knowledge k
         for (int u = 0; u < N_VARIABLES; u++)
             for (int v = 0; v < N_VARIABLES; v++)
                 is_determined &= isfinite(pair.known.of[u][v]) != 0;
+        double weights[2];
         for (int c = 0; c < 2; c++) {
+            weights[c] = classes.prior[own[c]] * classes.cost[own[c]];
             pair.mu[c] = classes.mu[own[c]];
             pair.sigma[c] = classes.sigma[own[c]];
             pair.height[c] =
@@ -449,8 +475,8 @@ void cgb_cut_intervals(cgb_workspace *work, cgb_classes classes, cgb_knowledge k
             ends[2 * i] = ends[2 * i + 1] = cuts[i]; /* a class of weight 0 never wins */
         } else if (is_determined) {
             stretch_around(&pair, cuts[i], critical, ends + 2 * i);
-            for (int c = 0; known.curvatures && !known.equal_sigma && c < 2; c++)
-                follow_ridge(work, classes, own, &pair, c, critical, ends + 2 * i);
+            for (int c = 0; !known.equal_sigma && c < 2; c++)
+                follow_ridge(work, &pair, weights, c, critical, ends + 2 * i);
         }
     }
 }

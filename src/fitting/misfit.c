@@ -7,7 +7,7 @@ static const double MARK_STEP = 0.25; /* so that the tails, where rare classes l
 static const double NOISE = 2.5;      /* standard errors of a share that may be chance */
 static const double MOST_GAP = 0.2;   /* beyond that, over the share of the class that lies there */
 static const double GAPS_IN_MARGIN = 1.9; /* since a wrong share can hide some of its gap */
-static const double PLAIN_GAP = 0.01;   /* beyond chance, from which the classes have other shapes */
+static const double PLAIN_GAP = 0.01; /* beyond chance, from which the classes have other shapes */
 static const double UNEXPLAINED = 0.01; /* the chance of a sample that owes nothing to the model */
 
 /* The edge above value i. */

@@ -58,8 +58,11 @@ cgb_evidence cgb_evidence_of(cgb_workspace *work, cgb_observed samples, double l
 /* The sigmas within which a Gaussian has all of so many samples, but for a slight chance. */
 double cgb_reach(double count);
 
-/* Whether all of a range lies beyond that reach of every class. */
-int cgb_is_unexplained(cgb_classes classes, double reach, double lower, double upper);
+/* The same for a sigma that has only so many degrees of freedom. */
+double cgb_student_reach(double reach, double freedom);
+
+/* Whether all of a range lies beyond the reach of every class. */
+int cgb_is_unexplained(cgb_classes classes, const double *reaches, double lower, double upper);
 
 /* One that is much wider than the samples inside it lie apart. */
 typedef struct {
@@ -97,9 +100,10 @@ typedef struct {
 /* `of_classes` is the standard error of such a share that classes from other samples bring. */
 cgb_misfit cgb_misfit_of(cgb_workspace *work, cgb_counted_cells cells, cgb_classes classes, double of_classes);
 
-/* The usual gap of true Gaussians, times the root of the number of samples. */
+/* The gap of true Gaussians, times the root of the number of samples: the usual one if they were fitted to those, and a
+ * rare one if they are known, since it then varies far more. */
 #define CGB_CHANCE_GAP 0.5
-#define CGB_CHANCE_GAP_IF_KNOWN 0.9
+#define CGB_CHANCE_GAP_IF_KNOWN 1.4
 
 /* By how much it may have moved a class's share, if so much of its gap is chance. */
 double cgb_share_margin(cgb_misfit misfit, double chance);

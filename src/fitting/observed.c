@@ -72,7 +72,8 @@ static void make_levels(cgb_workspace *work, const cgb_problem *p, const double 
     const int64_t n = samples->data.length;
     double *log_steps = cgb_doubles(work, n);
     for (int64_t i = 0; i < n; i++) {
-        const double level = rint(cgb_position_of(p->rounding, x[i]));
+        /* The points of a sketch lie between exact levels, and must stay there. */
+        const double position = cgb_position_of(p->rounding, x[i]), level = p->rounding.slack ? rint(position) : position;
         samples->lower[i] = cgb_value_at(p->rounding, level - 0.5), samples->upper[i] = cgb_value_at(p->rounding, level + 0.5);
         log_steps[i] = log(samples->upper[i] - samples->lower[i]);
     }

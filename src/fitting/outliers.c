@@ -6,13 +6,20 @@ static const double GAP_RATIO = 3;         /* of a gap to the span of the sample
 static const double INNER_WEIGHT = 10;     /* so many, */
 enum { INNER_STEPS = 2 };                  /* and with at least so many steps between them */
 static const double LEAST_TOTAL = 10;      /* samples, among which one can be an outlier */
+static const double LEAST_FREEDOM = 4;     /* with less, a class would explain nearly any value */
 
 double cgb_reach(double count) { return sqrt(2 * log(fmax(count, 1) / CHANCE_OF_LOSS)); }
 
-int cgb_is_unexplained(cgb_classes classes, double reach, double lower, double upper)
+double cgb_student_reach(double reach, double freedom)
+{
+    const double ratio = reach * reach / fmax(freedom, LEAST_FREEDOM);
+    return ratio > 0 ? reach * sqrt(expm1(ratio) / ratio) : reach;
+}
+
+int cgb_is_unexplained(cgb_classes classes, const double *reaches, double lower, double upper)
 {
     for (int c = 0; c < classes.n_classes; c++)
-        if (!(fmax(lower - classes.mu[c], classes.mu[c] - upper) > reach * classes.sigma[c]))
+        if (!(fmax(lower - classes.mu[c], classes.mu[c] - upper) > reaches[c] * classes.sigma[c]))
             return 0;
     return 1;
 }

@@ -4,8 +4,7 @@
 
 enum { MOST_STEPS = 300 };
 static const double MIDDLE_OF_DOMAINS = 0.5; /* lies within that of every scale */
-static const double DOUBT = 3;   /* standard errors by which a fitted class may reach further */
-static const double TYPICAL = 3; /* sigmas within which a class has nearly all its samples */
+static const double TYPICAL = 3;    /* sigmas within which a class has nearly all its samples */
 static const double LEAST_HELD = 2; /* samples of a class, whose share then has a slope */
 /* Of a class's share below a point, for each standard error of its mean in sigmas. */
 static const double SHARE_ERROR = 0.6;
@@ -46,13 +45,13 @@ static cgb_observed observe(cgb_workspace *work, const cgb_problem *problem, cgb
 
 /* Leaves out the samples that no class explains, and returns their weight. `scattered` gets that
  * without the heaviest value on each side: the rest are no fill values, and may be of any class. */
-static double drop_outliers(cgb_observed *samples, cgb_classes classes, double reach,
+static double drop_outliers(cgb_observed *samples, cgb_classes classes, const double *reaches,
                             double *scattered)
 {
     double outliers = 0;
     double heaviest[2] = {0, 0};
     for (int64_t i = 0; i < samples->data.length; i++) {
-        if (!cgb_is_unexplained(classes, reach, samples->lower[i], samples->upper[i]))
+        if (!cgb_is_unexplained(classes, reaches, samples->lower[i], samples->upper[i]))
             continue;
         const int side = samples->lower[i] > classes.mu[0];
         outliers += samples->data.weights[i];
@@ -89,6 +88,9 @@ static void set_spreads(cgb_workspace *work, cgb_evidence evidence, int K, const
     const double *inverse =
         cgb_covariance(work, K, (cgb_knowledge){.is_free = is_free, .information = packed});
     double *slopes = cgb_doubles(work, size);
+    double doubt = 0; /* the slopes are only as sure as the least known sigma */
+    for (int v = 2; covariance && v < size; v += 3)
+        doubt = fmax(doubt, sqrt(covariance[v * (size + 1)]));
     for (int own = 0; own < K; own++) {
         memset(slopes, 0, (size_t)size * sizeof *slopes);
         for (int d = 0; inverse && d < K; d++) {
@@ -97,12 +99,13 @@ static void set_spreads(cgb_workspace *work, cgb_evidence evidence, int K, const
                 pull += model[own] * ((c == own) - model[c]) * inverse[3 * c * size + 3 * d];
             for (int v = 0; v < size; v++)
                 if (v % 3)
-                    slopes[v] +=
-                        pull * ((v / 3 == d) * sums[1 + 5 * d + v % 3] - products[3 * d * size + v]);
+                    slopes[v] += pull * ((v / 3 == d) * sums[1 + 5 * d + v % 3] -
+                                         products[3 * d * size + v]);
         }
-        spreads[own] = inverse && covariance
-                           ? sqrt(cgb_variance_along(work, K, known, covariance, slopes))
-                           : INFINITY;
+        spreads[own] =
+            inverse && covariance
+                ? (1 + doubt) * sqrt(cgb_variance_along(work, K, known, covariance, slopes))
+                : INFINITY;
     }
 }
 
@@ -122,13 +125,14 @@ int cgb_fit_prior(cgb_workspace *work, const cgb_problem *given, cgb_model known
     result->rounding = cgb_with_ties(work, problem.rounding, problem.scale, classes);
 
     const double *covariance = known ? cgb_covariance(work, K, *known) : NULL;
-    double doubt = 0; /* of the least known log sigma */
-    for (int v = 2; covariance && v < size; v += 3)
-        doubt = fmax(doubt, sqrt(covariance[v * size + v]));
+    double *reaches = cgb_doubles(work, K);
+    for (int c = 0; c < K; c++) {
+        const double of_log_sigma = covariance ? covariance[(3 * c + 2) * (size + 1)] : 0;
+        reaches[c] = cgb_student_reach(cgb_reach(all), 1 / (2 * of_log_sigma));
+    }
     cgb_observed samples = observe(work, &problem, classes);
     double scattered;
-    result->outliers =
-        drop_outliers(&samples, classes, cgb_reach(all) * (1 + DOUBT * doubt), &scattered);
+    result->outliers = drop_outliers(&samples, classes, reaches, &scattered);
     const double total = cgb_total(samples.data);
     if (cgb_check_total(total) != CGB_VALID)
         return CGB_ALL_OUTLIERS;
@@ -149,7 +153,8 @@ int cgb_fit_prior(cgb_workspace *work, const cgb_problem *given, cgb_model known
     cgb_change_units(samples, shift, scale);
 
     const cgb_evidence evidence = cgb_evidence_of(work, samples, CGB_LEAST_WIDTH);
-    const cgb_constraints constraints = {.n_classes = K, .most_steps = MOST_STEPS, .only_priors = 1};
+    const cgb_constraints constraints = {
+        .n_classes = K, .most_steps = MOST_STEPS, .only_priors = 1};
     cgb_maximum found = {.model = model, .information = result->information};
     cgb_maximise(work, evidence, NULL, &constraints, &found);
     double of_classes = 0;

@@ -6,7 +6,9 @@ static const double LEAST_TIES = 3;    /* samples on a level, on average */
 static const double MOST_SLACK = 0.12; /* which 0.06, 0.12, 0.25 need, to be doubling dilutions */
 static const double LEAST_SLACK = 1e-9;
 static const double COARSE = 0.5; /* a step, in sigmas */
-enum { LEAST_GEOMETRIC = 4 };     /* levels; fewer may be counts such as 1, 2 and 4 */
+static const double FACTOR_SLACK = 0.03;
+enum { LEAST_SINGLE = 3 };    /* gaps of one step that show a grid, unless they are half of all */
+enum { LEAST_GEOMETRIC = 4 }; /* levels; fewer may be counts such as 1, 2 and 4 */
 
 static double on_axis(double is_geometric, double value)
 {
@@ -38,7 +40,8 @@ double cgb_edge_for(cgb_rounding grid, double value, int end)
 static cgb_histogram within_limits(cgb_histogram data, double low, double high)
 {
     const int64_t first = data.length && data.values[0] <= low;
-    const int64_t stop = data.length - (data.length > first && data.values[data.length - 1] >= high);
+    const int64_t stop =
+        data.length - (data.length > first && data.values[data.length - 1] >= high);
     return (cgb_histogram){data.values + first, data.weights + first, stop - first};
 }
 
@@ -65,6 +68,14 @@ int cgb_lies_on(cgb_rounding grid, cgb_histogram data, double low, double high)
     return grid.step && slack_of(grid, without_ends(within_limits(data, low, high))) <= MOST_SLACK;
 }
 
+/* Any few counts are near some geometric grid, but one dilutes by a whole factor or by its root. */
+static int is_dilution(double factor)
+{
+    const double square = factor * factor;
+    return fabs(factor / fmax(rint(factor), 2) - 1) < FACTOR_SLACK ||
+           fabs(square / (square < 4 ? 2 : 10) - 1) < FACTOR_SLACK;
+}
+
 /* Of at least two values. `n_steps` gets how many steps they span, or infinity without a grid. */
 static cgb_rounding grid_through(cgb_histogram data, int is_geometric, double *n_steps)
 {
@@ -78,19 +89,22 @@ static cgb_rounding grid_through(cgb_histogram data, int is_geometric, double *n
     const double rough = on_axis(is_geometric, data.values[heaviest]) -
                          on_axis(is_geometric, data.values[heaviest - 1]);
     double count = 0;
+    int64_t n_single = 0;
     double previous = first;
     *n_steps = INFINITY;
     for (int64_t i = 1; i < data.length; i++) {
         const double place = on_axis(is_geometric, data.values[i]);
         const double steps = (place - previous) / rough;
-        if (!(fabs(steps - fmax(rint(steps), 1)) <= 2 * MOST_SLACK))
+        if (!(fabs(steps - rint(steps)) <= 2 * MOST_SLACK))
             return CGB_NO_ROUNDING;
         count += rint(steps);
+        n_single += rint(steps) == 1;
         previous = place;
     }
     cgb_rounding grid = {(last - first) / count, first, 0, is_geometric, 0};
     const double slack = slack_of(grid, data);
-    if (!(slack <= MOST_SLACK))
+    const int is_shown = n_single >= LEAST_SINGLE || 2 * n_single >= data.length - 1;
+    if (!(slack <= MOST_SLACK && is_shown && (!is_geometric || is_dilution(exp(grid.step)))))
         return CGB_NO_ROUNDING;
     const int is_exact = !is_geometric && !slack && grid.step == rint(grid.step);
     grid.slack = is_exact ? 0 : 2 * slack + LEAST_SLACK; /* other levels may lie further off */
@@ -129,7 +143,8 @@ double cgb_step_on_scale(cgb_workspace *work, cgb_rounding grid, cgb_scale scale
 {
     if (scale.kind == (grid.is_geometric ? CGB_LOG : CGB_LINEAR))
         return grid.step;
-    const double value = fmax(cgb_cut_in_units(scale, place), scale.kind == CGB_SQRT ? 0 : -INFINITY);
+    const double value =
+        fmax(cgb_cut_in_units(scale, place), scale.kind == CGB_SQRT ? 0 : -INFINITY);
     const double position = cgb_position_of(grid, value);
     double places[3];
     for (int i = 0; i < 3; i++)

@@ -5,12 +5,13 @@ static const double MEAN_PLACE = CGB_SCORE_BINS / 2.0;
 static const double OUTER_SCORE = 4.2; /* the mean of a Gaussian in an open bin */
 
 /* Real classes are seldom Gaussian to within their noise, so the size of the misfit decides. */
-static const double NOISE = 2.5; /* standard errors that a figure may be off by chance */
+static const double NOISE = 2.5;       /* standard errors that a figure may be off by chance */
+static const double CONTINUITY = 0.25; /* in samples, since a few give an AUC in large steps */
 static const double AUC_TOLERANCE = 0.028;
 static const double LEAST_TOLERANCE = 0.015; /* of an error rate; it grows with the rate: */
 static const double TOLERANCE_OF_RATE = 0.25;
 static const double MOST_TOLERANCE = 0.05;
-static const double TAIL = 1.25; /* in sigmas: where the usual specificities begin */
+static const double TAIL = 1.25;           /* in sigmas: where the usual specificities begin */
 static const double TAIL_TOLERANCE = 0.07; /* by which one of those may fall short */
 static const double MOST_UNRESOLVED = 0.2; /* of the pairs of samples, that share a bin */
 
@@ -84,7 +85,8 @@ static void compare(cgb_workspace *work, cgb_model model, int c, double n, const
     for (int b = 0; b < CGB_SCORE_BINS; b++) {
         const int is_open = !b || b == LAST_BIN;
         const double score = is_open ? (b ? OUTER_SCORE : -OUTER_SCORE) : score_at(b + 0.5);
-        double term = (own->counted[b + 1] - own->counted[b]) - (own->expected[b + 1] - own->expected[b]);
+        double term =
+            (own->counted[b + 1] - own->counted[b]) - (own->expected[b + 1] - own->expected[b]);
         if (is_open) /* whose own samples have their exact scores */
             term -= tally->bins[b] * inverse;
         for (int p = 1; p < 5; p++)
@@ -162,8 +164,10 @@ static int auc_holds(const comparison *lower, const comparison *upper, int is_ro
     }
     const double stated = normal_share((upper->mu - lower->mu) / hypot(lower->sigma, upper->sigma));
     const double area = cgb_clip(stated + (own == upper ? off : -off) / 2, 0, 1);
-    const double noise = sqrt(area * (1 - area) * (1 / lower->n + 1 / upper->n) / 2);
-    return fabs(off) <= AUC_TOLERANCE + noise && (is_rounded || unresolved <= MOST_UNRESOLVED + noise);
+    const double inverse = (1 / lower->n + 1 / upper->n) / 2;
+    const double noise = sqrt(area * (1 - area) * inverse) + CONTINUITY * inverse;
+    return fabs(off) <= AUC_TOLERANCE + noise &&
+           (is_rounded || unresolved <= MOST_UNRESOLVED + noise);
 }
 
 int cgb_check_figures(cgb_workspace *work, cgb_model model, const double *n,

@@ -118,7 +118,8 @@ static double *masses_in_cells(cgb_workspace *work, cgb_model model)
 
 /* Each end is where the deviance of the counts that the fit expects in the cells becomes critical.
  * The share first moves by half a sample, or few samples would be covered too seldom. */
-void cgb_share_intervals(cgb_workspace *work, cgb_model model, double n_samples, double critical, double *ends)
+void cgb_share_intervals(cgb_workspace *work, cgb_model model, double n_samples, double critical,
+                         double *ends)
 {
     const int count = model.classes.n_classes;
     if (cgb_has_nan(model.classes)) {

@@ -83,9 +83,10 @@ cdef class KnowledgeTable:
     cdef cgb_knowledge row(self, int64_t i) noexcept nogil:
         cdef int64_t first = i * self.n_classes
         cdef cgb_knowledge known = cgb_knowledge(
-            self.n + first, self.equal_sigmas[i], self.have_known_priors[i], NULL, NULL, NULL,
-            self.tails + 3 * first,
+            self.n + first, self.equal_sigmas[i], self.have_known_priors[i], NULL, NULL, NULL, NULL
         )
+        if self.tails:
+            known.tails = self.tails + 3 * first
         if self.offsets:
             known.is_free = self.are_free + 3 * first
             known.information = self.information + self.offsets[i]

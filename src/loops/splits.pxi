@@ -63,7 +63,7 @@ def find_thresholds(sketch, instrument, controls, within, bint may_be_counts, th
     job.kinds = <char *> job.result("kind", cnp.NPY_INT8)
     job.equal_sigmas = <char *> job.result("equal_sigma", cnp.NPY_BOOL)
     job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
-    job.rivals = <double *> job.result("rivals", cnp.NPY_DOUBLE, (1, 2))
+    job.rivals = <double *> job.result("rivals", cnp.NPY_DOUBLE, (2,))
     n_candidates = min(job.mean_length, CGB_MOST_CANDIDATES)
     problem_ns = 5000 + 1000 * n_candidates + 30 * job.mean_length
     return with_packed_information(job.solve(problem_ns, threads))
