@@ -25,8 +25,8 @@ _OUTER_SCORE = 4.2  # the mean of a Gaussian in an open bin
 
 # Real classes are seldom Gaussian to within their noise, so the size of the misfit decides.
 _NOISE = 2.5  # standard errors that a figure may be off by chance
-_CONTINUITY = 0.25  # in samples, since a few give an AUC in large steps
-_AUC_TOLERANCE = 0.028
+_CONTINUITY = 0.5  # in samples, since a few give an AUC in large steps
+_AUC_TOLERANCE = 0.03
 _LEAST_TOLERANCE, _TOLERANCE_OF_RATE, _MOST_TOLERANCE = 0.015, 0.25, 0.05  # of an error rate
 _TAIL = 1.25  # in sigmas: where the usual specificities begin
 _TAIL_TOLERANCE = 0.07  # by which one of those may fall short
@@ -128,7 +128,8 @@ def _auc_holds(lower: _Comparison, upper: _Comparison, is_rounded: bool) -> bool
     stated = normal_cdf(np.array((upper.mu - lower.mu) / np.hypot(lower.sigma, upper.sigma)))
     area = np.clip(stated + (off if own is upper else -off) / 2, 0, 1)
     inverse = (1 / lower.n + 1 / upper.n) / 2
-    noise = np.sqrt(area * (1 - area) * inverse) + _CONTINUITY * inverse
+    # Less than the AUC's own standard error, since both figures are of the same samples.
+    noise = np.sqrt(area * (1 - area) * inverse) / 2 + _CONTINUITY * inverse
     is_resolved = is_rounded or unresolved <= _MOST_UNRESOLVED + noise
     return bool(abs(off) <= _AUC_TOLERANCE + noise and is_resolved)
 

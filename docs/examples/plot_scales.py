@@ -3,9 +3,10 @@ A skewed biomarker on two scales
 ================================
 
 Gaussians miss the shape of the breast cancer data's "area error", but fit its logarithm.
-Each legend gives the error rate that its model predicts. The counted rates are 14% and 13%, so the
-first model flatters itself.
+So only the second model states an error rate. The counted one is 13%.
 """
+
+import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -19,7 +20,8 @@ diagnosis = np.take(cancer.target_names, cancer.target)
 
 figure, axes = plt.subplots(2, figsize=(7, 6), layout="constrained")
 for ax, scale in zip(axes, [None, "log"], strict=True):
-    model = cgbthresh.fit(marker, diagnosis, transform=scale)
+    with warnings.catch_warnings(action="ignore"):  # it warns that the first is not Gaussian
+        model = cgbthresh.fit(marker, diagnosis, transform=scale)
     model.plot(marker, ax)
     ax.set_title(f"transform={scale!r}, BIC {model.bic:.0f}")
 plt.show()

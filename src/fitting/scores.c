@@ -5,9 +5,9 @@ static const double MEAN_PLACE = CGB_SCORE_BINS / 2.0;
 static const double OUTER_SCORE = 4.2; /* the mean of a Gaussian in an open bin */
 
 /* Real classes are seldom Gaussian to within their noise, so the size of the misfit decides. */
-static const double NOISE = 2.5;       /* standard errors that a figure may be off by chance */
-static const double CONTINUITY = 0.25; /* in samples, since a few give an AUC in large steps */
-static const double AUC_TOLERANCE = 0.028;
+static const double NOISE = 2.5;      /* standard errors that a figure may be off by chance */
+static const double CONTINUITY = 0.5; /* in samples, since a few give an AUC in large steps */
+static const double AUC_TOLERANCE = 0.03;
 static const double LEAST_TOLERANCE = 0.015; /* of an error rate; it grows with the rate: */
 static const double TOLERANCE_OF_RATE = 0.25;
 static const double MOST_TOLERANCE = 0.05;
@@ -165,7 +165,8 @@ static int auc_holds(const comparison *lower, const comparison *upper, int is_ro
     const double stated = normal_share((upper->mu - lower->mu) / hypot(lower->sigma, upper->sigma));
     const double area = cgb_clip(stated + (own == upper ? off : -off) / 2, 0, 1);
     const double inverse = (1 / lower->n + 1 / upper->n) / 2;
-    const double noise = sqrt(area * (1 - area) * inverse) + CONTINUITY * inverse;
+    /* Less than the AUC's own standard error, since both figures are of the same samples. */
+    const double noise = sqrt(area * (1 - area) * inverse) / 2 + CONTINUITY * inverse;
     return fabs(off) <= AUC_TOLERANCE + noise &&
            (is_rounded || unresolved <= MOST_UNRESOLVED + noise);
 }
