@@ -69,7 +69,7 @@ cdef extern from "kernels.h" nogil:
     void cgb_normal_bins(cgb_binned_normal *normal)
     int cgb_check_figures(
         cgb_workspace *work, cgb_model, const double *n, const cgb_tally *,
-        const cgb_binned_normal *, double *tails,
+        const cgb_binned_normal *, double *tails, double *margin,
     )
 
     ctypedef struct cgb_source:

@@ -161,7 +161,7 @@ def controls(r, x, n_classes):
 
 def scale_and_limits(r, x):
     return {
-        "transform": sometimes(r, 0.3, lambda: pick(r, TRANSFORMS)),
+        "transform": sometimes(r, 0.3, lambda: pick(r, [*TRANSFORMS, "auto"])),
         "limits": sometimes(r, 0.2, lambda: two_ends(r, x)),
     }
 

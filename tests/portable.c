@@ -289,9 +289,10 @@ static void labelled_fit(cgb_workspace *work)
     const cgb_model model = {{2, mu, sigma, n, NULL}, LINEAR, fit.rounding, {-INFINITY, INFINITY}};
     cgb_binned_normal normal;
     double tails[2 * 3];
+    double margin;
     cgb_normal_bins(&normal);
     isa->f64->scores_along_samples(&(cgb_scoring){&samples, mu, sigma, tallies}, 0);
-    SHOW("gaussian", cgb_check_figures(work, model, n, tallies, &normal, tails));
+    SHOW("gaussian", cgb_check_figures(work, model, n, tallies, &normal, tails, &margin));
     show("tails", tails, 2 * 3);
     show_figures(work, mu, sigma,
                  (cgb_knowledge){.n = n, .curvatures = curvatures, .tails = tails});

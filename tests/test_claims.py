@@ -200,6 +200,60 @@ def test_a_large_tie_beside_the_data_is_no_outlier(n, stray):
     assert model.n_outliers == 0
 
 
+@on_each_backend
+@pytest.mark.parametrize("exact", [0.3, 0.6])
+def test_a_large_tie_at_the_centre_of_a_class_belongs_to_it(exact):
+    r = np.random.default_rng(0)
+    copies = r.choice(3, 1000, p=[0.65, 0.31, 0.04])
+    x = np.where((copies == 0) & (r.random(1000) < exact), 0, r.normal(copies, 0.1))
+    assert_allclose(quietly(fit_mixture, x, 3).n, np.bincount(copies), atol=2)
+
+
+@on_each_backend
+def test_a_floor_that_holds_most_samples_is_a_class():
+    model = quietly(fit_mixture, [1, 2, 4, 8, 16, 32], weights=[1900, 10, 20, 20, 20, 60])
+    assert model.threshold < 4
+
+
+@on_each_backend
+def test_several_codes_for_missing_samples_are_outliers():
+    x = np.random.default_rng(0).normal(6 * (np.arange(1000) < 100))
+    model = quietly(fit_mixture, [*x, *np.repeat([997, 998, 999, 9999, 99999], 10)])
+    assert model.threshold == pytest.approx(fit_mixture(x).threshold)
+    assert model.n_outliers == 50
+
+
+@on_each_backend
+@pytest.mark.parametrize("fill", [20, 99, -99])
+def test_a_fill_value_does_not_choose_the_scale(fill):
+    x = np.random.default_rng(0).normal(6 * (np.arange(1000) < 100))
+    model = quietly(fit_mixture, [*x, *[fill] * 50], transform="auto")
+    assert (model.transform, model.n_outliers) == (None, 50)
+
+
+@on_each_backend
+def test_many_far_fill_values_are_no_class():
+    x = np.random.default_rng(0).normal(6 * (np.arange(1000) < 100))
+    filled = [*x, *[9999] * 150]
+    assert find_threshold(filled).threshold == pytest.approx(find_threshold(x).threshold, abs=0.1)
+    assert quietly(choose_classes, filled).n_classes == 2
+
+
+@on_each_backend
+def test_one_far_value_among_many_makes_a_labelled_fit_not_gaussian():
+    y = np.arange(10_000) < 1000
+    x = np.random.default_rng(0).normal(6 * y)
+    assert not quietly(fit, [*x, -99], [*y, False]).gaussian
+
+
+@on_each_backend
+def test_a_class_that_is_censored_whole_has_no_bounds_for_its_cut():
+    r = np.random.default_rng(3)
+    x = r.normal(6 * (r.random(20_000) < 0.5)).clip(3.4)
+    lower, upper = quietly(fit_mixture, x, limits=(3.4, None)).interval()
+    assert lower < 3 < upper
+
+
 # Grids
 
 
@@ -327,7 +381,7 @@ def test_each_problem_gets_the_scale_that_fits_it(has_labels):
         np.exp(t / 2),
         (t + 5) ** 2,
         1 / (1 + np.exp(2 - t)),
-        100 * np.sinh(t - 1),
+        100 * np.sinh(t - 0.5),
         t * np.nan,
     ]
     scales = [None, "log", "sqrt", "logit", ("asinh", 100), None]
@@ -350,6 +404,15 @@ def test_the_interval_allows_for_the_choice_of_a_scale():
     model = fit(x, y, axis=1, transform="auto")
     assert 0.1 < np.mean(model.transform == "log") < 0.9
     assert coverage(model.interval(), np.exp(0.5)) > 0.9
+
+
+def test_heavy_tails_make_the_choice_of_a_scale_less_sure():
+    def fitted(*shape):
+        y = np.arange(shape[-1]) % 5 == 0
+        x = np.random.default_rng(0).standard_t(5, shape) + 7 * y
+        return quietly(fit, x, y, axis=-1, transform="auto")
+
+    assert coverage(fitted(300, 3000).interval(), fitted(10**6).threshold) > 0.85
 
 
 @on_each_backend

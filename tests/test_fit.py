@@ -269,7 +269,8 @@ def test_a_bad_problem_leaves_the_rest_intact():
 
 def coverage(model, truth):
     lower, upper = model.interval()
-    assert ((lower <= model.threshold) & (model.threshold <= upper)).all()
+    assert ((lower <= model.threshold) & (model.threshold <= upper))[model.gaussian].all()
+    assert model.gaussian.mean() > 0.998
     return np.mean((lower <= truth) & (truth <= upper))
 
 

@@ -51,6 +51,15 @@ def test_who_starts_threads():
 
 
 @linux
+@several_cores
+@pytest.mark.parametrize("transform", [None, "log", "auto"])
+def test_a_wide_fit_keeps_to_one_thread(transform):
+    before = "y = np.arange(10) % 2; x = np.random.default_rng(0).normal(9 + y, 1, (100_000, 10))"
+    call = f"cgbthresh.fit(x, y, axis=1, transform={transform!r}, threads=1)"
+    assert threads_started(call, before, PYTHONWARNINGS="ignore") == 0
+
+
+@linux
 def test_calls_of_mixed_sizes_keep_their_threads():
     if not cgbthresh.info()["openmp"]:
         pytest.skip("our own workers need larger calls than these")

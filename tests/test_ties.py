@@ -83,7 +83,7 @@ def test_outliers_leave_the_fit_of_the_rest(fill):
 def test_a_level_keeps_its_own_samples_beneath_a_point_mass():
     r = np.random.default_rng(0)
     x = r.normal(40 + 12 * (r.random(30_000) < 0.4), 2).round()
-    model, clean = fit_mixture([*x, *[40] * 20_000]), fit_mixture(x)
+    model, clean = fit_mixture([*x, *[42] * 20_000]), fit_mixture(x)
     assert_allclose([model.sigma, model.n], [clean.sigma, clean.n], rtol=0.02)
 
 

@@ -14,7 +14,15 @@ from .degenerate import count_collapsed, is_inside_wider
 from .histograms import Points
 from .misfit import score_of
 from .observed import Observed
-from .point_masses import ENDS, MOST_OUTLIERS, EndMass, Explanation, explain, find_point_masses
+from .point_masses import (
+    ENDS,
+    FILL_GAP,
+    MOST_OUTLIERS,
+    EndMass,
+    Explanation,
+    explain,
+    find_point_masses,
+)
 from .search import search
 from .standardised import Maximum, Standardised
 
@@ -23,7 +31,7 @@ _POOLED_SIZE = 384  # pooling the points so far moves no BIC by a digit that cou
 # A class needs so many samples: far from all the others, narrow inside a wider one, and otherwise.
 _LEAST_FAR_HELD, _LEAST_NARROW_HELD, _LEAST_HELD = 2.5, 15, 4.5
 _LEAST_OTHERS = 20  # samples, whose sigmas can tell that a class is far from them
-_CLOSE_BIC = 10  # a greater difference is very strong evidence
+_STRONG_BIC = 10  # a greater difference is very strong evidence
 _NARROW = 0.1  # of the wider one's sigma
 _FAR = 3  # in the sigmas of both neighbours together
 _COLLAPSED_ON_RANGE = 0.95  # a class gains nothing by narrowing on a range, so it may hold more
@@ -90,22 +98,31 @@ def _compare_mixtures(
         for thorough in (False, True) if n_classes > best_count + 1 else (True,):
             found = search(data, n_classes, equal_sigma, thorough)
             bic = bics[n_classes - 1, int(equal_sigma)] = _bic_if_sound(data, found, equal_sigma)
-            if not bic < least + _CLOSE_BIC:
+            if not bic < least + _STRONG_BIC:
                 break
         if bic < least:
             least, best, best_count, best_equal_sigma = bic, found, n_classes, equal_sigma
     if not best_count:
         return Table(bics[:most], kept / total, total)
 
-    (prior, mu, sigma), shown = best.model, count_classes(data.samples.points, best.model)
+    (prior, mu, sigma), shown = (
+        best.model,
+        count_classes(data.samples.points, best.model, best_equal_sigma),
+    )
     on_scale = np.array([prior, data.summary.unstandardised(mu), data.summary.scale * sigma])
     price = n_parameters(best_count, best_equal_sigma) * np.log(data.summary.total) / 2
-    score = score_of(samples, on_scale) - price
+    score = score_of(samples, on_scale, explanation.outliers) - price
 
     # A large point mass far beyond the Gaussians is one more class in each mixture.
     outliers = explanation.outliers
     for end, mass in large_masses.items():
-        if most > 1 and best_count < len(bics) and is_far(data, best.model, end, mass.mean):
+        is_fill = shown > 1 and mass.half_gap > FILL_GAP * mass.half_span
+        if (
+            not is_fill
+            and most > 1
+            and best_count < len(bics)
+            and is_far(data, best.model, end, mass.mean)
+        ):
             bics = np.vstack([[np.nan, np.nan], bics[:-1]])
             kept, outliers, best_count = kept + mass.weight, outliers - mass.weight, best_count + 1
             shown += 1

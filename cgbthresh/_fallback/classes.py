@@ -93,7 +93,7 @@ def posteriors(tables: tuple[Array, ...], x: Operand, model: Array, result: Arra
             result[box] = ratios / ratios.sum(axis=-1, keepdims=True)
 
 
-def cuts_in_units(scale: Scale, cuts: Array) -> Array:
+def cuts_in_units(scale: Scale, cuts: Array, threads: int | None = None) -> Array:
     """An infinite cut is no cut, and stays; so is one below every root."""
     scale = Scale(scale.kind[:, None], scale.cofactor[:, None])
     cuts = np.where((scale.kind == SQRT) & (cuts < 0), -np.inf, cuts)

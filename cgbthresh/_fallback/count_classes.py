@@ -9,12 +9,15 @@ from .._math.transforms import Scale
 from .._types import Array
 from .histograms import Points
 from .observed import Problem
+from .point_masses import LEAST_SAMPLES
 from .shape import shows_classes
 from .splits import SEPARATED, best_split
 from .support import pool_of
 
 _STEPS = 16  # at which the density between two means is taken
 _EMPTY = 0.01  # a valley so low beside the peaks parts classes of any size
+# Gaussians that fit best with one sigma are no pieces of a skewed class, and need only a dip.
+_DIP = 0.5
 
 
 def _between(data: Points, low: float, high: float) -> Points:
@@ -28,7 +31,8 @@ def _count_by_scorer(data: Points, means: Array) -> int:
         return 1
     pool = pool_of(Problem(data, Scale(), -np.inf, np.inf, are_whole=False))
     split = best_split(pool, np.array([-np.inf, np.inf]))
-    if split.two < SEPARATED:
+    sides = np.split(data.weights, [split.n_lower])
+    if split.two < SEPARATED or min(map(np.sum, sides)) < LEAST_SAMPLES:
         return 1
     cut = data.values[split.n_lower]
     n_lower = 1 + np.count_nonzero(means[1:-1] < cut)
@@ -36,13 +40,14 @@ def _count_by_scorer(data: Points, means: Array) -> int:
     return lower + _count_by_scorer(_between(data, cut, np.inf), means[n_lower:])
 
 
-def count_classes(data: Points, model: Array) -> int:
+def count_classes(data: Points, model: Array, equal_sigma: bool) -> int:
     """Of Gaussians in order of mean."""
     (prior, mu, sigma), valleys, firsts = model, [-np.inf], [0]
     for c in range(len(mu) - 1):
         x = mu[c] + (mu[c + 1] - mu[c]) * np.arange(_STEPS + 1) / _STEPS
         density = (prior / sigma * np.exp(-(((x[:, None] - mu) / sigma) ** 2) / 2)).sum(axis=1)
-        if density.min() < _EMPTY * density[[0, -1]].min() or shows_classes(data, mu[c : c + 2]):
+        is_deep = density.min() < (_DIP if equal_sigma else _EMPTY) * density[[0, -1]].min()
+        if is_deep or shows_classes(data, mu[c : c + 2]):
             valleys.append(x[density.argmin()])
             firsts.append(c + 1)
     groups = zip(valleys, [*valleys[1:], np.inf], np.split(mu, firsts[1:]), strict=True)

@@ -119,7 +119,13 @@ def fit_mixtures(
     threads: int | None,
 ) -> Results:
     return _estimate_each(
-        partial(fit_mixture, n_classes=n_classes, equal_sigma=equal_sigma, trim=trim),
+        partial(
+            fit_mixture,
+            n_classes=n_classes,
+            equal_sigma=equal_sigma,
+            trim=trim,
+            is_scored=is_scored,
+        ),
         _problems(sketch, instrument, controls),
         len(sketch.lengths),
         ("converged", "separated", "one_cut", "gaussian"),

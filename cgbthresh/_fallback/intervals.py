@@ -16,6 +16,7 @@ from .neighbours import cuts_and_classes
 _LEAST_INFORMATION = 1e-12  # as a share of that with all else fixed; less is only rounding
 _SAMPLES_FOR_TAILS = 100  # for each unit of excess kurtosis, among which it is about half known
 _CHANCE_TAILS = 3  # a lesser statistic of Jarque and Bera's is only noise
+_MOST_VARIANCE = 1e11  # of a mixture's mean; one that has more is unknown
 _LEAST_DRIFT = 1.5  # of a mean with the sigma, which then has a long ridge
 _MOST_REACH = 3  # of a log sigma along a ridge, which bends further out
 _N_TRIALS = 8  # of a censored class's sigma, each way
@@ -54,6 +55,7 @@ def _ends(own: Models, known: Knowledge, critical: float) -> tuple[Array, Array]
     both[:, is_given, ::3] = both[:, is_given, :, ::3] = 0
     lower, upper = _around(critical, cuts.ravel(), pair, both, freedom)
     is_free = ~known.equal_sigma[models] & np.isfinite(both[0]).all(axis=(1, 2))
+    is_free &= ~np.isnan(tails_of(known)[models, 0, 0])
     is_free &= ~np.isnan(lower) & (pair[2] != 0).all(axis=1) & (pair[3] != 0).all(axis=1)
     for c in 0, 1:
         drift = both[0, :, 3 * c + 1, 3 * c + 2] / both[0, :, 3 * c + 2, 3 * c + 2]
@@ -91,7 +93,7 @@ def _along_ridge(
 
 
 def tails_of(known: Knowledge) -> Array:
-    return np.zeros((*known.n.shape, 3)) if known.tails is None else known.tails
+    return np.full((*known.n.shape, 3), np.nan) if known.tails is None else known.tails
 
 
 def of_tails(n: Array, tails: Array, one: Array, two: Array) -> Array:
@@ -246,6 +248,8 @@ def _around(
     lower = np.where(cuts == -np.inf, -np.inf, np.where(doubtful, below, above))
     upper = np.where(cuts == np.inf, np.inf, np.where(doubtful, above, below))
     undetermined = ~np.isfinite(covariance).all(axis=(1, 2))
+    if freedom is None:
+        undetermined |= (covariance[:, [1, 4], [1, 4]] >= _MOST_VARIANCE).any(axis=1)
     lower[undetermined], upper[undetermined] = -np.inf, np.inf
     certain = np.isinf(heights).any(axis=1)  # a class of weight 0 never wins
     lower, upper = (np.where(certain | np.isnan(cuts), cuts, end) for end in (lower, upper))

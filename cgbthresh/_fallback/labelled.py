@@ -16,7 +16,7 @@ from .densities import LOG_ROOT_TAU
 from .histograms import TINY
 from .invalid import InvalidProblem, check_total
 from .plain import mills_ratio
-from .rounding import LEAST_ROUNDED, Rounding, on_scale
+from .rounding import COARSE, LEAST_ROUNDED, Rounding, on_scale
 from .samples import Moments, Tallies
 
 _MOST_STEPS = 200
@@ -25,8 +25,8 @@ _MOST_WIDENING = 0.9  # the share of 1 / sigma that one step may take, which kee
 _ROUNDING = 1e-13  # of the log-likelihood, relative to it
 _LEAST_VARIANCE = 1e-300  # below it, squares lose digits to underflow
 _LEAST_KEPT = 1e-12  # of a sigma's information; none at all would mean that the sigma is fixed
-# Steps in sigmas from which a grid may be coarse. On a curved scale the least is not the usual one.
-_COARSE, _COARSE_IF_CURVED = 0.5, 0.25
+# On a curved scale a class's least step lies in its tail, and is far less than that at its mean.
+_COARSE_IF_CURVED = 0.125
 _TWO_LEVELS = 0.6  # a class of a smaller sigma, in steps, may have no third level
 _SIDES = np.array([[-1], [1]])  # of the two limits
 
@@ -209,9 +209,9 @@ def _fit_on_scale(
     # Under one Gaussian the labels say nothing about x, but have the same shares.
     gain = heights.sum() - _of_one_class(moments, beyond, limits)
     extra = n_parameters(count, equal_sigma) - (count + 1)
-    is_coarse = (step or moments.step.min()) > sigma.min() * (
-        1 if total < LEAST_ROUNDED else _COARSE if scale.kind == LINEAR else _COARSE_IF_CURVED
-    )
+    is_coarse = moments.step.min() > sigma.min() * (1 if total < LEAST_ROUNDED else COARSE)
+    if scale.kind != LINEAR:
+        is_coarse |= ((n >= LEAST_ROUNDED) & (moments.step > _COARSE_IF_CURVED * sigma)).any()
     even_step = grid.step if grid.is_even_on(scale) else 0
     # Sheppard's correction: rounding adds a twelfth of the step's square to a variance.
     kept = np.where(sigma < _TWO_LEVELS * even_step, 1, 1 - (even_step / sigma) ** 2 / 12)
@@ -235,6 +235,6 @@ def _fit_on_scale(
 
 def fit_classes(problem: LabelledProblem, equal_sigma: bool, ddof: float) -> LabelledFit:
     fit = _fit_on_scale(problem, Rounding(), equal_sigma, ddof)
-    if fit.is_coarse and problem.rounding.is_coarse(problem.scale, fit.mu, fit.sigma):
+    if problem.rounding.is_coarse(problem.scale, fit.mu, fit.sigma):
         return _fit_on_scale(problem, problem.rounding, equal_sigma, ddof)
     return fit

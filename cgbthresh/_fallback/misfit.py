@@ -19,6 +19,7 @@ _NOISE = 2.5  # standard errors of a share that may be chance
 _MOST_GAP = 0.2  # beyond that, over the share of the class that lies there
 _GAPS_IN_MARGIN = 1.9  # since a wrong share can hide some of its gap
 _PLAIN_GAP = 0.01  # beyond chance, from which the classes have other shapes
+_MOSTLY = 0.5  # a cell of outliers has under this share of other samples
 _UNEXPLAINED = 0.01  # the chance of a sample that owes nothing to the model
 
 
@@ -76,9 +77,14 @@ def misfit_of(cells: CountedCells, model: Array, of_classes: float = 0) -> Misfi
     return Misfit(gaps.max(initial=0), max(1 - shares.max(axis=0).sum(), 0), not is_large.any())
 
 
-def score_of(samples: Observed, model: Array) -> float:
-    """The log-likelihood of the cells by rank. It needs no Jacobian, and no outlier costs much."""
-    cells = cells_by_rank(samples)
-    ratios = _shares(cells, model).sum(axis=0) / (cells.counts / cells.counts.sum())
+def score_of(samples: Observed, model: Array, outliers: float) -> float:
+    """The log-likelihood of the cells by rank, which needs no Jacobian. The outliers in a cell cost
+    no more than one parameter does, or a scale would gain by bending a class round a fill value."""
+    cells, total = cells_by_rank(samples), samples.weights.sum()
+    ratios = _shares(cells, model).sum(axis=0) * (total - outliers) / cells.counts
     terms = cells.counts * np.log((1 - _UNEXPLAINED) * ratios + _UNEXPLAINED)
+    are_outliers = (
+        (cells.counts * (1 - ratios) < outliers + 1) & (ratios < _MOSTLY) & (outliers > 0)
+    )
+    terms = np.where(are_outliers, np.fmax(terms, -np.log(total)), terms)
     return float(terms.sum(where=cells.counts > 0))

@@ -16,7 +16,7 @@ from .histograms import Points
 from .invalid import InvalidProblem
 from .likelihood import control_sums, mixture_sums, of_classes
 from .misfit import CHANCE_GAP, cells_by_rank, misfit_of, score_of
-from .observed import Observed, Problem, observe, put_on_scale
+from .observed import TIE, Observed, Problem, observe, put_on_scale
 from .outliers import Gap, find_gaps, is_unexplained, log_shares, reach_of, student_reach
 from .point_masses import (
     ELSEWHERE,
@@ -44,8 +44,11 @@ _GAP_IN_SIGMAS = 50  # a point mass that is a class is at least so wide that thi
 _BESIDE = 1 / 3  # of the distance to the next class: how near a point mass lies to its own
 _UNSEEN = 1e-12  # the information about the mean of a class that lies beyond a limit
 _OUTWEIGHS = 2  # the rest of its class, so many times, if a point mass is nearly all of it
+_CENTRAL = 0.5  # in sigmas: how near to its mean a point mass is a class's exact value
 _LEAST_OUTLYING = 1.5  # in sigmas of the narrowest class: the gap before an outlier
 _LEAST_STEPS = 0.3  # in the sigma of a class that is more than one level of a grid
+_LEAST_GROUP, _LEAST_GROUP_SHARE = 10, 0.01  # of far samples that lie together, and are no outliers
+_MOST_CODES = 10  # for missing samples, at one end
 _FEW_LEVELS = 24  # on which classes are narrow, whatever a fit of them as points says
 _LEAST_SIGMA = np.finfo(float).smallest_subnormal
 
@@ -145,6 +148,8 @@ def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
     is_plausible = beats_one_class and holds_controls(data, found.model)
     # The exact rule would give zeros, and what is censored or set aside, to the widest class.
     is_literal = not (data.evidence.ranges.weights.size or data.explanation.n_outlier_values)
+    is_tied = summary.total >= TIE * len(samples.values)  # then each level says only its share
+    least_values = int(n_parameters(n_classes, equal_sigma)) if is_tied else n_classes
     misfit = misfit_of(cells_by_rank(samples), found.model)
     sums = mixture_sums(*data.evidence[:2], found.model[None])
     sums += control_sums(data.controls, found.model[None])
@@ -162,8 +167,7 @@ def _fit_classes(data: Standardised, n_classes: int, equal_sigma: bool) -> _Fit:
         tails=of_classes(sums, n_classes)[0, :, 2:],
         n_outliers=data.explanation.outliers,
         margin=misfit.margin(CHANCE_GAP / np.sqrt(summary.total)),
-        # Gaussians on a value each have no sigmas to go by.
-        gaussian=misfit.fits and len(samples.values) > n_classes,
+        gaussian=misfit.fits and len(samples.values) > least_values,
     )
     return _Fit(data, found, mixture._replace(converged=found.converged and mixture.is_finite))
 
@@ -225,16 +229,20 @@ class _Explanations(NamedTuple):
     def _taken_back(self, mixture: Mixture, aside: int) -> Mixture:
         """A large point mass that is part of the data is no outlier, as exact zeros are not beside
         nearly exact ones. One amidst the data may be what missing samples were set to, unless it
-        is nearly all of its class."""
+        is the centre or nearly all of its class."""
         (values, weights), masses = self.samples.points, self.masses
-        is_large = (masses.places & aside == ELSEWHERE) & (weights > MOST_OUTLIERS * weights.sum())
-        excess = weights - weights_kept(self.samples, masses, aside)
-        for i in np.flatnonzero(is_large).tolist():
+        excess, total = weights - weights_kept(self.samples, masses, aside), weights.sum()
+        for i in np.flatnonzero(masses.places & aside == ELSEWHERE).tolist():
             c, is_beside = mixture.nearest_class(values[i])
-            if is_beside and excess[i] > _OUTWEIGHS * mixture.n[c]:
+            is_central = abs(values[i] - mixture.mu[c]) < _CENTRAL * mixture.sigma[c]
+            is_own = is_central or excess[i] > _OUTWEIGHS * mixture.n[c]
+            if is_beside and is_own and excess[i] > MOST_OUTLIERS * total:
                 mixture = mixture.joined_by(self.equal_sigma, values[i], excess[i])
+            elif is_beside:  # it may be of that class all the same
+                moved = excess[i] / total * (1 - mixture.n[c] / mixture.n.sum())
+                mixture = mixture._replace(margin=mixture.margin + moved)
         for end, mass in masses.ends.items():
-            if aside & ENDS[end] and mass.is_part_of_data(weights.sum()):
+            if aside & ENDS[end] and mass.is_part_of_data(total):
                 mixture = mixture.joined_by(self.equal_sigma, mass.mean, mass.weight)
         return mixture
 
@@ -314,7 +322,7 @@ def _rank(own: _Candidate, candidates: list[_Candidate], total: float) -> _Rank:
         return _Rank.RULED_OUT
     if own.mixture.separated:
         return _Rank.SEPARATED
-    if own.mixture.n_outliers > MOST_OUTLIERS * total:
+    if own.outliers > MOST_OUTLIERS * total:
         return _Rank.MANY_OUTLIERS
     return _Rank.FAR_CLASS if own.is_far and suits_best else _Rank.FEW_OUTLIERS
 
@@ -355,16 +363,34 @@ def _is_a_class(mixture: Mixture, x: Array, gap: Gap) -> bool:
     return bool(lies_beyond and 2 * (gap.beyond - mixture.n_outliers) > n)
 
 
+def _may_be_outliers(mixture: Mixture, x: Array, gap: Gap, total: float) -> bool:
+    """Whether the samples beyond a gap could be. A class could not, unless it is a few codes."""
+    if gap.half_width < _LEAST_OUTLYING / 2 * mixture.sigma.min():
+        return False
+    if gap.beyond >= LEAST_SAMPLES * gap.depth and gap.depth <= _MOST_CODES:
+        # One alone is a point mass, which has had its explanations.
+        return gap.depth > 1 and mixture.n_outliers < gap.beyond
+    is_group = gap.is_compact and gap.beyond >= max(_LEAST_GROUP, _LEAST_GROUP_SHARE * total)
+    return not is_group and not (_is_a_class(mixture, x, gap) and mixture.separated)
+
+
+def _can_do_without(trial: Mixture, mixture: Mixture, x: Array, gap: Gap) -> bool:
+    """Whether a fit without those samples has a use for all its classes. More than a few could be
+    a class themselves."""
+    was_class = _is_a_class(mixture, x, gap)
+    if gap.beyond >= LEAST_SAMPLES or (was_class and mixture.converged):
+        is_sound = trial.is_apart and trial.gaussian
+        return trial.separated or (is_sound and not gap.is_compact and not was_class)
+    return not was_class or (trial.converged and trial.beats_one_class)
+
+
 def _without_outliers(samples: Observed, n_classes: int, equal_sigma: bool) -> Mixture:
     """Far samples widen a class until they no longer seem far. So those beyond each gap are left
-    out on trial, and stay out if the new classes cannot explain them. If they were a class, the
-    rest must show all the classes."""
+    out on trial, and stay out if the new classes cannot explain them."""
     best, depths = _best_mixture(samples, n_classes, equal_sigma), [0, 0]
     (x, weights), total = samples.points, samples.weights.sum()
     for gap in find_gaps(samples.points):
-        was_class, before = _is_a_class(best, x, gap), depths[gap.end]
-        is_narrow = gap.half_width < _LEAST_OUTLYING / 2 * best.sigma.min()
-        if gap.depth <= before or is_narrow or (was_class and best.separated):
+        if gap.depth <= (before := depths[gap.end]) or not _may_be_outliers(best, x, gap, total):
             continue
         depths[gap.end] = gap.depth
         first, stop = depths[0], len(x) - depths[1]
@@ -374,9 +400,9 @@ def _without_outliers(samples: Observed, n_classes: int, equal_sigma: bool) -> M
         nearest = samples.take([(first - 1, stop)[end] for end in (0, 1) if depths[end]])
         reach = student_reach(reach_of(total), trial.n - 2)
         are_far = is_unexplained(trial.mu, trial.sigma, reach, *nearest[2:4]).all()
-        shows_all = trial.separated if best.converged else trial.converged and trial.beats_one_class
-        if was_class and not shows_all:
-            depths[gap.end] = before
+        if not _can_do_without(trial, best, x, gap):
+            # Outliers at the other end may be what spoils the trial, but no class must go too.
+            depths[gap.end] = before if _is_a_class(best, x, gap) or gap.is_compact else gap.depth
         elif are_far and trial.is_finite:
             outliers = weights[:first].sum() + weights[stop:].sum()
             best = trial._replace(
@@ -427,7 +453,7 @@ def _again_on_grid(
     for its interval."""
     grid, count, n_classes = problem.own_rounding(), len(problem.data.values), len(first.n)
     is_used = grid.step == problem.rounding.step and not grid.is_geometric
-    if not grid.step or is_used or count < n_parameters(n_classes, equal_sigma):
+    if not grid.step or is_used or count <= n_parameters(n_classes, equal_sigma):
         return None
     if count > _FEW_LEVELS and not grid.is_coarse(
         problem.scale, first.mu, first.sigma, _LEAST_STEPS
@@ -439,11 +465,19 @@ def _again_on_grid(
         found = _fit_observed(problem, levels, n_classes, equal_sigma)
     except InvalidProblem:
         return None
-    return (found, levels) if grid.is_coarse(problem.scale, found.mu, found.sigma) else None
+    if not grid.is_coarse(problem.scale, found.mu, found.sigma):
+        return None
+    if first.separated and not (found.gaussian and found.converged):
+        # No Gaussians fit, and the first cut is of more use.
+        return first._replace(rounding=found.rounding, gaussian=False), levels
+    return found, levels
 
 
-def fit_mixture(problem: Problem, n_classes: int, equal_sigma: bool, trim: bool) -> Mixture:
+def fit_mixture(
+    problem: Problem, n_classes: int, equal_sigma: bool, trim: bool, is_scored: bool
+) -> Mixture:
     problem, samples, trimmed = observe(problem, n_classes, trim)
     best = _fit_observed(problem, samples, n_classes, equal_sigma)
     best, samples = _again_on_grid(problem, best, equal_sigma) or (best, samples)
-    return best._replace(n_outliers=best.n_outliers + trimmed, score=score_of(samples, best.model))
+    score = score_of(samples, best.model, best.n_outliers) if is_scored else 0
+    return best._replace(n_outliers=best.n_outliers + trimmed, score=score)

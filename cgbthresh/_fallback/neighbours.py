@@ -40,6 +40,6 @@ def cuts_and_classes(tables: tuple[Array, ...]) -> tuple[Array, Array]:
     return cuts, meeting
 
 
-def ordered_cuts(models: Models) -> Array:
+def ordered_cuts(models: Models, threads: int | None = None) -> Array:
     """On the scale."""
     return cuts_and_classes(models[:4])[0]

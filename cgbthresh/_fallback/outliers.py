@@ -7,11 +7,14 @@ import numpy as np
 
 from .._types import Array
 from .histograms import Points
-from .point_masses import LEAST_SAMPLES, MOST_OUTLIERS
+from .point_masses import MOST_OUTLIERS
 
 _CHANCE_OF_LOSS = 1e-3  # that any sample of a Gaussian lies out of its reach
-_GAP_RATIO = 3  # of a gap to the span of the samples inside it:
-_INNER_WEIGHT, _INNER_STEPS = 10, 2  # so many, and with at least so many steps between them
+_GAP_RATIO = 1.5  # of a gap to the span of the samples inside it:
+_INNER_WEIGHT = 10  # so many,
+_LEAST_STEPS, _MOST_STEPS = 2, 10  # and with so many steps between them,
+_VALUES_FOR_STEP = 20  # as far as there are values for those
+_LEAST_GAP = 0.02  # of the distance between the quartiles of the values
 _LEAST_TOTAL = 10  # samples, among which one can be an outlier
 _LEAST_FREEDOM = 4  # with less, a class would explain nearly any value
 _MOST_GAPS = 4  # at each end
@@ -22,6 +25,7 @@ class Gap(NamedTuple):
     depth: int  # the values beyond it
     beyond: float  # their weight
     half_width: float
+    is_compact: bool  # whether the middle half of those values span less than it does
 
 
 def reach_of(count: float) -> float:
@@ -45,16 +49,18 @@ def _gaps_at(data: Points, end: int) -> list[Gap]:
     """The innermost."""
     values, weights = data.take(slice(None, None, -1 if end else 1))
     halves, up_to, total = values / 2, weights.cumsum(), data.weights.sum()
-    depths = np.arange(1, len(values) - _INNER_STEPS)
-    # A heavy tie is a point mass, which has other explanations too.
-    is_open = (up_to[depths - 1] <= MOST_OUTLIERS * total) & (weights[depths - 1] < LEAST_SAMPLES)
-    depths = depths[is_open & (total >= _LEAST_TOTAL)]
+    count, quarter = len(values), len(values) // 4
+    n_steps = min(max(count // _VALUES_FOR_STEP, _LEAST_STEPS), _MOST_STEPS)
+    depths = np.arange(1, count - n_steps)
+    depths = depths[(up_to[depths - 1] <= MOST_OUTLIERS * total) & (total >= _LEAST_TOTAL)]
     inner = up_to.searchsorted(up_to[depths - 1] + min(_INNER_WEIGHT, total / 4), "right")
-    inner = inner.clip(depths + _INNER_STEPS, len(values) - 1)
+    inner = inner.clip(depths + n_steps, count - 1)
     widths = abs(halves[depths] - halves[depths - 1])
     is_wide = widths / _GAP_RATIO > abs(halves[inner] - halves[depths])
-    found = zip(depths[is_wide].tolist(), widths[is_wide].tolist(), strict=True)
-    return [Gap(end, depth, up_to[depth - 1], width) for depth, width in found][-_MOST_GAPS:]
+    is_wide &= widths > _LEAST_GAP * abs(halves[-1 - quarter] - halves[quarter])
+    are_compact = abs(halves[depths // 4] - halves[depths - 1 - depths // 4]) < widths
+    found = (each[is_wide].tolist() for each in (depths, up_to[depths - 1], widths, are_compact))
+    return [Gap(end, *fields) for fields in zip(*found, strict=True)][-_MOST_GAPS:]
 
 
 def find_gaps(data: Points) -> list[Gap]:

@@ -12,6 +12,7 @@ from .observed import TIE, Observed
 LOW_END, HIGH_END, ELSEWHERE = 1, 2, 4
 ENDS = LOW_END, HIGH_END
 MOST_OUTLIERS = 0.1  # a point mass with more of the samples is rather a class
+FILL_GAP = 10  # in spans of the data; one value beyond it is a fill value, however heavy
 LEAST_SAMPLES = 5  # in a point mass that no gap sets apart
 
 _RATIO = 4  # of a point mass to its heavier neighbour

@@ -19,7 +19,7 @@ from .misfit import CHANCE_GAP_IF_KNOWN, cells_by_rank, misfit_of
 from .newton import LEAST_PRIOR, Constraints, maximise
 from .observed import Evidence, Observed, Problem, put_on_scale
 from .outliers import is_unexplained, log_shares, reach_of, student_reach
-from .point_masses import MOST_OUTLIERS
+from .point_masses import LEAST_SAMPLES, MOST_OUTLIERS
 from .rounding import Rounding
 
 _MOST_STEPS = 300
@@ -121,8 +121,11 @@ def fit_prior(
     apart, doubt = float(separation(mu, sigma, 0)), _SHARE_ERROR * (model[0] * errors[1::3]).max()
     misfit = misfit_of(cells_by_rank(standard), model, doubt)
     chance = CHANCE_GAP_IF_KNOWN / np.sqrt(total) + 2 * doubt
+    n = np.where(model[0] > LEAST_PRIOR, total * model[0], 0)
+    # More than a class has may be that very class, after a drift.
+    most_scattered = max(min(MOST_OUTLIERS * everything, n.min()), LEAST_SAMPLES)
     return Priors(
-        n=np.where(model[0] > LEAST_PRIOR, total * model[0], 0),
+        n=n,
         information=information,
         spreads=np.zeros(len(mu))
         if known is None
@@ -134,5 +137,5 @@ def fit_prior(
         n_outliers=outliers,
         margin=misfit.margin(chance) + scattered / everything,
         rounding=problem.rounding.with_ties(problem.scale, mu, sigma),
-        gaussian=misfit.fits and scattered <= MOST_OUTLIERS * everything,
+        gaussian=misfit.fits and scattered <= most_scattered,
     )

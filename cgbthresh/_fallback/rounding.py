@@ -14,7 +14,7 @@ LEAST_ROUNDED = 30  # samples that can show a grid
 _LEAST_TIES = 3  # samples on a level, on average
 _MOST_SLACK = 0.12  # which 0.06, 0.12, 0.25 need, to be doubling dilutions
 _LEAST_SLACK = 1e-9
-_COARSE = 0.5  # a step, in sigmas
+COARSE = 0.5  # a step, in sigmas
 _FACTOR_SLACK = 0.03
 _LEAST_SINGLE = 3  # gaps of one step that show a grid, unless they are half of all
 _LEAST_GEOMETRIC = 4  # levels; fewer may be counts such as 1, 2 and 4
@@ -67,7 +67,7 @@ class Rounding(NamedTuple):
         if not self.step:
             return False
         steps = np.array([self.step_on_scale(scale, each) for each in mu])
-        return bool(((steps > _COARSE * sigma) & (sigma >= least_steps * steps)).any())
+        return bool(((steps > COARSE * sigma) & (sigma >= least_steps * steps)).any())
 
     def with_ties(self, scale: Scale, mu: Array, sigma: Array) -> "Rounding":
         """With its `tie_width` for these classes."""
@@ -99,7 +99,7 @@ def _without_ends(data: Points) -> Points:
 
 
 def _is_dilution(factor: float) -> bool:
-    """Any few counts are near some geometric grid, but a dilution's factor or square is whole."""
+    """Any few counts are near some geometric grid, but dilutions have only certain factors."""
     ratios = np.array([factor / np.fmax(np.rint(factor), 2), factor**2 / 2, factor**2 / 10])
     return bool((abs(ratios - 1) < _FACTOR_SLACK).any())
 

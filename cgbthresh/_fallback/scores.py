@@ -25,11 +25,17 @@ _OUTER_SCORE = 4.2  # the mean of a Gaussian in an open bin
 
 # Real classes are seldom Gaussian to within their noise, so the size of the misfit decides.
 _NOISE = 2.5  # standard errors that a figure may be off by chance
+_PAIRED = 0.7  # of the AUC's standard error, as both are of the same samples
 _CONTINUITY = 0.5  # in samples, since a few give an AUC in large steps
 _AUC_TOLERANCE = 0.03
 _LEAST_TOLERANCE, _TOLERANCE_OF_RATE, _MOST_TOLERANCE = 0.015, 0.25, 0.05  # of an error rate
 _TAIL = 1.25  # in sigmas: where the usual specificities begin
-_TAIL_TOLERANCE = 0.07  # by which one of those may fall short
+_TAIL_TOLERANCE = 0.05  # by which one of those may fall short
+# Samples so many sigmas out are fill values, if they hold this share of the variance.
+_FILL_SCORE, _FILL_SHARE = 22, 0.2
+_ODDS = np.array([1, 1 / 19, 19])  # of the shares that fit_prior may meet
+_MARGIN_NOISE = 0.7  # as _NOISE; fit_prior allows for the rest by itself
+_LEAST_YOUDEN = 0.2
 _MOST_UNRESOLVED = 0.2  # of the pairs of samples, that share a bin
 
 
@@ -64,16 +70,17 @@ class _Comparison(NamedTuple):
     sigma: float
     n: float
     tails: Array
+    has_fills: bool
 
     def shares_at(self, scores: Any) -> tuple[Array, Array]:
         """Within an open bin they fall off as over a closed one."""
         return np.interp(scores, _EDGES, self.counted), np.interp(scores, _EDGES, self.expected)
 
-    def misfit_at(self, scores: Array) -> tuple[Array, Array]:
+    def misfit_at(self, scores: Array, noise: float = _NOISE) -> tuple[Array, Array]:
         """By how much the two shares differ beyond their noise, and the rate on the lesser side."""
         counted, expected = self.shares_at(scores)
         rates = np.fmax(0.5 - abs((counted + expected) / 2 - 0.5), 0)
-        return abs(counted - expected) - _NOISE * np.sqrt(rates * (1 - rates) / self.n), rates
+        return abs(counted - expected) - noise * np.sqrt(rates * (1 - rates) / self.n), rates
 
     def errors_hold(self, side: int, cuts: Array) -> bool:
         """`side` is 1 if the other class lies above, and else -1."""
@@ -81,7 +88,8 @@ class _Comparison(NamedTuple):
         tolerances = np.fmin(_LEAST_TOLERANCE + _TOLERANCE_OF_RATE * rates, _MOST_TOLERANCE)
         falls_short = (side * _EDGES > _TAIL) & (side * (self.expected - self.counted) > 0)
         in_tail = self.misfit_at(_EDGES[falls_short])[0]
-        return not ((misfits > tolerances).any() or (in_tail > _TAIL_TOLERANCE).any())
+        is_off = (misfits > tolerances).any() or (in_tail > _TAIL_TOLERANCE).any()
+        return not (is_off or self.has_fills)
 
 
 def _compare(model: Models, c: int, n: float, tally: Array) -> _Comparison:
@@ -112,7 +120,8 @@ def _compare(model: Models, c: int, n: float, tally: Array) -> _Comparison:
         np.r_[0, tally[_FAR : _FAR + 3]] / total
     )
     tails = n * np.array([second, third - 3 * first, fourth - 4 * second])
-    return _Comparison(counted, expected, mu, sigma, n, tails)
+    has_fills = _FILL_SHARE * total < tally[_FAR] < tally[_FAR + 2] / _FILL_SCORE**2
+    return _Comparison(counted, expected, mu, sigma, n, tails, has_fills)
 
 
 def _auc_holds(lower: _Comparison, upper: _Comparison, is_rounded: bool) -> bool:
@@ -128,16 +137,32 @@ def _auc_holds(lower: _Comparison, upper: _Comparison, is_rounded: bool) -> bool
     stated = normal_cdf(np.array((upper.mu - lower.mu) / np.hypot(lower.sigma, upper.sigma)))
     area = np.clip(stated + (off if own is upper else -off) / 2, 0, 1)
     inverse = (1 / lower.n + 1 / upper.n) / 2
-    # Less than the AUC's own standard error, since both figures are of the same samples.
-    noise = np.sqrt(area * (1 - area) * inverse) / 2 + _CONTINUITY * inverse
+    noise = np.sqrt(area * (1 - area) * inverse) * _PAIRED + _CONTINUITY * inverse
     is_resolved = is_rounded or unresolved <= _MOST_UNRESOLVED + noise
     return bool(abs(off) <= _AUC_TOLERANCE + noise and is_resolved)
 
 
+def _cuts(lower: _Comparison, upper: _Comparison, priors: Array) -> Array:
+    """For each row of priors."""
+    mu, sigma = np.tile([[[lower.mu, upper.mu]], [[lower.sigma, upper.sigma]]], (1, len(priors), 1))
+    return cuts_and_classes((mu, sigma, priors, np.ones_like(mu)))[0][:, 0]
+
+
+def _margin_of(lower: _Comparison, upper: _Comparison) -> float:
+    """By how much the misfit may move a share that is fitted with these two classes: an error rate
+    that is off at its cut moves it by that, over the cut's Youden index."""
+    priors = np.c_[1 / (1 + _ODDS), _ODDS / (1 + _ODDS)]
+    cuts, off, below = _cuts(lower, upper, priors), 0, []
+    for own, prior in zip((lower, upper), priors.T, strict=True):
+        scores = (cuts - own.mu) / own.sigma
+        off += prior * np.fmax(own.misfit_at(scores, _MARGIN_NOISE)[0], 0)
+        below.append(own.shares_at(scores)[1])
+    return float((off / np.fmax(below[0] - below[1], _LEAST_YOUDEN)).max())
+
+
 def _neighbours_hold(lower: _Comparison, upper: _Comparison, prior: Array, rounded: bool) -> bool:
     """A caller may well set other priors, so the cut for equal ones counts too."""
-    mu, sigma = np.tile([[[lower.mu, upper.mu]], [[lower.sigma, upper.sigma]]], (1, 2, 1))
-    cuts = cuts_and_classes((mu, sigma, np.array([prior, [1, 1]]), np.ones((2, 2))))[0][:, 0]
+    cuts = _cuts(lower, upper, np.array([prior, [1, 1]]))
     errors_hold = lower.errors_hold(1, cuts) and upper.errors_hold(-1, cuts)
     return errors_hold and _auc_holds(lower, upper, rounded)
 
@@ -147,6 +172,7 @@ def check_figures(
     tallies: Array, instrument: Instrument | None, fitted: Fitted, threads: int | None
 ) -> Results:
     gaussian, tails = np.zeros(len(tallies), bool), np.zeros((*fitted.mu.shape, 3))
+    margins = np.zeros(len(tallies))
     for i in np.flatnonzero(((fitted.sigma > 0) & (fitted.n > 0)).all(axis=1)).tolist():
         (mu, sigma, prior, n, rounding), (scale, *limits) = (
             fitted.rows([i]),
@@ -166,8 +192,10 @@ def check_figures(
         )
         classes = [_compare(model, c, n[0, c], tally) for c, tally in enumerate(tallies[i])]
         tails[i] = [each.tails for each in classes]
+        pairs = list(pairwise(mu[0].argsort(kind="stable")))
         gaussian[i] = all(
             _neighbours_hold(classes[a], classes[b], prior[0, [a, b]], bool(rounding[0, 0]))
-            for a, b in pairwise(mu[0].argsort(kind="stable"))
+            for a, b in pairs
         )
-    return {"tails": tails, "gaussian": gaussian}
+        margins[i] = max(_margin_of(classes[a], classes[b]) for a, b in pairs)
+    return {"tails": tails, "gaussian": gaussian, "margin": margins}

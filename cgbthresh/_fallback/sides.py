@@ -7,6 +7,7 @@ from .._types import Array
 from .crossing import TwoClasses
 from .densities import LOG_ROOT_TAU, log_slope
 from .histograms import Points, standardised
+from .point_masses import FILL_GAP
 
 _OUTLYING_GAP = 0.9  # over the distance from there back to the other side
 _LEAST_KEPT = 3  # values of a side
@@ -14,12 +15,15 @@ _MOST_COFACTORS = 1e307  # in a value whose asinh is taken; more would overflow
 
 
 def n_kept(values: Array, weights: Array, other: float) -> int:
-    """Of one side, in order from the split. Outliers lie beyond its median and a wide gap."""
+    """Of one side, in order from the split. Outliers lie beyond a wide gap and, unless they are
+    one fill value, beyond its median."""
     inner, outer, up_to = values[:-1], values[1:], weights.cumsum()
     is_wide = abs(outer / 2 - inner / 2) > _OUTLYING_GAP * abs(inner / 2 - other / 2)
     if 0 < values[0] < values[-1]:  # the class may be Gaussian on logs, where gaps grow outwards
         is_wide &= outer / inner > inner / values[0]
-    is_wide &= (2 * up_to[:-1] > up_to[-1]) & (np.arange(len(inner)) >= _LEAST_KEPT - 1)
+    is_fill = abs(outer / 2 - inner / 2) > FILL_GAP * abs(inner / 2 - other / 2)
+    is_fill[:-1] = False
+    is_wide &= ((2 * up_to[:-1] > up_to[-1]) | is_fill) & (np.arange(len(inner)) >= _LEAST_KEPT - 1)
     return int(is_wide.argmax()) + 1 if is_wide.any() else len(values)
 
 

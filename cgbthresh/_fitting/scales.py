@@ -50,8 +50,12 @@ def on_best_scales(fit_on: Callable[[Instrument], Results], instrument: Any) -> 
         if not instead_of or is_wanted.any():
             own = fits[scale] = fit_on(instrument._replace(scale=scale))
             cost = np.log(own["n"].sum(axis=1)) + _CLEARLY - 2 * own["score"]
+            if scale.kind == ASINH and "is_free" in own:  # it may split one class at 0
+                is_wanted &= (own["mu"][:, 0] > -1) | (own["mu"][:, -1] < 1)
             costs.append(np.where(is_wanted & (own["status"] == Status.VALID), cost, np.inf))
     table, rows = np.fmin(costs, np.inf), np.arange(len(is_invalid))
+    is_sound = (table < np.inf) & [_is_sound(own) for own in fits.values()]
+    table[~is_sound & is_sound.any(axis=0)] = np.inf
     for scale, own in fits.items():
         own["kind"] = np.full(len(rows), scale.kind, np.int8)
         own["cofactor"] = np.full(len(rows), scale.cofactor)
@@ -60,8 +64,25 @@ def on_best_scales(fit_on: Callable[[Instrument], Results], instrument: Any) -> 
         for name in fits[Scale()]
     }
     if "mu" in best:
-        _allow_for_rivals(best, list(fits.values()), table < table.min(axis=0) + _CLOSE_BIC)
+        is_close = table < table.min(axis=0) + _CLOSE_BIC
+        is_close |= (table < np.inf) & [_could_win(own, best) for own in fits.values()]
+        _allow_for_rivals(best, list(fits.values()), is_close)
     return best
+
+
+def _is_sound(fit: Results) -> Array:
+    return np.asarray(
+        (fit["status"] == Status.VALID) & fit.get("gaussian", True) & fit.get("converged", True)
+    )
+
+
+def _could_win(rival: Results, best: Results) -> Array:
+    """In the whole population, where a curve's penalty counts for nothing.
+
+    Heavy tails add their excess kurtosis, times n, to the variance of twice a log-likelihood.
+    """
+    variance = sum(np.fmax(own["tails"][..., 2], 0).sum(axis=1) for own in (rival, best))
+    return np.asarray(2 * (best["score"] - rival["score"]) < _CLOSE_BIC + np.sqrt(variance))
 
 
 def _allow_for_rivals(best: Results, fits: list[Results], are_close: Array) -> None:
@@ -74,7 +95,7 @@ def _allow_for_rivals(best: Results, fits: list[Results], are_close: Array) -> N
         are_close[..., None], forward(scale, cuts[1:]) - forward(scale, cuts[0]), 0
     )
     best["rivals"] = np.fmax.reduce(distances[..., None] * [-1, 1], (0, 2), initial=0)
-    if "margin" in best:
+    if "is_free" in best:
         best["margin"] += abs(shares[1:] - shares[0]).max(2).max(0, where=are_close, initial=0)
 
 

@@ -59,7 +59,9 @@ class Model(Stored):
     _separation: Any = np.inf
     _has_size: Any = np.True_
     _may_nest: Any = np.True_
+    _is_checked: Any = np.True_
     _margin: Any = 0.0
+    _spreads: Any = 0.0
     _limits: Array = np.array([-np.inf, np.inf])
     _knowledge: Any = None
 
@@ -297,7 +299,10 @@ class Model(Stored):
         scores = normal_quantile(rates.floats())
         model = self._broadcast(broadcast_shape({"the batch": self._batch, name: scores.shape}))
         scores = np.broadcast_to(scores, model._batch).ravel()
-        cuts = _backend.active.cuts_at(model._classifier.models, scores, of_positive, positive)
+        limits = np.where(model._is_checked[..., None], model._limits, Model._limits)
+        limits = np.broadcast_to(limits, (*model._batch, 2)).reshape(-1, 2).copy()
+        models = model._classifier.models._replace(limits=limits)
+        cuts = _backend.active.cuts_at(models, scores, of_positive, positive)
         return model._per_model(model._classifier.rounded(cuts)[:, 0])
 
     def grey_zone(self, certainty: float = 0.9) -> Interval:

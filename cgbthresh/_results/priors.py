@@ -44,6 +44,7 @@ def fit_priors(model: Model, problems: Batch, threads: int | None) -> Results:
     arrays["separation"] = np.minimum(arrays["separation"], each._separation)
     arrays["separated"] &= each._separated
     arrays["margin"] = np.maximum(arrays["margin"], each._margin)
+    arrays["spreads"] = np.maximum(arrays["spreads"], each._spreads)
     arrays["one_cut"] = each._one_cut & ~each._may_nest
     arrays["has_size"] = ~problems.invalid & problems.has_size & each._has_size
     own = {

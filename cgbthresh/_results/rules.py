@@ -24,9 +24,11 @@ class Classifier(NamedTuple):
         """None if all are linear."""
         return Scale(*self.models[4:6]) if np.count_nonzero(self.models.kind) else None
 
-    def in_units(self, cuts: Array) -> Array:
+    def in_units(self, cuts: Array, threads: int | None = None) -> Array:
         """From cuts on the scale, with a row for each model. An infinite one stays so."""
-        return self.rounded(_backend.active.cuts_in_units(self.scale, cuts)) if self.scale else cuts
+        if not (scale := self.scale):
+            return cuts
+        return self.rounded(_backend.active.cuts_in_units(scale, cuts, threads))
 
     @np.errstate(over="ignore", under="ignore")
     def rounded(self, cuts: Array) -> Array:
@@ -36,9 +38,10 @@ class Classifier(NamedTuple):
         cuts[(cuts == 1) & (self.models.kind == LOGIT)[:, None]] = 1 - np.finfo(self.dtype).epsneg
         return cuts.astype(FLOAT64, copy=False)
 
-    def thresholds(self, **changes: Array) -> Array:
+    def thresholds(self, threads: int | None = None, **changes: Array) -> Array:
         """Where the Gaussians cross, with any of their parameters changed."""
-        return self.in_units(_backend.active.ordered_cuts(self.models._replace(**changes)))
+        cuts = _backend.active.ordered_cuts(self.models._replace(**changes), threads)
+        return self.in_units(cuts, threads)
 
     def rule(self, cuts: Array | None = None) -> Regions:
         """That of these cuts, or the default."""
@@ -118,8 +121,13 @@ class Classifier(NamedTuple):
 
 
 def thresholds_of(arrays: Results) -> Array:
-    """Of the arrays of a fit, with a row for each model."""
-    return Classifier(Models(*map(arrays.__getitem__, Models._fields[:7]))).thresholds()
+    """Of the arrays of a fit, with a row for each model.
+
+    That is little work beside the fit, so it takes one thread, which every caller allows.
+    """
+    return Classifier(
+        Models(**{name: arrays[name] for name in Models._fields if name in arrays})
+    ).thresholds(threads=1)
 
 
 def ordered_rule(models: Models, cuts: Array) -> Regions:

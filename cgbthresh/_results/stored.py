@@ -160,8 +160,10 @@ def restored_summary(state: State) -> State:
 
 # Classes and Fit
 
-_FLAGS = "converged equal_sigma gaussian has_size may_nest one_cut prior_is_known separated"
-_SINCE_FORMAT_5 = "margin may_nest n_outliers rivals rounding spreads tails"
+_FLAGS = (
+    "converged equal_sigma gaussian has_size is_checked may_nest one_cut prior_is_known separated"
+)
+_SINCE_FORMAT_5 = "is_checked margin may_nest n_outliers rivals rounding spreads tails"
 
 
 def model_state(kind: str, header: Header, arrays: Results) -> State:
@@ -225,6 +227,7 @@ def _from_format_4(state: State) -> State:
     layouts = {name: _layouts(n_classes)[name] for name in _SINCE_FORMAT_5.split()}
     new = {name: np.zeros((*batch, *own), dtype) for name, (dtype, own) in layouts.items()}
     new["rounding"][..., 0] = old["counts"]  # the step
+    new["tails"] += np.nan
     return state | {"arrays": old | new}
 
 

@@ -269,6 +269,7 @@ class Fit(Classes):
     _limits: Field
     _rounding: Field  # as in Models
     _may_nest: Field  # whether it takes the exact rule if the far crossings matter
+    _is_checked: Field  # false only of stored fits that took their Gaussians as true
     _n_outliers: Field
     _rivals: Field  # on the scale: how far below and above its cuts other likely models have theirs
     _margin: Field  # by which the misfit and those models may move a share
@@ -298,6 +299,7 @@ class Fit(Classes):
             "kind": np.array([scale.kind], np.int8).repeat(count),
             "cofactor": np.array([scale.cofactor], float).repeat(count),
             "converged": valid,
+            "is_checked": valid,
             "has_size": valid if problems.has_size else no,
             "equal_sigma": no,
             "one_cut": no,
@@ -457,7 +459,7 @@ class Fit(Classes):
         critical = critical_score(probability("level", level))
         models = self._classifier.models._replace(prior=self.prior.reshape(-1, self._n_classes))
         is_given = (self._prior_is_known & self._gaussian)[..., None]
-        (lower, upper), margin = self._share_ends(models, critical), self._flat("margin")[:, None]
+        (lower, upper), margin = self._share_ends(models, critical), self._own_margin
         ends = (self._stated(end.clip(0, 1)) for end in (lower - margin, upper + margin))
         return Interval(*(np.where(is_given, self.prior, end) for end in ends))
 
@@ -466,6 +468,10 @@ class Fit(Classes):
         return _backend.active.wilson(
             models.prior, sizes * self._converged.reshape(-1, 1), critical
         )
+
+    @property
+    def _own_margin(self) -> Any:
+        return self._flat("margin")[:, None]
 
     @property
     def _knowledge(self) -> Knowledge:
@@ -565,6 +571,7 @@ class LabelledFit(Fit):
     _STORED_AS = "labelled"
     _curvatures: Field  # of the log-likelihood, as src/fitting/labelled.c gives them
     _tails: Field  # as in Knowledge
+    _own_margin = 0  # its shares were counted, so its margin is only for those of `fit_prior`
 
 
 class UnlabelledFit(Fit):

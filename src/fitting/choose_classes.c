@@ -9,7 +9,7 @@ enum { POOLED_SIZE = 384 }; /* pooling the points so far moves no BIC by a digit
 /* A class needs so many samples: far from all the others, narrow inside a wider one, and otherwise. */
 static const double LEAST_FAR_HELD = 2.5, LEAST_NARROW_HELD = 15, LEAST_HELD = 4.5;
 static const double LEAST_OTHERS = 20;     /* samples, whose sigmas can tell that a class is far from them */
-static const double CLOSE_BIC = 10;        /* a greater difference is very strong evidence */
+static const double STRONG_BIC = 10;       /* a greater difference is very strong evidence */
 static const double NARROW = 0.1;          /* of the wider one's sigma */
 static const double FAR = 3;               /* in the sigmas of both neighbours together */
 static const double COLLAPSED_ON_RANGE = 0.95; /* a class gains nothing by narrowing on a range, so it may hold more of it */
@@ -88,7 +88,7 @@ static table compare_mixtures(cgb_workspace *work, cgb_observed samples, const c
         for (int effort = K > best_K + 1 ? CGB_BRIEF : CGB_THOROUGH; effort <= CGB_THOROUGH; effort++) {
             found = cgb_search(work, &data, K, equal_sigma, effort);
             bics[i] = bic_if_sound(work, &data, &found, K, equal_sigma);
-            if (!(bics[i] < least + CLOSE_BIC))
+            if (!(bics[i] < least + STRONG_BIC))
                 break;
         }
         if (bics[i] < least) {
@@ -100,18 +100,19 @@ static table compare_mixtures(cgb_workspace *work, cgb_observed samples, const c
     if (!best_K)
         return t;
 
-    t.choice.n_classes = cgb_count_classes(work, data.explanation.kept.data, cgb_classes_of(best_K, model));
+    t.choice.n_classes = cgb_count_classes(work, data.explanation.kept.data, cgb_classes_of(best_K, model), best_equal_sigma);
     double mu[CGB_MOST_CLASSES], sigma[CGB_MOST_CLASSES];
     for (int c = 0; c < best_K; c++)
         mu[c] = cgb_unstandardise(data.summary, model[best_K + c]), sigma[c] = data.summary.scale * model[2 * best_K + c];
-    const double score = cgb_score_of(work, samples, (cgb_classes){best_K, mu, sigma, model, NULL});
+    const double score = cgb_score_of(work, samples, (cgb_classes){best_K, mu, sigma, model, NULL}, outliers);
     t.choice.score = -cgb_bic(score, cgb_count_parameters(best_K, best_equal_sigma), data.summary.total) / 2;
 
     /* A large point mass far beyond the Gaussians is one more class in each mixture. */
     for (int end = 0, n_classes = best_K; end < 2; end++) {
         const cgb_end_mass mass = masses->ends[end];
         const int is_large = aside & masses->tied & CGB_LOW_END << end && mass.weight > CGB_MOST_OUTLIERS * cgb_total(samples.data);
-        if (!is_large || !cgb_is_far(&data, model, best_K, end, mass.mean) || most == 1 || n_classes == CGB_MOST_CLASSES)
+        const int is_fill = t.choice.n_classes > 1 && mass.half_gap > CGB_FILL_GAP * mass.half_span;
+        if (!is_large || !cgb_is_far(&data, model, best_K, end, mass.mean) || is_fill || most == 1 || n_classes == CGB_MOST_CLASSES)
             continue;
         memmove(bics + 2, bics, (2 * CGB_MOST_CLASSES - 2) * sizeof(double));
         bics[0] = bics[1] = NAN, t.choice.kept += mass.weight, outliers -= mass.weight, n_classes++, t.choice.n_classes++;

@@ -5,6 +5,8 @@
 
 enum { STEPS = 16 };              /* at which the density between two means is taken */
 static const double EMPTY = 0.01; /* a valley so low beside the peaks parts classes of any size */
+/* Gaussians that fit best with one sigma are no pieces of a skewed class, and need only a dip. */
+static const double DIP = 0.5;
 
 static double density_at(cgb_classes classes, double x)
 {
@@ -42,7 +44,8 @@ static int count_by_scorer(cgb_workspace *work, cgb_histogram data, const double
         return 1;
     const cgb_pooled pool = {data, data.weights, {NULL, NULL}};
     const cgb_chosen split = cgb_best_split(work, &pool, (double[]){-INFINITY, INFINITY});
-    if (split.two < CGB_SEPARATED)
+    const double below = cgb_sum(data.weights, split.n_lower);
+    if (split.two < CGB_SEPARATED || fmin(below, cgb_total(data) - below) < CGB_LEAST_SAMPLES)
         return 1;
     const double cut = data.values[split.n_lower];
     int n_lower = 1;
@@ -52,7 +55,8 @@ static int count_by_scorer(cgb_workspace *work, cgb_histogram data, const double
            count_by_scorer(work, between(data, cut, INFINITY), means + n_lower, count - n_lower);
 }
 
-int cgb_count_classes(cgb_workspace *work, cgb_histogram data, cgb_classes gaussians)
+int cgb_count_classes(cgb_workspace *work, cgb_histogram data, cgb_classes gaussians,
+                      int equal_sigma)
 {
     const double *mu = gaussians.mu;
     double low = -INFINITY;
@@ -64,7 +68,7 @@ int cgb_count_classes(cgb_workspace *work, cgb_histogram data, cgb_classes gauss
             high = valley_after(gaussians, c);
             const double peak =
                 fmin(density_at(gaussians, mu[c]), density_at(gaussians, mu[c + 1]));
-            if (!(density_at(gaussians, high) < EMPTY * peak) &&
+            if (!(density_at(gaussians, high) < (equal_sigma ? DIP : EMPTY) * peak) &&
                 !cgb_shows_classes(work, data, mu + c, 2))
                 continue;
         }

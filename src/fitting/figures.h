@@ -81,7 +81,7 @@ typedef struct {
     const double *information; /* the lower triangle of the free variables */
     /* For each class, the sums of z^2 - 1, z^3 - 3z and z^4 - 4z^2 + 1 over its samples' scores.
      * They are near 0 for a Gaussian, and say how much more the samples vary than the information
-     * does. Or NULL. */
+     * does. NULL or NaN if they are not known. */
     const double *tails;
 } cgb_knowledge;
 

@@ -15,8 +15,11 @@ static const double GAP_IN_SIGMAS = 50;   /* a point mass that is a class is at 
 static const double BESIDE = 1.0 / 3;     /* of the distance to the next class: how near a point mass lies to its own */
 static const double UNSEEN = 1e-12;       /* the information about the mean of a class that lies beyond a limit */
 static const double OUTWEIGHS = 2;        /* the rest of its class, so many times, if a point mass is nearly all of it */
+static const double CENTRAL = 0.5;        /* in sigmas: how near to its mean a point mass is a class's exact value */
 static const double LEAST_OUTLYING = 1.5; /* in sigmas of the narrowest class: the gap before an outlier */
 static const double LEAST_STEPS = 0.3;    /* in the sigma of a class that is more than one level of a grid */
+static const double LEAST_GROUP = 10, LEAST_GROUP_SHARE = 0.01; /* of far samples that lie together, and are no outliers */
+enum { MOST_CODES = 10 };                 /* for missing samples, at one end */
 enum { FEW_LEVELS = 24 };                 /* on which classes are narrow, whatever a fit of them as points says */
 
 /* ---- One fit ---- */
@@ -66,7 +69,8 @@ static fit fit_classes(cgb_workspace *work, cgb_standardised data, int K, int eq
     m.outliers = data.explanation.outliers;
     memcpy(m.tails, found.tails, (size_t)(3 * K) * sizeof(double));
     const cgb_misfit misfit = cgb_misfit_of(work, cgb_cells_by_rank(work, samples), cgb_classes_of(K, found.model), 0);
-    m.gaussian = misfit.fits && samples.data.length > K; /* Gaussians on a value each have no sigmas to go by */
+    const int is_tied = summary.total >= CGB_TIE * (double)samples.data.length; /* then each level says only its share */
+    m.gaussian = misfit.fits && samples.data.length > (is_tied ? cgb_count_parameters(K, equal_sigma) : K);
     m.margin = cgb_share_margin(misfit, CGB_CHANCE_GAP / sqrt(summary.total));
     const fit result = {data, found, m};
     return result;
@@ -163,18 +167,22 @@ static void join_class(cgb_mixture *m, int equal_sigma, int c, double value, dou
 }
 
 /* A large point mass that is part of the data is no outlier, as exact zeros are not beside nearly exact ones. One
- * amidst the data may be what missing samples were set to, unless it is nearly all of its class. */
+ * amidst the data may be what missing samples were set to, unless it is the centre or nearly all of its class. */
 static void take_back(const comparison *all, int aside, cgb_mixture *m)
 {
     const cgb_histogram data = all->samples.data;
     const double total = cgb_total(data);
     for (int64_t i = 0; aside & CGB_ELSEWHERE && i < data.length; i++) {
-        if (all->masses.places[i] != CGB_ELSEWHERE || !(data.weights[i] > CGB_MOST_OUTLIERS * total))
+        if (all->masses.places[i] != CGB_ELSEWHERE)
             continue;
         const int c = nearest_class(m, data.values[i]);
         const double excess = data.weights[i] - cgb_weight_kept(all->samples, &all->masses, aside, i);
-        if (excess > OUTWEIGHS * m->n[c] && lies_beside(m, c, data.values[i]))
+        const int is_beside = lies_beside(m, c, data.values[i]);
+        const int is_own = excess > OUTWEIGHS * m->n[c] || fabs(data.values[i] - m->mu[c]) < CENTRAL * m->sigma[c];
+        if (is_beside && is_own && excess > CGB_MOST_OUTLIERS * total)
             join_class(m, all->equal_sigma, c, data.values[i], excess);
+        else if (is_beside) /* it may be of that class all the same */
+            m->margin += excess / total * (1 - m->n[c] / cgb_sum(m->n, m->n_classes));
     }
     for (int end = 0; end < 2; end++) {
         const cgb_end_mass mass = all->masses.ends[end];
@@ -291,7 +299,7 @@ static int rank_of(const candidate *c, const double *least_costs, double total)
         return RULED_OUT;
     if (cgb_is_separated(&c->mixture))
         return SEPARATED;
-    if (c->mixture.outliers > CGB_MOST_OUTLIERS * total)
+    if (c->outliers > CGB_MOST_OUTLIERS * total)
         return MANY_OUTLIERS;
     return c->is_far && suits_best ? FAR_CLASS : FEW_OUTLIERS; /* even if censoring could explain it */
 }
@@ -369,8 +377,30 @@ static int is_a_class(const cgb_mixture *m, cgb_histogram data, cgb_gap gap)
     return (gap.end ? m->mu[c] > inner : m->mu[c] < inner) && 2 * (gap.beyond - m->outliers) > m->n[c];
 }
 
+static int is_heavy(cgb_gap gap) { return gap.beyond >= CGB_LEAST_SAMPLES * (double)gap.depth; }
+
+/* Whether the samples beyond a gap could be outliers. A class could not, unless it is only a few codes. */
+static int may_be_outliers(const cgb_mixture *m, cgb_histogram data, cgb_gap gap, double total)
+{
+    if (gap.half_width < LEAST_OUTLYING / 2 * cgb_least(m->sigma, m->n_classes))
+        return 0;
+    if (is_heavy(gap) && gap.depth <= MOST_CODES) /* one alone is a point mass, which has had its explanations */
+        return gap.depth > 1 && m->outliers < gap.beyond;
+    const int is_group = gap.is_compact && gap.beyond >= fmax(LEAST_GROUP, LEAST_GROUP_SHARE * total);
+    return !is_group && !(is_a_class(m, data, gap) && cgb_is_separated(m));
+}
+
+/* Whether a fit without those samples has a use for all its classes. More than a few could be a class themselves. */
+static int can_do_without(const cgb_mixture *trial, const cgb_mixture *m, cgb_histogram data, cgb_gap gap)
+{
+    const int was_class = is_a_class(m, data, gap);
+    if (gap.beyond >= CGB_LEAST_SAMPLES || (was_class && m->converged))
+        return cgb_is_separated(trial) || (!gap.is_compact && are_apart(trial) && trial->gaussian && !was_class);
+    return !was_class || (trial->converged && trial->beats_one_class);
+}
+
 /* Far samples widen a class until they no longer seem far. So those beyond each gap are left out on trial, and
- * stay out if the new classes cannot explain them. If they were a class, the rest must show all the classes. */
+ * stay out if the new classes cannot explain them. */
 static void find_without_outliers(cgb_workspace *work, cgb_observed samples, int equal_sigma, cgb_mixture *result)
 {
     const int K = result->n_classes;
@@ -379,11 +409,10 @@ static void find_without_outliers(cgb_workspace *work, cgb_observed samples, int
     int64_t depths[2] = {0, 0};
     cgb_gap gaps[CGB_MOST_GAPS];
     find_best(work, samples, equal_sigma, result);
-    for (int g = 0, count = cgb_find_gaps(samples, gaps); g < count; g++) {
+    for (int g = 0, count = cgb_find_gaps(samples.data, gaps); g < count; g++) {
         const cgb_gap gap = gaps[g];
-        const int was_class = is_a_class(result, samples.data, gap);
         const int64_t before = depths[gap.end];
-        if (gap.depth <= before || gap.half_width < LEAST_OUTLYING / 2 * cgb_least(result->sigma, K) || (was_class && cgb_is_separated(result)))
+        if (gap.depth <= before || !may_be_outliers(result, samples.data, gap, total))
             continue;
         depths[gap.end] = gap.depth;
         const int64_t first = depths[0], stop = length - depths[1];
@@ -401,8 +430,9 @@ static void find_without_outliers(cgb_workspace *work, cgb_observed samples, int
             const int64_t i = end ? stop : first - 1;
             are_far &= !depths[end] || cgb_is_unexplained(classes_of(&trial), reaches, samples.lower[i], samples.upper[i]);
         }
-        if (was_class && !(result->converged ? cgb_is_separated(&trial) : trial.converged && trial.beats_one_class)) {
-            depths[gap.end] = before;
+        if (!can_do_without(&trial, result, samples.data, gap)) {
+            /* Outliers at the other end may be what spoils the trial, but a class must not go with those. */
+            depths[gap.end] = is_a_class(result, samples.data, gap) || gap.is_compact ? before : gap.depth;
         } else if (are_far) {
             const double outliers = cgb_sum(samples.data.weights, first) + cgb_sum(samples.data.weights + stop, depths[1]);
             trial.outliers += outliers, trial.log_likelihood += cgb_log_shares(outliers, total), trial.one_cut = 1;
@@ -456,7 +486,7 @@ static void fit_again_on_grid(cgb_workspace *work, cgb_problem problem, int equa
     const int K = result->n_classes;
     const int64_t length = problem.data.length;
     const cgb_rounding grid = cgb_rounding_of(&problem);
-    if (!grid.step || (grid.step == problem.rounding.step && !grid.is_geometric) || length < cgb_count_parameters(K, equal_sigma))
+    if (!grid.step || (grid.step == problem.rounding.step && !grid.is_geometric) || length <= cgb_count_parameters(K, equal_sigma))
         return;
     if (length > FEW_LEVELS && !cgb_is_coarse(work, grid, problem.scale, classes_of(result), LEAST_STEPS))
         return;
@@ -465,8 +495,13 @@ static void fit_again_on_grid(cgb_workspace *work, cgb_problem problem, int equa
     cgb_mixture trial = {.n_classes = K, .information = cgb_doubles(work, 9 * K * K)};
     if (fit_observed(work, &problem, levels, equal_sigma, &trial) != CGB_VALID || !cgb_is_coarse(work, grid, problem.scale, classes_of(&trial), 0))
         return;
+    *samples = levels;
+    if (!(trial.gaussian && trial.converged) && cgb_is_separated(result)) { /* no Gaussians fit, and the first cut is of more use */
+        result->rounding = trial.rounding, result->gaussian = 0;
+        return;
+    }
     keep(&trial, result);
-    result->one_cut = trial.one_cut, *samples = levels;
+    result->one_cut = trial.one_cut;
 }
 
 int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, int is_scored, cgb_mixture *result)
@@ -479,6 +514,6 @@ int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, 
         return status;
     fit_again_on_grid(work, *problem, equal_sigma, result, &samples);
     result->outliers += problem->trimmed;
-    result->score = is_scored ? cgb_score_of(work, samples, classes_of(result)) : 0;
+    result->score = is_scored ? cgb_score_of(work, samples, classes_of(result), result->outliers - problem->trimmed) : 0;
     return CGB_VALID;
 }

@@ -15,6 +15,7 @@ static const double LEAST_INFORMATION = 1e-12;
 static const double SAMPLES_FOR_TAILS = 100;
 static const double CHANCE_TAILS = 3; /* a lesser statistic of Jarque and Bera's is only noise */
 enum { N_VARIABLES = 6, DEGREE = 4 };
+static const double MOST_VARIANCE = 1e11; /* of a mixture's mean; one that has more is unknown */
 static const double LEAST_DRIFT = 1.5; /* of a mean with the sigma, which then has a long ridge */
 static const double MOST_REACH = 3;    /* of a log sigma along a ridge, which bends further out */
 enum { N_TRIALS = 8 };                 /* of a censored class's sigma, each way */
@@ -105,6 +106,8 @@ static double left_for_sigma(const double *curvatures)
     return curvatures[2] - curvatures[1] / curvatures[0] * curvatures[1];
 }
 
+static int knows_tails(cgb_knowledge known) { return known.tails && !isnan(known.tails[0]); }
+
 static double left_for_all(int n_classes, cgb_knowledge known)
 {
     double shared = 0;
@@ -150,7 +153,7 @@ double *cgb_covariance(cgb_workspace *work, int n_classes, cgb_knowledge known)
  * of heavy tails than there is, so they count up to twice. */
 static double of_tails(cgb_knowledge known, intptr_t c, const double *one, const double *two)
 {
-    if (!known.tails)
+    if (!knows_tails(known))
         return 0;
     const double *tails = known.tails + 3 * c;
     const double squares =
@@ -457,7 +460,8 @@ void cgb_cut_intervals(cgb_workspace *work, cgb_classes classes, cgb_knowledge k
             fix_priors(&pair.known);
             fix_priors(&pair.with_tails);
         }
-        int is_determined = 1;
+        int is_determined =
+            fmax(pair.known.of[1][1], pair.known.of[4][4]) < MOST_VARIANCE || known.curvatures;
         for (int u = 0; u < N_VARIABLES; u++)
             for (int v = 0; v < N_VARIABLES; v++)
                 is_determined &= isfinite(pair.known.of[u][v]) != 0;
@@ -475,7 +479,7 @@ void cgb_cut_intervals(cgb_workspace *work, cgb_classes classes, cgb_knowledge k
             ends[2 * i] = ends[2 * i + 1] = cuts[i]; /* a class of weight 0 never wins */
         } else if (is_determined) {
             stretch_around(&pair, cuts[i], critical, ends + 2 * i);
-            for (int c = 0; !known.equal_sigma && c < 2; c++)
+            for (int c = 0; !known.equal_sigma && knows_tails(known) && c < 2; c++)
                 follow_ridge(work, &pair, weights, c, critical, ends + 2 * i);
         }
     }

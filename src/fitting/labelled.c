@@ -16,8 +16,8 @@ static const double FAR = 30;                /* beyond this score the normal tai
 static const double LEAST_VARIANCE = 1e-300; /* below it, squares lose digits to underflow */
 static const double LEAST_KEPT = 1e-12;      /* of a sigma's information; none at all would mean that the sigma is fixed */
 
-/* Steps in sigmas from which a grid may be coarse. On a curved scale the least step is not the usual one. */
-static const double COARSE = 0.5, COARSE_IF_CURVED = 0.25;
+/* On a curved scale a class's least step lies in its tail, and is far less than that at its mean. */
+static const double COARSE_IF_CURVED = 0.125;
 static const double TWO_LEVELS = 0.6; /* a class of a smaller sigma, in steps, may have no third level */
 
 /* A log-likelihood, its slopes in Olsen's two variables, and its negated second derivatives. */
@@ -232,8 +232,9 @@ static int fit_on_scale(cgb_workspace *work, const cgb_labelled_problem *p, cgb_
     /* Under one Gaussian the labels say nothing about x, but have the same shares. */
     const int n_more = cgb_count_parameters(K, p->equal_sigma) - (K + 1);
     fit->separated = cgb_bic(height - of_one_class(p), n_more, total) < 0;
-    const double least = total < CGB_LEAST_ROUNDED ? 1 : p->scale.kind == CGB_LINEAR ? COARSE : COARSE_IF_CURVED;
-    fit->is_coarse = (p->step ? p->step : step) > least * narrowest;
+    fit->is_coarse = step > (total < CGB_LEAST_ROUNDED ? 1 : CGB_COARSE) * narrowest;
+    for (int c = 0; p->scale.kind != CGB_LINEAR && c < K; c++)
+        fit->is_coarse |= fit->n[c] >= CGB_LEAST_ROUNDED && p->sums[c].step > COARSE_IF_CURVED * fit->sigma[c];
     return CGB_VALID;
 }
 
@@ -264,7 +265,7 @@ int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *given, cgb
     cgb_labelled_problem p = on_scale(work, *given, CGB_NO_ROUNDING);
     int status = fit_on_scale(work, &p, fit);
     fit->rounding = CGB_NO_ROUNDING;
-    if (status == CGB_VALID && fit->is_coarse && cgb_is_coarse(work, grid, p.scale, classes, 0)) {
+    if (status == CGB_VALID && cgb_is_coarse(work, grid, p.scale, classes, 0)) {
         p = on_scale(work, *given, grid); /* a reading at a limit stands for its interval too */
         status = fit_on_scale(work, &p, fit);
         const int is_even = p.scale.kind == (grid.is_geometric ? CGB_LOG : CGB_LINEAR);

@@ -8,6 +8,7 @@ static const double NOISE = 2.5;      /* standard errors of a share that may be 
 static const double MOST_GAP = 0.2;   /* beyond that, over the share of the class that lies there */
 static const double GAPS_IN_MARGIN = 1.9; /* since a wrong share can hide some of its gap */
 static const double PLAIN_GAP = 0.01; /* beyond chance, from which the classes have other shapes */
+static const double MOSTLY = 0.5;     /* a cell of outliers has under this share of other samples */
 static const double UNEXPLAINED = 0.01; /* the chance of a sample that owes nothing to the model */
 
 /* The edge above value i. */
@@ -116,7 +117,9 @@ double cgb_share_margin(cgb_misfit misfit, double chance)
     return GAPS_IN_MARGIN * excess + misfit.overlap * fmin(excess / PLAIN_GAP, 1);
 }
 
-double cgb_score_of(cgb_workspace *work, cgb_observed samples, cgb_classes classes)
+/* The outliers in a cell cost no more than one parameter does, or a scale would gain by bending a
+ * class round some fill value. */
+double cgb_score_of(cgb_workspace *work, cgb_observed samples, cgb_classes classes, double outliers)
 {
     const cgb_counted_cells cells = cgb_cells_by_rank(work, samples);
     const double *shares = expected_shares(work, cells, classes);
@@ -124,8 +127,10 @@ double cgb_score_of(cgb_workspace *work, cgb_observed samples, cgb_classes class
     double sum = 0;
     for (int i = 0; i < cells.length; i++) {
         const double count = cells.counts[i];
-        if (count > 0)
-            sum += count * log((1 - UNEXPLAINED) * shares[i] / (count / total) + UNEXPLAINED);
+        const double ratio = shares[i] * (total - outliers) / count;
+        const double term = count > 0 ? count * log((1 - UNEXPLAINED) * ratio + UNEXPLAINED) : 0;
+        const int are_outliers = count * (1 - ratio) < outliers + 1 && ratio < MOSTLY;
+        sum += outliers > 0 && are_outliers ? fmax(term, -log(total)) : term;
     }
     return sum;
 }

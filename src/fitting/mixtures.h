@@ -9,6 +9,7 @@
 #define CGB_COLLAPSED 0.8    /* the share of a class that one value holds if the class has collapsed on it */
 #define CGB_MOST_OUTLIERS 0.1 /* a point mass with more of the samples is rather a class */
 #define CGB_LEAST_SAMPLES 5  /* in a point mass that no gap sets apart */
+#define CGB_FILL_GAP 10      /* in spans of the data; one value beyond it is a fill value, however many samples it has */
 #define CGB_LEAST_WIDTH 1e-3 /* in standard deviations of the data; a narrower range counts as a point */
 
 static inline double cgb_least(const double *values, int count)
@@ -62,7 +63,13 @@ double cgb_reach(double count);
 double cgb_student_reach(double reach, double freedom);
 
 /* Whether all of a range lies beyond the reach of every class. */
-int cgb_is_unexplained(cgb_classes classes, const double *reaches, double lower, double upper);
+static inline int cgb_is_unexplained(cgb_classes classes, const double *reaches, double lower, double upper)
+{
+    for (int c = 0; c < classes.n_classes; c++)
+        if (!(cgb_greater(lower - classes.mu[c], classes.mu[c] - upper) > reaches[c] * classes.sigma[c]))
+            return 0;
+    return 1;
+}
 
 /* One that is much wider than the samples inside it lie apart. */
 typedef struct {
@@ -70,12 +77,13 @@ typedef struct {
     int64_t depth; /* the values beyond it */
     double beyond; /* their weight */
     double half_width;
+    int is_compact; /* whether those values lie close together, as a class's do */
 } cgb_gap;
 
 enum { CGB_MOST_GAPS = 8 };
 
 /* Returns how many there are. The widest comes first. */
-int cgb_find_gaps(cgb_observed samples, cgb_gap *gaps);
+int cgb_find_gaps(cgb_histogram data, cgb_gap *gaps);
 
 /* What outliers add to a log-likelihood: only their share. */
 double cgb_log_shares(double outliers, double total);
@@ -108,13 +116,13 @@ cgb_misfit cgb_misfit_of(cgb_workspace *work, cgb_counted_cells cells, cgb_class
 /* By how much it may have moved a class's share, if so much of its gap is chance. */
 double cgb_share_margin(cgb_misfit misfit, double chance);
 
-/* The log-likelihood of the cells by rank. It needs no Jacobian, and no outlier can cost it much. */
-double cgb_score_of(cgb_workspace *work, cgb_observed samples, cgb_classes classes);
+/* The log-likelihood of the cells by rank, which needs no Jacobian. `outliers` is the weight that the classes leave out. */
+double cgb_score_of(cgb_workspace *work, cgb_observed samples, cgb_classes classes, double outliers);
 
 /* ---- count_classes.c ---- */
 
 /* Of Gaussians in order of mean. */
-int cgb_count_classes(cgb_workspace *work, cgb_histogram data, cgb_classes gaussians);
+int cgb_count_classes(cgb_workspace *work, cgb_histogram data, cgb_classes gaussians, int equal_sigma);
 
 /* ---- controls.c ---- */
 

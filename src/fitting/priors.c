@@ -177,6 +177,9 @@ int cgb_fit_prior(cgb_workspace *work, const cgb_problem *given, cgb_model known
         cgb_misfit_of(work, cgb_cells_by_rank(work, samples), cgb_classes_of(K, model), of_classes);
     const double chance = CGB_CHANCE_GAP_IF_KNOWN / sqrt(total) + 2 * of_classes;
     result->margin = cgb_share_margin(misfit, chance) + scattered / all;
-    result->gaussian = misfit.fits && scattered <= CGB_MOST_OUTLIERS * all;
+    /* More than a class has may be that very class, after a drift. */
+    const double most_scattered =
+        fmax(fmin(CGB_MOST_OUTLIERS * all, cgb_least(result->n, K)), CGB_LEAST_SAMPLES);
+    result->gaussian = misfit.fits && scattered <= most_scattered;
     return CGB_VALID;
 }

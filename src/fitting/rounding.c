@@ -5,7 +5,6 @@
 static const double LEAST_TIES = 3;    /* samples on a level, on average */
 static const double MOST_SLACK = 0.12; /* which 0.06, 0.12, 0.25 need, to be doubling dilutions */
 static const double LEAST_SLACK = 1e-9;
-static const double COARSE = 0.5; /* a step, in sigmas */
 static const double FACTOR_SLACK = 0.03;
 enum { LEAST_SINGLE = 3 };    /* gaps of one step that show a grid, unless they are half of all */
 enum { LEAST_GEOMETRIC = 4 }; /* levels; fewer may be counts such as 1, 2 and 4 */
@@ -159,7 +158,7 @@ int cgb_is_coarse(cgb_workspace *work, cgb_rounding grid, cgb_scale scale, cgb_c
 {
     for (int c = 0; grid.step && c < classes.n_classes; c++) {
         const double step = cgb_step_on_scale(work, grid, scale, classes.mu[c]);
-        if (step > COARSE * classes.sigma[c] && classes.sigma[c] >= least_steps * step)
+        if (step > CGB_COARSE * classes.sigma[c] && classes.sigma[c] >= least_steps * step)
             return 1;
     }
     return 0;

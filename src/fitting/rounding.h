@@ -4,6 +4,7 @@
 
 #include "neighbours.h"
 
+#define CGB_COARSE 0.5           /* a step, in sigmas */
 enum { CGB_LEAST_ROUNDED = 30 }; /* samples that can show a grid */
 
 /* Only doubles, as a Fit stores it. */

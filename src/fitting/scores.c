@@ -5,14 +5,21 @@ static const double MEAN_PLACE = CGB_SCORE_BINS / 2.0;
 static const double OUTER_SCORE = 4.2; /* the mean of a Gaussian in an open bin */
 
 /* Real classes are seldom Gaussian to within their noise, so the size of the misfit decides. */
-static const double NOISE = 2.5;      /* standard errors that a figure may be off by chance */
+static const double NOISE = 2.5;  /* standard errors that a figure may be off by chance */
+static const double PAIRED = 0.7; /* of the AUC's standard error, as both are of the same samples */
 static const double CONTINUITY = 0.5; /* in samples, since a few give an AUC in large steps */
 static const double AUC_TOLERANCE = 0.03;
 static const double LEAST_TOLERANCE = 0.015; /* of an error rate; it grows with the rate: */
 static const double TOLERANCE_OF_RATE = 0.25;
 static const double MOST_TOLERANCE = 0.05;
 static const double TAIL = 1.25;           /* in sigmas: where the usual specificities begin */
-static const double TAIL_TOLERANCE = 0.07; /* by which one of those may fall short */
+static const double TAIL_TOLERANCE = 0.05; /* by which one of those may fall short */
+/* Samples so many sigmas out are fill values, if they hold this share of the variance. */
+static const double FILL_SCORE = 22;
+static const double FILL_SHARE = 0.2;
+static const double ODDS[] = {1, 1 / 19.0, 19}; /* of the shares that fit_prior may meet */
+static const double MARGIN_NOISE = 0.7; /* as NOISE; fit_prior allows for the rest by itself */
+static const double LEAST_YOUDEN = 0.2;
 static const double MOST_UNRESOLVED = 0.2; /* of the pairs of samples, that share a bin */
 
 /* ---- One class beside its Gaussian ---- */
@@ -21,6 +28,7 @@ static const double MOST_UNRESOLVED = 0.2; /* of the pairs of samples, that shar
 typedef struct {
     double counted[CGB_SCORE_BINS + 1], expected[CGB_SCORE_BINS + 1];
     double mu, sigma, n;
+    int has_fills;
 } comparison;
 
 static double score_at(double place) { return (place - MEAN_PLACE) * (1 / CGB_BINS_IN_SIGMA); }
@@ -94,6 +102,8 @@ static void compare(cgb_workspace *work, cgb_model model, int c, double n, const
     }
     for (int p = 2; p < 5; p++)
         powers[p] += tally->far[p - 2] / total;
+    own->has_fills = tally->far[0] > FILL_SHARE * total &&
+                     tally->far[2] > FILL_SCORE * FILL_SCORE * tally->far[0];
     tails[0] = n * powers[2];
     tails[1] = n * (powers[3] - 3 * powers[1]);
     tails[2] = n * (powers[4] - 4 * powers[2]);
@@ -109,12 +119,12 @@ static double share_at(const double *shares, double score)
 
 /* By how much the two shares below a score differ, beyond their noise. `rate` gets their mean, or
  * that of the shares above if it is less. */
-static double misfit_at(const comparison *own, double score, double *rate)
+static double misfit_at(const comparison *own, double score, double noise, double *rate)
 {
     const double counted = share_at(own->counted, score);
     const double expected = share_at(own->expected, score);
     *rate = fmax(0.5 - fabs((counted + expected) / 2 - 0.5), 0);
-    return fabs(counted - expected) - NOISE * sqrt(*rate * (1 - *rate) / own->n);
+    return fabs(counted - expected) - noise * sqrt(*rate * (1 - *rate) / own->n);
 }
 
 /* ---- Two neighbours ---- */
@@ -124,15 +134,15 @@ static int errors_hold(const comparison *own, int side, const double *cuts, int 
 {
     double rate;
     for (int i = 0; i < n_cuts; i++) {
-        const double misfit = misfit_at(own, (cuts[i] - own->mu) / own->sigma, &rate);
+        const double misfit = misfit_at(own, (cuts[i] - own->mu) / own->sigma, NOISE, &rate);
         if (misfit > fmin(LEAST_TOLERANCE + TOLERANCE_OF_RATE * rate, MOST_TOLERANCE))
             return 0;
     }
     for (int e = side > 0 ? LAST_BIN : 1; side * score_at(e) > TAIL; e -= side)
         if (side * (own->expected[e] - own->counted[e]) > TAIL_TOLERANCE &&
-            misfit_at(own, score_at(e), &rate) > TAIL_TOLERANCE)
+            misfit_at(own, score_at(e), NOISE, &rate) > TAIL_TOLERANCE)
             return 0;
-    return 1;
+    return !own->has_fills;
 }
 
 /* It sums over the bins of the narrower class, across each of which the other's shares are nearly
@@ -165,19 +175,41 @@ static int auc_holds(const comparison *lower, const comparison *upper, int is_ro
     const double stated = normal_share((upper->mu - lower->mu) / hypot(lower->sigma, upper->sigma));
     const double area = cgb_clip(stated + (own == upper ? off : -off) / 2, 0, 1);
     const double inverse = (1 / lower->n + 1 / upper->n) / 2;
-    /* Less than the AUC's own standard error, since both figures are of the same samples. */
-    const double noise = sqrt(area * (1 - area) * inverse) / 2 + CONTINUITY * inverse;
+    const double noise = sqrt(area * (1 - area) * inverse) * PAIRED + CONTINUITY * inverse;
     return fabs(off) <= AUC_TOLERANCE + noise &&
            (is_rounded || unresolved <= MOST_UNRESOLVED + noise);
 }
 
+/* By how much the misfit may move a share that is fitted with these two classes: an error rate that
+ * is off at its cut moves it by that, over the cut's Youden index. */
+static double margin_of(cgb_workspace *work, const comparison *lower, const comparison *upper)
+{
+    const double mu[] = {lower->mu, upper->mu};
+    const double sigma[] = {lower->sigma, upper->sigma};
+    double margin = 0;
+    double rate;
+    for (size_t i = 0; i < sizeof ODDS / sizeof *ODDS; i++) {
+        const double prior[] = {1 / (1 + ODDS[i]), ODDS[i] / (1 + ODDS[i])};
+        const double cut = cgb_crossing(work, (cgb_classes){2, mu, sigma, prior, NULL}, 0, 1, 1);
+        const double scores[] = {(cut - mu[0]) / sigma[0], (cut - mu[1]) / sigma[1]};
+        const double youden =
+            share_at(lower->expected, scores[0]) - share_at(upper->expected, scores[1]);
+        const double off = prior[0] * fmax(misfit_at(lower, scores[0], MARGIN_NOISE, &rate), 0) +
+                           prior[1] * fmax(misfit_at(upper, scores[1], MARGIN_NOISE, &rate), 0);
+        margin = fmax(margin, off / fmax(youden, LEAST_YOUDEN));
+    }
+    return margin;
+}
+
 int cgb_check_figures(cgb_workspace *work, cgb_model model, const double *n,
-                      const cgb_tally *tallies, const cgb_binned_normal *normal, double *tails)
+                      const cgb_tally *tallies, const cgb_binned_normal *normal, double *tails,
+                      double *margin)
 {
     const int K = model.classes.n_classes;
     const int *order = cgb_order_of_mean(work, K, model.classes.mu);
     comparison both[2];
     int holds = 1;
+    *margin = 0;
     for (int c = 0; c < K; c++)
         if (!(model.classes.sigma[c] > 0 && n[c] > 0)) /* an invalid problem */
             return 0;
@@ -193,6 +225,7 @@ int cgb_check_figures(cgb_workspace *work, cgb_model model, const double *n,
                                cgb_crossing(work, model.classes, order[rank - 1], c, 0)};
         holds = holds && errors_hold(lower, 1, cuts, 2) && errors_hold(upper, -1, cuts, 2) &&
                 auc_holds(lower, upper, model.rounding.step != 0);
+        *margin = fmax(*margin, margin_of(work, lower, upper));
     }
     return holds;
 }

@@ -32,8 +32,10 @@ typedef struct {
 void cgb_normal_bins(cgb_binned_normal *normal);
 
 /* Whether the model's AUC and errors are near the counted ones. `n` has each class's size, and
- * `tails` gets those of a cgb_knowledge. */
+ * `tails` gets those of a cgb_knowledge, and `margin` how far the misfit may move a share that
+ * cgb_fit_prior finds with these classes. */
 int cgb_check_figures(cgb_workspace *work, cgb_model model, const double *n,
-                      const cgb_tally *tallies, const cgb_binned_normal *normal, double *tails);
+                      const cgb_tally *tallies, const cgb_binned_normal *normal, double *tails,
+                      double *margin);
 
 #endif

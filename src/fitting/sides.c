@@ -1,4 +1,5 @@
 /* The two sides of a cut: their outliers, and their moments. */
+#include "mixtures.h"
 #include "splits.h"
 
 static const double OUTLYING_GAP = 0.9; /* over the distance from there back to the other side */
@@ -17,7 +18,9 @@ int64_t cgb_count_kept(const double *x, const double *weights, int64_t length, i
         const int is_wide =
             fabs(outer / 2 - inner / 2) > OUTLYING_GAP * fabs(inner / 2 - other / 2);
         passed += weights[i * step];
-        if (!(is_wide && 2 * passed > total && i >= LEAST_KEPT - 1))
+        const int is_fill = i == length - 2 && fabs(outer / 2 - inner / 2) >
+                                                   CGB_FILL_GAP * fabs(inner / 2 - other / 2);
+        if (!(is_wide && (2 * passed > total || is_fill) && i >= LEAST_KEPT - 1))
             continue;
         /* The class may be Gaussian on logs, where gaps grow outwards. */
         if (!(step > 0 && x[0] > 0) || outer / inner > inner / x[0])

@@ -112,10 +112,10 @@ cdef class CutsInUnits(Job):
         return 0
 
 
-def cuts_in_units(scale, cuts):
+def cuts_in_units(scale, cuts, threads=None):
     cdef CutsInUnits job = CutsInUnits()
     kinds, result = scale.kind.astype("intp"), cuts.copy()
     job.kinds, job.cofactors = integers(kinds, len(cuts)), doubles(scale.cofactor, len(cuts))
     job.cuts, job.n_cuts = doubles(result, result.size), cuts.shape[1]
-    execute(job, len(cuts), 10.0 * job.n_cuts, None)
+    execute(job, len(cuts), 10.0 * job.n_cuts, threads)
     return result

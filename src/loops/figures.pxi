@@ -33,12 +33,12 @@ cdef class OnModels(OnProblems):
         self.put(work, i, self.models.row(i), self.found + i * self.n_found)
 
     @cython.final
-    cdef object figures(self, tuple shape, double model_ns):
+    cdef object figures(self, tuple shape, double model_ns, threads=None):
         """An array with this shape for each model."""
         self.found, self.n_found = <double *> self.result("found", cnp.NPY_DOUBLE, shape), 1
         for length in shape:
             self.n_found *= length
-        return self.solve(model_ns, None)["found"]
+        return self.solve(model_ns, threads)["found"]
 
 
 @cython.auto_pickle(False)
@@ -47,9 +47,9 @@ cdef class OrderedCuts(OnModels):
         cgb_ordered_cuts(work, model.classes, to, NULL)
 
 
-def ordered_cuts(models):
+def ordered_cuts(models, threads=None):
     cdef OrderedCuts job = OrderedCuts(models)
-    return job.figures((job.n_classes - 1,), 40.0 * job.n_classes)
+    return job.figures((job.n_classes - 1,), 40.0 * job.n_classes, threads)
 
 
 cdef cgb_rule describe_rule(rule, int64_t count, int n_classes, bint is_exact) except *:

@@ -54,6 +54,7 @@ cdef class CheckFigures(OnProblems):
     cdef const cgb_rounding *roundings
     cdef const double *n
     cdef double *tails
+    cdef double *margins
     cdef char *gaussian
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
@@ -66,7 +67,8 @@ cdef class CheckFigures(OnProblems):
         model.scale, model.rounding = self.scale, self.roundings[i]
         model.limits[0], model.limits[1] = self.limit(i, 0), self.limit(i, 1)
         self.gaussian[i] = cgb_check_figures(
-            work, model, self.n + first, self.tallies + first, &self.normal, self.tails + 3 * first
+            work, model, self.n + first, self.tallies + first, &self.normal, self.tails + 3 * first,
+            self.margins + i,
         )
 
 
@@ -81,6 +83,7 @@ def check_figures(tallies, instrument, fitted, threads):
     job.tallies = <const cgb_tally *> doubles(tallies, size * N_TALLIES)
     job.n, job.roundings = doubles(fitted.n, size), roundings(fitted.rounding, job.count)
     job.tails = <double *> job.result("tails", cnp.NPY_DOUBLE, (n_classes, 3))
+    job.margins = <double *> job.result("margin", cnp.NPY_DOUBLE)
     job.gaussian = <char *> job.result("gaussian", cnp.NPY_BOOL)
     cgb_normal_bins(&job.normal)
     return job.solve(500.0 * n_classes, threads)
