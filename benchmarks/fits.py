@@ -1,5 +1,6 @@
 """The fits, beside scikit-learn's and scikit-image's defaults."""
 
+import warnings
 from functools import partial
 
 import numpy as np
@@ -35,6 +36,7 @@ def choice_with_scikit_learn(x):
 
 
 def instruments():
+    warnings.filterwarnings("ignore", ".*is not Gaussian")  # one sample serves for every scale
     rows = []
     for shape in (10**7,), (100_000, 200), (1000, 10_000):
         y = two_classes(shape[0])[1]
@@ -133,7 +135,8 @@ def run():
     }.items():
         peer = {"GaussianMixture": partial(mixtures_with_scikit_learn, batch)}
         rows += versus(work, partial(fit_mixture, batch, axis=1), peer, 3)
-    x, y = two_classes((100_000, 200))[0], two_classes(100_000)[1]
+    y = two_classes(100_000)[1]
+    x = np.random.default_rng(1).normal(4 * y, 1 + 0.5 * y, (200, len(y))).T
     for order in "CF":
         x = np.asarray(x, order=order)
         peer = {"GaussianNB.fit": partial(GaussianNB().fit, x, y)}
