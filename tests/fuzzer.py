@@ -232,7 +232,7 @@ def fit_prior(r):
     mu = rising(r, x, pick(r, [2, 3, 6]))
     mu = mu[np.isfinite(mu)] if np.isfinite(mu).sum() > 1 else np.array([0, 3])
     sigma = pick(r, [1, any_size(r), [any_size(r) for _ in mu]])
-    classes = cgbthresh.Classes(mu, sigma, transform=scale_and_limits(r, x)["transform"])
+    classes = cgbthresh.Classes(mu, sigma, transform=sometimes(r, 0.3, lambda: pick(r, TRANSFORMS)))
     check_model(classes.fit_prior(**given))
 
 

@@ -254,7 +254,49 @@ def test_a_class_that_is_censored_whole_has_no_bounds_for_its_cut():
     assert lower < 3 < upper
 
 
+@on_each_backend
+@pytest.mark.parametrize("decimals", [0, 9])
+@pytest.mark.parametrize("count", [3, 25])
+def test_fill_values_at_both_ends_make_a_labelled_fit_not_gaussian(count, decimals):
+    y = np.arange(1000) < 100
+    x = np.random.default_rng(0).normal(6 * y).round(decimals)
+    assert not quietly(fit, [*x, *[-9999, 9999] * count], [*y, *[False] * 2 * count]).gaussian
+
+
+@on_each_backend
+@pytest.mark.parametrize("count", [2, 20])
+def test_two_codes_beside_overlapping_classes_are_no_class(count):
+    x = np.random.default_rng(0).normal(3 * (np.arange(1000) < 100))
+    model = quietly(fit_mixture, [*x, *[9998, 9999] * count])
+    assert model.threshold == pytest.approx(quietly(fit_mixture, x).threshold)
+    assert model.n_outliers == 2 * count
+
+
+@on_each_backend
+def test_a_far_group_does_not_widen_a_class():
+    x = np.random.default_rng(0).normal(6 * (np.arange(1000) < 100))
+    model = quietly(fit_mixture, [*x, *np.linspace(100, 200, 12)])
+    assert model.threshold == pytest.approx(fit_mixture(x).threshold)
+    assert model.n_outliers == 12
+
+
+@on_each_backend
+def test_a_saturated_class_with_a_fringe_is_no_fill_value():
+    r = np.random.default_rng(0)
+    image = np.r_[r.normal(10, 2, 8000), r.normal(20, 3, 50), [255] * 2000].round()
+    assert quietly(find_threshold, image).model.prior[1] == pytest.approx(0.2, abs=0.01)
+
+
 # Grids
+
+
+@on_each_backend
+@pytest.mark.parametrize("transform", [None, "sqrt"])
+@pytest.mark.parametrize("rates", [(0.1, 4), (0.1, 7), (0.3, 5)])
+def test_the_share_allows_for_the_tail_of_dark_counts(rates, transform):
+    x = np.random.default_rng(0).poisson(np.repeat(rates, [14_000, 6000]))
+    lower, upper = quietly(fit_mixture, x, transform=transform).prior_interval()
+    assert lower[1] < 0.3 < upper[1] < lower[1] + 0.4
 
 
 def titres(mu, sigma, n=20_000):

@@ -16,6 +16,7 @@ from .histograms import Points
 from .invalid import InvalidProblem
 from .likelihood import control_sums, mixture_sums, of_classes
 from .misfit import CHANCE_GAP, cells_by_rank, misfit_of, score_of
+from .neighbours import cuts_and_classes
 from .observed import TIE, Observed, Problem, observe, put_on_scale
 from .outliers import Gap, find_gaps, is_unexplained, log_shares, reach_of, student_reach
 from .point_masses import (
@@ -47,7 +48,9 @@ _OUTWEIGHS = 2  # the rest of its class, so many times, if a point mass is nearl
 _CENTRAL = 0.5  # in sigmas: how near to its mean a point mass is a class's exact value
 _LEAST_OUTLYING = 1.5  # in sigmas of the narrowest class: the gap before an outlier
 _LEAST_STEPS = 0.3  # in the sigma of a class that is more than one level of a grid
-_LEAST_GROUP, _LEAST_GROUP_SHARE = 10, 0.01  # of far samples that lie together, and are no outliers
+_LEAST_GROUP, _LEAST_GROUP_SHARE = 10, 0.01  # of far samples that lie together, as a class's do
+_ON_LAST_LEVEL = 0.5  # of a class, which then shows little of its shape
+_DOUBTFUL_LEVELS = 2  # beyond the cut, which a class at the end of a grid may hold
 _MOST_CODES = 10  # for missing samples, at one end
 _FEW_LEVELS = 24  # on which classes are narrow, whatever a fit of them as points says
 _LEAST_SIGMA = np.finfo(float).smallest_subnormal
@@ -363,6 +366,14 @@ def _is_a_class(mixture: Mixture, x: Array, gap: Gap) -> bool:
     return bool(lies_beyond and 2 * (gap.beyond - mixture.n_outliers) > n)
 
 
+def _are_fills(gap: Gap) -> bool:
+    return gap.is_remote and gap.depth <= _MOST_CODES and gap.beyond >= 2 * gap.depth
+
+
+def _is_group(gap: Gap, total: float) -> bool:
+    return gap.is_compact and gap.beyond >= max(_LEAST_GROUP, _LEAST_GROUP_SHARE * total)
+
+
 def _may_be_outliers(mixture: Mixture, x: Array, gap: Gap, total: float) -> bool:
     """Whether the samples beyond a gap could be. A class could not, unless it is a few codes."""
     if gap.half_width < _LEAST_OUTLYING / 2 * mixture.sigma.min():
@@ -370,14 +381,18 @@ def _may_be_outliers(mixture: Mixture, x: Array, gap: Gap, total: float) -> bool
     if gap.beyond >= LEAST_SAMPLES * gap.depth and gap.depth <= _MOST_CODES:
         # One alone is a point mass, which has had its explanations.
         return gap.depth > 1 and mixture.n_outliers < gap.beyond
-    is_group = gap.is_compact and gap.beyond >= max(_LEAST_GROUP, _LEAST_GROUP_SHARE * total)
-    return not is_group and not (_is_a_class(mixture, x, gap) and mixture.separated)
+    is_class = _is_a_class(mixture, x, gap) and (_is_group(gap, total) or mixture.separated)
+    return _are_fills(gap) or not is_class
 
 
-def _can_do_without(trial: Mixture, mixture: Mixture, x: Array, gap: Gap) -> bool:
+def _can_do_without(trial: Mixture, mixture: Mixture, x: Array, gap: Gap, total: float) -> bool:
     """Whether a fit without those samples has a use for all its classes. More than a few could be
     a class themselves."""
     was_class = _is_a_class(mixture, x, gap)
+    if _are_fills(gap):
+        return trial.converged and trial.beats_one_class
+    if _is_group(gap, total) and gap.beyond < LEAST_SAMPLES * gap.depth:
+        return trial.separated and trial.gaussian
     if gap.beyond >= LEAST_SAMPLES or (was_class and mixture.converged):
         is_sound = trial.is_apart and trial.gaussian
         return trial.separated or (is_sound and not gap.is_compact and not was_class)
@@ -400,12 +415,14 @@ def _without_outliers(samples: Observed, n_classes: int, equal_sigma: bool) -> M
         nearest = samples.take([(first - 1, stop)[end] for end in (0, 1) if depths[end]])
         reach = student_reach(reach_of(total), trial.n - 2)
         are_far = is_unexplained(trial.mu, trial.sigma, reach, *nearest[2:4]).all()
-        if not _can_do_without(trial, best, x, gap):
+        if not _can_do_without(trial, best, x, gap, total):
             # Outliers at the other end may be what spoils the trial, but no class must go too.
             depths[gap.end] = before if _is_a_class(best, x, gap) or gap.is_compact else gap.depth
         elif are_far and trial.is_finite:
             outliers = weights[:first].sum() + weights[stop:].sum()
+            may_belong = _is_group(gap, total) and not _are_fills(gap)  # to the outer class
             best = trial._replace(
+                margin=trial.margin + may_belong * gap.beyond / total,
                 n_outliers=trial.n_outliers + outliers,
                 log_likelihood=trial.log_likelihood + log_shares(outliers, total),
                 one_cut=True,
@@ -473,6 +490,20 @@ def _again_on_grid(
     return found, levels
 
 
+def _doubtful_share(problem: Problem, data: Points, mixture: Mixture, end: int) -> float:
+    """A class that lies mostly on the last level of a grid, as dark counts do, shows too little of
+    its shape for a misfit to be seen. This is the share of the samples that may be its tail."""
+    values, weights = data.take(slice(None, None, -1 if end else 1))
+    is_declared = np.isfinite(problem.high if end else problem.low)
+    if not mixture.rounding.step or is_declared or weights[0] <= _ON_LAST_LEVEL * mixture.n[-end]:
+        return 0
+    n, mu, sigma = mixture.model[:, None, slice(-2, None) if end else slice(2)]
+    cut = cuts_and_classes((mu, sigma, n, np.ones_like(n)))[0][0, 0]
+    return float(
+        weights[values <= cut if end else values > cut][:_DOUBTFUL_LEVELS].sum() / weights.sum()
+    )
+
+
 def fit_mixture(
     problem: Problem, n_classes: int, equal_sigma: bool, trim: bool, is_scored: bool
 ) -> Mixture:
@@ -480,4 +511,7 @@ def fit_mixture(
     best = _fit_observed(problem, samples, n_classes, equal_sigma)
     best, samples = _again_on_grid(problem, best, equal_sigma) or (best, samples)
     score = score_of(samples, best.model, best.n_outliers) if is_scored else 0
-    return best._replace(n_outliers=best.n_outliers + trimmed, score=score)
+    margin = best.margin + sum(
+        _doubtful_share(problem, samples.points, best, end) for end in (0, 1)
+    )
+    return best._replace(n_outliers=best.n_outliers + trimmed, score=score, margin=margin)

@@ -15,6 +15,7 @@ _INNER_WEIGHT = 10  # so many,
 _LEAST_STEPS, _MOST_STEPS = 2, 10  # and with so many steps between them,
 _VALUES_FOR_STEP = 20  # as far as there are values for those
 _LEAST_GAP = 0.02  # of the distance between the quartiles of the values
+_REMOTE_GAP = 30  # of the same
 _LEAST_TOTAL = 10  # samples, among which one can be an outlier
 _LEAST_FREEDOM = 4  # with less, a class would explain nearly any value
 _MOST_GAPS = 4  # at each end
@@ -26,6 +27,7 @@ class Gap(NamedTuple):
     beyond: float  # their weight
     half_width: float
     is_compact: bool  # whether the middle half of those values span less than it does
+    is_remote: bool  # whether it is many times as wide as the data
 
 
 def reach_of(count: float) -> float:
@@ -57,9 +59,11 @@ def _gaps_at(data: Points, end: int) -> list[Gap]:
     inner = inner.clip(depths + n_steps, count - 1)
     widths = abs(halves[depths] - halves[depths - 1])
     is_wide = widths / _GAP_RATIO > abs(halves[inner] - halves[depths])
-    is_wide &= widths > _LEAST_GAP * abs(halves[-1 - quarter] - halves[quarter])
+    spread = abs(halves[-1 - quarter] - halves[quarter])
+    is_wide &= widths > _LEAST_GAP * spread
     are_compact = abs(halves[depths // 4] - halves[depths - 1 - depths // 4]) < widths
-    found = (each[is_wide].tolist() for each in (depths, up_to[depths - 1], widths, are_compact))
+    columns = depths, up_to[depths - 1], widths, are_compact, widths / _REMOTE_GAP > spread
+    found = (each[is_wide].tolist() for each in columns)
     return [Gap(end, *fields) for fields in zip(*found, strict=True)][-_MOST_GAPS:]
 
 

@@ -36,6 +36,7 @@ _FILL_SCORE, _FILL_SHARE = 22, 0.2
 _ODDS = np.array([1, 1 / 19, 19])  # of the shares that fit_prior may meet
 _MARGIN_NOISE = 0.7  # as _NOISE; fit_prior allows for the rest by itself
 _LEAST_YOUDEN = 0.2
+_CROWDED = 0.1  # twice the share of a Gaussian's fullest bin
 _MOST_UNRESOLVED = 0.2  # of the pairs of samples, that share a bin
 
 
@@ -124,7 +125,15 @@ def _compare(model: Models, c: int, n: float, tally: Array) -> _Comparison:
     return _Comparison(counted, expected, mu, sigma, n, tails, has_fills)
 
 
-def _auc_holds(lower: _Comparison, upper: _Comparison, is_rounded: bool) -> bool:
+def _unresolved(narrow: _Comparison, wide: _Comparison) -> float:
+    """The share of the pairs of samples whose order the bins of the wider class do not tell, beyond
+    that of Gaussians."""
+    scores = (wide.mu - narrow.mu) / narrow.sigma + wide.sigma / narrow.sigma * _EDGES
+    (counted, expected), held = np.diff(narrow.shares_at(scores)), np.diff(wide.counted)
+    return float((held * counted - np.diff(wide.expected) * expected)[held > _CROWDED].sum())
+
+
+def _auc_holds(lower: _Comparison, upper: _Comparison) -> bool:
     """It sums over the bins of the narrower class, across each of which the other's shares are
     nearly straight."""
     own, other = (lower, upper) if lower.sigma < upper.sigma else (upper, lower)
@@ -133,12 +142,11 @@ def _auc_holds(lower: _Comparison, upper: _Comparison, is_rounded: bool) -> bool
     held = np.diff(own.counted)
     off = (held * (counted[:-1] + counted[1:])).sum() / 2
     off -= (np.diff(own.expected) * (expected[:-1] + expected[1:])).sum() / 2
-    unresolved = (held * np.diff(counted)).sum()  # the pairs whose order the bins do not tell
     stated = normal_cdf(np.array((upper.mu - lower.mu) / np.hypot(lower.sigma, upper.sigma)))
     area = np.clip(stated + (off if own is upper else -off) / 2, 0, 1)
     inverse = (1 / lower.n + 1 / upper.n) / 2
     noise = np.sqrt(area * (1 - area) * inverse) * _PAIRED + _CONTINUITY * inverse
-    is_resolved = is_rounded or unresolved <= _MOST_UNRESOLVED + noise
+    is_resolved = _unresolved(own, other) <= _MOST_UNRESOLVED + noise
     return bool(abs(off) <= _AUC_TOLERANCE + noise and is_resolved)
 
 
@@ -160,11 +168,11 @@ def _margin_of(lower: _Comparison, upper: _Comparison) -> float:
     return float((off / np.fmax(below[0] - below[1], _LEAST_YOUDEN)).max())
 
 
-def _neighbours_hold(lower: _Comparison, upper: _Comparison, prior: Array, rounded: bool) -> bool:
+def _neighbours_hold(lower: _Comparison, upper: _Comparison, prior: Array) -> bool:
     """A caller may well set other priors, so the cut for equal ones counts too."""
     cuts = _cuts(lower, upper, np.array([prior, [1, 1]]))
     errors_hold = lower.errors_hold(1, cuts) and upper.errors_hold(-1, cuts)
-    return errors_hold and _auc_holds(lower, upper, rounded)
+    return errors_hold and _auc_holds(lower, upper)
 
 
 @np.errstate(all="ignore")
@@ -194,8 +202,7 @@ def check_figures(
         tails[i] = [each.tails for each in classes]
         pairs = list(pairwise(mu[0].argsort(kind="stable")))
         gaussian[i] = all(
-            _neighbours_hold(classes[a], classes[b], prior[0, [a, b]], bool(rounding[0, 0]))
-            for a, b in pairs
+            _neighbours_hold(classes[a], classes[b], prior[0, [a, b]]) for a, b in pairs
         )
         margins[i] = max(_margin_of(classes[a], classes[b]) for a, b in pairs)
     return {"tails": tails, "gaussian": gaussian, "margin": margins}

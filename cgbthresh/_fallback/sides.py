@@ -10,6 +10,7 @@ from .histograms import Points, standardised
 from .point_masses import FILL_GAP
 
 _OUTLYING_GAP = 0.9  # over the distance from there back to the other side
+_LEAST_BESIDE_FILL = 0.25  # of a side; less is rather the fringe of a saturated class
 _LEAST_KEPT = 3  # values of a side
 _MOST_COFACTORS = 1e307  # in a value whose asinh is taken; more would overflow
 
@@ -23,6 +24,7 @@ def n_kept(values: Array, weights: Array, other: float) -> int:
         is_wide &= outer / inner > inner / values[0]
     is_fill = abs(outer / 2 - inner / 2) > FILL_GAP * abs(inner / 2 - other / 2)
     is_fill[:-1] = False
+    is_fill &= up_to[:-1] > _LEAST_BESIDE_FILL * up_to[-1]
     is_wide &= ((2 * up_to[:-1] > up_to[-1]) | is_fill) & (np.arange(len(inner)) >= _LEAST_KEPT - 1)
     return int(is_wide.argmax()) + 1 if is_wide.any() else len(values)
 

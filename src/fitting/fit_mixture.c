@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "mixtures.h"
+#include "neighbours.h"
 
 static const double BENT = 0.2;           /* the share of a class's weight or variance with which a point mass distorts it */
 static const double LEAST_PULL = 0.005, FAR_SQUARE = 25; /* of its variance, and the squared score, for a small one far out */
@@ -18,7 +19,9 @@ static const double OUTWEIGHS = 2;        /* the rest of its class, so many time
 static const double CENTRAL = 0.5;        /* in sigmas: how near to its mean a point mass is a class's exact value */
 static const double LEAST_OUTLYING = 1.5; /* in sigmas of the narrowest class: the gap before an outlier */
 static const double LEAST_STEPS = 0.3;    /* in the sigma of a class that is more than one level of a grid */
-static const double LEAST_GROUP = 10, LEAST_GROUP_SHARE = 0.01; /* of far samples that lie together, and are no outliers */
+static const double ON_LAST_LEVEL = 0.5;  /* of a class, which then shows little of its shape */
+static const double LEAST_GROUP = 10, LEAST_GROUP_SHARE = 0.01; /* of far samples that lie together, as a class's do */
+enum { DOUBTFUL_LEVELS = 2 };             /* beyond the cut, which a class at the end of a grid may hold */
 enum { MOST_CODES = 10 };                 /* for missing samples, at one end */
 enum { FEW_LEVELS = 24 };                 /* on which classes are narrow, whatever a fit of them as points says */
 
@@ -379,6 +382,10 @@ static int is_a_class(const cgb_mixture *m, cgb_histogram data, cgb_gap gap)
 
 static int is_heavy(cgb_gap gap) { return gap.beyond >= CGB_LEAST_SAMPLES * (double)gap.depth; }
 
+static int are_fills(cgb_gap gap) { return gap.is_remote && gap.depth <= MOST_CODES && gap.beyond >= 2 * (double)gap.depth; }
+
+static int is_group(cgb_gap gap, double total) { return gap.is_compact && gap.beyond >= fmax(LEAST_GROUP, LEAST_GROUP_SHARE * total); }
+
 /* Whether the samples beyond a gap could be outliers. A class could not, unless it is only a few codes. */
 static int may_be_outliers(const cgb_mixture *m, cgb_histogram data, cgb_gap gap, double total)
 {
@@ -386,14 +393,17 @@ static int may_be_outliers(const cgb_mixture *m, cgb_histogram data, cgb_gap gap
         return 0;
     if (is_heavy(gap) && gap.depth <= MOST_CODES) /* one alone is a point mass, which has had its explanations */
         return gap.depth > 1 && m->outliers < gap.beyond;
-    const int is_group = gap.is_compact && gap.beyond >= fmax(LEAST_GROUP, LEAST_GROUP_SHARE * total);
-    return !is_group && !(is_a_class(m, data, gap) && cgb_is_separated(m));
+    return are_fills(gap) || !(is_a_class(m, data, gap) && (is_group(gap, total) || cgb_is_separated(m)));
 }
 
 /* Whether a fit without those samples has a use for all its classes. More than a few could be a class themselves. */
-static int can_do_without(const cgb_mixture *trial, const cgb_mixture *m, cgb_histogram data, cgb_gap gap)
+static int can_do_without(const cgb_mixture *trial, const cgb_mixture *m, cgb_histogram data, cgb_gap gap, double total)
 {
     const int was_class = is_a_class(m, data, gap);
+    if (are_fills(gap))
+        return trial->converged && trial->beats_one_class;
+    if (is_group(gap, total) && !is_heavy(gap))
+        return cgb_is_separated(trial) && trial->gaussian;
     if (gap.beyond >= CGB_LEAST_SAMPLES || (was_class && m->converged))
         return cgb_is_separated(trial) || (!gap.is_compact && are_apart(trial) && trial->gaussian && !was_class);
     return !was_class || (trial->converged && trial->beats_one_class);
@@ -430,12 +440,13 @@ static void find_without_outliers(cgb_workspace *work, cgb_observed samples, int
             const int64_t i = end ? stop : first - 1;
             are_far &= !depths[end] || cgb_is_unexplained(classes_of(&trial), reaches, samples.lower[i], samples.upper[i]);
         }
-        if (!can_do_without(&trial, result, samples.data, gap)) {
+        if (!can_do_without(&trial, result, samples.data, gap, total)) {
             /* Outliers at the other end may be what spoils the trial, but a class must not go with those. */
             depths[gap.end] = is_a_class(result, samples.data, gap) || gap.is_compact ? before : gap.depth;
         } else if (are_far) {
             const double outliers = cgb_sum(samples.data.weights, first) + cgb_sum(samples.data.weights + stop, depths[1]);
             trial.outliers += outliers, trial.log_likelihood += cgb_log_shares(outliers, total), trial.one_cut = 1;
+            trial.margin += is_group(gap, total) && !are_fills(gap) ? gap.beyond / total : 0; /* it may be of the outer class */
             keep(&trial, result);
         }
         cgb_release(work, mark);
@@ -504,6 +515,23 @@ static void fit_again_on_grid(cgb_workspace *work, cgb_problem problem, int equa
     result->one_cut = trial.one_cut;
 }
 
+/* A class that lies mostly on the last level of a grid, as dark counts do, shows too little of its shape for a misfit to be seen.
+ * Returns the share of the samples that may be its tail. */
+static double doubtful_share(cgb_workspace *work, const cgb_problem *problem, cgb_histogram data, const cgb_mixture *m, int end)
+{
+    const int64_t step = end ? -1 : 1, last = end ? data.length - 1 : 0;
+    const int c = end ? m->n_classes - 2 : 0;
+    const int is_declared = isfinite(end ? problem->high : problem->low);
+    if (!m->rounding.step || is_declared || !(data.weights[last] > ON_LAST_LEVEL * m->n[c + end]))
+        return 0;
+    const double cut = cgb_crossing(work, classes_of(m), c, c + 1, 1);
+    double sum = 0;
+    for (int64_t i = last, count = 0; i >= 0 && i < data.length && count < DOUBTFUL_LEVELS; i += step)
+        if (end ? data.values[i] <= cut : data.values[i] > cut)
+            sum += data.weights[i], count++;
+    return sum / cgb_total(data);
+}
+
 int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, int is_scored, cgb_mixture *result)
 {
     cgb_observed samples;
@@ -513,6 +541,8 @@ int cgb_fit_mixture(cgb_workspace *work, cgb_problem *problem, int equal_sigma, 
     if (status != CGB_VALID)
         return status;
     fit_again_on_grid(work, *problem, equal_sigma, result, &samples);
+    for (int end = 0; end < 2; end++)
+        result->margin += doubtful_share(work, problem, samples.data, result, end);
     result->outliers += problem->trimmed;
     result->score = is_scored ? cgb_score_of(work, samples, classes_of(result), result->outliers - problem->trimmed) : 0;
     return CGB_VALID;

@@ -78,6 +78,7 @@ typedef struct {
     double beyond; /* their weight */
     double half_width;
     int is_compact; /* whether those values lie close together, as a class's do */
+    int is_remote;  /* whether it is many times as wide as the data */
 } cgb_gap;
 
 enum { CGB_MOST_GAPS = 8 };

@@ -7,6 +7,7 @@ static const double INNER_WEIGHT = 10;     /* so many, */
 enum { LEAST_STEPS = 2, MOST_STEPS = 10 }; /* and with so many steps between them, */
 enum { VALUES_FOR_STEP = 20 };             /* as far as there are values for those */
 static const double LEAST_GAP = 0.02;      /* of the distance between the quartiles of the values */
+static const double REMOTE_GAP = 30;       /* of the same */
 static const double LEAST_TOTAL = 10;      /* samples, among which one can be an outlier */
 static const double LEAST_FREEDOM = 4;     /* with less, a class would explain nearly any value */
 
@@ -25,7 +26,7 @@ static int is_compact(const double *x, int64_t step, int64_t depth, double half_
 }
 
 /* Appends the innermost gaps at this end, and returns how many there are then. */
-static int add_gaps(cgb_histogram data, double total, int end, double least_width, cgb_gap *gaps,
+static int add_gaps(cgb_histogram data, double total, int end, double half_spread, cgb_gap *gaps,
                     int count)
 {
     const int64_t step = end ? -1 : 1;
@@ -39,7 +40,7 @@ static int add_gaps(cgb_histogram data, double total, int end, double least_widt
         const double half_width = fabs(x[depth * step] / 2 - x[(depth - 1) * step] / 2);
         if ((beyond += weights[(depth - 1) * step]) > CGB_MOST_OUTLIERS * total)
             break;
-        if (!(half_width > least_width / 2))
+        if (!(half_width > LEAST_GAP * half_spread))
             continue;
         int64_t inner = depth;
         for (double held = 0; inner < data.length - 1; inner++)
@@ -50,8 +51,12 @@ static int add_gaps(cgb_histogram data, double total, int end, double least_widt
             continue;
         if (count - first == CGB_MOST_GAPS / 2)
             memmove(gaps + first, gaps + first + 1, (size_t)(--count - first) * sizeof *gaps);
-        gaps[count++] =
-            (cgb_gap){end, depth, beyond, half_width, is_compact(x, step, depth, half_width)};
+        gaps[count++] = (cgb_gap){end,
+                                  depth,
+                                  beyond,
+                                  half_width,
+                                  is_compact(x, step, depth, half_width),
+                                  half_width / REMOTE_GAP > half_spread};
     }
     return count;
 }
@@ -64,7 +69,7 @@ int cgb_find_gaps(cgb_histogram data, cgb_gap *gaps)
         data.values[data.length - 1 - quarter] / 2 - data.values[quarter] / 2;
     int count = 0;
     for (int end = 0; end < 2; end++)
-        count = add_gaps(data, total, end, 2 * (LEAST_GAP * half_spread), gaps, count);
+        count = add_gaps(data, total, end, half_spread, gaps, count);
     for (int g = 1; g < count; g++) {
         for (int at = g; at > 0 && gaps[at - 1].half_width < gaps[at].half_width; at--) {
             const cgb_gap narrower = gaps[at - 1];

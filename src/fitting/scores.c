@@ -21,6 +21,7 @@ static const double ODDS[] = {1, 1 / 19.0, 19}; /* of the shares that fit_prior 
 static const double MARGIN_NOISE = 0.7; /* as NOISE; fit_prior allows for the rest by itself */
 static const double LEAST_YOUDEN = 0.2;
 static const double MOST_UNRESOLVED = 0.2; /* of the pairs of samples, that share a bin */
+static const double CROWDED = 0.1;         /* twice the share of a Gaussian's fullest bin */
 
 /* ---- One class beside its Gaussian ---- */
 
@@ -145,16 +146,35 @@ static int errors_hold(const comparison *own, int side, const double *cuts, int 
     return !own->has_fills;
 }
 
+/* The share of the pairs of samples whose order the bins of the wider class do not tell, beyond
+ * that of Gaussians. */
+static double unresolved_of(const comparison *narrow, const comparison *wide)
+{
+    const double shift = (wide->mu - narrow->mu) / narrow->sigma;
+    const double ratio = wide->sigma / narrow->sigma;
+    double sum = 0;
+    for (int b = 0; b < CGB_SCORE_BINS; b++) {
+        const double held = wide->counted[b + 1] - wide->counted[b];
+        if (!(held > CROWDED))
+            continue;
+        const double low = shift + ratio * score_at(b);
+        const double high = shift + ratio * score_at(b + 1);
+        sum += held * (share_at(narrow->counted, high) - share_at(narrow->counted, low)) -
+               (wide->expected[b + 1] - wide->expected[b]) *
+                   (share_at(narrow->expected, high) - share_at(narrow->expected, low));
+    }
+    return sum;
+}
+
 /* It sums over the bins of the narrower class, across each of which the other's shares are nearly
  * straight. */
-static int auc_holds(const comparison *lower, const comparison *upper, int is_rounded)
+static int auc_holds(const comparison *lower, const comparison *upper)
 {
     const comparison *own = lower->sigma < upper->sigma ? lower : upper;
     const comparison *other = own == lower ? upper : lower;
     const double shift = (own->mu - other->mu) / other->sigma;
     const double ratio = own->sigma / other->sigma;
-    double off = 0;        /* the counted chance that the other lies below, less the expected one */
-    double unresolved = 0; /* the share of the pairs of samples whose order the bins do not tell */
+    double off = 0; /* the counted chance that the other lies below, less the expected one */
     double counted = 0;
     double expected = 0;
     for (int b = 0; b < CGB_SCORE_BINS; b++) {
@@ -168,7 +188,6 @@ static int auc_holds(const comparison *lower, const comparison *upper, int is_ro
         }
         off += held * (counted + next_counted) / 2 -
                (own->expected[b + 1] - own->expected[b]) * (expected + next_expected) / 2;
-        unresolved += held * (next_counted - counted);
         counted = next_counted;
         expected = next_expected;
     }
@@ -177,7 +196,7 @@ static int auc_holds(const comparison *lower, const comparison *upper, int is_ro
     const double inverse = (1 / lower->n + 1 / upper->n) / 2;
     const double noise = sqrt(area * (1 - area) * inverse) * PAIRED + CONTINUITY * inverse;
     return fabs(off) <= AUC_TOLERANCE + noise &&
-           (is_rounded || unresolved <= MOST_UNRESOLVED + noise);
+           unresolved_of(own, other) <= MOST_UNRESOLVED + noise;
 }
 
 /* By how much the misfit may move a share that is fitted with these two classes: an error rate that
@@ -224,7 +243,7 @@ int cgb_check_figures(cgb_workspace *work, cgb_model model, const double *n,
         const double cuts[] = {cgb_crossing(work, model.classes, order[rank - 1], c, 1),
                                cgb_crossing(work, model.classes, order[rank - 1], c, 0)};
         holds = holds && errors_hold(lower, 1, cuts, 2) && errors_hold(upper, -1, cuts, 2) &&
-                auc_holds(lower, upper, model.rounding.step != 0);
+                auc_holds(lower, upper);
         *margin = fmax(*margin, margin_of(work, lower, upper));
     }
     return holds;

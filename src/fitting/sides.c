@@ -3,7 +3,9 @@
 #include "splits.h"
 
 static const double OUTLYING_GAP = 0.9; /* over the distance from there back to the other side */
-enum { LEAST_KEPT = 3 };                /* values of a side */
+static const double LEAST_BESIDE_FILL =
+    0.25;                /* of a side; less is rather the fringe of a saturated class */
+enum { LEAST_KEPT = 3 }; /* values of a side */
 
 int64_t cgb_count_kept(const double *x, const double *weights, int64_t length, int64_t step,
                        double other)
@@ -18,8 +20,9 @@ int64_t cgb_count_kept(const double *x, const double *weights, int64_t length, i
         const int is_wide =
             fabs(outer / 2 - inner / 2) > OUTLYING_GAP * fabs(inner / 2 - other / 2);
         passed += weights[i * step];
-        const int is_fill = i == length - 2 && fabs(outer / 2 - inner / 2) >
-                                                   CGB_FILL_GAP * fabs(inner / 2 - other / 2);
+        const int is_fill =
+            i == length - 2 && passed > LEAST_BESIDE_FILL * total &&
+            fabs(outer / 2 - inner / 2) > CGB_FILL_GAP * fabs(inner / 2 - other / 2);
         if (!(is_wide && (2 * passed > total || is_fill) && i >= LEAST_KEPT - 1))
             continue;
         /* The class may be Gaussian on logs, where gaps grow outwards. */
