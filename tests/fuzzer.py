@@ -161,12 +161,18 @@ def controls(r, x, n_classes):
 
 def scale_and_limits(r, x):
     return {
-        "transform": sometimes(r, 0.3, lambda: pick(r, [*TRANSFORMS, "auto"])),
+        "transform": sometimes(r, 0.3, lambda: pick(r, TRANSFORMS)),
         "limits": sometimes(r, 0.2, lambda: two_ends(r, x)),
     }
 
 
 # ---- What must hold of the results ----
+
+
+def perhaps_auto(r, options):
+    """It draws from a generator of its own, so that the seeds that have failed keep their cases."""
+    is_auto = options["transform"] is None and r.spawn(1)[0].random() < 0.08
+    return options | {"transform": "auto"} if is_auto else options
 
 
 def check_model(model):
@@ -211,7 +217,7 @@ def fit_mixture(r):
     (x, given), n_classes = unlabelled(r), pick(r, [2, 2, 2, 3, 5])
     model = cgbthresh.fit_mixture(
         **given,
-        **scale_and_limits(r, x),
+        **perhaps_auto(r, scale_and_limits(r, x)),
         n_classes=n_classes,
         equal_sigma=r.random() < 0.3,
         trim=r.random() < 0.2,
@@ -223,7 +229,7 @@ def fit_mixture(r):
 
 def choose_classes(r):
     (x, given), most = unlabelled(r), pick(r, [1, 2, 3])
-    choice = cgbthresh.choose_classes(**given, **scale_and_limits(r, x), most=most)
+    choice = cgbthresh.choose_classes(**given, **perhaps_auto(r, scale_and_limits(r, x)), most=most)
     assert 1 <= choice.n_classes <= most
 
 
@@ -232,7 +238,7 @@ def fit_prior(r):
     mu = rising(r, x, pick(r, [2, 3, 6]))
     mu = mu[np.isfinite(mu)] if np.isfinite(mu).sum() > 1 else np.array([0, 3])
     sigma = pick(r, [1, any_size(r), [any_size(r) for _ in mu]])
-    classes = cgbthresh.Classes(mu, sigma, transform=sometimes(r, 0.3, lambda: pick(r, TRANSFORMS)))
+    classes = cgbthresh.Classes(mu, sigma, transform=scale_and_limits(r, x)["transform"])
     check_model(classes.fit_prior(**given))
 
 
@@ -243,7 +249,7 @@ def fit(r):
     model = cgbthresh.fit(
         x,
         y,
-        **scale_and_limits(r, x),
+        **perhaps_auto(r, scale_and_limits(r, x)),
         **weighing(r, sometimes(r, 0.5, lambda: weights(r, len(x)))),
         equal_sigma=r.random() < 0.3,
         ddof=pick(r, [0, 1]),

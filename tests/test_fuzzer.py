@@ -70,6 +70,11 @@ def test_zeros_stay_below_a_limit_that_censors_all_other_counts():
     assert model.n.sum() == pytest.approx(100)
 
 
+def test_values_that_meet_on_the_scale_are_one_level():
+    x = np.r_[np.random.default_rng(0).normal(size=398) * 1e-301, 1e-17, 1e-17]
+    assert choose_classes(x, transform=("asinh", 1e300), most=1).n_classes == 1
+
+
 def test_open_bins_beside_the_last_floats_keep_their_counts():
     edges = [-np.inf, -1.7e308, 0, 1.7e308, np.inf]
     assert repr(Sketch.from_histogram([1, 2, 3, 4], edges)) == "Sketch(weight=10, bins=4)"

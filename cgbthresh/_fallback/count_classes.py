@@ -7,7 +7,7 @@ import numpy as np
 
 from .._math.transforms import Scale
 from .._types import Array
-from .histograms import Points
+from .histograms import Points, histogram_of
 from .observed import Problem
 from .point_masses import LEAST_SAMPLES
 from .shape import shows_classes
@@ -27,6 +27,7 @@ def _between(data: Points, low: float, high: float) -> Points:
 def _count_by_scorer(data: Points, means: Array) -> int:
     """Among the samples of Gaussians with these means. The scorer of find_threshold knows classes
     of any shape, and each that it finds must have a Gaussian."""
+    data = histogram_of(*data)  # values that differ may have met on the scale
     if len(means) < 2 or len(data.values) < 2:
         return 1
     pool = pool_of(Problem(data, Scale(), -np.inf, np.inf, are_whole=False))

@@ -40,7 +40,11 @@ static cgb_histogram between(cgb_histogram data, double low, double high)
  * classes of any shape, and each that it finds must have a Gaussian. */
 static int count_by_scorer(cgb_workspace *work, cgb_histogram data, const double *means, int count)
 {
-    if (count < 2 || data.length < 2)
+    if (count < 2)
+        return 1;
+    data = cgb_copy_histogram(work, data); /* values that differ may have met on the scale */
+    data.length = cgb_condense(data.values, data.weights, data.length, 1);
+    if (data.length < 2)
         return 1;
     const cgb_pooled pool = {data, data.weights, {NULL, NULL}};
     const cgb_chosen split = cgb_best_split(work, &pool, (double[]){-INFINITY, INFINITY});
