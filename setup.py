@@ -21,6 +21,7 @@ MACOS = sysconfig.get_platform().startswith("macosx")
 # NumPy is not imported, since in a cross build it may be the target's.
 NUMPY_HEADERS = str(Path(importlib.util.find_spec("numpy").origin).parent / "_core" / "include")
 ISAS = "scalar", "neon", "avx2", "avx512"  # the files of another architecture compile to nothing
+C_SOURCES = sorted(glob("src/**/*.c", recursive=True))
 SCORER_WEIGHTS = "cgbthresh/scorer_weights.h"  # both backends read this one table
 
 # No fast-math and no implicit fusing: an element must get the same bits wherever it lies.
@@ -30,7 +31,9 @@ GNU_FLAGS = {
     # that is tested, since GCC 12 has split a loop wrongly without it.
     "release": ["-O3", "-g0", "-fwrapv"],
     "release link": ["-Wl,-S", "-Wl,-x"],  # strips, with GNU's linker and with Apple's
+    "release glue": ["-Os"],  # Cython's C only calls the loops, and is a quarter of the code
     "debug": ["-O1", "-g"],
+    "debug glue": [],
     "debug link": [],
     "i686": ["-msse2", "-mfpmath=sse"],  # x87 registers would round twice, and unpredictably
     "openmp": ["-fopenmp"],
@@ -43,7 +46,9 @@ MSVC_FLAGS = {
     "common": ["/std:c11", "/Zc:preprocessor", "/fp:precise", "/GL-"],
     "release": ["/O2"],
     "release link": [],
+    "release glue": [],
     "debug": ["/Z7"],
+    "debug glue": [],
     "debug link": ["/DEBUG"],
     "i686": [],
     "openmp": ["/openmp"],
@@ -102,17 +107,18 @@ class BuildCore(build_ext):
             return ["-Qunused-arguments", *(x for flag in flags for x in ("-Xarch_x86_64", flag))]
         return flags if flags and self.targets("CGB_X86_64") else []
 
-    def compile_kernels(self, include_dirs, common, flags):
+    def compile_c(self, include_dirs, common, flags):
+        """All the C that Cython did not write."""
         switches = {isa: common + self.for_x86(flags.get(isa, [])) for isa in ISAS}
 
         def compile_one(source):
-            own = switches[Path(source).stem.partition("_")[0]]
+            own = switches.get(Path(source).stem.partition("_")[0], common)
             return self.compiler.compile(
                 [source], self.build_temp, include_dirs=include_dirs, extra_postargs=own
             )[0]
 
         with ThreadPoolExecutor() as pool:  # they are most of the build's time
-            return list(pool.map(compile_one, sorted(glob("src/isa/*.c"))))
+            return list(pool.map(compile_one, C_SOURCES))
 
     def build_extension(self, extension):
         flags = MSVC_FLAGS if self.compiler.compiler_type == "msvc" else GNU_FLAGS
@@ -123,28 +129,26 @@ class BuildCore(build_ext):
             flag for flag in flags[f"{MODE} link"] if self.builds("int probe;\n", [], [flag])
         ]
         if extension.name == "cgbthresh._core":
-            extension.extra_objects = self.compile_kernels(extension.include_dirs, common, flags)
+            extension.extra_objects = self.compile_c(extension.include_dirs, common, flags)
+            extension.extra_compile_args += flags[f"{MODE} glue"]
             if self.uses_openmp(flags):
                 extension.extra_compile_args += flags["openmp"]
                 extension.extra_link_args += flags["openmp link"]
         super().build_extension(extension)
 
 
-def extension(name, *c_sources):
+def extension(name):
     return Extension(
         f"cgbthresh.{name}",
-        [f"src/{name}.pyx", *c_sources],
+        [f"src/{name}.pyx"],
         include_dirs=["src", "src/include", NUMPY_HEADERS],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
-        depends=[*glob("src/**/*.h", recursive=True), *glob("src/isa/*.c"), SCORER_WEIGHTS],
+        depends=[*glob("src/**/*.h", recursive=True), *C_SOURCES, SCORER_WEIGHTS],
     )
 
 
 extensions = cythonize(
-    [
-        extension("_core", *sorted(glob("src/*.c") + glob("src/fitting/*.c"))),
-        extension("cython_api"),
-    ],
+    [extension("_core"), extension("cython_api")],
     build_dir="build/generated",
     include_path=["src", "."],
     compiler_directives={
