@@ -28,9 +28,11 @@ for _function in (
 # The fits would be a third of the import time, so each is imported when it is first used.
 _FITS = {
     "Choice": "choice",
+    "Cutpoint": "cutpoint",
     "Sketch": "sketch",
     "Split": "automatic",
     "choose_classes": "choice",
+    "cutpoint": "cutpoint",
     "find_threshold": "automatic",
     "fit": "labelled",
     "fit_mixture": "mixture",
@@ -40,10 +42,12 @@ _FITS = {
 if TYPE_CHECKING:
     from ._fitting.automatic import Split, find_threshold
     from ._fitting.choice import Choice, choose_classes
+    from ._fitting.cutpoint import cutpoint
     from ._fitting.labelled import fit
     from ._fitting.minimum_error import threshold_minimum_error
     from ._fitting.mixture import fit_mixture
     from ._fitting.sketch import Sketch
+    from ._results.cutpoint import Cutpoint
 else:
 
     def __getattr__(name: str) -> object:
@@ -60,6 +64,7 @@ __all__ = [
     "Boundaries",
     "Choice",
     "Classes",
+    "Cutpoint",
     "ErrorRates",
     "Evaluation",
     "Fit",
@@ -70,6 +75,7 @@ __all__ = [
     "__version__",
     "boundaries",
     "choose_classes",
+    "cutpoint",
     "error_rates",
     "find_threshold",
     "fit",

@@ -164,6 +164,28 @@ class Fitted(NamedTuple):
         return _rows(self, index)
 
 
+class Aim(IntEnum):
+    """What a cutpoint is for, as in src/fitting/cutpoint.h. The first four seek a least loss."""
+
+    COST = 0
+    SAMPLE_COST = 1
+    F1 = 2
+    MCC = 3
+    EER = 4
+    SPECIFICITY = 5
+    SENSITIVITY = 6
+
+
+class Request(NamedTuple):
+    """What all the problems of one call of `cutpoint` share."""
+
+    positive: int  # the code of that class
+    aim: Aim
+    direction: int  # 1 if the positives lie above, -1 if below, and 0 to go by the AUC
+    is_counted: bool  # whether the cut is for these samples, and not for new ones
+    critical: float  # the normal score of the intervals' level
+
+
 class Status(IntEnum):
     """Why a problem cannot be fitted, as in src/fitting/fitting.h."""
 
@@ -234,9 +256,17 @@ class Interval(NamedTuple):
     upper: Any
 
 
+class Prevalence(NamedTuple):
+    """The result of `Cutpoint.prevalence`."""
+
+    estimate: Any
+    lower: Any
+    upper: Any
+
+
 @public
 class Evaluation(NamedTuple):
-    """The result of `Classes.evaluate`.
+    """The result of `Classes.evaluate` and `Cutpoint.evaluate`.
 
     In each table, the members of class i that were classified as j are at ``[..., i, j]``.
 
@@ -249,12 +279,12 @@ class Evaluation(NamedTuple):
     lower, upper : ndarray
         Wilson's interval for that share.
     expected : ndarray
-        The share that the model predicts.
+        The share that the model predicts. A `Cutpoint` has no model, so it gives NaN.
     agrees : bool or ndarray
         Whether there were samples, and their counts are plausible under the model. Each kind of
         error gets a two-sided binomial test, and together they reject at most ``1 - level`` of
         samples from the model. The parameters count as exact, so a fit of few samples can disagree
-        with many new ones.
+        with many new ones. A `Cutpoint` gives None.
     """
 
     counts: Integers

@@ -134,3 +134,32 @@ cdef extern from "one_problem.h" nogil:
 
     int cgb_split_of_samples(const cgb_isa *, const cgb_operand *, cgb_split *)
     int cgb_mixture_of_samples(const cgb_isa *, const cgb_operand *, cgb_cut_mixture *)
+
+
+cdef extern from "fitting/cutpoint.h" nogil:
+    ctypedef struct cgb_two_samples:
+        const cgb_operand *x
+        const cgb_operand *weights
+        const cgb_operand *codes
+        int64_t start, stop
+        int positive
+
+    ctypedef struct cgb_target:
+        double rate, cost
+
+    ctypedef struct cgb_request:
+        int aim, direction, is_counted
+        double critical
+        int64_t n_targets
+        const cgb_target *targets
+        const double *norms
+
+    ctypedef struct cgb_figures:
+        pass
+
+    ctypedef struct cgb_cutpoint:
+        cgb_figures *figures
+        double *n
+        int is_above, culprit
+
+    int cgb_find_cutpoint(cgb_workspace *, cgb_two_samples, const cgb_request *, cgb_cutpoint *)

@@ -27,7 +27,7 @@ class Task(NamedTuple):
     """
 
     summarise: Callable[..., Any]  # Ragged samples, and whether they are all that the problems have
-    merge: Callable[..., Any]  # a list of summaries of the same problems
+    merge: Any  # a list of summaries of the same problems; None if those are always whole
     finish: Callable[..., Results]  # a summary
     known: tuple[Any, ...] = ()  # each is None, or has a row for each problem
     least_size: int = 1  # that a problem counts for in a block
@@ -94,8 +94,8 @@ class Batch:
         """Of some problems at a time, and at least once."""
         raise NotImplementedError
 
-    def make_whole(self) -> None:
-        """Bring each problem's samples together, if that is better than to merge summaries."""
+    def make_whole(self, at_any_size: bool = False) -> None:
+        """Bring each problem's samples together, by default only if that is better than to merge."""
 
     def compute(self, task: Task, watch: Callable[[Rows, Results], None] | None = None) -> Results:
         """In one pass. `watch` sees the results as they come."""

@@ -119,9 +119,9 @@ class LazyDense(Lazy):
         self._arrays = dict(zip(arrays, unified, strict=True))
         self.is_split = any(len(self._chunks[a]) > 1 for a in layout.axes)
 
-    def make_whole(self) -> None:
+    def make_whole(self, at_any_size: bool = False) -> None:
         """The summaries of short problems would be as large as their samples."""
-        if self.is_split and self.layout.n_samples <= LONG_PROBLEM:
+        if self.is_split and (at_any_size or self.layout.n_samples <= LONG_PROBLEM):
             self.is_split = False
             whole = tuple(-1 if a in self.layout.axes else "auto" for a in sorted(self._chunks))
             self._chunks = dict(enumerate(da.empty(self.layout.shape, chunks=whole).chunks))
@@ -186,11 +186,11 @@ class LazyGrouped(Lazy):
     def _parts(self) -> list[Part]:
         return self._own_parts
 
-    def make_whole(self) -> None:
+    def make_whole(self, at_any_size: bool = False) -> None:
         """By a shuffle, unless a group is too large and the groups are few enough to sketch."""
         chunks, elements = self._own_parts[0].chunks, self.groups.counts * self.n_columns
         is_too_large = elements.max() > max(_SHUFFLED_ELEMENTS, _SKETCHED_ELEMENTS * self.count)
-        if len(chunks) == 1 or is_too_large:
+        if len(chunks) == 1 or (is_too_large and not at_any_size):
             return
         ranges = list(spans(elements, _SHUFFLED_ELEMENTS))
         split = dask.delayed(partial(_split, [0, *(r.stop for r in ranges)]), nout=len(ranges))

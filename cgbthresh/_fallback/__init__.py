@@ -1,7 +1,7 @@
 """The NumPy backend: what the compiled core does, as accurately, on one thread.
 
 The estimators take one problem at a time, and are the plain statement of those in src/fitting/.
-To read them, begin at `mixture`, `choice`, `find_threshold`, `priors` or `labelled`.
+To read them, begin at `mixture`, `choice`, `find_threshold`, `priors`, `labelled` or `cutpoint`.
 """
 
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from .classes import classify, cuts_in_units, posteriors, regions
 from .elementwise import elementwise
 from .estimators import (
     choose_classes,
+    find_cutpoints,
     find_roundings,
     find_thresholds,
     fit_labelled,
@@ -46,6 +47,7 @@ __all__ = [
     "default_threads",
     "elementwise",
     "extents",
+    "find_cutpoints",
     "find_roundings",
     "find_thresholds",
     "fit_labelled",

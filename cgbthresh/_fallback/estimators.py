@@ -10,8 +10,21 @@ from .._math.information import packed
 from .._math.instrument import Instrument
 from .._math.moments import N_MOMENTS
 from .._math.transforms import Scale
-from .._types import N_ROUNDING, Array, Controls, Knowledge, Models, Results, Shape, Sketches
+from .._types import (
+    N_ROUNDING,
+    Array,
+    Controls,
+    Knowledge,
+    Models,
+    Operand,
+    Ragged,
+    Request,
+    Results,
+    Shape,
+    Sketches,
+)
 from .choice import compare_classes
+from .cutpoint import N_FIGURES, TwoSamples, find_cutpoint
 from .find_threshold import find_threshold
 from .histograms import Points
 from .invalid import InvalidProblem
@@ -21,7 +34,7 @@ from .mixture import fit_mixture
 from .observed import Problem, observe
 from .priors import fit_prior
 from .rounding import Rounding, find_rounding
-from .samples import Moments, Tallies
+from .samples import Moments, Tallies, read
 from .sketches import instrument_of
 
 _OF_FITS: dict[str, Shape] = {"log_likelihood": (), "separation": (), "rounding": (N_ROUNDING,)}
@@ -209,3 +222,20 @@ def minimum_error(sketch: Sketches, threads: int | None) -> Results:
     histograms = (problem.data for problem in _problems(sketch))
     count = len(sketch.lengths)
     return _estimate_each(minimum_error_cut, histograms, count, ("is_marginal",), cut=())
+
+
+def find_cutpoints(
+    samples: Ragged, targets: Array, norms: Array | None, request: Request, threads: int | None
+) -> Results:
+    """`targets` has rows of a rate and a cost for each problem."""
+    assert samples.codes is not None
+    operands = samples.x, samples.weights or Operand(np.ones(())), Operand(samples.codes)
+
+    def problem(i: int) -> TwoSamples:
+        own = slice(*samples.offsets[i : i + 2])
+        x, weights, codes = (read(samples, operand, own) for operand in operands)
+        return TwoSamples(x, weights, codes, targets[i], None if norms is None else norms[i])
+
+    count, find = len(targets), partial(find_cutpoint, request)
+    shapes = {"figures": (targets.shape[1], N_FIGURES), "n": (2,)}
+    return _estimate_each(find, map(problem, range(count)), count, ["is_above"], **shapes)

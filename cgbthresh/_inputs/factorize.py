@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._blocks import row_blocks
+from .._blocks import ELEMENTS, row_blocks
 from .._forks import late_import
 from .._types import EXACT_INTEGERS, MAX_CLASSES, Array
 from .arrays import as_elements
@@ -58,18 +58,31 @@ def _blocks(text: Any) -> list[slice]:
 
 def _in_memory(name: str, value: Any) -> Factors:
     candidates, indices = _candidates(name, value)
-    counts = np.bincount(indices.ravel(), minlength=len(candidates) + 1)
+    counts = _counted(indices.ravel(), len(candidates) + 1)
     (used,) = counts[:-1].nonzero()
     if candidates.dtype == object:
         labels, counts, ranks = _merged(name, candidates[used].tolist(), counts[used])
     else:
         labels = in_own_zone(value, label_array(candidates[used]))
         if len(used) == len(candidates) and not counts[-1]:  # the indices are the codes already
-            return Factors(labels, counts[used], indices.astype(np.int32))
+            return Factors(labels, counts[used], indices.astype(_dtype_of_codes(labels)))
         counts, ranks = counts[used], np.arange(len(used))
-    codes = np.full(len(candidates) + 1, MISSING, np.int32)
+    codes = np.full(len(candidates) + 1, MISSING, _dtype_of_codes(labels))
     codes[used] = ranks
     return Factors(labels, counts, np.asarray(codes[indices]))
+
+
+def _counted(indices: Array, stop: int) -> Array:
+    """In blocks, since NumPy would first copy them all at eight bytes each."""
+    counts = np.zeros(stop, np.intp)
+    for rows in row_blocks(len(indices), 1, max(ELEMENTS, stop)):
+        counts += np.bincount(indices[rows], minlength=stop)
+    return counts
+
+
+def _dtype_of_codes(labels: Array) -> type:
+    """Those of two classes take no more memory than booleans do."""
+    return np.int8 if len(labels) == 2 else np.int32
 
 
 def recoded(codes: Any, new: Array) -> Any:

@@ -3,6 +3,7 @@
 import math
 import numbers
 import reprlib
+from collections.abc import Collection
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -17,8 +18,7 @@ def is_number(value: object, kind: type = numbers.Real) -> TypeGuard[Any]:
 
 def check_options(invalid: object, threads: object) -> bool:
     """Return whether invalid input is to be refused."""
-    if not isinstance(invalid, str) or invalid not in ("raise", "nan"):
-        raise ValueError(f"invalid is {brief(invalid)} and must be 'raise' or 'nan'")
+    one_of("invalid", invalid, ("raise", "nan"))
     if threads is not None:
         whole_number("threads", threads, 1)
     return invalid == "raise"
@@ -37,6 +37,13 @@ def probability(name: str, value: object) -> float:
     if not is_number(value) or not 0 < float(value) < 1:
         raise ValueError(f"{name} is {brief(value)} and must be between 0 and 1")
     return float(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str | None]) -> Any:
+    if not isinstance(value, str | None) or value not in choices:
+        *others, last = map(repr, choices)
+        raise ValueError(f"{name} is {brief(value)} and must be {', '.join(others)} or {last}")
+    return value
 
 
 def as_scale(transform: object, others: str = "") -> Scale:

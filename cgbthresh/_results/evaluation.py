@@ -18,16 +18,18 @@ from .._inputs.options import brief
 from .._inputs.pairing import paired
 from .._math.normal import critical_score
 from .._types import Array, AxisLike, Evaluation, Ragged, Regions, WeightsAre
+from .decider import Decider
 from .rules import classify
 from .samples import group_rows, own_column
 from .storage import Header
 
 
-def labelled_problems(
-    header: Header, labels: Array, axis: AxisLike, by: Any, weights_are: WeightsAre, **given: Any
-) -> Batch:
-    """Whose `y` holds the numbers of the model's classes."""
-    arguments = paired(axis, by, partial(_wanted_columns, header), **given)
+def labelled_pairs(
+    model: Decider, axis: AxisLike, by: Any, weights_are: WeightsAre, **given: Any
+) -> tuple[Batch, list[Array]]:
+    """Problems whose `y` holds the numbers of the model's classes, and their `pairs_of`."""
+    header, labels = model._header, model._class_labels
+    arguments = paired(model._axis_of(axis, by), by, partial(wanted_columns, header), **given)
     own, _, codes = factorize("y", arguments.arguments.get("y"))
     if not codes.ndim:
         raise ValueError("y must hold a label for each sample")
@@ -38,10 +40,11 @@ def labelled_problems(
         )
     x = arguments.arguments["x"]
     x = x.toarray() if is_sparse(x) and codes.ndim > 1 else x  # the labels are dense, and as large
-    return problems_of(arguments.replace(x=x, y=recoded(codes, found)), True, weights_are)
+    problems = problems_of(arguments.replace(x=x, y=recoded(codes, found)), True, weights_are)
+    return problems, pairs_of(problems, header, model._rows, by is not None)
 
 
-def _wanted_columns(header: Header, x: Any) -> Any:
+def wanted_columns(header: Header, x: Any) -> Any:
     """A table's other columns may hold anything. Those that stay keep their order."""
     x, last = own_column(header, x), header.axes[-1:]
     if last and last[0].labels is not None and axes_of(x) and axes_of(x)[-1].kind == "column":
@@ -88,26 +91,28 @@ def counted(problems: Batch, pairs: list[Array], rule: Regions, n_classes: int) 
 
 
 def _count(rule: Regions, n_classes: int, samples: Ragged, _: bool, models: Array) -> Array:
-    """In the shape (problems, models of each, K, K)."""
-    assert samples.codes is not None
+    """In the shape (problems, models of each, K, K). Samples without labels count as class 0."""
     lengths, size = np.diff(samples.offsets), n_classes + 1  # with a place for -1
     rows = models.repeat(lengths, axis=0)
     cells = classify(rule, samples.x.map(lambda a: a.reshape(-1, 1)), rows, rows.shape)
     cells += np.arange(models.size).reshape(models.shape).repeat(lengths, axis=0) * size**2
-    cells += (samples.codes.reshape(-1, 1) + 1) * size + 1
+    cells += size + 1 + (0 if samples.codes is None else samples.codes.reshape(-1, 1) * size)
     weights = samples.weights and np.fmax(samples.weights.floats(), 0).repeat(models.shape[1])
     counts = np.bincount(cells.ravel(), weights, models.size * size**2)
     return counts.reshape(*models.shape, size, size)[..., 1:, 1:]
 
 
-def evaluation(counts: Array, expected: Array, level: float) -> Evaluation:
+def evaluation(counts: Array, rates: Array | None, rows: Array, level: float) -> Evaluation:
+    """`rates` are those of any models, and `rows` has the model of each table of counts."""
     n_classes, sizes = counts.shape[-1], counts.sum(axis=-1, keepdims=True)
     with np.errstate(invalid="ignore"):
         observed = counts / sizes
+    lower, upper = _backend.active.wilson(observed, sizes, critical_score(level))
+    if rates is None:
+        return Evaluation(counts, observed, lower, upper, observed * np.nan, None)
     # Each kind of error gets a two-sided test, and they share the level (Bonferroni).
-    errors = ~np.eye(n_classes, dtype=bool)
+    errors, expected = ~np.eye(n_classes, dtype=bool), rates[rows, ...]
     chances = _backend.active.tail_bound(counts, sizes, expected)[..., errors]
     plausible = (chances >= (1 - level) / (2 * errors.sum())).all(axis=-1)
     agrees = plausible & sizes.any(axis=(-2, -1))
-    ends = _backend.active.wilson(observed, sizes, critical_score(level))
-    return Evaluation(counts, observed, *ends, expected, agrees[()])
+    return Evaluation(counts, observed, lower, upper, expected, agrees[()])

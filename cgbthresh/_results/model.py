@@ -20,31 +20,22 @@ from .._types import (
     FLOAT64,
     Array,
     AxisLike,
-    Evaluation,
     Floats,
     Interval,
     Models,
     Numbers,
     PerClass,
     Regions,
-    WeightsAre,
+    Shape,
 )
 from . import rules, scales
-from .decisions import Decision, check_out, decide
-from .parameters import as_cuts, checked_tables, per_class, positive_class
+from .decider import Decider
+from .parameters import checked_tables, per_class, positive_class
 from .rules import Classifier
-from .samples import require_by, samples_for
-from .storage import Field, Stored, frozen
+from .storage import Field, frozen
 
 
-class _Default(int):
-    """A number that can be told from the same one when a caller passes it."""
-
-
-_FIRST_AXIS = _Default(0)
-
-
-class Model(Stored):
+class Model(Decider):
     _mu: Field
     _sigma: Field
     _prior: Field  # as it was given, since normalising rounds it and can underflow
@@ -92,23 +83,17 @@ class Model(Stored):
         return self._shown(self._cost)
 
     @property
-    def labels(self) -> Array | None:
-        """The names of the classes, if they have any."""
-        return None if self._header.labels is None else frozen(self._header.labels.view())
-
-    @property
     def transform(self) -> Any:
         """The scale on which the classes are Gaussian; an array of them if the models differ."""
         return scales.name_of(self._gaussians.scale, self._batch)
 
     @property
-    def _n_classes(self) -> int:
-        return int(self._mu.shape[-1])
+    def _batch(self) -> Shape:
+        return tuple(self._mu.shape[:-1])
 
     @property
-    def _class_labels(self) -> Array:
-        """Classes without labels are called 0, 1, ..."""
-        return np.arange(self._n_classes) if self.labels is None else self.labels
+    def _n_classes(self) -> int:
+        return int(self._mu.shape[-1])
 
     @cached_property
     def _gaussians(self) -> Classifier:
@@ -123,9 +108,11 @@ class Model(Stored):
     def _classifier(self) -> Classifier:
         return self._gaussians
 
-    @cached_property
-    def _default_rule(self) -> Regions:
-        return self._gaussians.rule()
+    def _rule(self, cuts: Array | None) -> Regions:
+        return self._gaussians.rule(cuts)
+
+    def _expected(self, cuts: Array | None) -> Array:
+        return self._in_dtype(self._gaussians.rates(cuts))
 
     def _in_dtype(self, values: Array) -> Array:
         with np.errstate(over="ignore", under="ignore"):
@@ -180,45 +167,6 @@ class Model(Stored):
             The index of the class that wins each interval, padded with -1.
         """
         return Regions(*map(self._per_model, self._gaussians.rule()))
-
-    def classify(
-        self,
-        x: Numbers,
-        *,
-        at: Numbers | None = None,
-        axis: AxisLike = None,
-        by: Any = None,
-        out: Array | None = None,
-    ) -> Any:
-        """The index of the class that wins at each x, or -1 where x is NaN.
-
-        ``pandas.Categorical.from_codes`` turns the indices into labels.
-
-        Parameters
-        ----------
-        x : array_like
-            Samples, which broadcast against the batch shape. Dask's give a lazy result, and a
-            sparse matrix a sparse one.
-        at : array_like, optional
-            K - 1 non-decreasing cuts to use in place of `regions`. The classes lie between
-            them in order of mean, and an x on a cut goes below.
-        axis : int, str or tuple, optional
-            The axes of `x` that hold samples; only its other axes meet the batch.
-        by : array_like or list of them, optional
-            A key for each sample along `axis`, or else along the first axis. It picks the sample's
-            group from the first axis of the batch; a missing or unknown one gives -1. A fit of
-            groups needs `by` or `axis`, unless x is one number.
-        out : ndarray, optional
-            Takes the result, and is returned. It may have any signed integer dtype. Lazy and
-            sparse samples take no `out`.
-        """
-        if out is not None:
-            check_out(out, self._n_classes, x, by)
-        model, cuts = self._with_cuts(at)
-        is_kept = cuts is None and not self._batch  # a batch's rule could be larger than the batch
-        rule = self._default_rule if is_kept else model._gaussians.rule(cuts)
-        classes = model._decide(partial(rules.classify, rule, out=out), x, axis, by)
-        return classes if classes.ndim or out is not None else classes[()]
 
     def posterior(self, x: Numbers, *, axis: AxisLike = None, by: Any = None) -> Any:
         """The probability of each class at each x, on a new last axis. Costs play no part.
@@ -330,66 +278,6 @@ class Model(Stored):
             *(self._per_model(self._classifier.thresholds(cost=c)[:, 0]) for c in costs)
         )
 
-    def evaluate(
-        self,
-        x: Numbers,
-        y: Any,
-        *,
-        at: Numbers | None = None,
-        axis: AxisLike = _FIRST_AXIS,
-        weights: Numbers | str | None = None,
-        weights_are: WeightsAre = None,
-        by: Any = None,
-        level: float = 0.95,
-    ) -> Evaluation:
-        """Count the decisions on labelled samples, and compare them with `confusion`.
-
-        Parameters
-        ----------
-        x : array_like
-            Samples along `axis`; the other axes meet the batch. NaN and masked ones are left out.
-            In a sparse matrix, an absent entry is 0.
-        y : array_like or str
-            The true class of each: one of `labels` or, without those, its index. If 1-D, it runs
-            along `axis`. Samples with a missing label are left out. It may name a column of `x`.
-        at : array_like, optional
-            As in `classify`.
-        axis : int, str, tuple or None
-            The axes that hold samples; None is all of them.
-        weights, weights_are
-            As in `fit`. Survey weights give counts that add up to each class's effective size.
-        by : array_like or list of them, optional
-            As in `classify`. The results have the model's groups on their first axis. A fit of
-            groups needs `by` or `axis`.
-        level : float
-            The confidence level of the intervals, and of the test behind ``agrees``.
-
-        Returns
-        -------
-        Evaluation
-            The counts and their intervals, the model's own figures, and whether the two agree.
-
-        Examples
-        --------
-        >>> model = cgbthresh.Classes([0, 3], 1, labels=["healthy", "ill"])
-        >>> found = model.evaluate([0, 1, 2, 4], ["healthy", "healthy", "healthy", "ill"])
-        >>> found.counts.tolist(), bool(found.agrees)
-        ([[2, 1], [0, 1]], True)
-        """
-        level = probability("level", level)
-        if by is None and axis is _FIRST_AXIS:
-            require_by(self._header)
-        (model, cuts), module = self._with_cuts(at), late_import(f"{__package__}.evaluation")
-        problems = module.labelled_problems(
-            model._header, model._class_labels, axis, by, weights_are, x=x, y=y, weights=weights
-        )
-        pairs = module.pairs_of(problems, model._header, model._rows, by is not None)
-        counts = module.counted(problems, pairs, model._gaussians.rule(cuts), model._n_classes)
-        counts = counts.astype(np.intp) if weights is None else counts
-        expected = model._in_dtype(model._gaussians.rates(cuts))[pairs[1], ...]
-        found: Evaluation = module.evaluation(counts, expected, level)
-        return found
-
     def _require_two(self, member: str) -> None:
         if self._n_classes != 2:
             raise ValueError(f"{self._not_two()}, which {member} needs")
@@ -402,17 +290,6 @@ class Model(Stored):
             else f" ({listed(list(map(repr, self.labels.tolist())))[1:-1]})"
         )
         return f"there are {self._n_classes} classes, not two{names}"
-
-    def _decide(self, decision: Decision, x: Any, axis: AxisLike, by: Any) -> Any:
-        x, axis, groups = samples_for(self._header, x, axis, by)
-        return decide(decision, x, self._rows, axis, groups)
-
-    def _with_cuts(self, at: Any) -> tuple[Self, Array | None]:
-        """The model and the cuts, broadcast to one batch; the cuts with a row for each model."""
-        if at is None:
-            return self, None
-        cuts = as_cuts(at, self._header.axes, self._batch, self._n_classes - 1)
-        return self._broadcast(cuts.shape[:-1]), cuts.reshape(-1, cuts.shape[-1])
 
     def replace(self, *, prior: PerClass | None = None, cost: PerClass | None = None) -> Self:
         """A copy with other priors or costs. A mapping or Series is matched to `labels`.

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._forks import late_import
 from .._inputs.plain import from_plain, to_plain
-from .stored import MODEL_FORMAT, refuse_later
+from .stored import CUTPOINT, CUTPOINT_FORMAT, MODEL_FORMAT, refuse_later
 
 _FORMAT = "cgbthresh"
 
@@ -27,8 +27,11 @@ def to_checked_dict(state: dict[str, Any]) -> dict[str, Any]:
     return data | {"checksum": _checksum(data)}
 
 
-def from_checked_dict(d: Any) -> dict[str, Any]:
-    """Only a checksum can tell that no number or name was rounded, edited or lost."""
+def from_checked_dict(d: Any, kind: str | None = None) -> dict[str, Any]:
+    """Only a checksum can tell that no number or name was rounded, edited or lost.
+
+    The `kind` is CUTPOINT, or None for any Gaussian model.
+    """
     if not isinstance(d, Mapping):
         hint = "; parse it with json.loads first" if isinstance(d, str | bytes) else ""
         raise TypeError(f"from_dict takes a dictionary, not a {type(d).__name__}{hint}")
@@ -36,7 +39,8 @@ def from_checked_dict(d: Any) -> dict[str, Any]:
         raise ValueError(
             f"this dictionary is damaged, or is not from to_dict: its 'format' is not {_FORMAT!r}"
         )
-    refuse_later("dictionary", d.get("version"), MODEL_FORMAT)
+    is_cut = isinstance(d.get("kind"), str) and d["kind"] == CUTPOINT
+    refuse_later("dictionary", d.get("version"), CUTPOINT_FORMAT if is_cut else MODEL_FORMAT)
     data = {name: value for name, value in d.items() if name != "checksum"}
     try:
         is_whole = _checksum(data) == d.get("checksum")
@@ -47,5 +51,8 @@ def from_checked_dict(d: Any) -> dict[str, Any]:
             "this dictionary is damaged: its contents do not match its checksum, so part of it was "
             "lost, rounded or edited. To change a model, use replace()"
         )
+    if is_cut != (kind == CUTPOINT):
+        owner = "Cutpoint" if is_cut else "Classes"
+        raise ValueError(f"this dictionary holds another kind of result: use {owner}.from_dict")
     state: dict[str, Any] = from_plain(data)
     return state

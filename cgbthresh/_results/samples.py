@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from .._inputs import frames
 from .._inputs.arrays import as_operand
-from .._inputs.axes import Axis, sample_axes
+from .._inputs.axes import Axis, numbered, sample_axes
 from .._inputs.dask import as_dask_array
 from .._inputs.factorize import recoded
 from .._inputs.groups import groups_of
 from .._inputs.labels import REPEATED, locate
-from .._inputs.libraries import as_one_array, is_lazy, is_sparse, is_table
+from .._inputs.libraries import as_one_array, is_lazy, is_sparse, is_table, library_of
 from .._inputs.matching import part_named, samples_like, spelled_like
 from .._inputs.pairing import paired
 from .._types import Array, AxisLike
@@ -72,3 +73,15 @@ def samples_for(header: Header, x: Any, axis: AxisLike, by: Any) -> tuple[Any, A
     shape = getattr(x, "shape", None) or x.values.shape
     labels, _, codes = groups_of(given.keys, shape, sample_axes(axis, len(shape)), leads)
     return x, axis, recoded(codes, group_rows(header, Axis(None, labels, "group", given.titles)))
+
+
+def labelled_classes(header: Header, classes: Any, x: Any, axis: AxisLike, by: Any) -> Any:
+    """With the index and the columns of x, if that is a pandas table that was taken by name."""
+    if library_of(x) != "pandas" or x.ndim != 2:
+        return classes
+    axes = header.axes[by is not None :]
+    columns = [frames.along(a) for a in (*axes, *header.picked) if a.kind == "column"]
+    is_by_row = 1 not in sample_axes(numbered(axis or 0, x), 2)
+    if not (columns and is_by_row and classes.ndim == 1 + len(axes) <= 2):
+        return classes
+    return frames.labelled(classes, [x.index, *columns][: classes.ndim], *columns[0][:1])

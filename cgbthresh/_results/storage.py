@@ -44,7 +44,6 @@ class Stored:
 
     _FIELDS: ClassVar[dict[str, str]] = {}  # for the name of each, its attribute
     _header: Header = Header()
-    _mu: Array
 
     def __init_subclass__(cls) -> None:
         own = inspect.get_annotations(cls).items()
@@ -65,20 +64,20 @@ class Stored:
     def _flat(self, name: str) -> Array:
         """A field with a row for each model."""
         array: Array = getattr(self, "_" + name)
-        return array.reshape(math.prod(self._batch), *array.shape[self._mu.ndim - 1 :])
+        return array.reshape(math.prod(self._batch), *array.shape[len(self._batch) :])
 
     def _with(self, arrays: Mapping[str, Array], **header: Any) -> Self:
         other = object.__new__(type(self))
         return other._assign(self._header._replace(**header), self._arrays | dict(arrays))
 
     def __setattr__(self, *_: object) -> None:
-        raise AttributeError("a model is immutable; replace() makes a changed copy")
+        raise AttributeError("a result is immutable; replace() makes a changed copy of a model")
 
     __delattr__ = __setattr__
 
     @property
     def _batch(self) -> Shape:
-        return tuple(self._mu.shape[:-1])
+        raise NotImplementedError
 
     @cached_property
     def _rows(self) -> Array:

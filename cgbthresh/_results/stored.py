@@ -20,7 +20,8 @@ from .._types import MAX_CLASSES, N_ROUNDING, Array, Results, Shape, Sketches
 from .rules import thresholds_of
 from .storage import Header
 
-MODEL_FORMAT, SKETCH_FORMAT = 5, 2
+MODEL_FORMAT, SKETCH_FORMAT, CUTPOINT_FORMAT = 5, 2, 1
+CUTPOINT = "cutpoint"  # as a kind
 
 # Modules that pickles name, and that are gone. All that they held is public.
 OLD_MODULES = "cgbthresh._classes", "cgbthresh._rules", "cgbthresh._fitting.result"
@@ -169,7 +170,7 @@ _SINCE_FORMAT_5 = "is_checked margin may_nest n_outliers rivals rounding spreads
 def model_state(kind: str, header: Header, arrays: Results) -> State:
     axes = {"axes": axes_state(header.axes), "picked": axes_state(header.picked)}
     own = {"kind": kind, "arrays": arrays, "labels": header.labels, "dtype": header.dtype.name}
-    return {"version": MODEL_FORMAT} | own | axes
+    return {"version": CUTPOINT_FORMAT if kind == CUTPOINT else MODEL_FORMAT} | own | axes
 
 
 def _from_format_1(state: State) -> State:
@@ -269,9 +270,26 @@ def restored_model(state: State) -> tuple[str, Header, Results]:
     state = _from_format_1(state) if state["version"] == 1 else state
     state = _from_format_3(state) if state["version"] <= 3 else state
     state = _from_format_4(state) if state["version"] <= 4 else state
-    arrays, labels = _restored_arrays(state["arrays"]), state["labels"]
-    *batch, n_classes = arrays["mu"].shape
-    require(labels is None or labels.shape == (n_classes,), "its labels are not its classes'")
-    axes = _restored_axes(state["axes"], tuple(batch))
+    arrays = _restored_arrays(state["arrays"])
+    return state["kind"], _restored_header(state, arrays["mu"].shape), arrays
+
+
+def _restored_header(state: State, shape: Shape) -> Header:
+    """The shape has the batch's axes, and then the classes."""
+    labels = state["labels"]
+    require(labels is None or labels.shape == shape[-1:], "its labels are not its classes'")
+    axes = _restored_axes(state["axes"], shape[:-1])
     picked = _restored_axes(state["picked"], (1,) * len(state["picked"]))
-    return state["kind"], Header(axes, labels, np.dtype(state["dtype"]), picked), arrays
+    return Header(axes, labels, np.dtype(state["dtype"]), picked)
+
+
+# Cutpoint
+
+
+def restored_cutpoint(state: State, table: Shape) -> tuple[Header, Results]:
+    """`table` is the shape of one cut's figures."""
+    stored, batch = state["arrays"], np.shape(state["arrays"]["level"])
+    layouts = {"figures": (float, table), "n": (float, (2,))}
+    layouts |= {"is_above": (bool, ()), "level": (float, ())}
+    arrays = {n: restored(n, stored[n], dtype, batch + own) for n, (dtype, own) in layouts.items()}
+    return _restored_header(state, (*batch, 2)), arrays

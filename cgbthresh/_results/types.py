@@ -5,19 +5,15 @@ They share a file because `Classes` makes fits, and loads stored ones.
 
 from __future__ import annotations
 
-import copyreg
-import pickle
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, SupportsIndex
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from .. import _backend
 from .._forks import cached_property, late_import
-from .._inputs import frames
-from .._inputs.axes import UNNAMED, Axis, numbered, sample_axes
+from .._inputs.axes import UNNAMED, Axis
 from .._inputs.labels import has_repeats, label_array
-from .._inputs.libraries import library_of
 from .._inputs.matching import as_parameter
 from .._inputs.options import brief, check_options, probability
 from .._inputs.pairing import paired
@@ -65,7 +61,6 @@ _PLAIN = {name: frozen(np.array(value)) for name, value in _PLAIN.items()}  # of
 _NO_INSTRUMENT = Scale(), -np.inf, np.inf, None
 _OF_INVALID = {"b": False, "f": np.nan, "O": b""}  # by an array's kind; the last is information
 _COLUMNS = "separation", "separated", "gaussian", "converged", "n_outliers", "log_likelihood", "bic"
-_KEEPS_FOLDS = 4  # earlier protocols of pickle take the two times of a repeated hour for one
 
 
 @public
@@ -202,21 +197,6 @@ class Classes(Model):
         classes = Classes(**arguments)
         return classes._with({}, axes=tuple(map(features.kept, classes._batch)))
 
-    def to_dict(self) -> dict[str, Any]:
-        """The whole model as plain, versioned data, which strict JSON can hold.
-
-        Labels may be None, booleans, numbers, text, bytes, dates, times, durations, decimals,
-        UUIDs, pandas' periods and intervals, or tuples of those. Others raise a TypeError.
-
-        Examples
-        --------
-        >>> import json
-        >>> text = json.dumps(cgbthresh.Classes([0, 3], 1).to_dict(), allow_nan=False)
-        >>> cgbthresh.Classes.from_dict(json.loads(text))
-        Classes(mu=[0, 3], sigma=[1, 1], prior=[0.5, 0.5])
-        """
-        return plain.to_checked_dict(self.__getstate__())
-
     @staticmethod
     def from_dict(d: Mapping[str, Any]) -> Any:
         """The `Classes` or `Fit` that `to_dict` stored.
@@ -238,15 +218,12 @@ class Classes(Model):
                 object.__setattr__(self, "__class__", _FITS[kind])
             self._assign(header, arrays)
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        if int(protocol) < _KEEPS_FOLDS:
-            return pickle.loads, (pickle.dumps(self, _KEEPS_FOLDS),)
-        named = Fit if isinstance(self, Fit) else type(self)
-        return copyreg._reconstructor, (named, object, None), self.__getstate__()  # type: ignore[attr-defined]
+    @property
+    def _public_type(self) -> type:
+        return Fit if isinstance(self, Fit) else type(self)
 
     def __repr__(self) -> str:
-        name = "Fit" if isinstance(self, Fit) else type(self).__name__
-        return f"{name}({', '.join(self._facts())})"
+        return f"{self._public_type.__name__}({', '.join(self._facts())})"
 
 
 @public
@@ -257,6 +234,8 @@ class Fit(Classes):
     problems, so ``model["age"]`` is the fit of one column, and labelled samples are matched to
     those names. `fit`, `fit_mixture`, `Classes.fit_prior` and `find_threshold` each give a subtype.
     """
+
+    _LABELS_TABLES = True
 
     _thresholds: Field  # in the data's units
     _n: Field
@@ -499,26 +478,6 @@ class Fit(Classes):
     def _crossings(self) -> Array:
         return self._gaussians.thresholds()
 
-    def classify(
-        self,
-        x: Any,
-        *,
-        at: Numbers | None = None,
-        axis: AxisLike = None,
-        by: Any = None,
-        out: Array | None = None,
-    ) -> Any:
-        """As `Classes.classify`. A pandas table, taken by column name, comes back labelled."""
-        classes = super().classify(x, at=at, axis=axis, by=by, out=out)
-        if library_of(x) != "pandas" or x.ndim != 2 or out is not None:
-            return classes
-        axes = self._header.axes[by is not None :]
-        columns = [frames.along(a) for a in (*axes, *self._header.picked) if a.kind == "column"]
-        is_by_row = 1 not in sample_axes(numbered(axis or 0, x), 2)
-        if not (columns and is_by_row and classes.ndim == 1 + len(axes) <= 2):
-            return classes
-        return frames.labelled(classes, [x.index, *columns][: classes.ndim], *columns[0][:1])
-
     def to_frame(self) -> Any:
         """The results as a pandas DataFrame, with a row for each model.
 
@@ -526,12 +485,7 @@ class Fit(Classes):
         is a column ``transform`` if any model has one, and a column ``confidence`` for the models
         of `find_threshold`. Those of `fit_prior` have the ends of each share's interval.
         """
-        axes, places = list(self._header.axes), list(map(np.ravel, np.indices(self._batch)))
-        for each in self._header.picked:  # groups come first
-            at = 0 if each.kind == "group" else len(axes)
-            axes[at:at], places[at:at] = [each], [0 * self._rows.ravel()]
-        columns = self._take(self._rows.ravel())._columns()
-        return frames.library().DataFrame(columns, frames.index_of(axes, places))
+        return self._frame()
 
     def _columns(self) -> dict[str, Array]:
         columns, n_cuts = {}, self._n_classes - 1

@@ -24,7 +24,7 @@ int cgb_is_inside_wider(const double *model, int K, int c, double ratio)
 static double share_inwards(const double *model, int K, int end, double x)
 {
     const int c = end ? K - 1 : 0;
-    return erfc((x - model[K + c]) / model[2 * K + c] * (end ? -1 : 1) * sqrt(0.5)) / 2;
+    return cgb_normal_cdf((x - model[K + c]) / model[2 * K + c] * (end ? 1 : -1));
 }
 
 /* Whether an outer class lies in the censored ranges, of which the data give only the weights. Then

@@ -141,8 +141,6 @@ void cgb_rates(cgb_workspace *work, cgb_model model, cgb_rule rule, int by_decis
 
 /* ---- The ROC curve ---- */
 
-static double normal_cdf(double score) { return erfc(-score * sqrt(0.5)) / 2; }
-
 void cgb_legendre(cgb_quadrature *rule)
 {
     for (int i = 0; i < CGB_N_NODES / 2; i++) {
@@ -173,13 +171,13 @@ static double lost_to_ties(const double *mu, const double *sigma, const cgb_quad
     const int narrow = sigma[1] < sigma[0];
     const int wide = !narrow;
     const double half = (cgb_clip(-mu[narrow] / sigma[narrow], -REACH, REACH) + REACH) / 2;
-    double excess = -normal_cdf(-mu[0] / sigma[0]) * normal_cdf(-mu[1] / sigma[1]) / 2;
+    double excess = -cgb_normal_cdf(-mu[0] / sigma[0]) * cgb_normal_cdf(-mu[1] / sigma[1]) / 2;
     for (int i = 0; i < CGB_N_NODES; i++) {
         const double score = half * (rule->nodes[i] + 1) - REACH;
         const double mass = half * rule->weights[i] * exp(-score * score / 2) / sqrt(2 * CGB_PI);
         const double in_wide =
             (mu[narrow] - mu[wide]) / sigma[wide] + score * (sigma[narrow] / sigma[wide]);
-        excess += mass * normal_cdf(in_wide);
+        excess += mass * cgb_normal_cdf(in_wide);
     }
     const int upper = !(mu[1] < mu[0]);
     return narrow == upper ? excess : -excess;
@@ -197,7 +195,7 @@ double cgb_auc(cgb_model model, const cgb_quadrature *rule)
     const double spread = hypot(hypot(sigma[0], sigma[1]), blur);
     const double in_halves =
         fabs(mu[1] / 2 - mu[0] / 2) / hypot(hypot(sigma[0] / 2, sigma[1] / 2), blur / 2);
-    const double area = normal_cdf(isfinite(gap + spread) ? gap / spread : in_halves);
+    const double area = cgb_normal_cdf(isfinite(gap + spread) ? gap / spread : in_halves);
     return model.scale.kind == CGB_SQRT ? area - lost_to_ties(mu, sigma, rule) : area;
 }
 

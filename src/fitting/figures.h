@@ -7,6 +7,8 @@
 
 #define CGB_PI 3.141592653589793
 
+static inline double cgb_normal_cdf(double score) { return erfc(-score * sqrt(0.5)) / 2; }
+
 typedef struct {
     cgb_classes classes;
     cgb_scale scale;

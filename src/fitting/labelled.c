@@ -52,7 +52,7 @@ static double log_mass_below(double score, double *slope)
         *slope = -score / (1 + t * (-1 + t * (3 + t * (-15 + t * (105 + t * (-945 + t * 10395))))));
         return log_density - log(*slope);
     }
-    const double mass = erfc(-score * sqrt(0.5)) / 2;
+    const double mass = cgb_normal_cdf(score);
     *slope = exp(log_density) / mass;
     return log(mass);
 }

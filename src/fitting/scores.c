@@ -34,8 +34,6 @@ typedef struct {
 
 static double score_at(double place) { return (place - MEAN_PLACE) * (1 / CGB_BINS_IN_SIGMA); }
 
-static double normal_share(double score) { return erfc(-score * sqrt(0.5)) / 2; }
-
 /* The score of the edge that parts the readings as this value does. */
 static double score_of_edge(cgb_workspace *work, cgb_model model, int c, double value, int end)
 {
@@ -48,7 +46,7 @@ void cgb_normal_bins(cgb_binned_normal *normal)
     normal->shares[0] = 0;
     normal->shares[CGB_SCORE_BINS] = 1;
     for (int e = 1; 2 * e < CGB_SCORE_BINS; e++) {
-        normal->shares[e] = normal_share(score_at(e));
+        normal->shares[e] = cgb_normal_cdf(score_at(e));
         normal->shares[CGB_SCORE_BINS - e] = 1 - normal->shares[e];
     }
 }
@@ -59,7 +57,7 @@ static void expect_levels(cgb_workspace *work, cgb_model model, int c, double *s
     for (int e = 1; e < CGB_SCORE_BINS; e++) {
         const double place = model.classes.mu[c] + model.classes.sigma[c] * score_at(e);
         const double value = cgb_cut_in_units(model.scale, place);
-        shares[e] = normal_share(score_of_edge(work, model, c, value, 0));
+        shares[e] = cgb_normal_cdf(score_of_edge(work, model, c, value, 0));
     }
 }
 
@@ -82,7 +80,7 @@ static void compare(cgb_workspace *work, cgb_model model, int c, double n, const
         if (!(tally->beyond[end] > 0))
             continue;
         const double score = score_of_edge(work, model, c, model.limits[end], end);
-        const double mass = normal_share(end ? -score : score);
+        const double mass = cgb_normal_cdf(end ? -score : score);
         for (int e = 1; e <= CGB_SCORE_BINS; e++) {
             const double outside = end ? fmax(1 - own->expected[e], 0) : own->expected[e];
             const double part = e == CGB_SCORE_BINS ? !end : outside < mass ? outside / mass : 1;
@@ -191,7 +189,8 @@ static int auc_holds(const comparison *lower, const comparison *upper)
         counted = next_counted;
         expected = next_expected;
     }
-    const double stated = normal_share((upper->mu - lower->mu) / hypot(lower->sigma, upper->sigma));
+    const double stated =
+        cgb_normal_cdf((upper->mu - lower->mu) / hypot(lower->sigma, upper->sigma));
     const double area = cgb_clip(stated + (own == upper ? off : -off) / 2, 0, 1);
     const double inverse = (1 / lower->n + 1 / upper->n) / 2;
     const double noise = sqrt(area * (1 - area) * inverse) * PAIRED + CONTINUITY * inverse;

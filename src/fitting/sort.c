@@ -1,12 +1,14 @@
 /* A distribution sort: the values are dealt into about as many buckets as there are values, which
- * leaves an insertion sort little to do. Smooth samples take linear time. */
+ * leaves an insertion sort little to do. Smooth samples take linear time. Dealing needs a copy, so
+ * a long array is first split in place into pieces, which fit the cache and which threads share. */
 #include <math.h>
 #include <string.h>
 
 #include "histogram.h"
 
 enum { MOST_TO_INSERT = 24, MOST_BUCKETS = 1 << 13 };
-static const double NS_EACH = 10;
+enum { PIECE = 1 << 14, PIVOT_SAMPLES = 63 }; /* values */
+static const double NS_EACH = 10, NS_TO_SPLIT = 1;
 
 static void insertion_sort(double *x, double *w, int64_t n)
 {
@@ -86,7 +88,7 @@ static void distribute(cgb_workspace *work, double *x, double *w, int64_t n, int
     cgb_release(work, mark);
 }
 
-void cgb_sort(cgb_workspace *work, double *values, double *weights, int64_t length)
+static void sort_piece(cgb_workspace *work, double *values, double *weights, int64_t length)
 {
     if (length > MOST_TO_INSERT)
         distribute(work, values, weights, length, 0);
@@ -94,4 +96,71 @@ void cgb_sort(cgb_workspace *work, double *values, double *weights, int64_t leng
         insertion_sort(values, weights, length);
     else
         insertion_sort(values, NULL, length);
+}
+
+/* About the median. If that is the least value, it is just above, so that many ties are set apart. */
+static double pivot_of(const double *x, int64_t n)
+{
+    double some[PIVOT_SAMPLES];
+    for (int i = 0; i < PIVOT_SAMPLES; i++) /* the shifts keep it out of step with a period of the data */
+        some[i] = x[(n / PIVOT_SAMPLES * i + i * i) % n];
+    insertion_sort(some, NULL, PIVOT_SAMPLES);
+    const double median = some[PIVOT_SAMPLES / 2];
+    return median == some[0] ? nextafter(median, INFINITY) : median;
+}
+
+static inline void swap(double *x, int64_t i, int64_t j)
+{
+    const double first = x[i];
+    x[i] = x[j], x[j] = first;
+}
+
+typedef struct {
+    double *values, *weights;
+    int64_t *bounds; /* of the final pieces; those that are not yet split lie `stride` apart */
+    int64_t stride;
+} pieces;
+
+/* Lomuto's partition. It always swaps, since nothing predicts the comparison. */
+static void split_or_sort(cgb_workspace *work, void *shared, int64_t item)
+{
+    const pieces *all = shared;
+    int64_t *bounds = all->bounds + item * all->stride, n_lower = 0;
+    const int64_t n = bounds[all->stride] - bounds[0];
+    double *x = all->values + bounds[0], *w = all->weights ? all->weights + bounds[0] : NULL;
+    if (all->stride == 1) {
+        sort_piece(work, x, w, n);
+        return;
+    }
+    const double pivot = n ? pivot_of(x, n) : 0;
+    for (int64_t start = 0; start < n; start += PIECE) {
+        for (int64_t i = start, stop = n - start < PIECE ? n : start + PIECE; i < stop; i++) {
+            const int is_lower = x[i] < pivot;
+            swap(x, i, n_lower);
+            if (w)
+                swap(w, i, n_lower);
+            n_lower += is_lower;
+        }
+        cgb_spend(work, NS_TO_SPLIT * PIECE);
+    }
+    bounds[all->stride / 2] = bounds[0] + n_lower;
+}
+
+void cgb_sort(cgb_workspace *work, double *values, double *weights, int64_t length)
+{
+    if (length <= CGB_LONG_PROBLEM) {
+        sort_piece(work, values, weights, length);
+        return;
+    }
+    void *mark = work->latest;
+    int64_t count = 1;
+    while (count * PIECE < length)
+        count *= 2;
+    pieces all = {values, weights, cgb_take(work, count + 1, sizeof(int64_t)), count};
+    all.bounds[0] = 0, all.bounds[count] = length;
+    for (; all.stride; all.stride /= 2) {
+        const double ns = (all.stride == 1 ? NS_EACH : NS_TO_SPLIT) * (double)(length / count * all.stride);
+        cgb_for_each(work, split_or_sort, &all, count / all.stride, ns);
+    }
+    cgb_release(work, mark);
 }

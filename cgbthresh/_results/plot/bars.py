@@ -68,10 +68,12 @@ def bar_edges(scale: Scale, samples: Array, view: tuple[float, float]) -> Array:
     return value(scale, _between_ties(edges, place(scale, levels), counts))
 
 
-def densities(scale: Scale, samples: Array, edges: Array) -> Array:
+def densities(scale: Scale, samples: Array, edges: Array, weights: Array | None = None) -> Array:
     """Of the bars, per unit of the scale, as the curves are."""
     with np.errstate(all="ignore"):
-        return np.asarray(np.histogram(samples, edges)[0] / np.diff(place(scale, edges)))
+        return np.asarray(
+            np.histogram(samples, edges, weights=weights)[0] / np.diff(place(scale, edges))
+        )
 
 
 def zero_start(scale: Scale) -> float:

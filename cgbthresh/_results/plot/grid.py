@@ -1,7 +1,7 @@
 """The picture of a batch: a titled panel for each model."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..._inputs.matching import part_named
 from ..._inputs.options import brief
 from ..._types import Array
 from ..model import Model
+from ..storage import Stored
 from ..types import Fit
 from .panel import (
     MOST_NAMED,
@@ -32,7 +33,7 @@ _PANEL_INCHES = 3.0, 2.0
 _WARNING_COLOUR = "#B2182B"
 
 
-def _names(model: Model) -> tuple[Any, ...]:
+def _names(model: Stored) -> tuple[Any, ...]:
     """Of one model, with its group first."""
     picked = sorted(model._header.picked, key=lambda each: each.kind != "group")
     return tuple(each.labels.item() for each in picked)
@@ -98,7 +99,7 @@ def _new_grid(batch: tuple[int, ...]) -> Array:
     return np.array([figure.add_subplot(n_rows, n_columns, i + 1) for i in range(count)])
 
 
-def _titles(models: list[Model], batch: tuple[int, ...]) -> list[str]:
+def titles_of(models: Sequence[Stored], batch: tuple[int, ...]) -> list[str]:
     """Their names, and their positions unless the names tell them apart."""
     names = [n[0] if len(n) == 1 and isinstance(n[0], tuple) else n for n in map(_names, models)]
     if len(set(names)) < len(names) or not names[0]:
@@ -122,27 +123,32 @@ def _draw_panel(model: Model, data: Any, ax: Any, title: str) -> None:
     ax.set_title(f"{title}\n{note}", fontsize="medium", **colour)
 
 
+def given_axes(given: Any, count: int, hint: str = "") -> Array | None:
+    """So many of a caller's, if there are any."""
+    if given is None:
+        return None
+    if not all(hasattr(ax, "stairs") for ax in np.ravel(given)[:1]):
+        raise TypeError(f"ax is {brief(given)} and must be matplotlib's axes{hint}")
+    if np.size(given) < count:
+        raise ValueError(f"ax holds {np.size(given)} axes, but there are {count} panels to draw")
+    return np.ravel(given)[:count]
+
+
 def plot(batch: Model, data: Any, given: Any) -> Any:
     """Returns the axes, in the batch shape."""
-    if given is not None and not all(hasattr(ax, "stairs") for ax in np.ravel(given)[:1]):
-        raise TypeError(
-            f"ax is {brief(given)} and must be matplotlib's axes. plot takes the samples alone, "
-            "without their labels"
-        )
+    count = batch._rows.size
+    axes = given_axes(given, count, ". plot takes the samples alone, without their labels")
     if not batch._batch:
         return plot_one(batch, _own_samples(batch, data), given)
-    count = batch._rows.size
     if not 1 <= count <= _MOST_PANELS:
         raise ValueError(
             f"plot draws from one model to {_MOST_PANELS}, not a batch of shape {batch._batch}: "
             "index it"
         )
-    if given is not None and np.size(given) < count:
-        raise ValueError(f"ax holds {np.size(given)} axes, but there are {count} models to draw")
     models = [batch.iloc[index] for index in np.ndindex(batch._batch)]
     samples = [None] * count if data is None else _samples_of_each(batch, models, data)
-    axes = _new_grid(batch._batch) if given is None else np.ravel(given)[:count]
-    for panel in zip(models, samples, axes, _titles(models, batch._batch), strict=True):
+    axes = _new_grid(batch._batch) if axes is None else axes
+    for panel in zip(models, samples, axes, titles_of(models, batch._batch), strict=True):
         _draw_panel(*panel)
     if given is None and batch._n_classes <= MOST_NAMED:
         entries = {

@@ -14,7 +14,7 @@ from . import bars, ruler
 from .ruler import place, value
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999933"
+COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999933"
 MOST_NAMED = 16  # with more classes, a legend and the values of the edges would hide the picture
 _REACH = 3.6  # of a class, in sigmas
 _FARTHEST_SAMPLE = 10  # in widths of the model; a fill value would shrink the model to a line
@@ -42,7 +42,7 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _legend_label(label: Any) -> str:
+def legend_label(label: Any) -> str:
     text = literal(str(label))
     return _GUARD + text if text.startswith("_") else text
 
@@ -127,9 +127,9 @@ def _draw_classes(ax: Any, model: Model, scale: Scale, view: tuple[float, float]
         x = x[(first <= x) & (x <= last)]
         with np.errstate(under="ignore", over="ignore"):
             y = peaks[c] * np.exp(-0.5 * ((place(scale, x) - mu) / sigma) ** 2)
-        colour = _COLOURS[c % len(_COLOURS)]
+        colour = COLOURS[c % len(COLOURS)]
         visible = np.where(y > peaks[peaks > 0].min() / 1000, y, np.nan)  # or it tints the axis
-        ax.plot(x, visible, color=colour, linewidth=1.5, label=_legend_label(names[c]))
+        ax.plot(x, visible, color=colour, linewidth=1.5, label=legend_label(names[c]))
         # A point on an edge belongs to both sides, so that the shading reaches it.
         lost = np.any([winners[np.searchsorted(edges, x, s)] != c for s in ("left", "right")], 0)
         ax.fill_between(x, y, where=lost & model._gaussian, color=colour, alpha=0.35, linewidth=0)
@@ -159,14 +159,16 @@ def _label_edges(ax: Any, scale: Scale, edges: Array, span: float, crowded: bool
         )
 
 
-def _mark_off_axis(ax: Any, scale: Scale, samples: Array, view: tuple[float, float]) -> None:
+def mark_off_axis(
+    ax: Any, scale: Scale, samples: Array, view: tuple[float, float], height: float
+) -> None:
     """How many lie beyond each end. They may be the very ones that the user is after."""
     places = place(scale, samples)
     for side, count in enumerate([np.sum(places < view[0]), np.sum(places > view[1])]):
         if count:
             ax.annotate(
                 _OFF_AXIS[side].format(count),
-                (side, _OFF_AXIS_HEIGHT),
+                (side, height),
                 (2 - 4 * side, 0),
                 xycoords="axes fraction",
                 textcoords="offset points",
@@ -228,7 +230,7 @@ def draw(model: Model, data: Any, ax: Any, is_panel: bool = False) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     if model._n_classes <= MOST_NAMED:
         _label_edges(ax, scale, shown, span, crowded)
-    _mark_off_axis(ax, scale, drawn, view)
+    mark_off_axis(ax, scale, drawn, view, _OFF_AXIS_HEIGHT)
 
 
 def error_text(model: Model, separator: str) -> str:

@@ -1,0 +1,126 @@
+"""The picture of a cutpoint: its two classes, beside their ROC curve."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ..._batches.batch import Task, as_result
+from ..._math.transforms import LINEAR, LOG, LOGIT, Scale, is_outside
+from ..._types import Array, Operand, Ragged
+from ..cutpoint import Cutpoint
+from ..evaluation import labelled_pairs
+from . import bars, ruler
+from .grid import given_axes, titles_of
+from .panel import COLOURS, add_legend, legend_label, mark_off_axis, pyplot
+from .ruler import place
+
+_MOST_ROWS = 24
+_ROW_INCHES, _WIDTHS = (9.0, 3.4), (1.7, 1)
+_OUTERMOST = 0.1, 0.9  # quantiles, whose distances from the median tell a skew
+_SKEWED = 0.35  # the share by which those differ, beyond which another scale may serve
+_REACH = 2  # of the view beyond a class's deciles, in their distance; fill values lie further
+_TICKS = 8
+_HEADROOM, _OFF_AXIS_HEIGHT = 1.4, 0.6  # both keep clear of the legend
+
+
+def _tables(samples: Ragged, _: bool) -> Array:
+    """For each problem, rows of its values, classes and weights."""
+    assert samples.codes is not None
+    operands = samples.x, Operand(samples.codes), samples.weights or Operand(np.ones(()))
+    table = np.reshape(np.broadcast_arrays(*(each.floats() for each in operands)), (3, -1))
+    own = (table[:, start:stop] for start, stop in pairwise(samples.offsets))
+    return np.fromiter(own, object)
+
+
+def _scale_for(classes: list[Array]) -> Scale:
+    """The one on which skewed classes are the most even. Their samples are finite."""
+
+    def skew(scale: Scale) -> float:
+        if any(is_outside(scale, x).any() for x in classes):
+            return np.inf
+        low, middle, high = np.transpose(
+            [np.quantile(place(scale, x), sorted([0.5, *_OUTERMOST])) for x in classes]
+        )
+        return float(abs(low + high - 2 * middle).sum() / ((high - low).sum() or 1))
+
+    is_skewed = skew(Scale()) > _SKEWED
+    return min(map(Scale, (LINEAR, LOG, LOGIT)), key=skew) if is_skewed else Scale()
+
+
+def _view(scale: Scale, classes: list[Array], cut: float) -> tuple[float, float]:
+    """On the scale: the cut, and all samples but the far ones."""
+    places = place(scale, np.concatenate(classes))
+    deciles = np.ravel([np.quantile(place(scale, x), _OUTERMOST) for x in classes])
+    reach = _REACH * np.ptp(deciles) or np.inf
+    near = places[(places >= deciles.min() - reach) & (places <= deciles.max() + reach)]
+    near = np.r_[near, place(scale, [cut] if np.isfinite(cut) else [])]
+    margin = np.ptp(near) / 25 or abs(near[0]) or 1
+    return near.min() - margin, near.max() + margin
+
+
+def _draw_classes(ax: Any, cut: Cutpoint, x: Array, codes: Array, weights: Array) -> None:
+    classes = [own for c in (0, 1) if (own := x[(codes == c) & np.isfinite(x)]).size] or [
+        np.zeros(1)
+    ]
+    scale = _scale_for(classes)
+    view = _view(scale, classes, cut.threshold)
+    edges = bars.bar_edges(scale, np.concatenate(classes), view)
+    for c, label in enumerate(cut._class_labels.tolist()):
+        shares = weights[codes == c] / weights[codes == c].sum()
+        heights = bars.densities(scale, x[codes == c], edges, shares)
+        name = legend_label(f"{label} (n = {weights[codes == c].sum():,.6g})")
+        ax.stairs(heights, edges, fill=True, alpha=0.45, color=COLOURS[c], label=name)
+    ends = np.clip(cut.interval(), *ruler.value(scale, view))
+    ax.axvspan(*ends, color="0.9", zorder=0, label=f"{100 * cut._level:g}% interval")
+    rule = f"positive if x {'>' if cut._is_above else '≤'} {ruler.text(cut.threshold, 4)}"
+    ax.axvline(np.clip(cut.threshold, *ends), color="0.25", linestyle=(0, (4, 3)), label=rule)
+    ruler.set_axis(ax, scale, view, _TICKS, False)
+    ax.set(ylabel="density in each class", ylim=(0, _HEADROOM * ax.get_ylim()[1]))
+    mark_off_axis(ax, scale, x, view, _OFF_AXIS_HEIGHT)
+    add_legend(ax, loc="upper right", ncols=2, fontsize="small")
+
+
+def _draw_curve(ax: Any, cut: Cutpoint, x: Array, codes: Array, weights: Array) -> None:
+    _, levels = np.unique(-x if cut._is_above else x, return_inverse=True)
+    sums = (np.bincount(levels, weights * (codes == c)).cumsum() for c in (0, 1))
+    auc = "AUC {:.3f} ({:.3f} to {:.3f})".format(*cut._figures[3])
+    ax.plot([0, 1], [0, 1], color="0.8", linewidth=0.8)
+    ax.plot(*(np.r_[0, own / own[-1]] for own in sums), color="0.2", label=auc)
+    true, false = cut._figures[1], 1 - cut._figures[2, [0, 2, 1]]
+    reaches = [abs(rate[1:, None] - rate[0]) for rate in (true, false)]
+    label = f"sensitivity {cut.sensitivity:.3f}\nspecificity {cut.specificity:.3f}"
+    ax.errorbar(false[0], true[0], *reaches, fmt="o", color=COLOURS[2], label=label)
+    ax.set(xlabel="1 \N{MINUS SIGN} specificity", ylabel="sensitivity", aspect="equal")
+    add_legend(ax, loc="lower right", fontsize="small")
+
+
+@np.errstate(all="ignore")
+def plot(batch: Cutpoint, given: Any, *options: Any, **samples: Any) -> Array:
+    """Returns the axes, with the two of each cut on a last axis."""
+    problems, pairs = labelled_pairs(batch, *options, **samples)
+    shape, count = pairs[0].shape, pairs[0].size
+    if not 1 <= count <= _MOST_ROWS:
+        raise ValueError(
+            f"plot draws from one cut to {_MOST_ROWS}, not a batch of shape {shape}: index it"
+        )
+    problems.make_whole(at_any_size=True)
+    tables = problems.compute(Task(_tables, None, as_result))["summary"]
+    cuts = [batch.iloc[np.unravel_index(row, batch._batch)] for row in pairs[1].flat]
+    if (axes := given_axes(given, 2 * count)) is None:
+        size = _ROW_INCHES[0], _ROW_INCHES[1] * count
+        figure = pyplot().figure(figsize=size, layout="constrained")
+        axes = figure.subplots(count, 2, width_ratios=_WIDTHS)
+    rows = zip(cuts, pairs[0].flat, axes.reshape(-1, 2), titles_of(cuts, shape), strict=True)
+    for cut, problem, own, title in rows:
+        table = tables[problem] if problem >= 0 else np.empty((3, 0))
+        table = table[:, ~np.isnan(table[0]) & (table[1] >= 0) & (table[2] > 0)]
+        if cut.direction and table.size:
+            _draw_classes(own[0], cut, *table)
+            _draw_curve(own[1], cut, *table)
+        else:
+            own[0].text(0.5, 0.5, "no samples" if cut.direction else "no cut", ha="center")
+        own[0].set_title(title if shape or cut._header.picked else "", loc="left")
+        for ax in own:
+            ax.spines[["top", "right"]].set_visible(False)
+    return np.reshape(axes, (*shape, 2))

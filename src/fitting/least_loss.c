@@ -1,0 +1,259 @@
+/* The cut with the least expected cost, or the best F1 or MCC. cgbthresh/_fallback/least_loss.py is
+ * the same. */
+#include <float.h>
+
+#include "cutpoint.h"
+
+static const double TIED = 1e-12; /* the share by which equal losses may differ in their rounding */
+/* Of a level's normal score. That many standard errors of loss hold the best cut at that level. */
+static const double REACH = 0.87;
+static const double SMOOTHED_REACH = 1.7; /* standard errors: of the gaps that are smoothed over */
+static const double CROSSING_REACH = 2.5; /* and within which the counts allow a crossing */
+static const double SHARPNESS = 2.5; /* a gap's weight falls by e^this for each standard error */
+/* By how much the errors at a cut fall short of those of new samples, as simulations show: in
+ * standard errors of loss at the best gap and at the smoothed one, and in samples at a crossing. */
+static const double COUNTED_OPTIMISM = 0.5;
+static const double SMOOTHED_OPTIMISM = 0.2;
+static const double CROSSING_OPTIMISM = 0.25;
+enum { ROUNDS = 12 }; /* of the crossing, where the loss is not linear */
+
+/* ---- The loss of two error rates ---- */
+
+typedef struct {
+    int aim, positive;
+    double weights[2]; /* of the classes: prior times cost, or else their shares of the sample */
+    double per_total[2];
+} loss_function;
+
+static loss_function loss_for(const cgb_study *study, int aim, cgb_target target)
+{
+    const cgb_ranked_class *of = study->ranking.of;
+    const int positive = study->positive;
+    loss_function f = {aim, positive, {0, 0}, {1 / of[0].total, 1 / of[1].total}};
+    for (int c = 0; c < 2; c++) {
+        const double given = c == positive ? target.rate : 1 - target.rate;
+        f.weights[c] = aim == CGB_COST ? given : 1 / (1 + of[!c].total / of[c].total);
+    }
+    if (aim <= CGB_SAMPLE_COST) {
+        f.weights[positive] *= target.cost;
+        const double larger = fmax(f.weights[0], f.weights[1]);
+        f.weights[0] /= larger;
+        f.weights[1] /= larger;
+    }
+    return f;
+}
+
+/* 1 less the F1 or the MCC. Where a cut calls all samples one class, the MCC counts as 0. */
+static double curved_loss(const loss_function *f, const double *errors)
+{
+    const double *shares = f->weights;
+    const double wrong[] = {shares[0] * errors[0], shares[1] * errors[1]};
+    const double right[] = {shares[0] * (1 - errors[0]), shares[1] * (1 - errors[1])};
+    if (f->aim == CGB_F1)
+        return (wrong[0] + wrong[1]) / (wrong[0] + wrong[1] + 2 * right[f->positive]);
+    const double margins = (right[0] + wrong[1]) * (right[1] + wrong[0]);
+    return margins > 0 ? 1 - (1 - errors[0] - errors[1]) * sqrt(shares[0] * shares[1] / margins)
+                       : 1;
+}
+
+static inline double loss_at(const loss_function *f, const cgb_ranking *r, cgb_gap gap)
+{
+    const double wrong[] = {r->of[0].total - gap.below[0], gap.below[1]};
+    if (f->aim <= CGB_SAMPLE_COST)
+        return f->weights[0] * (wrong[0] * f->per_total[0]) +
+               f->weights[1] * (wrong[1] * f->per_total[1]);
+    const double errors[] = {cgb_error_at(r, gap, 0), cgb_error_at(r, gap, 1)};
+    return curved_loss(f, errors);
+}
+
+/* Of the loss, by each error rate. They are the costs for which the same cut is the best. */
+static void find_slopes(const loss_function *f, const double *errors, double *slopes)
+{
+    const double *shares = f->weights;
+    slopes[0] = shares[0];
+    slopes[1] = shares[1];
+    if (f->aim == CGB_F1) {
+        const int p = f->positive;
+        const double f1 = 1 - curved_loss(f, errors);
+        const double denominator = shares[p] * (2 - errors[p]) + shares[!p] * errors[!p];
+        slopes[p] *= (2 - f1) / denominator;
+        slopes[!p] *= f1 / denominator;
+    } else if (f->aim == CGB_MCC) {
+        const double lower = shares[0] * (1 - errors[0]) + shares[1] * errors[1];
+        const double upper = shares[1] * (1 - errors[1]) + shares[0] * errors[0];
+        const int is_trivial = !(lower * upper > 0);
+        const double factor = is_trivial ? 1 : sqrt(shares[0] * shares[1] / (lower * upper));
+        const double tilt = is_trivial ? 0 : (1 - errors[0] - errors[1]) * (1 / upper - 1 / lower);
+        slopes[0] = factor * (1 + shares[0] * tilt / 2);
+        slopes[1] = factor * (1 - shares[1] * tilt / 2);
+    }
+}
+
+/* ---- The best gap, and those that are as good within noise ---- */
+
+typedef struct {
+    loss_function loss;
+    cgb_gap best;
+    double least;         /* its loss */
+    double per_sample[2]; /* the loss of one error in each class */
+    double variances[2]
+                    [2]; /* of a difference in loss, for each share of a class between two gaps */
+} optimum;
+
+/* Of tied gaps it is the middle one, and of two in the middle the more sensitive. */
+static void find_best(cgb_workspace *work, const cgb_ranking *r, optimum *o)
+{
+    const loss_function f = o->loss;
+    cgb_gap gap = cgb_first_gap(work, r);
+    cgb_gap best = gap;
+    double least = loss_at(&f, r, gap);
+    int64_t n_tied = 1;
+    while (cgb_next_gap(work, r, &gap)) {
+        const double loss = loss_at(&f, r, gap);
+        if (loss < least * (1 - TIED)) {
+            best = gap;
+            least = loss;
+            n_tied = 0;
+        }
+        n_tied += loss <= least * (1 + TIED);
+    }
+    for (int64_t left = (n_tied - f.positive) / 2; left && cgb_next_gap(work, r, &best);)
+        left -= loss_at(&f, r, best) <= least * (1 + TIED);
+    o->best = best;
+    o->least = least;
+}
+
+/* The samples between two gaps are what their losses differ by. Its variance is the greater of what
+ * they show, and of what would be so if the gaps were equally good. The second allows for costly
+ * errors that happen to be absent. */
+static void find_noise(const cgb_ranking *r, optimum *o)
+{
+    const double errors[] = {cgb_error_at(r, o->best, 0), cgb_error_at(r, o->best, 1)};
+    double slopes[2];
+    find_slopes(&o->loss, errors, slopes);
+    for (int c = 0; c < 2; c++)
+        o->per_sample[c] = slopes[c] / r->of[c].n;
+    for (int c = 0; c < 2; c++) {
+        o->variances[0][c] = slopes[c] * o->per_sample[c];
+        o->variances[1][c] = slopes[c] * o->per_sample[!c];
+    }
+}
+
+static inline double variance_between(const optimum *o, cgb_gap a, cgb_gap b)
+{
+    const double lower = fabs(a.below[0] - b.below[0]) * o->loss.per_total[0];
+    const double upper = fabs(a.below[1] - b.below[1]) * o->loss.per_total[1];
+    return cgb_greater(o->variances[0][0] * lower + o->variances[0][1] * upper,
+                       o->variances[1][0] * lower + o->variances[1][1] * upper);
+}
+
+static inline int is_within(double excess, double variance, double reach)
+{
+    return excess <= 0 || excess * excess <= reach * reach * variance;
+}
+
+/* The outermost gaps whose loss is within reach of the best: first those to smooth over, and then
+ * those of the interval, which gets one error to spare because counts are whole. */
+static void find_spans(cgb_workspace *work, const cgb_ranking *r, const optimum *given,
+                       double critical, cgb_gap spans[2][2])
+{
+    const optimum o = *given;
+    const double reaches[] = {SMOOTHED_REACH, REACH * critical};
+    const double spare[] = {0, o.per_sample[0] / 2 + o.per_sample[1] / 2};
+    spans[0][0] = spans[0][1] = spans[1][0] = spans[1][1] = o.best;
+    cgb_gap gap = cgb_first_gap(work, r);
+    do {
+        const double excess = loss_at(&o.loss, r, gap) - o.least;
+        const double variance = variance_between(&o, gap, o.best);
+        for (int k = 0; k < 2; k++)
+            if (is_within(excess - spare[k], variance, reaches[k])) {
+                if (gap.number < spans[k][0].number)
+                    spans[k][0] = gap;
+                if (gap.number > spans[k][1].number)
+                    spans[k][1] = gap;
+            }
+    } while (cgb_next_gap(work, r, &gap));
+}
+
+/* ---- Cuts for new samples ---- */
+
+/* The median of a span of gaps, each weighted by how nearly its loss is the least. */
+static cgb_gap smoothed_gap(cgb_workspace *work, const cgb_ranking *r, const optimum *o,
+                            const cgb_gap *span, double standard_error)
+{
+    const double fall = SHARPNESS / fmax(standard_error, DBL_MIN);
+    double wanted = INFINITY;
+    for (;;) { /* the first round adds the weights up, and the second stops at half of that */
+        cgb_gap gap = span[0];
+        double passed = 0;
+        do {
+            passed += exp(-fall * cgb_greater(loss_at(&o->loss, r, gap) - o->least, 0));
+            if (passed >= wanted)
+                return gap;
+        } while (gap.number < span[1].number && cgb_next_gap(work, r, &gap));
+        if (wanted < INFINITY)
+            return o->best;
+        /* An even split goes to the more sensitive gap, whatever the rounding. */
+        wanted = passed / 2 * (o->loss.positive ? 1 - TIED : 1 + TIED);
+    }
+}
+
+/* In the data's units. Each round takes the costs that the error rates of the one before imply. */
+static double crossing_of(cgb_workspace *work, const cgb_study *study, const optimum *o)
+{
+    const cgb_gaussian_pair *g = &study->gaussians;
+    double errors[] = {cgb_error_at(&study->ranking, o->best, 0),
+                       cgb_error_at(&study->ranking, o->best, 1)};
+    double slopes[2];
+    const cgb_classes classes = {2, g->mu, g->sigma, slopes, NULL};
+    double cut = NAN;
+    for (int round = 0; round < (o->loss.aim <= CGB_SAMPLE_COST ? 1 : ROUNDS); round++) {
+        find_slopes(&o->loss, errors, slopes);
+        cut = cgb_crossing(work, classes, 0, 1, 1);
+        errors[0] = cgb_normal_cdf((g->mu[0] - cut) / g->sigma[0]);
+        errors[1] = cgb_normal_cdf((cut - g->mu[1]) / g->sigma[1]);
+    }
+    return cgb_cut_in_units(g->scale, cut);
+}
+
+/* Where some cut makes no error, they allow no other. */
+static int counts_allow(const cgb_ranking *r, const optimum *o, double cut, int is_perfect)
+{
+    const cgb_gap gap = cgb_gap_at(r, cut);
+    const double variance = is_perfect ? 0 : variance_between(o, gap, o->best);
+    return !isnan(cut) && is_within(loss_at(&o->loss, r, gap) - o->least, variance, CROSSING_REACH);
+}
+
+cgb_cut cgb_least_loss(cgb_workspace *work, const cgb_study *study, const cgb_request *request,
+                       cgb_target target)
+{
+    const cgb_ranking *r = &study->ranking;
+    optimum o = {.loss = loss_for(study, request->aim, target)};
+    cgb_gap spans[2][2];
+    find_best(work, r, &o);
+    find_noise(r, &o);
+    find_spans(work, r, &o, request->critical, spans);
+
+    const int is_perfect = !cgb_error_at(r, o.best, 0) && !cgb_error_at(r, o.best, 1);
+    const double standard_error = sqrt(variance_between(&o, spans[0][0], spans[0][1]));
+    const double noise = standard_error / fmax(o.per_sample[0] + o.per_sample[1], DBL_MIN);
+    cgb_cut found = {.cut = cgb_middle_of(r, o.best), .first = spans[1][0], .last = spans[1][1]};
+    double unseen = COUNTED_OPTIMISM * noise; /* errors in each class */
+    if (!request->is_counted) {
+        const double crossing = study->gaussians.fit ? crossing_of(work, study, &o) : NAN;
+        if (counts_allow(r, &o, crossing, is_perfect)) {
+            found.cut = crossing;
+            unseen = CROSSING_OPTIMISM;
+        } else {
+            if (!is_perfect)
+                found.cut = cgb_middle_of(r, smoothed_gap(work, r, &o, spans[0], standard_error));
+            unseen = SMOOTHED_OPTIMISM * noise;
+        }
+    }
+    const cgb_gap gap = cgb_gap_at(r, found.cut);
+    for (int c = 0; c < 2; c++) {
+        found.counted[c] = cgb_error_at(r, gap, c);
+        found.expected[c] = fmin(found.counted[c] + unseen / r->of[c].n, 1);
+    }
+    return found;
+}
