@@ -13,6 +13,8 @@ from .._types import Aim, Array, Request
 from .ranking import LARGEST, Cut, Ranking, cut_from
 
 _ROUNDING = 4 * np.finfo(float).eps  # of a rate, which 0.9 of 30 must not fail by
+# The new samples of each class that fall on the wrong side of a cut amid a gap, as simulations show.
+_GAP_OPTIMISM = 0.3
 
 
 class _Balance(NamedTuple):
@@ -95,9 +97,11 @@ def balance(ranking: Ranking, positive: int, request: Request, rate: float) -> C
     cut = ranking.middle_of(gap) if math.isnan(between) else between
 
     counted = errors[:, ranking.gap_at(cut)]
-    expected = counted.copy()
+    expected = np.fmin(counted + _GAP_OPTIMISM * math.isnan(between) / ranking.n, 1)
     if not math.isnan(between):
         expected[c] = wanted.error
     elif is_ranked and not is_supported:
         expected[c] = max(counted[c], 1 / (ranking.n[c] + 1))
+    elif is_ranked and counted[c] <= wanted.error:
+        expected[c] = min(expected[c], wanted.error)
     return Cut(cut, *_span(ranking, errors, wanted, request.critical), counted, expected)

@@ -12,8 +12,8 @@ from .ranking import LARGEST, RankedClass, Ranking
 _FEWEST_LEVELS = 12  # fewer are scores, or too few samples to show a shape
 _FEWEST_SAMPLES = 4  # in a class
 _LINEAR_BONUS = 1  # in log-likelihood, which another scale must make up
-# Jarque and Bera's statistic, summed over the classes. Gaussians exceed it about once in 100.
-_MOST_MISFIT = 20
+# Jarque and Bera's statistic, summed over the classes. Gaussians exceed it about twice in 100.
+_MOST_MISFIT = 15
 
 
 class GaussianPair(NamedTuple):

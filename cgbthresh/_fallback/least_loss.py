@@ -17,8 +17,8 @@ _TIED = 1e-12  # the share by which equal losses may differ in their rounding
 # Of a level's normal score. That many standard errors of loss hold the best cut at that level.
 _REACH = 0.87
 _SMOOTHED_REACH = 1.7  # standard errors: of the gaps that are smoothed over
-_CROSSING_REACH = 2.5  # and within which the counts allow a crossing
-_SHARPNESS = 2.5  # a gap's weight falls by e^this for each standard error
+_CROSSING_REACH = 2.1  # and within which the counts allow a crossing
+_SHARPNESS = 3  # a gap's weight falls by e^this for each standard error
 # By how much the errors at a cut fall short of those of new samples, as simulations show: in
 # standard errors of loss at the best gap and at the smoothed one, and in samples at a crossing.
 _COUNTED_OPTIMISM, _SMOOTHED_OPTIMISM, _CROSSING_OPTIMISM = 0.5, 0.2, 0.25
@@ -104,14 +104,17 @@ def least_loss(
     losses[: ranking.first] = np.inf
     # Of tied gaps the best is the middle one, and of two in the middle the more sensitive.
     (tied,) = np.nonzero(losses <= losses.min() * (1 + _TIED))
-    best, excess = tied[(len(tied) - positive) // 2], losses - losses[tied[0]]
+    best = tied[(len(tied) - positive) // 2]
 
+    # From here on the loss is its tangent at the best gap, whose noise is that of a sum.
     slopes = loss.slopes(errors[:, best])
+    excess = (tangent := _Loss(Aim.COST, positive, slopes).at(errors)) - tangent[best]
     per_sample = slopes / ranking.n  # the loss of one error in each class
     variances = _variance(slopes, per_sample, abs(errors - errors[:, best, None]))
 
     def span(spare: float, reach: float) -> tuple[int, int]:
         """The outermost gaps whose loss is within reach of the best."""
+        spare += _TIED * tangent[best]
         is_within = _is_within(excess - spare, variances, reach) & (losses < np.inf)
         gaps = np.r_[best, np.flatnonzero(is_within)]
         return gaps.min(), gaps.max()

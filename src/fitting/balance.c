@@ -6,6 +6,9 @@
 #include "cutpoint.h"
 
 static const double ROUNDING = 4 * DBL_EPSILON; /* of a rate, which 0.9 of 30 must not fail by */
+/* The new samples of each class that fall on the wrong side of a cut amid a gap, as simulations
+ * show. */
+static const double GAP_OPTIMISM = 0.3;
 
 /* The share of the upper class below a gap, less that of the lower class above it. A fixed error
  * rate takes the place of the class that has none. */
@@ -24,7 +27,7 @@ static inline double imbalance_at(const cgb_ranking *r, balance b, cgb_gap gap)
 static cgb_gap balanced_gap(cgb_workspace *work, const cgb_study *study, balance b)
 {
     const cgb_ranking *r = &study->ranking;
-    cgb_gap gap = cgb_first_gap(work, r);
+    cgb_gap gap = r->marks[0];
     cgb_gap before = gap;
     while (imbalance_at(r, b, gap) < (b.fixed == 1 ? ROUNDING : -ROUNDING)) {
         before = gap;
@@ -58,7 +61,7 @@ static int verdict_on(const cgb_ranking *r, balance b, cgb_gap gap, double criti
 static void find_span(cgb_workspace *work, const cgb_ranking *r, balance b, double critical,
                       cgb_cut *found)
 {
-    cgb_gap gap = cgb_first_gap(work, r);
+    cgb_gap gap = r->marks[0];
     cgb_gap before = gap;
     int verdict = verdict_on(r, b, gap, critical);
     found->first = gap;
@@ -113,11 +116,16 @@ cgb_cut cgb_balance(cgb_workspace *work, const cgb_study *study, const cgb_reque
     find_span(work, r, wanted, request->critical, &found);
 
     const cgb_gap holding = cgb_gap_at(r, found.cut);
-    for (int k = 0; k < 2; k++)
-        found.counted[k] = found.expected[k] = cgb_error_at(r, holding, k);
+    const double unseen = isnan(between) ? GAP_OPTIMISM : 0;
+    for (int k = 0; k < 2; k++) {
+        found.counted[k] = cgb_error_at(r, holding, k);
+        found.expected[k] = fmin(found.counted[k] + unseen / r->of[k].n, 1);
+    }
     if (!isnan(between))
         found.expected[c] = wanted.error;
     else if (is_ranked && !is_supported)
         found.expected[c] = fmax(found.counted[c], 1 / (r->of[c].n + 1));
+    else if (is_ranked && found.counted[c] <= wanted.error)
+        found.expected[c] = fmin(found.expected[c], wanted.error);
     return found;
 }

@@ -64,7 +64,7 @@ int cgb_find_cutpoint(cgb_workspace *work, cgb_two_samples samples, const cgb_re
     found->is_above = request->direction ? request->direction > 0 : counted.areas[0] >= 0.5;
     study.positive = found->is_above;
     if (!found->is_above)
-        *r = (cgb_ranking){{r->of[1], r->of[0]}, r->n_levels};
+        cgb_swap_classes(r);
     const cgb_figure auc =
         auc_figure(r, counted.areas[!found->is_above], counted.variance, request->critical);
     const int seeks_loss = request->aim < CGB_EER;

@@ -11,8 +11,8 @@ enum {
 };
 static const double FEWEST_SAMPLES = 4; /* in a class */
 static const double LINEAR_BONUS = 1;   /* in log-likelihood, which another scale must make up */
-/* Jarque and Bera's statistic, summed over the classes. Gaussians exceed it about once in 100. */
-static const double MOST_MISFIT = 20;
+/* Jarque and Bera's statistic, summed over the classes. Gaussians exceed it about twice in 100. */
+static const double MOST_MISFIT = 15;
 static const double NS_EACH = 3;
 
 typedef struct {
@@ -85,10 +85,8 @@ static shape shape_of(cgb_workspace *work, const cgb_ranked_class *own, cgb_scal
 
 cgb_gaussian_pair cgb_fit_pair(cgb_workspace *work, const cgb_ranking *r)
 {
-    const cgb_gap first = {0, {0, 0}, {0, 0}};
-    const cgb_gap last = {0, {r->of[0].samples.length, r->of[1].samples.length}, {0, 0}};
-    const double least = cgb_top_of(r, first);
-    const double greatest = cgb_bottom_of(r, last);
+    const double least = cgb_top_of(r, (cgb_gap){0, {0, 0}, {0, 0}});
+    const double greatest = cgb_bottom_of(r, r->marks[r->n_marks - 1]);
     cgb_gaussian_pair pair = {.fit = 0};
     if (r->n_levels < FEWEST_LEVELS || fmin(r->of[0].n, r->of[1].n) < FEWEST_SAMPLES ||
         least == -DBL_MAX || greatest == DBL_MAX)

@@ -8,8 +8,8 @@ static const double TIED = 1e-12; /* the share by which equal losses may differ 
 /* Of a level's normal score. That many standard errors of loss hold the best cut at that level. */
 static const double REACH = 0.87;
 static const double SMOOTHED_REACH = 1.7; /* standard errors: of the gaps that are smoothed over */
-static const double CROSSING_REACH = 2.5; /* and within which the counts allow a crossing */
-static const double SHARPNESS = 2.5; /* a gap's weight falls by e^this for each standard error */
+static const double CROSSING_REACH = 2.1; /* and within which the counts allow a crossing */
+static const double SHARPNESS = 3; /* a gap's weight falls by e^this for each standard error */
 /* By how much the errors at a cut fall short of those of new samples, as simulations show: in
  * standard errors of loss at the best gap and at the smoothed one, and in samples at a crossing. */
 static const double COUNTED_OPTIMISM = 0.5;
@@ -66,6 +66,12 @@ static inline double loss_at(const loss_function *f, const cgb_ranking *r, cgb_g
     return curved_loss(f, errors);
 }
 
+/* No gap from this mark to the next has less, as if their lower class all came first. */
+static inline double least_after(const loss_function *f, const cgb_ranking *r, const cgb_gap *mark)
+{
+    return loss_at(f, r, (cgb_gap){.below = {mark[1].below[0], mark[0].below[1]}});
+}
+
 /* Of the loss, by each error rate. They are the costs for which the same cut is the best. */
 static void find_slopes(const loss_function *f, const double *errors, double *slopes)
 {
@@ -104,33 +110,43 @@ typedef struct {
 static void find_best(cgb_workspace *work, const cgb_ranking *r, optimum *o)
 {
     const loss_function f = o->loss;
-    cgb_gap gap = cgb_first_gap(work, r);
-    cgb_gap best = gap;
-    double least = loss_at(&f, r, gap);
+    cgb_gap best = r->marks[0];
+    double least = loss_at(&f, r, best);
+    double known = least;
     int64_t n_tied = 1;
-    while (cgb_next_gap(work, r, &gap)) {
-        const double loss = loss_at(&f, r, gap);
-        if (loss < least * (1 - TIED)) {
-            best = gap;
-            least = loss;
-            n_tied = 0;
+    for (int64_t k = 1; k < r->n_marks; k++)
+        known = cgb_lesser(loss_at(&f, r, r->marks[k]), known);
+    for (const cgb_gap *mark = r->marks; mark + 1 < r->marks + r->n_marks; mark++) {
+        if (least_after(&f, r, mark) > known * (1 + 2 * TIED))
+            continue;
+        for (cgb_gap gap = *mark; gap.number < mark[1].number && cgb_next_gap(work, r, &gap);) {
+            const double loss = loss_at(&f, r, gap);
+            if (loss < least * (1 - TIED)) {
+                best = gap;
+                least = loss;
+                n_tied = 0;
+            }
+            n_tied += loss <= least * (1 + TIED);
         }
-        n_tied += loss <= least * (1 + TIED);
     }
     for (int64_t left = (n_tied - f.positive) / 2; left && cgb_next_gap(work, r, &best);)
         left -= loss_at(&f, r, best) <= least * (1 + TIED);
     o->best = best;
-    o->least = least;
 }
 
-/* The samples between two gaps are what their losses differ by. Its variance is the greater of what
+/* From here on the loss is its tangent at the best gap, whose noise is that of a sum.
+ *
+ * The samples between two gaps are what their losses differ by. Its variance is the greater of what
  * they show, and of what would be so if the gaps were equally good. The second allows for costly
  * errors that happen to be absent. */
-static void find_noise(const cgb_ranking *r, optimum *o)
+static void linearise(const cgb_ranking *r, optimum *o)
 {
     const double errors[] = {cgb_error_at(r, o->best, 0), cgb_error_at(r, o->best, 1)};
     double slopes[2];
     find_slopes(&o->loss, errors, slopes);
+    o->loss.aim = CGB_COST;
+    memcpy(o->loss.weights, slopes, sizeof slopes);
+    o->least = loss_at(&o->loss, r, o->best);
     for (int c = 0; c < 2; c++)
         o->per_sample[c] = slopes[c] / r->of[c].n;
     for (int c = 0; c < 2; c++) {
@@ -152,27 +168,29 @@ static inline int is_within(double excess, double variance, double reach)
     return excess <= 0 || excess * excess <= reach * reach * variance;
 }
 
-/* The outermost gaps whose loss is within reach of the best: first those to smooth over, and then
- * those of the interval, which gets one error to spare because counts are whole. */
-static void find_spans(cgb_workspace *work, const cgb_ranking *r, const optimum *given,
-                       double critical, cgb_gap spans[2][2])
+/* The outermost gap on one side of the best whose loss is within reach of it, after what is spared.
+ * It goes through the marks from the outside in, and stops at the first stretch that holds one. */
+static cgb_gap outermost(cgb_workspace *work, const cgb_ranking *r, const optimum *o, int is_upper,
+                         double spare, double reach)
 {
-    const optimum o = *given;
-    const double reaches[] = {SMOOTHED_REACH, REACH * critical};
-    const double spare[] = {0, o.per_sample[0] / 2 + o.per_sample[1] / 2};
-    spans[0][0] = spans[0][1] = spans[1][0] = spans[1][1] = o.best;
-    cgb_gap gap = cgb_first_gap(work, r);
-    do {
-        const double excess = loss_at(&o.loss, r, gap) - o.least;
-        const double variance = variance_between(&o, gap, o.best);
-        for (int k = 0; k < 2; k++)
-            if (is_within(excess - spare[k], variance, reaches[k])) {
-                if (gap.number < spans[k][0].number)
-                    spans[k][0] = gap;
-                if (gap.number > spans[k][1].number)
-                    spans[k][1] = gap;
-            }
-    } while (cgb_next_gap(work, r, &gap));
+    const double least = o->least * (1 + TIED) + spare;
+    cgb_gap found = o->best;
+    for (int64_t k = 0; k + 1 < r->n_marks && found.number == o->best.number; k++) {
+        const cgb_gap *mark = r->marks + (is_upper ? r->n_marks - 2 - k : k);
+        if (is_upper ? mark[1].number <= o->best.number : mark[0].number >= o->best.number)
+            break;
+        if (!is_within(least_after(&o->loss, r, mark) - least,
+                       variance_between(o, mark[is_upper], o->best), reach))
+            continue;
+        cgb_gap gap = *mark;
+        do {
+            const int is_further = is_upper ? gap.number > found.number : gap.number < found.number;
+            if (is_further && is_within(loss_at(&o->loss, r, gap) - least,
+                                        variance_between(o, gap, o->best), reach))
+                found = gap;
+        } while (gap.number < mark[1].number && cgb_next_gap(work, r, &gap));
+    }
+    return found;
 }
 
 /* ---- Cuts for new samples ---- */
@@ -199,16 +217,17 @@ static cgb_gap smoothed_gap(cgb_workspace *work, const cgb_ranking *r, const opt
 }
 
 /* In the data's units. Each round takes the costs that the error rates of the one before imply. */
-static double crossing_of(cgb_workspace *work, const cgb_study *study, const optimum *o)
+static double crossing_of(cgb_workspace *work, const cgb_study *study, const loss_function *f,
+                          cgb_gap best)
 {
     const cgb_gaussian_pair *g = &study->gaussians;
-    double errors[] = {cgb_error_at(&study->ranking, o->best, 0),
-                       cgb_error_at(&study->ranking, o->best, 1)};
+    double errors[] = {cgb_error_at(&study->ranking, best, 0),
+                       cgb_error_at(&study->ranking, best, 1)};
     double slopes[2];
     const cgb_classes classes = {2, g->mu, g->sigma, slopes, NULL};
     double cut = NAN;
-    for (int round = 0; round < (o->loss.aim <= CGB_SAMPLE_COST ? 1 : ROUNDS); round++) {
-        find_slopes(&o->loss, errors, slopes);
+    for (int round = 0; round < (f->aim <= CGB_SAMPLE_COST ? 1 : ROUNDS); round++) {
+        find_slopes(f, errors, slopes);
         cut = cgb_crossing(work, classes, 0, 1, 1);
         errors[0] = cgb_normal_cdf((g->mu[0] - cut) / g->sigma[0]);
         errors[1] = cgb_normal_cdf((cut - g->mu[1]) / g->sigma[1]);
@@ -228,28 +247,35 @@ cgb_cut cgb_least_loss(cgb_workspace *work, const cgb_study *study, const cgb_re
                        cgb_target target)
 {
     const cgb_ranking *r = &study->ranking;
-    optimum o = {.loss = loss_for(study, request->aim, target)};
-    cgb_gap spans[2][2];
+    const loss_function loss = loss_for(study, request->aim, target);
+    optimum o = {.loss = loss};
     find_best(work, r, &o);
-    find_noise(r, &o);
-    find_spans(work, r, &o, request->critical, spans);
+    linearise(r, &o);
+    const cgb_gap span[] = {outermost(work, r, &o, 0, 0, SMOOTHED_REACH),
+                            outermost(work, r, &o, 1, 0, SMOOTHED_REACH)};
 
     const int is_perfect = !cgb_error_at(r, o.best, 0) && !cgb_error_at(r, o.best, 1);
-    const double standard_error = sqrt(variance_between(&o, spans[0][0], spans[0][1]));
+    const double standard_error = sqrt(variance_between(&o, span[0], span[1]));
     const double noise = standard_error / fmax(o.per_sample[0] + o.per_sample[1], DBL_MIN);
-    cgb_cut found = {.cut = cgb_middle_of(r, o.best), .first = spans[1][0], .last = spans[1][1]};
+    cgb_cut found = {.cut = cgb_middle_of(r, o.best)};
     double unseen = COUNTED_OPTIMISM * noise; /* errors in each class */
     if (!request->is_counted) {
-        const double crossing = study->gaussians.fit ? crossing_of(work, study, &o) : NAN;
+        const double crossing =
+            study->gaussians.fit ? crossing_of(work, study, &loss, o.best) : NAN;
         if (counts_allow(r, &o, crossing, is_perfect)) {
             found.cut = crossing;
             unseen = CROSSING_OPTIMISM;
         } else {
             if (!is_perfect)
-                found.cut = cgb_middle_of(r, smoothed_gap(work, r, &o, spans[0], standard_error));
+                found.cut = cgb_middle_of(r, smoothed_gap(work, r, &o, span, standard_error));
             unseen = SMOOTHED_OPTIMISM * noise;
         }
     }
+    /* The interval gets one error to spare, because counts are whole. */
+    const double spare = o.per_sample[0] / 2 + o.per_sample[1] / 2;
+    found.first = outermost(work, r, &o, 0, spare, REACH * request->critical);
+    found.last = outermost(work, r, &o, 1, spare, REACH * request->critical);
+
     const cgb_gap gap = cgb_gap_at(r, found.cut);
     for (int c = 0; c < 2; c++) {
         found.counted[c] = cgb_error_at(r, gap, c);

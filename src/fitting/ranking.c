@@ -2,7 +2,8 @@
 
 #include <float.h>
 
-enum { BLOCK = 512 }; /* samples */
+enum { BLOCK = 512 };                       /* samples */
+enum { SPACING = 128, SHORT_SPACING = 16 }; /* gaps between two marks, as powers of two */
 static const double NS_TO_READ = 3;
 
 /* ---- Reading samples ---- */
@@ -92,8 +93,7 @@ static void tally_samples(cgb_workspace *work, cgb_two_samples source, cgb_ranki
 cgb_ranking cgb_rank(cgb_workspace *work, cgb_two_samples source)
 {
     const int64_t n_levels = possible_levels(&source.x->values);
-    cgb_ranking r;
-    r.n_levels = 0;
+    cgb_ranking r = {.n_levels = 0};
     (n_levels && source.stop - source.start > n_levels ? tally_samples : deal_samples)(work, source,
                                                                                        &r);
     for (cgb_ranked_class *own = r.of; own < r.of + 2; own++) {
@@ -110,7 +110,8 @@ cgb_ranking cgb_rank(cgb_workspace *work, cgb_two_samples source)
 
 /* ---- Gaps ---- */
 
-cgb_gap cgb_first_gap(cgb_workspace *work, const cgb_ranking *r)
+/* The lowest that a cut can reach: a sample of -infinity lies above none. */
+static cgb_gap first_gap(cgb_workspace *work, const cgb_ranking *r)
 {
     cgb_gap gap = {0, {0, 0}, {0, 0}};
     if (cgb_top_of(r, gap) == -DBL_MAX)
@@ -136,6 +137,13 @@ double cgb_cut_from(double low, double high, double share)
     return cut < high ? cgb_greater(cut, low) : nextafter(high, low);
 }
 
+void cgb_swap_classes(cgb_ranking *r)
+{
+    *r = (cgb_ranking){{r->of[1], r->of[0]}, r->n_levels, r->marks, r->n_marks};
+    for (cgb_gap *gap = r->marks; gap < r->marks + r->n_marks; gap++)
+        *gap = (cgb_gap){gap->number, {gap->at[1], gap->at[0]}, {gap->below[1], gap->below[0]}};
+}
+
 /* ---- The area under the ROC curve ---- */
 
 cgb_counted_auc cgb_count_auc(cgb_workspace *work, cgb_ranking *r)
@@ -147,15 +155,24 @@ cgb_counted_auc cgb_count_auc(cgb_workspace *work, cgb_ranking *r)
     /* Over each class: the weight of the other that lies below a sample, and its square. */
     double sums[2] = {0, 0};
     double squares[2] = {0, 0};
+    const int64_t length = r->of[0].samples.length + r->of[1].samples.length;
+    const int64_t spacing = length > SPACING * SPACING ? SPACING : SHORT_SPACING;
+    cgb_gap *const marks = cgb_take(work, length / spacing + 2, sizeof *marks);
+    int64_t n_marks = 1;
     cgb_gap gap = {0, {0, 0}, {0, 0}};
-    for (cgb_gap before = gap; cgb_next_gap(work, r, &gap); before = gap)
+    for (cgb_gap before = gap; cgb_next_gap(work, r, &gap); before = gap) {
+        if (!(gap.number & (spacing - 1)))
+            marks[n_marks++] = gap;
         for (int c = 0; c < 2; c++) {
             const double weight = (gap.below[c] - before.below[c]) * scales[c];
             const double beaten = (before.below[!c] / 2 + gap.below[!c] / 2) * scales[!c];
             sums[c] += weight * beaten;
             squares[c] += weight * beaten * beaten;
         }
-    r->n_levels = gap.number;
+    }
+    marks[0] = first_gap(work, r);
+    marks[n_marks++] = gap;
+    *r = (cgb_ranking){{r->of[0], r->of[1]}, gap.number, marks, n_marks};
 
     const double pairs = sums[0] + sums[1];
     cgb_counted_auc found = {{sums[1] / pairs, sums[0] / pairs}, 0};

@@ -13,9 +13,19 @@ typedef struct {
     double n;              /* the number of samples that it counts for */
 } cgb_ranked_class;
 
+/* Where a cut may lie. The one that is all zeros lies below every sample. */
+typedef struct {
+    int64_t number;
+    int64_t at[2];   /* of each class's first sample above it */
+    double below[2]; /* the weight of each class */
+} cgb_gap;
+
 typedef struct {
     cgb_ranked_class of[2];
-    int64_t n_levels; /* the distinct values, which cgb_count_auc counts */
+    /* cgb_count_auc sets the rest, as it walks through all the gaps. */
+    int64_t n_levels; /* the distinct values */
+    cgb_gap *marks;   /* the first gap, some in between and the last, so that walks can skip */
+    int64_t n_marks;
 } cgb_ranking;
 
 typedef struct {
@@ -26,13 +36,6 @@ typedef struct {
 
 /* The negatives and then the positives, of those that are not NaN and have weight. */
 cgb_ranking cgb_rank(cgb_workspace *work, cgb_two_samples source);
-
-/* Where a cut may lie. The one that is all zeros lies below every sample. */
-typedef struct {
-    int64_t number;
-    int64_t at[2];   /* of each class's first sample above it */
-    double below[2]; /* the weight of each class */
-} cgb_gap;
 
 static inline double cgb_top_of(const cgb_ranking *r, cgb_gap gap)
 {
@@ -73,9 +76,6 @@ static inline int cgb_next_gap(cgb_workspace *work, const cgb_ranking *r, cgb_ga
     return 1;
 }
 
-/* The lowest that a cut can reach: a sample of -infinity lies above none. */
-cgb_gap cgb_first_gap(cgb_workspace *work, const cgb_ranking *r);
-
 /* The cut this share of the way from one value to the next, which keeps that next one above it. */
 double cgb_cut_from(double low, double high, double share);
 
@@ -92,6 +92,9 @@ static inline double cgb_middle_of(const cgb_ranking *r, cgb_gap gap)
 
 /* The gap that holds a cut. Its number is not set. */
 cgb_gap cgb_gap_at(const cgb_ranking *r, double cut);
+
+/* Makes class 1 class 0, and class 0 class 1. */
+void cgb_swap_classes(cgb_ranking *r);
 
 typedef struct {
     double areas[2]; /* the AUC if the positives lie above, and if they lie below */

@@ -48,10 +48,13 @@ def _between_ties(edges: Array, places: Array, counts: Array) -> Array:
     return np.unique(np.where(is_step[gap], middles[gap], edges))
 
 
-def bar_edges(scale: Scale, samples: Array, view: tuple[float, float]) -> Array:
-    """In the data's units, and about even across `view`, which is on the scale."""
+def bar_edges(scale: Scale, samples: Array, view: tuple[float, float], size: float = 0) -> Array:
+    """In the data's units, and about even across `view`, which is on the scale.
+
+    They are as many as suit a sample of this size, which by default is that of all.
+    """
     (low, high), (first, last) = view, value(scale, view)
-    width = (high - low) / np.clip(2 * math.sqrt(samples.size), _FEWEST_BARS, _MOST_BARS)
+    width = (high - low) / np.clip(2 * math.sqrt(size or samples.size), _FEWEST_BARS, _MOST_BARS)
     edges = np.arange(low, high + width, width)
     levels, counts = _levels(scale, samples[(first <= samples) & (samples <= last)], width)
     step = _step(levels)

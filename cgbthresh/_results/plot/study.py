@@ -18,10 +18,11 @@ from .ruler import place
 _MOST_ROWS = 24
 _ROW_INCHES, _WIDTHS = (9.0, 3.4), (1.7, 1)
 _OUTERMOST = 0.1, 0.9  # quantiles, whose distances from the median tell a skew
-_SKEWED = 0.35  # the share by which those differ, beyond which another scale may serve
+_SKEWED = 0.25  # the share by which those differ, beyond which another scale may serve
 _REACH = 2  # of the view beyond a class's deciles, in their distance; fill values lie further
+_MARGINS = 25  # that would fill the view, unless it has fewer values, whose bars are wider
 _TICKS = 8
-_HEADROOM, _OFF_AXIS_HEIGHT = 1.4, 0.6  # both keep clear of the legend
+_TOP, _OFF_AXIS_HEIGHT = 0.82, 0.7  # as shares of the plot's height; the legend lies above
 
 
 def _tables(samples: Ragged, _: bool) -> Array:
@@ -55,7 +56,7 @@ def _view(scale: Scale, classes: list[Array], cut: float) -> tuple[float, float]
     reach = _REACH * np.ptp(deciles) or np.inf
     near = places[(places >= deciles.min() - reach) & (places <= deciles.max() + reach)]
     near = np.r_[near, place(scale, [cut] if np.isfinite(cut) else [])]
-    margin = np.ptp(near) / 25 or abs(near[0]) or 1
+    margin = np.ptp(near) / min(_MARGINS, len(np.unique(near))) or abs(near[0]) or 1
     return near.min() - margin, near.max() + margin
 
 
@@ -65,18 +66,20 @@ def _draw_classes(ax: Any, cut: Cutpoint, x: Array, codes: Array, weights: Array
     ]
     scale = _scale_for(classes)
     view = _view(scale, classes, cut.threshold)
-    edges = bars.bar_edges(scale, np.concatenate(classes), view)
+    edges = bars.bar_edges(scale, np.concatenate(classes), view, min(map(len, classes)) / 2)
     for c, label in enumerate(cut._class_labels.tolist()):
         shares = weights[codes == c] / weights[codes == c].sum()
         heights = bars.densities(scale, x[codes == c], edges, shares)
         name = legend_label(f"{label} (n = {weights[codes == c].sum():,.6g})")
         ax.stairs(heights, edges, fill=True, alpha=0.45, color=COLOURS[c], label=name)
     ends = np.clip(cut.interval(), *ruler.value(scale, view))
-    ax.axvspan(*ends, color="0.9", zorder=0, label=f"{100 * cut._level:g}% interval")
+    ax.axvspan(*ends, ymax=_TOP, color="0.9", zorder=0, label=f"{100 * cut._level:g}% interval")
     rule = f"positive if x {'>' if cut._is_above else '≤'} {ruler.text(cut.threshold, 4)}"
-    ax.axvline(np.clip(cut.threshold, *ends), color="0.25", linestyle=(0, (4, 3)), label=rule)
+    ax.axvline(
+        np.clip(cut.threshold, *ends), ymax=_TOP, color="0.25", linestyle=(0, (4, 3)), label=rule
+    )
     ruler.set_axis(ax, scale, view, _TICKS, False)
-    ax.set(ylabel="density in each class", ylim=(0, _HEADROOM * ax.get_ylim()[1]))
+    ax.set(ylabel="density in each class", ylim=(0, ax.get_ylim()[1] / _TOP))
     mark_off_axis(ax, scale, x, view, _OFF_AXIS_HEIGHT)
     add_legend(ax, loc="upper right", ncols=2, fontsize="small")
 
