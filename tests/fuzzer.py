@@ -257,6 +257,33 @@ def fit(r):
     check_model(model)
 
 
+def cutpoint(r):
+    x = samples(r, max(length(r), 2))
+    with np.errstate(all="ignore"):
+        y = pick(r, [np.arange(len(x)) % 2, x.argsort().argsort() < len(x) / 2])
+    rate = pick(r, [r.random(), LEAST, 1e-17, 0.5, 1 - 1e-16])
+    aim = pick(r, [
+        {},
+        {"prior": pick(r, [rate, "sample"]), "cost": any_size(r)},
+        {"criterion": pick(r, ["eer", "f1", "mcc"])},
+        {pick(r, ["specificity", "sensitivity"]): rate},
+    ])  # fmt: skip
+    given = weighing(r, sometimes(r, 0.5, lambda: weights(r, len(x))))
+    direction, method = pick(r, [None, "above", "below"]), pick(r, ["auto", "count"])
+    cut = cgbthresh.cutpoint(x, y, direction=direction, method=method, **aim, **given)
+    assert cut.interval().lower <= cut.threshold <= cut.interval().upper
+    for name in "sensitivity", "specificity", "auc":
+        lower, upper = cut.interval(name)
+        assert 0 <= lower <= getattr(cut, name) + 1e-15 <= upper + 2e-15 <= 1 + 2e-15
+    if method == "count" and not given:
+        assert np.allclose(
+            cut.evaluate(x, y).observed.diagonal(), [cut.specificity, cut.sensitivity]
+        )
+    estimate, lower, upper = cut.prevalence(x)
+    assert 0 <= lower <= upper <= 1
+    assert not abs(estimate - (lower + upper) / 2) > (upper - lower) / 2 + 1e-9
+
+
 def threshold_minimum_error(r):
     x = samples(r, length(r))
     if r.random() < 0.5:
@@ -297,16 +324,17 @@ def damaged_sketch(r):
 CASES = [
     *[find_threshold, fit_mixture] * 3,
     *[choose_classes, fit_prior, fit, threshold_minimum_error, batch, damaged_sketch],
+    cutpoint,
 ]
 
 
-def run(seed):
-    """Returns whether the call had a result."""
+def run(seed, case=None):
+    """Returns whether the call had a result. By default the seed also picks the case."""
     with warnings.catch_warnings(action="error"):  # NumPy's would show an overflow in our code
         warnings.simplefilter("ignore", UserWarning)
         warnings.filterwarnings("ignore", ".*did not converge")
         try:
-            CASES[seed % len(CASES)](np.random.default_rng(seed))
+            (case or CASES[seed % len(CASES)])(np.random.default_rng(seed))
         except Exception as error:
             if isinstance(error, ValueError) and str(error).startswith(REFUSALS):
                 return False

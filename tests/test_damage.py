@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 
-from cgbthresh import Classes, Sketch, _backend, find_threshold, fit, fit_mixture
+from cgbthresh import Classes, Sketch, _backend, cutpoint, find_threshold, fit, fit_mixture
 from cgbthresh._batches.sketches import as_samples
 from cgbthresh._math.instrument import Instrument
 from cgbthresh._math.transforms import Scale
@@ -20,6 +20,7 @@ STORED = {
     "classes": lambda: Classes([[0, 3]] * 3, 1, labels=[*"ab"], transform="log"),
     "labelled": lambda: fit(X.ravel(), np.tile(Y, 3), by=np.repeat([*"abc"], 40), limits=(1, None)),
     "mixture": lambda: fit_mixture(X, axis=1, transform="log"),
+    "cutpoint": lambda: cutpoint(X, Y, axis=1),
     "split": lambda: find_threshold(X, axis=1).model,
 }
 

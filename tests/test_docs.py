@@ -17,10 +17,12 @@ ROOT = Path(__file__).parent.parent
 DOCUMENTED = {name: getattr(cgbthresh, name) for name in cgbthresh.__all__ if name[0] != "_"}
 for method in ("replace", "threshold_at", "evaluate", "to_dict", "fit_prior"):
     DOCUMENTED[method] = getattr(cgbthresh.Classes, method)
+DOCUMENTED["prevalence"] = cgbthresh.Cutpoint.prevalence
 DOCUMENTED["from_histogram"] = cgbthresh.Sketch.from_histogram
 WITHOUT_EXAMPLES = (
     "Boundaries",
     "Choice",
+    "Cutpoint",
     "ErrorRates",
     "Evaluation",
     "Fit",
@@ -37,6 +39,7 @@ NEEDED_UNSEEN = {"import jax": "array_api_compat", "as_frame=True": "pandas"}
 # The titles that each example of the gallery must draw, in part.
 GALLERY = {
     "plot_choices": ["cut at"] * 5 + ["not separated"],
+    "plot_cutpoint": [""] * 4,
     "plot_flash": [""],
     "plot_images": ["", ": separated", ": separated", "", ": not separated", ": separated"],
     "plot_model": [""],

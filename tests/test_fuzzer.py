@@ -8,8 +8,14 @@ from cgbthresh import Classes, Sketch, choose_classes, find_threshold, fit, fit_
 
 pytestmark = [pytest.mark.usefixtures("backend"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
-HAVE_FAILED = [281, 2605, 3924, 12304, 14429, 14869, 100341, 102309, 106668, 250232]
-HAVE_FAILED += [13024, 137447, 1006646, 1058535]
+HAVE_FAILED = {
+    "cutpoint": [2420, 3166],
+    "fit_mixture": [281, 2605, 14429, 14869, 1058535],
+    "find_threshold": [3924, 12304, 106668, 13024, 1006646],
+    "threshold_minimum_error": [100341, 102309],
+    "fit": [250232],
+    "damaged_sketch": [137447],
+}
 
 
 @pytest.mark.parametrize("first", range(len(fuzzer.CASES)), ids=lambda i: fuzzer.CASES[i].__name__)
@@ -19,9 +25,9 @@ def test_extreme_input_gives_a_sound_result_or_a_refusal(first, backend):
     assert sum(map(fuzzer.run, seeds)) > 0
 
 
-@pytest.mark.parametrize("seed", HAVE_FAILED)
-def test_seeds_that_have_failed(seed):
-    fuzzer.run(seed)  # which asserts what must hold
+@pytest.mark.parametrize(("case", "seed"), [(c, s) for c in HAVE_FAILED for s in HAVE_FAILED[c]])
+def test_seeds_that_have_failed(case, seed):
+    fuzzer.run(seed, getattr(fuzzer, case))  # which asserts what must hold
 
 
 @pytest.mark.parametrize("counts", [[1000, 5e-324], [5e-324, 1000]], ids=str)

@@ -33,6 +33,7 @@ def test_ctrl_c_stops_every_long_call(name):
             "one mixture": lambda: cg.fit_mixture(x, 32),
             "batch": lambda: cg.fit_mixture(np.broadcast_to(x[:9999], (10**6, 9999)), axis=1),
             "cuts": lambda: cg.find_threshold(np.broadcast_to(x[:999], (10**5, 999)), axis=1),
+            "cutpoints": lambda: cg.cutpoint(np.broadcast_to(x, (10**5, 10**6)), x > 0, axis=1),
             "image": lambda: cg.threshold_minimum_error(np.broadcast_to(x, (10**5, 10**6))),
         }
         for name, call in calls.items():

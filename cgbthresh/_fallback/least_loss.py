@@ -63,7 +63,7 @@ class _Loss(NamedTuple):
 
 def _loss_for(ranking: Ranking, positive: int, aim: Aim, target: Array) -> _Loss:
     (rate, cost), is_positive = target, np.arange(2) == positive
-    weights = 1 / (1 + ranking.totals[::-1] / ranking.totals)
+    weights = np.maximum(1 / (1 + ranking.totals[::-1] / ranking.totals), _TINY)
     if aim == Aim.COST:
         weights = np.where(is_positive, rate, 1 - rate)
     if aim <= Aim.SAMPLE_COST:

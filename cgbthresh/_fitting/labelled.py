@@ -137,7 +137,7 @@ def fit(
         return f"class {label!r} {_REASONS[status[problem]].format(ddof=float(ddof))}"
 
     problems.reject(status, reason)
-    warn_of_misfit(problems, ~arrays["gaussian"], is_auto, "evaluate counts the errors of a cut")
+    warn_of_misfit(problems, ~arrays["gaussian"], is_auto, "cutpoint gives a cut and its figures")
     arrays["equal_sigma"] = ~problems.invalid & bool(equal_sigma)
     return LabelledFit._of(problems, arrays, instrument, labels)
 

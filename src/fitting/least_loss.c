@@ -32,7 +32,8 @@ static loss_function loss_for(const cgb_study *study, int aim, cgb_target target
     loss_function f = {aim, positive, {0, 0}, {1 / of[0].total, 1 / of[1].total}};
     for (int c = 0; c < 2; c++) {
         const double given = c == positive ? target.rate : 1 - target.rate;
-        f.weights[c] = aim == CGB_COST ? given : 1 / (1 + of[!c].total / of[c].total);
+        const double share = fmax(1 / (1 + of[!c].total / of[c].total), DBL_MIN);
+        f.weights[c] = aim == CGB_COST ? given : share;
     }
     if (aim <= CGB_SAMPLE_COST) {
         f.weights[positive] *= target.cost;
