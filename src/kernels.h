@@ -101,4 +101,7 @@ static inline void cgb_equip(cgb_workspace *work, const cgb_isa *isa)
 /* The instruction sets that this build has and this processor runs, fastest first, then NULL. */
 const cgb_isa *cgb_usable_isa(int rank);
 
+/* One problem, whatever its arguments. Returns whether they are invalid. */
+int cgb_solve_carefully(int operation, const double *arguments, double *results);
+
 #endif

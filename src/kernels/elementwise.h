@@ -129,7 +129,7 @@ CGB_INLINE int solve_point(int operation, const double *arguments, double *resul
     CGB(evaluate_point)(operation, arguments, result);
     for (int r = 0; r < CGB_MAX_RESULTS; r++)
         results[r] = first_lane(result[r]);
-    return isnan(results[0]) ? solve_carefully(operation, arguments, results) : 0;
+    return isnan(results[0]) ? cgb_solve_carefully(operation, arguments, results) : 0;
 }
 
 NOT_INLINE int solve_any_point(int operation, const double *arguments, double *results)

@@ -4,11 +4,6 @@
 
 #include "problems.h"
 
-NOT_INLINE int solve_carefully(int operation, const double *arguments, double *results)
-{
-    return cgb_solve(operation, arguments, results);
-}
-
 NOT_INLINE void redo_lanes(int operation, const problems *block, size_t v, int chosen)
 {
     for (int lane = 0; lane < CGB_WIDTH; lane++) {
@@ -17,7 +12,7 @@ NOT_INLINE void redo_lanes(int operation, const problems *block, size_t v, int c
             continue;
         for (int j = 0; j < CGB_N_ARGUMENTS; j++)
             arguments[j] = AT(block->arguments[j], v)[lane];
-        solve_carefully(operation, arguments, results);
+        cgb_solve_carefully(operation, arguments, results);
         for (int r = 0; r < cgb_result_count(operation); r++)
             AT(block->results[r], v)[lane] = (element)results[r];
     }
