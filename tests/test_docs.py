@@ -39,7 +39,7 @@ NEEDED_UNSEEN = {"import jax": "array_api_compat", "as_frame=True": "pandas"}
 # The titles that each example of the gallery must draw, in part.
 GALLERY = {
     "plot_choices": ["cut at"] * 5 + ["not separated"],
-    "plot_cutpoint": [""] * 4,
+    "plot_cutpoint": ["area error", "", "mean texture", ""],
     "plot_flash": [""],
     "plot_images": ["", ": separated", ": separated", "", ": not separated", ": separated"],
     "plot_model": [""],

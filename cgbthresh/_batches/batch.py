@@ -95,7 +95,7 @@ class Batch:
         raise NotImplementedError
 
     def make_whole(self, at_any_size: bool = False) -> None:
-        """Bring each problem's samples together, by default only if that is better than to merge."""
+        """Bring each problem's samples together, by default only if that beats merging."""
 
     def compute(self, task: Task, watch: Callable[[Rows, Results], None] | None = None) -> Results:
         """In one pass. `watch` sees the results as they come."""

@@ -13,7 +13,7 @@ from .._types import Aim, Array, Request
 from .ranking import LARGEST, Cut, Ranking, cut_from
 
 _ROUNDING = 4 * np.finfo(float).eps  # of a rate, which 0.9 of 30 must not fail by
-# The new samples of each class that fall on the wrong side of a cut amid a gap, as simulations show.
+# The new samples of each class that fall on the wrong side of a cut amid a gap, by simulation.
 _GAP_OPTIMISM = 0.3
 
 

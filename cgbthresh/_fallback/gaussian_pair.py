@@ -26,7 +26,7 @@ def _shape_of(own: RankedClass, scale: Scale) -> tuple[float, ...]:
     """The mean, the sigma, the log-likelihood less its constant, and the misfit."""
     t, shares = forward(scale, own.values), own.weights / own.total
     # Deviations from the median, in widths of the class, neither overflow nor cancel.
-    median, width = t[min(shares.cumsum().searchsorted(0.5), len(t) - 1)], t[-1] - t[0]
+    median, width = t[min(int(shares.cumsum().searchsorted(0.5)), len(t) - 1)], t[-1] - t[0]
     deviations = (t - median) * (1 / width)
     mean = (shares * deviations).sum()
     variance, third, fourth = ((shares * (deviations - mean) ** k).sum() for k in (2, 3, 4))

@@ -65,9 +65,11 @@ def _in_memory(name: str, value: Any) -> Factors:
     else:
         labels = in_own_zone(value, label_array(candidates[used]))
         if len(used) == len(candidates) and not counts[-1]:  # the indices are the codes already
-            return Factors(labels, counts[used], indices.astype(_dtype_of_codes(labels)))
+            return Factors(
+                labels, counts[used], indices.astype(_dtype_of_codes(labels), copy=False)
+            )
         counts, ranks = counts[used], np.arange(len(used))
-    codes = np.full(len(candidates) + 1, MISSING, _dtype_of_codes(labels))
+    codes: Array = np.full(len(candidates) + 1, MISSING, _dtype_of_codes(labels))
     codes[used] = ranks
     return Factors(labels, counts, np.asarray(codes[indices]))
 
@@ -171,7 +173,7 @@ def _may_have_changed(values: Array) -> bool:
 def _of_array(name: str, values: Array) -> tuple[Array, Array]:
     kind = values.dtype.kind
     if kind == "b":
-        return _BOOLEANS, values.astype(np.uint8)
+        return _BOOLEANS, values.astype(np.int8)
     if kind in "OT":
         candidates, indices = _of_objects(name, values.ravel().tolist())
         return candidates, indices.reshape(values.shape)

@@ -51,7 +51,7 @@ class Cutpoint(Decider):
 
     @property
     def _batch(self) -> Shape:
-        return self._level.shape
+        return tuple(self._level.shape)
 
     def _figure(self, name: str, column: int = 0) -> Any:
         return self._figures[..., _FIGURES.index(name), column][()]
@@ -63,7 +63,7 @@ class Cutpoint(Decider):
 
     @property
     def direction(self) -> Any:
-        """ "above" if the positive samples are ``x > threshold``, and "below" if ``x <= threshold``.
+        """Where the positives lie: "above" is ``x > threshold``, and "below" is the rest.
 
         It is None for an invalid problem.
         """

@@ -6,8 +6,7 @@
 #include "cutpoint.h"
 
 static const double ROUNDING = 4 * DBL_EPSILON; /* of a rate, which 0.9 of 30 must not fail by */
-/* The new samples of each class that fall on the wrong side of a cut amid a gap, as simulations
- * show. */
+/* The new samples of each class that fall on the wrong side of a cut amid a gap, by simulation. */
 static const double GAP_OPTIMISM = 0.3;
 
 /* The share of the upper class below a gap, less that of the lower class above it. A fixed error
