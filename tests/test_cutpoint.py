@@ -408,3 +408,22 @@ def test_the_labels_are_not_copied_at_eight_bytes_each(backend, seed):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * y.nbytes
+
+
+def test_the_cut_is_not_in_the_valley_between_two_optima():
+    weights = [40, 10, 40, 10, 10, 40, 10, 40]
+    assert cutpoint([0, 1, 2, 3] * 2, [0] * 4 + [1] * 4, weights=weights).threshold in (0.5, 2.5)
+
+
+def test_a_marker_that_runs_the_other_way_does_no_worse_than_one_call_for_all(seed):
+    y = np.repeat([0, 1], 30)
+    x = np.random.default_rng(seed).lognormal(size=(60, 50)) - 3 * y[:, None]
+    calls = x > cutpoint(x, y, direction="above").threshold
+    assert (calls[30:].sum(axis=0) >= calls[:30].sum(axis=0)).all()
+
+
+def test_the_interval_holds_the_cut_with_the_best_mcc():
+    y = np.repeat([0, 1], 500)
+    x = np.random.default_rng(0).normal(size=(1000, 200)) + y[:, None]
+    lower, upper = cutpoint(x, y, criterion="mcc").interval()
+    assert np.mean((lower <= 0.5) & (upper >= 0.5)) >= 0.95

@@ -162,6 +162,17 @@ def test_the_picture_has_the_classes_the_cut_and_the_roc_curve(axes, seed):
     classes.figure.draw_without_rendering()
 
 
+def test_the_picture_states_the_rule_in_full_and_looks_past_a_fill_value(axes):
+    y = np.repeat([0, 1], 100)
+    x = 1000 + np.random.default_rng(0).normal(2.5 * y) / 10
+    x[::6] = -9999
+    cut = cutpoint(x, y)
+    classes, _ = cut.plot(x, y, axes[0])
+    stated = float(classes.get_legend().get_texts()[-1].get_text().split()[-1])
+    assert ((x > stated) == (x > cut.threshold)).all()
+    assert classes.get_xlim()[0] > 999
+
+
 def test_a_batch_gets_a_row_for_each_cut(axes):
     x, keys = np.c_[X * 2, [0] * 8 + X], [*"a" * 8, *"b" * 8]
     cuts = cutpoint(x, Y * 2, positive="ill", by=keys, invalid="nan")

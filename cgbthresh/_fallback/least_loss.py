@@ -19,6 +19,7 @@ _REACH = 0.87
 _SMOOTHED_REACH = 1.7  # standard errors: of the gaps that are smoothed over
 _CROSSING_REACH = 2.1  # and within which the counts allow a crossing
 _SHARPNESS = 3  # a gap's weight falls by e^this for each standard error
+_MOST_EXCESS = 0.5  # standard errors, of the loss at the smoothed gap
 # By how much the errors at a cut fall short of those of new samples, as simulations show: in
 # standard errors of loss at the best gap and at the smoothed one, and in samples at a crossing.
 _COUNTED_OPTIMISM, _SMOOTHED_OPTIMISM, _CROSSING_OPTIMISM = 0.5, 0.2, 0.25
@@ -106,15 +107,14 @@ def least_loss(
     (tied,) = np.nonzero(losses <= losses.min() * (1 + _TIED))
     best = tied[(len(tied) - positive) // 2]
 
-    # From here on the loss is its tangent at the best gap, whose noise is that of a sum.
-    slopes = loss.slopes(errors[:, best])
-    excess = (tangent := _Loss(Aim.COST, positive, slopes).at(errors)) - tangent[best]
+    # The noise of the loss is that of its tangent at the best gap, which is a sum.
+    slopes, excess = loss.slopes(errors[:, best]), losses - losses[best]
     per_sample = slopes / ranking.n  # the loss of one error in each class
     variances = _variance(slopes, per_sample, abs(errors - errors[:, best, None]))
 
     def span(spare: float, reach: float) -> tuple[int, int]:
         """The outermost gaps whose loss is within reach of the best."""
-        spare += _TIED * tangent[best]
+        spare += _TIED * losses[best]
         is_within = _is_within(excess - spare, variances, reach) & (losses < np.inf)
         gaps = np.r_[best, np.flatnonzero(is_within)]
         return gaps.min(), gaps.max()
@@ -135,8 +135,12 @@ def least_loss(
             passed = np.exp(-fall * np.maximum(excess[low : high + 1], 0)).cumsum()
             # The median. An even split goes to the more sensitive gap, whatever the rounding.
             wanted = passed[-1] / 2 * (1 - _TIED if positive else 1 + _TIED)
-            cut = cut if is_perfect else ranking.middle_of(low + int(passed.searchsorted(wanted)))
-            unseen = _SMOOTHED_OPTIMISM * noise
+            smoothed = low + int(passed.searchsorted(wanted))
+            # Between two optima it may lie in a valley. Nor may it lose to calling all one class.
+            most = min(losses[best] + _MOST_EXCESS * standard_error, *losses[[ranking.first, -1]])
+            if is_perfect or losses[smoothed] <= most * (1 + _TIED):
+                cut = ranking.middle_of(best if is_perfect else smoothed)
+                unseen = _SMOOTHED_OPTIMISM * noise
     counted = errors[:, ranking.gap_at(cut)]
     # The interval gets one error to spare, because counts are whole.
     first, last = span(per_sample.mean(), _REACH * request.critical)

@@ -9,7 +9,8 @@ static const double TIED = 1e-12; /* the share by which equal losses may differ 
 static const double REACH = 0.87;
 static const double SMOOTHED_REACH = 1.7; /* standard errors: of the gaps that are smoothed over */
 static const double CROSSING_REACH = 2.1; /* and within which the counts allow a crossing */
-static const double SHARPNESS = 3; /* a gap's weight falls by e^this for each standard error */
+static const double SHARPNESS = 3;     /* a gap's weight falls by e^this for each standard error */
+static const double MOST_EXCESS = 0.5; /* standard errors, of the loss at the smoothed gap */
 /* By how much the errors at a cut fall short of those of new samples, as simulations show: in
  * standard errors of loss at the best gap and at the smoothed one, and in samples at a crossing. */
 static const double COUNTED_OPTIMISM = 0.5;
@@ -135,18 +136,16 @@ static void find_best(cgb_workspace *work, const cgb_ranking *r, optimum *o)
     o->best = best;
 }
 
-/* From here on the loss is its tangent at the best gap, whose noise is that of a sum.
+/* The noise of the loss is that of its tangent at the best gap, which is a sum.
  *
  * The samples between two gaps are what their losses differ by. Its variance is the greater of what
  * they show, and of what would be so if the gaps were equally good. The second allows for costly
  * errors that happen to be absent. */
-static void linearise(const cgb_ranking *r, optimum *o)
+static void find_noise(const cgb_ranking *r, optimum *o)
 {
     const double errors[] = {cgb_error_at(r, o->best, 0), cgb_error_at(r, o->best, 1)};
     double slopes[2];
     find_slopes(&o->loss, errors, slopes);
-    o->loss.aim = CGB_COST;
-    memcpy(o->loss.weights, slopes, sizeof slopes);
     o->least = loss_at(&o->loss, r, o->best);
     for (int c = 0; c < 2; c++)
         o->per_sample[c] = slopes[c] / r->of[c].n;
@@ -217,6 +216,15 @@ static cgb_gap smoothed_gap(cgb_workspace *work, const cgb_ranking *r, const opt
     }
 }
 
+/* Between two optima the median may lie in a valley. Nor may it lose to calling all one class. */
+static int is_near_best(const cgb_ranking *r, const optimum *o, cgb_gap gap, double standard_error)
+{
+    const double trivial =
+        fmin(loss_at(&o->loss, r, r->marks[0]), loss_at(&o->loss, r, r->marks[r->n_marks - 1]));
+    const double most = fmin(o->least + MOST_EXCESS * standard_error, trivial);
+    return loss_at(&o->loss, r, gap) <= most * (1 + TIED);
+}
+
 /* In the data's units. Each round takes the costs that the error rates of the one before imply. */
 static double crossing_of(cgb_workspace *work, const cgb_study *study, const loss_function *f,
                           cgb_gap best)
@@ -251,7 +259,7 @@ cgb_cut cgb_least_loss(cgb_workspace *work, const cgb_study *study, const cgb_re
     const loss_function loss = loss_for(study, request->aim, target);
     optimum o = {.loss = loss};
     find_best(work, r, &o);
-    linearise(r, &o);
+    find_noise(r, &o);
     const cgb_gap span[] = {outermost(work, r, &o, 0, 0, SMOOTHED_REACH),
                             outermost(work, r, &o, 1, 0, SMOOTHED_REACH)};
 
@@ -267,9 +275,11 @@ cgb_cut cgb_least_loss(cgb_workspace *work, const cgb_study *study, const cgb_re
             found.cut = crossing;
             unseen = CROSSING_OPTIMISM;
         } else {
-            if (!is_perfect)
-                found.cut = cgb_middle_of(r, smoothed_gap(work, r, &o, span, standard_error));
-            unseen = SMOOTHED_OPTIMISM * noise;
+            const cgb_gap smoothed = smoothed_gap(work, r, &o, span, standard_error);
+            if (is_perfect || is_near_best(r, &o, smoothed, standard_error)) {
+                found.cut = cgb_middle_of(r, is_perfect ? o.best : smoothed);
+                unseen = SMOOTHED_OPTIMISM * noise;
+            }
         }
     }
     /* The interval gets one error to spare, because counts are whole. */

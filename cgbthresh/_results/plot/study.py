@@ -1,6 +1,6 @@
 """The picture of a cutpoint: its two classes, beside their ROC curve."""
 
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -52,12 +52,19 @@ def _scale_for(classes: list[Array]) -> Scale:
 def _view(scale: Scale, classes: list[Array], cut: float) -> tuple[float, float]:
     """On the scale: the cut, and all samples but the far ones."""
     places = place(scale, np.concatenate(classes))
-    deciles = np.ravel([np.quantile(place(scale, x), _OUTERMOST) for x in classes])
+    # Of distinct values, among which a fill value counts once.
+    deciles = np.ravel([np.quantile(place(scale, np.unique(x)), _OUTERMOST) for x in classes])
     reach = _REACH * np.ptp(deciles) or np.inf
     near = places[(places >= deciles.min() - reach) & (places <= deciles.max() + reach)]
     near = np.r_[near, place(scale, [cut] if np.isfinite(cut) else [])]
     margin = np.ptp(near) / min(_MARGINS, len(np.unique(near))) or abs(near[0]) or 1
     return near.min() - margin, near.max() + margin
+
+
+def _cut_as_text(cut: float, x: Array) -> str:
+    """With enough digits to make the same calls."""
+    digits = next(d for d in count(4) if ((x > float(f"{cut:.{d}g}")) == (x > cut)).all())
+    return ruler.text(cut, digits)
 
 
 def _draw_classes(ax: Any, cut: Cutpoint, x: Array, codes: Array, weights: Array) -> None:
@@ -74,7 +81,7 @@ def _draw_classes(ax: Any, cut: Cutpoint, x: Array, codes: Array, weights: Array
         ax.stairs(heights, edges, fill=True, alpha=0.45, color=COLOURS[c], label=name)
     ends = np.clip(cut.interval(), *ruler.value(scale, view))
     ax.axvspan(*ends, ymax=_TOP, color="0.9", zorder=0, label=f"{100 * cut._level:g}% interval")
-    rule = f"positive if x {'>' if cut._is_above else '≤'} {ruler.text(cut.threshold, 4)}"
+    rule = f"positive if x {'>' if cut._is_above else '≤'} {_cut_as_text(cut.threshold, x)}"
     ax.axvline(
         np.clip(cut.threshold, *ends), ymax=_TOP, color="0.25", linestyle=(0, (4, 3)), label=rule
     )
@@ -102,18 +109,18 @@ def _draw_curve(ax: Any, cut: Cutpoint, x: Array, codes: Array, weights: Array) 
 def plot(batch: Cutpoint, given: Any, *options: Any, **samples: Any) -> Array:
     """Returns the axes, with the two of each cut on a last axis."""
     problems, pairs = labelled_pairs(batch, *options, **samples)
-    shape, count = pairs[0].shape, pairs[0].size
-    if not 1 <= count <= _MOST_ROWS:
+    shape, n_rows = pairs[0].shape, pairs[0].size
+    if not 1 <= n_rows <= _MOST_ROWS:
         raise ValueError(
             f"plot draws from one cut to {_MOST_ROWS}, not a batch of shape {shape}: index it"
         )
     problems.make_whole(at_any_size=True)
     tables = problems.compute(Task(_tables, None, as_result))["summary"]
     cuts = [batch.iloc[np.unravel_index(row, batch._batch)] for row in pairs[1].flat]
-    if (axes := given_axes(given, 2 * count)) is None:
-        size = _ROW_INCHES[0], _ROW_INCHES[1] * count
+    if (axes := given_axes(given, 2 * n_rows)) is None:
+        size = _ROW_INCHES[0], _ROW_INCHES[1] * n_rows
         figure = pyplot().figure(figsize=size, layout="constrained")
-        axes = figure.subplots(count, 2, width_ratios=_WIDTHS)
+        axes = figure.subplots(n_rows, 2, width_ratios=_WIDTHS)
     rows = zip(cuts, pairs[0].flat, axes.reshape(-1, 2), titles_of(cuts, shape), strict=True)
     for cut, problem, own, title in rows:
         table = tables[problem] if problem >= 0 else np.empty((3, 0))
