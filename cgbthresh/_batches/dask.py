@@ -39,8 +39,8 @@ def _own(task: Task, part: Part) -> Task:
     return deepcopy(task.of(part.rows))
 
 
-def _compute(task: Task, part: Part, chunk: Chunk) -> Results:
-    return part.open(chunk).compute(_own(task, part))
+def _compute(task: Task, part: Part, chunk: Chunk) -> list[tuple[Rows, Results]]:
+    return list(part.open(chunk).results(_own(task, part)))
 
 
 def _summarise(task: Task, part: Part, chunk: Chunk) -> Any:
@@ -52,10 +52,10 @@ def _merge(task: Task, part: Part, summaries: list[Any]) -> Any:
     return task.merge(summaries, *_own(task, part).known)
 
 
-def _finish(task: Task, part: Part, summaries: list[Any]) -> Results:
+def _finish(task: Task, part: Part, summaries: list[Any]) -> list[tuple[Rows, Results]]:
     """It merges them here, since a summary may arrive unaligned."""
     task = _own(task, part)
-    return task.finish(task.merge(summaries, *task.known), *task.known)
+    return [(slice(None), task.finish(task.merge(summaries, *task.known), *task.known))]
 
 
 def _delayed_results(task: Any, part: Part) -> Any:
@@ -96,9 +96,10 @@ class Lazy(Batch):
     def results(self, task: Task) -> Iterator[tuple[Rows, Results]]:
         parts, shared = self._parts(), dask.delayed(task, traverse=False)
         done = dask.compute(*(_delayed_results(shared, part) for part in parts))
-        for part, results in zip(parts, done, strict=True):
-            # What comes from a worker may be unaligned or read-only.
-            yield part.rows, {name: array.copy() for name, array in results.items()}
+        for part, blocks in zip(parts, done, strict=True):
+            for rows, results in blocks:
+                # What comes from a worker may be unaligned or read-only.
+                yield part.rows[rows], {name: array.copy() for name, array in results.items()}
 
 
 def _open_dense(axes: AxisLike, chunk: Chunk) -> Dense:
