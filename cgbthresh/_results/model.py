@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .. import _backend
 from .._forks import cached_property, late_import
 from .._inputs.arrays import broadcast_shape, is_python_number
 from .._inputs.matching import as_parameter, per_problem
-from .._inputs.options import probability
+from .._inputs.options import one_of, probability
 from .._inputs.validity import fault
 from .._math.normal import normal_quantile
 from .._types import (
@@ -310,7 +310,13 @@ class Model(Decider):
         model = self._broadcast(tables["mu"].shape[:-1])
         return model._with({"prior": tables["prior"], "cost": tables["cost"]})
 
-    def plot(self, data: Numbers | Mapping[Any, Numbers] | None = None, ax: Any = None) -> Any:
+    def plot(
+        self,
+        data: Numbers | Mapping[Any, Numbers] | None = None,
+        ax: Any = None,
+        *,
+        kind: Literal["panels", "map"] = "panels",
+    ) -> Any:
         """Draw the weighted densities, boundaries and errors. Needs matplotlib.
 
         A batch of up to 100 models gets a titled panel for each, which marks the fits that are
@@ -325,11 +331,15 @@ class Model(Decider):
             groups, pass ``dict(list(x.groupby(keys)))``.
         ax : matplotlib.axes.Axes, optional
             Where to draw, or for a batch an array of axes; by default, in a new figure.
+        kind : {"panels", "map"}
+            A map draws a batch of any size on one axes, and needs `data`. Each model gets a row
+            that is shaded by the logarithm of its histogram, with its cuts. It flags those that
+            are not separated, or have a confidence under 0.75.
 
         Returns
         -------
         matplotlib.axes.Axes or ndarray
-            The axes, or an array of them in the batch shape.
+            The axes, or for panels an array of them in the batch shape.
 
         Notes
         -----
@@ -338,7 +348,8 @@ class Model(Decider):
         counts the samples that lie beyond it. The error rate is the model's, and a fit of n samples
         quotes none below 1 / n. Labels are drawn as plain text.
         """
-        return late_import(f"{__package__}.plot.grid").plot(self, data, ax)
+        is_map = one_of("kind", kind, ("panels", "map")) == "map"
+        return late_import(f"{__package__}.plot.grid").plot(self, data, ax, is_map)
 
     def _facts(self) -> list[str]:
         """What its repr shows."""

@@ -1,4 +1,4 @@
-"""The picture of a batch: a titled panel for each model."""
+"""The picture of a batch: the samples and the title of each model, and a panel for each."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -17,6 +17,7 @@ from ..._types import Array
 from ..model import Model
 from ..storage import Stored
 from ..types import Fit
+from .map import draw_map
 from .panel import (
     MOST_NAMED,
     add_legend,
@@ -39,17 +40,24 @@ def _names(model: Stored) -> tuple[Any, ...]:
     return tuple(each.labels.item() for each in picked)
 
 
-def _own_samples(model: Model, data: Any) -> Any:
-    """Of data that may be a whole batch's, the part that has the names of this one model."""
-    names, picked = _names(model), model._header.picked
-    if isinstance(data, Mapping) and not is_table(data):
-        keys, table = list(data), position_table(list(data))
+def _own_entries(models: list[Model], data: Any) -> list[Any]:
+    """Of data that may be a mapping, the entry that has the names of each model."""
+    if not isinstance(data, Mapping) or is_table(data):
+        return [data] * len(models)
+    keys, table, entries = list(data), position_table(list(data)), []
+    for names in map(_names, models):
         # A groupby of Polars, or of a list of one key, names its groups by tuples of one.
         if not (
             found := [table[n] for n in map(comparable, (names, *names, names[:1])) if n in table]
         ):
             raise ValueError(f"data lacks the model {names[0] if len(names) == 1 else names!r}")
-        data = data[keys[found[0]]]
+        entries.append(data[keys[found[0]]])
+    return entries
+
+
+def _own_samples(model: Model, data: Any) -> Any:
+    """Of data that may be a whole batch's, the part that has the names of this one model."""
+    picked = model._header.picked
     if is_table(data):  # whose columns may have the names of any axis
         own = (a for a in picked if a.kind != "label" or a.labels.item() in columns_of(data))
         picked = tuple(a if a.kind == "group" else a._replace(kind="column") for a in own)
@@ -63,7 +71,7 @@ def _samples_of_each(batch: Model, models: list[Model], data: Any) -> list[Any]:
             "data must be a mapping from each group to its samples, such as "
             "dict(list(x.groupby(keys)))"
         )
-    parts = [_own_samples(model, data) for model in models]
+    parts = list(map(_own_samples, models, _own_entries(models, data)))
     for a, axis in enumerate(batch._header.axes):  # a dimension without labels goes by position
         if axis.name in getattr(parts[0], "dims", ()):
             parts = [
@@ -134,21 +142,27 @@ def given_axes(given: Any, count: int, hint: str = "") -> Array | None:
     return np.ravel(given)[:count]
 
 
-def plot(batch: Model, data: Any, given: Any) -> Any:
-    """Returns the axes, in the batch shape."""
+def plot(batch: Model, data: Any, given: Any, is_map: bool) -> Any:
+    """Returns the axes: a map's one, or those of the panels in the batch shape."""
     count = batch._rows.size
-    axes = given_axes(given, count, ". plot takes the samples alone, without their labels")
+    hint = ". plot takes the samples alone, without their labels"
+    axes = given_axes(given, 1 if is_map else count, hint)
+    if is_map and (data is None or not batch._batch):
+        raise ValueError("kind='map' draws the histograms of a batch: it needs a batch, and data")
     if not batch._batch:
-        return plot_one(batch, _own_samples(batch, data), given)
-    if not 1 <= count <= _MOST_PANELS:
+        return plot_one(batch, _own_samples(batch, *_own_entries([batch], data)), given)
+    if not count or (count > _MOST_PANELS and not is_map):
         raise ValueError(
             f"plot draws from one model to {_MOST_PANELS}, not a batch of shape {batch._batch}: "
-            "index it"
+            "index it, or pass kind='map'"
         )
     models = [batch.iloc[index] for index in np.ndindex(batch._batch)]
     samples = [None] * count if data is None else _samples_of_each(batch, models, data)
+    titles = titles_of(models, batch._batch)
+    if is_map:
+        return draw_map(batch, samples, titles, None if axes is None else axes[0])
     axes = _new_grid(batch._batch) if axes is None else axes
-    for panel in zip(models, samples, axes, titles_of(models, batch._batch), strict=True):
+    for panel in zip(models, samples, axes, titles, strict=True):
         _draw_panel(*panel)
     if given is None and batch._n_classes <= MOST_NAMED:
         entries = {

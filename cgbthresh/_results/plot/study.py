@@ -6,21 +6,16 @@ from typing import Any
 import numpy as np
 
 from ..._batches.batch import Task, as_result
-from ..._math.transforms import LINEAR, LOG, LOGIT, Scale, is_outside
 from ..._types import Array, Operand, Ragged
 from ..cutpoint import Cutpoint
 from ..evaluation import labelled_pairs
 from . import bars, ruler
 from .grid import given_axes, titles_of
 from .panel import COLOURS, add_legend, legend_label, mark_off_axis, pyplot
-from .ruler import place
+from .view import scale_for, view_of
 
 _MOST_ROWS = 24
 _ROW_INCHES, _WIDTHS = (9.0, 3.4), (1.7, 1)
-_OUTERMOST = 0.1, 0.9  # quantiles, whose distances from the median tell a skew
-_SKEWED = 0.25  # the share by which those differ, beyond which another scale may serve
-_REACH = 2  # of the view beyond a class's deciles, in their distance; fill values lie further
-_MARGINS = 25  # that would fill the view, unless it has fewer values, whose bars are wider
 _TICKS = 8
 _TOP, _OFF_AXIS_HEIGHT = 0.82, 0.7  # as shares of the plot's height; the legend lies above
 
@@ -34,33 +29,6 @@ def _tables(samples: Ragged, _: bool) -> Array:
     return np.fromiter(own, object)
 
 
-def _scale_for(classes: list[Array]) -> Scale:
-    """The one on which skewed classes are the most even. Their samples are finite."""
-
-    def skew(scale: Scale) -> float:
-        if any(is_outside(scale, x).any() for x in classes):
-            return np.inf
-        low, middle, high = np.transpose(
-            [np.quantile(place(scale, x), sorted([0.5, *_OUTERMOST])) for x in classes]
-        )
-        return float(abs(low + high - 2 * middle).sum() / ((high - low).sum() or 1))
-
-    is_skewed = skew(Scale()) > _SKEWED
-    return min(map(Scale, (LINEAR, LOG, LOGIT)), key=skew) if is_skewed else Scale()
-
-
-def _view(scale: Scale, classes: list[Array], cut: float) -> tuple[float, float]:
-    """On the scale: the cut, and all samples but the far ones."""
-    places = place(scale, np.concatenate(classes))
-    # Of distinct values, among which a fill value counts once.
-    deciles = np.ravel([np.quantile(place(scale, np.unique(x)), _OUTERMOST) for x in classes])
-    reach = _REACH * np.ptp(deciles) or np.inf
-    near = places[(places >= deciles.min() - reach) & (places <= deciles.max() + reach)]
-    near = np.r_[near, place(scale, [cut] if np.isfinite(cut) else [])]
-    margin = np.ptp(near) / min(_MARGINS, len(np.unique(near))) or abs(near[0]) or 1
-    return near.min() - margin, near.max() + margin
-
-
 def _cut_as_text(cut: float, x: Array) -> str:
     """With enough digits to make the same calls."""
     digits = next(d for d in count(4) if ((x > float(f"{cut:.{d}g}")) == (x > cut)).all())
@@ -71,8 +39,8 @@ def _draw_classes(ax: Any, cut: Cutpoint, x: Array, codes: Array, weights: Array
     classes = [own for c in (0, 1) if (own := x[(codes == c) & np.isfinite(x)]).size] or [
         np.zeros(1)
     ]
-    scale = _scale_for(classes)
-    view = _view(scale, classes, cut.threshold)
+    scale = scale_for(classes, cuts := np.array([cut.threshold]))
+    view = view_of(scale, classes, cuts)
     edges = bars.bar_edges(scale, np.concatenate(classes), view, min(map(len, classes)) / 2)
     for c, label in enumerate(cut._class_labels.tolist()):
         shares = weights[codes == c] / weights[codes == c].sum()
