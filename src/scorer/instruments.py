@@ -75,6 +75,23 @@ def ceiling(r: Random, s: Samples, two: bool) -> Samples:
     return s._replace(x=np.minimum(s.x, limit))
 
 
+def saturate(r: Random, s: Samples, two: bool) -> Samples:
+    """A reader's response flattens over a range, so samples pile up under its ceiling."""
+    start, limit = np.quantile(s.x, 0.01), np.quantile(s.of(UPPER), r.uniform(0.3, 0.98))
+    if limit <= start:
+        return s
+    load = (s.x - start) / (limit - start)
+    knee = r.between(0.03, 0.4)
+    curves = {
+        lambda: np.tanh(load.clip(0)) + load.clip(None, 0): 2,
+        lambda: -np.expm1(-load.clip(0)) + load.clip(None, 0): 1,
+        lambda: 1 - knee * np.logaddexp(0, (1 - load) / knee): 3,
+    }
+    x = r.one_of(curves)() + r.normal(0, r.between(0.001, 0.04) * r.chance(0.6), len(load))
+    x = start + x * (limit - start)
+    return s._replace(x=x.round() if _is_whole(s.x) else x)
+
+
 def drop_out(r: Random, s: Samples, two: bool) -> Samples:
     """Counts of the lower class are often missed altogether, and read as 0."""
     # Beside one class, the zeros would be a second.
@@ -103,7 +120,8 @@ def fill(r: Random, s: Samples, two: bool) -> Samples:
     far = span * (r.between(0.3, 10) if r.chance(0.5) else r.between(10, 1e6))
     value = r.one_of({min(low - span / 10, 0): 4, low - far: 3, low + span + far: 2})
     # Many of them beside one class would be a second class.
-    share = r.between(0.002, 0.1 if r.chance(0.8) else 0.5) if two else r.between(0.001, 0.02)
+    share = r.between(0.002, 0.1) if r.chance(0.65) else r.between(0.05, 0.7)
+    share = share if two else r.between(0.001, 0.02)
     return _replaced(s, r.some(len(s.x), share), value)
 
 
@@ -120,18 +138,17 @@ def glitch(r: Random, s: Samples, two: bool) -> Samples:
 
 
 def contaminate(r: Random, s: Samples, two: bool) -> Samples:
-    """A cluster lies beyond both classes. If small it is something else, and if large the class."""
-    # Beside one class, or one class and a point mass, it would always be a class.
-    if not two or not (_spread(s.of(LOWER)) and _spread(s.of(UPPER))):
+    """A cluster lies beyond both classes. The larger it is, the more often it is the class."""
+    if not two:  # beside one class it would always be another
         return s
     (low, span), n = _body(s.x), len(s.x)
     gap = span * (r.between(0.3, 3) if r.chance(0.5) else r.between(3, 100))
     centre = low - gap if r.chance(0.5) else low + span + gap
     foreign = r.normal(centre, span * r.between(0.02, 0.2) + gap * r.between(0.002, 0.05), n)
     rarer = min(np.mean(s.labels == LOWER), np.mean(s.labels == UPPER))
-    which = r.some(n, rarer * r.between(0.01, 0.4))
+    which = r.some(n, rarer * r.between(0.01, 0.7))
     s = _replaced(s, which, foreign.round() if _is_whole(s.x) else foreign)
-    if r.chance(which.mean() / 0.12):  # the other two were subgroups
+    if r.chance(np.clip(which.mean() / 0.12, 0.23, 0.75)):  # the other two were subgroups
         return s._replace(labels=np.where(which == (centre > low), UPPER, LOWER))
     return s
 
@@ -157,17 +174,18 @@ def invert(r: Random, s: Samples, two: bool) -> Samples:
 # The chance of each, in the order in which they happen.
 INSTRUMENTS = {
     dwell: 0.1,
+    saturate: 0.05,
     count: 0.12,
     add_noise: 0.1,
     digitise: 0.15,
     stretch: 0.05,
-    contaminate: 0.08,
+    contaminate: 0.12,
     carry_over: 0.05,
     floor: 0.1,
     ceiling: 0.08,
     drop_out: 0.06,
     take_logs: 0.15,
-    fill: 0.09,
+    fill: 0.1,
     glitch: 0.1,
     jitter: 0.04,
     invert: 0.12,

@@ -82,7 +82,7 @@ def gaussians(r: Random, n: int, two: bool) -> Samples:
     upper, distance = _membership(r, n, two, share), _distance(r, share) * (1 + sigma) / 2
     z = r.standard_normal(n) * np.where(upper, sigma, 1) + distance * upper
     if r.chance(0.3):
-        steepness = r.between(12, 50) if two and r.chance(0.25) else r.between(1, 16)
+        steepness = r.between(12, 50) if two and r.chance(0.35) else r.between(1, 16)
         z = np.exp(z * steepness / (distance * two + 2 + 2 * sigma))
     elif r.chance(0.15):
         z = (z + r.between(3, 12)) ** 2
@@ -119,13 +119,37 @@ def groups(r: Random, n: int, two: bool) -> Samples:
     """Three or four distinct groups, of which any may begin the upper class. As one, they merge."""
     count = r.one_of({3: 4, 4: 1})
     group = _groups(r, n, r.dirichlet(np.full(count, 4)))
-    widths = np.exp(r.normal(0, r.uniform(0, 0.3 if two else 0.8), count))
-    distance = r.between(3.5, 14) if two else r.uniform(0.5, 2)
+    widths = np.exp(r.normal(0, r.uniform(0, 0.3 if two else 0.6), count))
+    distance = r.between(3.5, 14) if two else r.uniform(0.6, 2)
     gaps = distance * (np.exp(r.normal(0, 0.25, count - 1)) * (widths[1:] + widths[:-1]) / 2)
     x = np.append(0, gaps.cumsum())[group] + widths[group] * r.standard_normal(n)
     first_upper = r.one_of(dict(enumerate(gaps**2, 1))) if two else count
     x = np.exp(x * r.between(1, 6) / (gaps.sum() + 4)) if r.chance(0.25) else x
     return Samples(x, (group >= first_upper) * 1)
+
+
+def shoulders(r: Random, n: int, two: bool) -> Samples:
+    """Smooth classes that lie so close that they leave a shallow dip, or only a shoulder."""
+    upper, width = _membership(r, n, two, r.beta(2.2, 2.6)), np.exp(r.normal(0.1, 0.4))
+    bends = r.normal(0, r.between(0.04, 0.3), 2)[upper * 1]
+    z = np.expm1(bends * r.standard_normal(n)) / bends
+    z = np.where(upper, r.uniform(2, 4.2) * (1 + width) / 2 + width * z, z)
+    return _bordered(
+        r,
+        Samples(_response(r, z, 12, 1.5) if r.chance(0.5) else z + r.between(3, 15), upper * 1),
+        two,
+    )
+
+
+def tails(r: Random, n: int, two: bool) -> Samples:
+    """A class that thins out far to one side, with no second peak. Another may lie beyond it."""
+    reach = r.pareto(r.between(1.5, 12), n) if r.chance(0.6) else r.weibull(r.uniform(0.5, 1), n)
+    reach *= r.between(1, 10) / np.median(reach)
+    x = _scatter(r, n) + r.some(n, r.between(0.03, 1)) * reach
+    upper, far = _membership(r, n, two, _any_share(r)), np.quantile(x, 0.97) - np.median(x)
+    own = np.median(x) + far * r.between(1.5, 20) * r.lognormal(0, r.between(0.1, 0.7), n)
+    samples = Samples(np.where(upper, own, x), upper * 1)
+    return samples.mirrored() if r.chance(0.2) else samples
 
 
 def markers(r: Random, n: int, two: bool) -> Samples:
@@ -233,7 +257,7 @@ def _coverage(r: Random, n: int, area: float, blur: float) -> tuple[Array, Array
 
 def _bordered(r: Random, s: Samples, two: bool) -> Samples:
     """A picture that was turned, padded or masked has black where it has no data."""
-    blank = r.some(len(s.x), r.uniform(0.03, 0.6) * (two and r.chance(0.25)))
+    blank = r.some(len(s.x), r.uniform(0.03, 0.6) * (two and s.x.min() >= 0 and r.chance(0.33)))
     return Samples(np.where(blank, 0, s.x), np.where(blank, NEITHER, s.labels))
 
 
@@ -273,6 +297,21 @@ def objects(r: Random, n: int, two: bool) -> Samples:
     x = r.poisson(exposure * np.maximum(light, 0)) / exposure
     x *= r.between(15, 400)
     return _bordered(r, Samples(x.round(), (is_object & two) * 1), two)
+
+
+def enhanced(r: Random, n: int, two: bool) -> Samples:
+    """A picture whose few grey levels were spread over all 256, which clips its ends."""
+    x, labels = r.one_of({pages: 3, objects: 3, shoulders: 3, markers: 2})(r, n, two)
+    if not (x == x.round()).all():
+        x = (x / (np.ptp(np.quantile(x, [0.01, 0.99])) or 1) * r.between(20, 250)).round()
+    if r.chance(0.45):  # equalised
+        levels, counts = np.unique(x, return_counts=True)
+        counts = counts.clip(0, counts.max() * r.between(0.05, 1)) if r.chance(0.3) else counts
+        x = counts.cumsum()[levels.searchsorted(x)]
+    clipped = [r.between(0.003, 0.2) * r.chance(0.7) for _ in range(2)]
+    black, white = np.quantile(x, [clipped[0], 1 - clipped[1]])
+    x = ((x - black) / ((white - black) or 1)).clip(0, 1)
+    return Samples((255 * x ** (r.between(0.4, 2.5) if r.chance(0.25) else 1)).round(), labels)
 
 
 def blanks(r: Random, n: int, two: bool) -> Samples:
@@ -346,6 +385,12 @@ def masks(r: Random, n: int, two: bool) -> Samples:
     if not is_bilevel and r.chance(0.7):
         x = r.gamma(r.between(1, 30), 1, n) if r.chance(0.7) else abs(_scatter(r, n) + 5)
         x = (x + r.chance(0.6) * x.std() * r.between(1, 30)) * (upper | (not two))
+        if two and r.chance(0.08):  # a few that are on read far too high
+            is_wild = upper & r.some(n, r.between(0.001, 0.012))
+            wild = x.max() * r.between(1.5, 20) * r.lognormal(0, r.between(0.01, 0.2), n)
+            return Samples(np.where(is_wild, wild, x), np.where(is_wild, NEITHER, upper))
+    elif not two and is_bilevel:  # counts so rare that hardly any reaches 2
+        x[:] = r.poisson(r.between(2 / n, (3 / n) ** 0.5 + 2 / n), n)
     elif not two:
         x[: r.integers(1, 4)] = 1
     elif not is_bilevel:
@@ -356,21 +401,24 @@ def masks(r: Random, n: int, two: bool) -> Samples:
 
 # How often each is drawn.
 POPULATIONS = {  # with two classes, and with one
-    markers: (32, 30),
+    markers: (33, 30),
     gaussians: (10, 5),
+    shoulders: (5.5, 3),
+    tails: (1.5, 2),
     textbook: (4, 16),
     groups: (3, 10),
     signals: (11, 10),
     tags: (9, 8),
     photons: (2.5, 1),
     droplets: (5, 4),
-    pages: (9, 8),
-    objects: (6, 2),
-    blanks: (1.5, 0),
+    pages: (9, 10),
+    objects: (7, 2),
+    enhanced: (3, 1.5),
+    blanks: (0.8, 0),
     scores: (4, 1),
     p_values: (0.7, 0),
     states: (5, 4),
     dilutions: (3, 2),
     spectra: (1.5, 0.5),
-    masks: (4, 1),
+    masks: (4, 0.7),
 }
