@@ -22,14 +22,18 @@ MACOS = sysconfig.get_platform().startswith("macosx")
 NUMPY_HEADERS = str(Path(importlib.util.find_spec("numpy").origin).parent / "_core" / "include")
 ISAS = "scalar", "neon", "avx2", "avx512"  # the files of another architecture compile to nothing
 C_SOURCES = sorted(glob("src/**/*.c", recursive=True))
-SCORER_WEIGHTS = "cgbthresh/scorer_weights.h"  # both backends read this one table
+SCORER_WEIGHTS = sorted(glob("cgbthresh/*_weights.h"))  # both backends read the same tables
+# Nothing here throws, so they would only take room in the wheel. On Windows, longjmp needs them.
+NO_UNWIND_TABLES = ["-fno-asynchronous-unwind-tables"] * sysconfig.get_platform().startswith(
+    "linux"
+)
 
 # No fast-math and no implicit fusing: an element must get the same bits wherever it lies.
 GNU_FLAGS = {
     "common": ["-fno-math-errno", "-ffp-contract=off", "-fvisibility=hidden"],
     # Python's own flags imply -fwrapv, but CFLAGS replaces them. Such a build should get the code
     # that is tested, since GCC 12 has split a loop wrongly without it.
-    "release": ["-O3", "-g0", "-fwrapv"],
+    "release": ["-O3", "-g0", "-fwrapv", *NO_UNWIND_TABLES],
     "release link": ["-Wl,-S", "-Wl,-x"],  # strips, with GNU's linker and with Apple's
     "release glue": ["-Os"],  # Cython's C only calls the loops, and is a quarter of the code
     "debug": ["-O1", "-g"],
@@ -143,7 +147,7 @@ def extension(name):
         [f"src/{name}.pyx"],
         include_dirs=["src", "src/include", NUMPY_HEADERS],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
-        depends=[*glob("src/**/*.h", recursive=True), *C_SOURCES, SCORER_WEIGHTS],
+        depends=[*glob("src/**/*.h", recursive=True), *C_SOURCES, *SCORER_WEIGHTS],
     )
 
 

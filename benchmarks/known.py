@@ -1,4 +1,4 @@
-"""What a range, controls and known classes cost, and how fast a sketch takes samples in."""
+"""What a range, controls, related problems and known classes cost, and how fast a sketch fills."""
 
 import warnings
 from functools import partial
@@ -16,7 +16,7 @@ def streamed(batches):
 
 
 def run():
-    warnings.filterwarnings("ignore", ".*did not converge")
+    warnings.filterwarnings("ignore", ".*(did not converge|not separated)")
     rng, rows = np.random.default_rng(0), []
     for distance, highest in (4, 0.5), (3, 0):
         x = rng.normal(
@@ -43,6 +43,17 @@ def run():
             }
         )
     table("2,000 x 1,000, as a multiple of the time without", rows)
+
+    rows = []
+    for count in 24, 96, 1000, 10_000:
+        shares = rng.uniform(-0.1, 0.6, (count, 1))
+        plain = partial(
+            find_threshold, rng.normal(5 * (rng.random((count, 1000)) < shares)), axis=1
+        )
+        seconds = race({"related": partial(plain, related=True), "alone": plain})
+        each, ratio = seconds["related"] / count * 1e6, seconds["related"] / seconds["alone"]
+        rows.append({"wells": count, "microseconds each": each, "ratio": ratio})
+    table("related=True on wells of 1,000, as a multiple of the time without", rows)
 
     x, rates = rng.normal(5 * (rng.random(10**7) < 0.3)), {}
     for size in 10**3, 10**4, 10**5, 10**6, 10**7:

@@ -5,6 +5,7 @@ cdef extern from "fitting/fitting.h" nogil:
     enum:
         CGB_LINEAR, CGB_SQRT, CGB_VALID, CGB_FINISHED, CGB_CANCELLED
         CGB_MOST_CLASSES, CGB_LEAST_SIZE, CGB_POOLED_ROOM, CGB_MOST_CANDIDATES, CGB_N_FEATURES
+        CGB_MOST_CUTS, CGB_N_CONTEXT_FEATURES
 
     ctypedef struct cgb_scale:
         int kind
@@ -160,6 +161,15 @@ cdef extern from "fitting/fitting.h" nogil:
         cgb_rounding rounding
         int separated, converged, gaussian
 
+    ctypedef struct cgb_specimen:
+        cgb_problem problem
+        const double *within
+        int status
+        cgb_split split
+
+    ctypedef struct cgb_related:
+        pass
+
     int cgb_is_separated(const cgb_mixture *mixture)
     int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *, cgb_labelled_fit *fit)
     int cgb_fit_mixture(
@@ -169,8 +179,10 @@ cdef extern from "fitting/fitting.h" nogil:
     int cgb_fit_prior(
         cgb_workspace *work, const cgb_problem *, cgb_model, const cgb_knowledge *, cgb_priors *
     )
-    int cgb_find_threshold(
-        cgb_workspace *work, const cgb_problem *, const double *, int may_be_counts, cgb_split *
+    void cgb_find_thresholds(cgb_workspace *work, cgb_specimen *, int64_t count, int may_be_counts)
+    const cgb_related *cgb_relate(cgb_workspace *work, const cgb_specimen *, int64_t count)
+    int cgb_context_features(
+        cgb_workspace *work, const cgb_problem *, const cgb_related *, float *, double *below
     )
     int cgb_candidate_features(
         cgb_workspace *work, cgb_histogram data, float *features, int64_t *n_lower

@@ -42,10 +42,12 @@ static int run(const cgb_isa *isa, cgb_task *task, const cgb_operand *x, void *r
 static void find_threshold(cgb_workspace *work, int64_t item)
 {
     call *own = work->context;
-    const cgb_problem problem = problem_of(work, own->x);
     const double anywhere[] = {-INFINITY, INFINITY};
+    cgb_specimen only = {.problem = problem_of(work, own->x), .within = anywhere};
     const int may_be_counts = own->x->values.kind != 'b';
-    own->status = cgb_find_threshold(work, &problem, anywhere, may_be_counts, own->result);
+    cgb_find_thresholds(work, &only, 1, may_be_counts);
+    own->status = only.status;
+    *(cgb_split *)own->result = only.split;
     (void)item;
 }
 

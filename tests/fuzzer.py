@@ -213,6 +213,21 @@ def find_threshold(r):
         assert np.isnan([model.auc, *model.interval(), *model.confusion().flat]).all()
 
 
+def related(r):
+    """Specimens that are parts of the same samples, or have nothing in common."""
+    first = unlabelled(r)[0].astype(float)
+    parts = [r.choice(first, 40) if r.random() < 0.6 else samples(r, 40) for _ in range(4)]
+    x = np.array([np.resize(part, 40) for part in parts], float)
+    low, high = within = sometimes(r, 0.3, lambda: two_ends(r, first)) or (None, None)
+    known = sometimes(r, 0.2, lambda: controls(r, first, 2))
+    split = cgbthresh.find_threshold(x, axis=1, related=True, within=within, controls=known)
+    cuts = split.threshold
+    assert np.isfinite(cuts).all()
+    assert (low is None or low <= cuts.min()) and (high is None or cuts.max() <= high)  # noqa: PT018
+    assert ((split.confidence >= 0) & (split.confidence <= 1)).all()
+    assert ((split.model.classify(x, axis=1) == 1) == (x > cuts[:, None]))[np.isfinite(x)].all()
+
+
 def fit_mixture(r):
     (x, given), n_classes = unlabelled(r), pick(r, [2, 2, 2, 3, 5])
     model = cgbthresh.fit_mixture(
@@ -324,7 +339,7 @@ def damaged_sketch(r):
 CASES = [
     *[find_threshold, fit_mixture] * 3,
     *[choose_classes, fit_prior, fit, threshold_minimum_error, batch, damaged_sketch],
-    cutpoint,
+    *[cutpoint, related],
 ]
 
 

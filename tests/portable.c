@@ -191,12 +191,17 @@ static void fit_problem(cgb_workspace *work, cgb_problem problem)
 {
     const double within[] = {70, INFINITY};
     cgb_mixture mixture = {.n_classes = 2, .information = cgb_doubles(work, 6 * 6)};
-    cgb_split split;
-    if (cgb_fit_mixture(work, &problem, 0, 1, &mixture) ||
-        cgb_find_threshold(work, &problem, within, 1, &split))
+    cgb_specimen specimens[] = {{.problem = problem, .within = within},
+                                {.problem = problem, .within = within}};
+    if (cgb_fit_mixture(work, &problem, 0, 1, &mixture))
         abort();
     show_mixture(&mixture);
-    show_split(&split);
+    for (int count = 1; count <= 2; count++) { /* alone, and as one of related specimens */
+        cgb_find_thresholds(work, specimens, count, 1);
+        if (specimens[0].status)
+            abort();
+        show_split(&specimens[0].split);
+    }
 }
 
 static void fits_with_options(cgb_workspace *work)

@@ -150,7 +150,8 @@ def calls_of_the_core(core):
     yield mixtures(n_classes=33)
     for run in [0, 3], [2, 1]:
         yield mixtures(controls=Controls(few, few, np.tile(np.array(run, np.intp), (3, 2, 1))))
-    yield lambda: core.find_thresholds(sketch, None, None, np.ones((2, 2)), True, 1)
+    yield lambda: core.find_thresholds(sketch, None, None, np.ones((2, 2)), 1, True, 1)
+    yield lambda: core.find_thresholds(sketch, None, None, None, 2, True, 1)
     models = Models(*tables, np.zeros(3, np.int8), ones, ones < 0)
     yield lambda: core.fit_priors(sketch, None, models.rows(slice(2)), None, 1)
     yield lambda: core.auc(models._replace(cofactor=few))

@@ -43,7 +43,7 @@ GALLERY = {
     "plot_flash": [""],
     "plot_images": ["", ": separated", ": separated", "", ": not separated", ": separated"],
     "plot_model": [""],
-    "plot_plate": ["A1", "A2", "A3", "A4\nnot separated"],
+    "plot_plate": ["", "A1\nnot separated", "A3", "A5"],
     "plot_scales": ["BIC 5698", "BIC 5388"],
 }
 

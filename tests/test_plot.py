@@ -207,3 +207,42 @@ def test_no_error_rate_is_quoted_that_the_samples_could_not_show(pyplot):
     x = np.random.default_rng(0).normal(np.repeat([0, 14], 500))
     ax = find_threshold(x).model.plot(x)
     assert ax.get_legend_handles_labels()[1][-1] == "errors\nunder 0.1%"
+
+
+@pytest.mark.filterwarnings("ignore:.*not separated")
+def test_a_map_has_a_row_for_each_problem_and_flags_the_doubtful(ax):
+    r = np.random.default_rng(0)
+    means = {"$a$": [0, 9], "blank": [0, 0], "three": [0, 9, 18], "wild": [0, 9]}
+    wells = {name: r.normal(np.resize(own, 600)) for name, own in means.items()}
+    wells["wild"][:3] = np.nan, -1e30, np.inf
+    keys = np.repeat(list(wells), 600)
+    model = find_threshold(np.concatenate(list(wells.values())), by=keys).model
+    assert model.plot(wells, ax, kind="map") is ax
+    assert [text.get_text() for text in ax.get_yticklabels()] == [r"\$a\$", *list(wells)[1:]]
+    mesh, *cuts = ax.collections
+    edges = mesh.get_coordinates()[0, :, 0]
+    counts = [np.histogram(x[np.isfinite(x)], edges)[0] for x in wells.values()]
+    assert_allclose(mesh.get_array(), np.log1p(counts) / np.log1p(counts).max(1, keepdims=True))
+    labels = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert labels == ["cut", "not separated", "confidence under 0.75"]
+    for lines, rows in zip(cuts, ([0, 3], [1], [2]), strict=True):
+        assert_allclose(np.mean(lines.get_segments(), axis=1), np.c_[model.threshold[rows], rows])
+    assert ax.texts[0].get_text().endswith("1 more")
+    ax.figure.draw_without_rendering()
+
+
+def test_a_map_takes_any_batch_of_models(ax):
+    x = np.exp(np.random.default_rng(0).normal([0, 5, 10] * 40, size=(3, 50, 120)))
+    x[0, 0] = np.nan
+    model = fit_mixture(x, 3, axis=-1, transform="log", equal_sigma=True, invalid="nan")
+    model.plot(x, ax, kind="map")
+    assert (ax.get_xscale(), len(ax.collections[0].get_array())) == ("log", 150)
+    Classes([[0, 1], [0, 2]], 1).plot([np.nan], ax.figure.add_subplot(), kind="map")
+    ax.figure.draw_without_rendering()
+    with pytest.raises(ValueError, match="index it, or pass kind='map'"):
+        model.plot(x)
+    for own, data in (model, None), (model[1, 1], x[1, 1]):
+        with pytest.raises(ValueError, match="needs a batch, and data"):
+            own.plot(data, kind="map")
+    with pytest.raises(ValueError, match="'panels' or 'map'"):
+        model.plot(x, kind="heat")

@@ -13,7 +13,7 @@ from .._math.instrument import Instrument
 from .._types import LEAST_TOTAL, Array, Results, Sketches, Status
 from .batch import Batch, Rows, Task, weight_of_sample
 from .limits import outside_domain
-from .sketches import Sketching, total_weights
+from .sketches import Sketching, gathered, total_weights
 
 TOO_LIGHT = f"weighs under {LEAST_TOTAL:g} in all, so multiply the weights by a constant"
 _REASONS = {
@@ -44,18 +44,20 @@ def estimate(
     progress: bool = False,
     least_classes: int = 2,
     on_scales: Callable[..., Results] | None = None,
+    together: bool = False,
     **options: Any,
 ) -> Results:
     """One of the backend's, on the sketch of each problem and its own rows of what is `known`.
 
     `on_scales` takes a function of an instrument, and that instrument, and chooses their scale.
+    The estimator gets some problems at a time, unless it needs them `together`.
     """
     sketching = sketching._replace(threads=problems.threads_for_task(sketching.threads))
     norms = problems.norms(partial(sketching.totals, instrument))
     finish = partial(_estimate, estimator, on_scales, threads=sketching.threads, **options)
     problems.make_whole()
     task = sketching.task(finish, instrument, norms, *known, least_size=64 * least_classes**2)
-    return run(task, problems, instrument, least_classes, progress)
+    return run(task, problems, instrument, least_classes, progress, together)
 
 
 def _estimate(
@@ -86,6 +88,7 @@ def run(
     instrument: Instrument | None = None,
     n_classes: int = 1,
     progress: bool = False,
+    together: bool = False,
 ) -> Results:
     """The task's results, less their status, by which problems are rejected as they come."""
 
@@ -104,7 +107,10 @@ def run(
             bar.update(len(status))
 
     with _progress_bar(problems.count) if progress else contextlib.nullcontext() as bar:
-        results = problems.compute(task, watch)
+        if together:
+            watch(slice(None), results := task.finish(gathered(problems, task), *task.known))
+        else:
+            results = problems.compute(task, watch)
     del results["status"], results["culprit"]
     return results
 

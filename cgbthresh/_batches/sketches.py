@@ -44,16 +44,19 @@ def _totals(sketches: Sketches, _: Any) -> Results:
     return as_result(total_weights(sketches))
 
 
-def _fields(sketches: Sketches, _: Any) -> Results:
+def _fields(sketches: Sketches, *_: Any) -> Results:
     return sketches._asdict()
 
 
 def sketches_of(problems: Batch) -> Sketches:
     """Of bounded size, for keeping."""
     how = Sketching(problems.threads_for_task(None), Pooling.ALWAYS)
-    rows, parts = zip(
-        *problems.results(how.task(_fields, _for_any_scale(problems.count))), strict=True
-    )
+    return gathered(problems, how.task(_fields, _for_any_scale(problems.count)))
+
+
+def gathered(problems: Batch, task: Task) -> Sketches:
+    """Those that a task would be finished on, all at once."""
+    rows, parts = zip(*problems.results(task._replace(finish=_fields)), strict=True)
     joined = Sketches(*(np.concatenate([part[name] for part in parts]) for name in parts[0]))
     return taken(joined, np.r_[rows].argsort()) if len(parts) > 1 else joined
 

@@ -1,7 +1,7 @@
 """The NumPy backend: what the compiled core does, as accurately, on one thread.
 
 The estimators take one problem at a time, and are the plain statement of those in src/fitting/.
-To read them, begin at `mixture`, `choice`, `find_threshold`, `priors`, `labelled` or `cutpoint`.
+To read them, begin at `mixture`, `choice`, `related`, `priors`, `labelled` or `cutpoint`.
 """
 
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from .classes import classify, cuts_in_units, posteriors, regions
 from .elementwise import elementwise
 from .estimators import (
     choose_classes,
+    context_features,
     find_cutpoints,
     find_roundings,
     find_thresholds,
@@ -41,6 +42,7 @@ __all__ = [
     "choose_classes",
     "class_moments",
     "classify",
+    "context_features",
     "cut_intervals",
     "cuts_at",
     "cuts_in_units",

@@ -10,9 +10,9 @@ from .._types import Array
 from .histograms import Points, histogram_of
 from .observed import Problem
 from .point_masses import LEAST_SAMPLES
+from .pool import pool_of
 from .shape import shows_classes
 from .splits import SEPARATED, best_split
-from .support import pool_of
 
 _STEPS = 16  # at which the density between two means is taken
 _EMPTY = 0.01  # a valley so low beside the peaks parts classes of any size

@@ -25,7 +25,6 @@ from .._types import (
 )
 from .choice import compare_classes
 from .cutpoint import N_FIGURES, TwoSamples, find_cutpoint
-from .find_threshold import find_threshold
 from .histograms import Points
 from .invalid import InvalidProblem
 from .kittler_illingworth import minimum_error_cut
@@ -33,6 +32,7 @@ from .labelled import LabelledProblem, fit_classes
 from .mixture import fit_mixture
 from .observed import Problem, observe
 from .priors import fit_prior
+from .related import cuts_of, features_in_context
 from .rounding import Rounding, find_rounding
 from .samples import Moments, Tallies, read
 from .sketches import instrument_of
@@ -194,18 +194,31 @@ def choose_classes(
     return results | {"n_classes": results["n_classes"].astype(np.intp)}
 
 
+def _unless_invalid(found: Any) -> Any:
+    if isinstance(found, InvalidProblem):
+        raise found
+    return found
+
+
+@np.errstate(all="ignore")
 def find_thresholds(
     sketch: Sketches,
     instrument: Instrument | None,
     controls: Controls | None,
     within: Array | None,
+    n_specimens: int,
     may_be_counts: bool,
     threads: int | None,
 ) -> Results:
     ranges = np.tile([-np.inf, np.inf], (len(sketch.lengths), 1)) if within is None else within
+    specimens = list(zip(_problems(sketch, instrument, controls), ranges, strict=True))
+    found: list[Any] = [None] * len(specimens)
+    step = len(specimens) // n_specimens  # the first specimen of each measurement comes first
+    for first in range(step):
+        found[first::step] = cuts_of(specimens[first::step], may_be_counts)
     results = _estimate_each(
-        lambda arguments: find_threshold(arguments[0], arguments[1], may_be_counts),
-        zip(_problems(sketch, instrument, controls), ranges, strict=True),
+        _unless_invalid,
+        found,
         len(sketch.lengths),
         ("equal_sigma", "separated", "converged", "gaussian"),
         **dict.fromkeys(("n", "mu", "sigma"), (2,)),
@@ -216,6 +229,11 @@ def find_thresholds(
         **_UNLABELLED,
     )
     return results | {"kind": results["kind"].astype(np.int8)}
+
+
+@np.errstate(all="ignore")
+def context_features(sketch: Sketches, controls: Controls | None) -> list[tuple[Array, Array]]:
+    return features_in_context(list(_problems(sketch, None, controls)))
 
 
 def minimum_error(sketch: Sketches, threads: int | None) -> Results:

@@ -8,21 +8,22 @@ import numpy as np
 from .._math.criteria import separation
 from .._math.transforms import ASINH, Scale, is_outside
 from .._types import Array, Status
+from .context import Related
 from .controls import check_order
 from .crossing import TwoClasses, cells_of, fit_crossing
-from .histograms import Points, ends_of_bins, histogram_of, middle_of_gap, number_of_median
+from .histograms import Points, middle_of_gap, number_of_median
 from .invalid import InvalidProblem, check_total
 from .observed import Problem
+from .pool import Pool, as_scored, pool_of
 from .rounding import Rounding
 from .sides import described, without_outliers
 from .splits import SEPARATED, TOSS_UP, Split, allowed_by, best_split
-from .support import Pool, pool_of
+from .support import split_with_controls
 
 _NEGLIGIBLE = 1e-12  # of a control's weight in the model, which is that of the samples alone
 _EMPTY_SIDE = 0.5  # samples that a side without any counts for; a class of none could not cross
 _MARGIN = 1e-6  # of a gap, which keeps a cut off the ends of its range
 _LEAST_WEIGHT = 1e-100  # in samples: as good as none, but no share of it underflows
-_MOST_PIECES = 32  # of one bin
 _LEAST_TOTAL = 0.5  # samples
 _LARGEST = np.finfo(float).max
 
@@ -58,27 +59,6 @@ class _Placed(NamedTuple):
     rounding: Rounding = Rounding()
 
 
-def _spread_over_bins(problem: Problem) -> Points:
-    """Each bin in pieces about as wide as the narrowest. The middles of wider bins would lie
-    further apart, which the scorer takes for a valley."""
-    (x, weights), (starts, stops) = problem.data, ends_of_bins(problem.edges, problem.data.values)
-    widths = stops - starts
-    is_spread = (widths < np.inf) & (problem.low < x) & (x < problem.high)
-    pieces = np.where(is_spread, np.fmin(widths / widths.min() + 0.5, _MOST_PIECES), 1).astype(int)
-    owners = np.arange(len(x)).repeat(pieces)
-    places = (np.arange(len(owners)) - (pieces.cumsum() - pieces)[owners] + 0.5) / pieces[owners]
-    values = np.where(pieces[owners] > 1, starts[owners] + places * widths[owners], x[owners])
-    return histogram_of(values, (weights / pieces)[owners])
-
-
-def _split_of_bins(problem: Problem, pool: Pool, within: Array) -> Split:
-    """A bin goes to the side on which its middle lies."""
-    pieces = pool_of(problem._replace(data=_spread_over_bins(problem)))
-    split = best_split(pieces, within)
-    n_lower = pool.values.searchsorted(np.r_[pieces.values, np.inf][split.n_lower])
-    return split._replace(n_lower=int(np.clip(n_lower, *allowed_by(within, pool.values))))
-
-
 def _beyond(values: Array, weights: Array, end: int, bound: float) -> float:
     """A place for a class beyond the values and the bound, as far out again as those reach."""
     top, median = len(values) - 1, number_of_median(weights)
@@ -89,7 +69,7 @@ def _beyond(values: Array, weights: Array, end: int, bound: float) -> float:
 
 def _two_sides(pool: Pool, n_lower: int, within: Array) -> tuple[Points, int]:
     """The samples, with something on each side of the split, and how many values lie below it."""
-    if not pool.has_controls.any() and 0 < n_lower < len(pool.values):
+    if not pool.controls.any() and 0 < n_lower < len(pool.values):
         return Points(pool.values, pool.samples), n_lower
     values, weights = pool.values, pool.samples + _NEGLIGIBLE * pool.controls.sum(axis=0)
     if n_lower == len(values):
@@ -126,7 +106,7 @@ def _placed(problem: Problem, pool: Pool, split: Split, within: Array) -> _Place
         cells = cells._replace(edges=grid.edge_for(cells.edges, 0))
     ends = max(split.as_good[0], within[0]), min(split.as_good[1], within[1])
     scale, gaussians = fit_crossing(cells, ends, (problem.low, problem.high))
-    if gaussians is not None:
+    if gaussians is not None and 0 < split.n_lower < len(pool.values):
         fitted = gaussians.scale, gaussians.mu, gaussians.sigma
         if not grid.is_coarse(*fitted):
             grid = problem._replace(scale=gaussians.scale).default_rounding()
@@ -137,7 +117,7 @@ def _placed(problem: Problem, pool: Pool, split: Split, within: Array) -> _Place
     return _Placed(cut, described(sides, cut, scale), outliers)
 
 
-def _found(problem: Problem, placed: _Placed, two: float, good: float) -> Found:
+def _found(problem: Problem, placed: _Placed, split: Split) -> Found:
     cut, model, outliers, gaussian, rounding = placed
     return Found(
         cut,
@@ -155,28 +135,50 @@ def _found(problem: Problem, placed: _Placed, two: float, good: float) -> Found:
         converged=len(problem.data.values) > 1,
         gaussian=gaussian,
         separation=float(separation(model.mu, model.sigma, 0)),
-        separated=two >= SEPARATED,
-        confidence=min(two, good),
+        separated=split.two >= SEPARATED,
+        confidence=min(split.two, split.good),
     )
 
 
-def find_threshold(problem: Problem, within: Array, may_be_counts: bool) -> Found:
+def admitted(problem: Problem) -> Problem:
+    """As the other two steps take it."""
     check_total(total := problem.data.weights.sum())
     if total < _LEAST_TOTAL:
         raise InvalidProblem(Status.TOO_FEW)
     check_order(problem.controls)
     floored = np.maximum(problem.data.weights, _LEAST_WEIGHT)
-    problem = problem._replace(data=Points(problem.data.values, floored))
-    pool = pool_of(problem)
-    values = pool.values
-    if len(values) == 1 and within[0] <= values[0] <= within[1]:
-        placed = _Placed(values[0], described(problem.data, values[0], Scale()))
-        return _found(problem, placed, 0, 0)
+    return problem._replace(data=Points(problem.data.values, floored))
 
-    has_bins = problem.edges is not None
-    split = _split_of_bins(problem, pool, within) if has_bins else best_split(pool, within)
-    two = split.two
-    # One class of rare counts has only 0 and 1 too, and no shape could tell it from two.
-    if may_be_counts and problem.are_whole and values[-1] - values[0] == 1:
-        two = min(two, TOSS_UP)
-    return _found(problem, _placed(problem, pool, split, within), two, split.good)
+
+def choose_split(
+    problem: Problem, within: Array, may_be_counts: bool, related: Related | None
+) -> Split:
+    pool = as_scored(problem)
+    values = pool.values if problem.edges is None else pool_of(problem).values
+    if pool.controls.any() and not related:
+        split = split_with_controls(pool, within)
+    else:
+        split = best_split(pool, within, related)
+    # One class of rare counts has only 0 and 1 too, and no shape could tell it from two. Nor does a
+    # cut beyond all the values part two.
+    are_rare_counts = may_be_counts and problem.are_whole and values[-1] - values[0] == 1
+    if are_rare_counts or not 0 < split.n_lower < len(pool.values):
+        split = split._replace(two=min(split.two, TOSS_UP))
+    if problem.edges is None:
+        return split
+    # A bin goes to the side on which its middle lies.
+    n_lower = values.searchsorted(np.r_[pool.values, np.inf][split.n_lower])
+    return split._replace(n_lower=int(np.clip(n_lower, *allowed_by(within, values))))
+
+
+def place_cut(problem: Problem, within: Array, split: Split, suggested: float) -> Found:
+    """It takes a `suggested` cut that is as good as the chosen one. That may be NaN."""
+    pool = pool_of(problem)
+    only = pool.values[0] if len(pool.values) == 1 else np.nan
+    if max(split.as_good[0], within[0]) <= suggested < min(split.as_good[1], within[1]):
+        cut = suggested
+    elif np.isnan(suggested) and within[0] <= only <= within[1]:
+        cut = only
+    else:
+        return _found(problem, _placed(problem, pool, split, within), split)
+    return _found(problem, _Placed(cut, described(problem.data, cut, Scale())), split)

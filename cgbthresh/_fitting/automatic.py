@@ -13,11 +13,11 @@ from .._batches.sketches import Sketching
 from .._batches.summary import Summarised
 from .._inputs.frames import labelled
 from .._inputs.libraries import library_of
-from .._inputs.options import check_options
+from .._inputs.options import brief, check_options
 from .._inputs.pairing import paired
 from .._math.transforms import Scale
 from .._results.types import Fit, SplitFit
-from .._types import AxisLike, ControlSamples, Invalid, Limits, Numbers, WeightsAre, public
+from .._types import AxisLike, ControlSamples, Invalid, Limits, Numbers, Pooling, WeightsAre, public
 from .controls import controls_of
 
 
@@ -63,6 +63,7 @@ def find_threshold(
     limits: Limits = None,
     within: Limits = None,
     controls: ControlSamples = None,
+    related: bool = False,
     progress: bool = False,
     invalid: Invalid = "raise",
     threads: int | None = None,
@@ -94,6 +95,11 @@ def find_threshold(
         Samples known to be of each class, or None, given as in `fit_mixture`. They guide the
         choice of the cut and do not count in the model's priors. Samples that show nothing beyond
         their controls are not separated, and get a cut beyond nearly all of them.
+    related : bool
+        Whether the groups of `by`, or else the problems along the batch's first axis, are one
+        measurement on different specimens, such as the wells of a plate. Each gets its own cut,
+        informed by the others as far as they turn out to be alike. One that shows a single class
+        is not separated, and gets the cut that the others suggest if that suits its samples.
     invalid, threads
         As in `fit`.
 
@@ -126,9 +132,20 @@ def find_threshold(
     problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are)
     instrument = instrument_of(problems, Scale(), limits)
     known = controls_of(problems, controls, 2), ranges_of(problems, within)
-    options: dict[str, Any] = {"progress": progress, "may_be_counts": problems.dtype.kind != "b"}
+    if not isinstance(related, bool | np.bool_):
+        raise TypeError(f"related is {brief(related)} and must be True or False; by takes the keys")
+    if related and not problems.shape:
+        raise ValueError("related needs several problems, but x is one: pass by or axis")
     arrays = estimate(
-        "find_thresholds", problems, instrument, Sketching(threads), *known, **options
+        "find_thresholds",
+        problems,
+        instrument,
+        Sketching(threads, Pooling.ALWAYS if related else Pooling.IF_LONG),
+        *known,
+        progress=progress,
+        together=related,
+        n_specimens=(related and problems.shape[0]) or 1,
+        may_be_counts=problems.dtype.kind != "b",
     )
     model = SplitFit._of(problems, arrays | {"one_cut": ~problems.invalid}, instrument)
     problems.warn(

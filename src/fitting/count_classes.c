@@ -47,7 +47,7 @@ static int count_by_scorer(cgb_workspace *work, cgb_histogram data, const double
     if (data.length < 2)
         return 1;
     const cgb_pooled pool = {data, data.weights, {NULL, NULL}};
-    const cgb_chosen split = cgb_best_split(work, &pool, (double[]){-INFINITY, INFINITY});
+    const cgb_chosen split = cgb_best_split(work, &pool, (double[]){-INFINITY, INFINITY}, NULL);
     const double below = cgb_sum(data.weights, split.n_lower);
     if (split.two < CGB_SEPARATED || fmin(below, cgb_total(data) - below) < CGB_LEAST_SAMPLES)
         return 1;

@@ -9,42 +9,15 @@ static const double EMPTY_SIDE = 0.5;   /* samples that a side without any count
 static const double MARGIN = 1e-6;      /* of a gap, which keeps a cut off the ends of its range */
 static const double LEAST_WEIGHT = 1e-100; /* in samples: as good as none, but no share of it underflows and loses its value */
 static const cgb_scale LINEAR = {CGB_LINEAR, 1};
-enum { MOST_PIECES = 32 };              /* of one bin */
-
-static double width_of_bin(cgb_edges edges, double value) { return cgb_end_of_bin(edges, value, 1) - cgb_end_of_bin(edges, value, 0); }
-
-/* Each bin in pieces about as wide as the narrowest. The middles of wider bins would lie further apart,
- * which the scorer takes for a valley. */
-static cgb_histogram spread_over_bins(cgb_workspace *work, const cgb_problem *problem)
-{
-    const cgb_histogram data = problem->data;
-    cgb_histogram spread = cgb_empty_histogram(work, MOST_PIECES * data.length);
-    double narrowest = INFINITY;
-    for (int64_t i = 0; i < data.length; i++)
-        narrowest = fmin(narrowest, width_of_bin(problem->edges, data.values[i]));
-    for (int64_t i = 0; i < data.length; i++) {
-        const double x = data.values[i], start = cgb_end_of_bin(problem->edges, x, 0), width = width_of_bin(problem->edges, x);
-        const int pieces = width < INFINITY && problem->low < x && x < problem->high ? (int)fmin(width / narrowest + 0.5, MOST_PIECES) : 1;
-        for (int p = 0; p < pieces; p++)
-            cgb_append(&spread, pieces > 1 ? start + (p + 0.5) / pieces * width : x, data.weights[i] / pieces);
-    }
-    cgb_sort_and_condense(work, &spread, 1); /* pooling may have left two values in a bin */
-    return spread;
-}
 
 /* A bin goes to the side on which its middle lies. */
-static cgb_chosen split_of_bins(cgb_workspace *work, const cgb_problem *problem, const cgb_pooled *pool, const double *within)
+static int64_t values_below(cgb_histogram data, cgb_histogram pieces, int64_t n_pieces, const double *within)
 {
-    cgb_problem spread = *problem;
-    spread.data = spread_over_bins(work, problem);
-    const cgb_pooled pieces = cgb_pool_with_controls(work, &spread);
-    cgb_chosen split = cgb_best_split(work, &pieces, within);
-    const double above = split.n_lower < pieces.data.length ? pieces.data.values[split.n_lower] : INFINITY;
-    int64_t first, last;
-    cgb_count_below(pool->data.values, pool->data.length, &above, 1, &split.n_lower);
-    cgb_allowed_by(within, pool->data, &first, &last);
-    split.n_lower = cgb_clip_count(split.n_lower, first, last);
-    return split;
+    const double above = n_pieces < pieces.length ? pieces.values[n_pieces] : INFINITY;
+    int64_t n_lower, first, last;
+    cgb_count_below(data.values, data.length, &above, 1, &n_lower);
+    cgb_allowed_by(within, data, &first, &last);
+    return cgb_clip_count(n_lower, first, last);
 }
 
 /* A place for a class beyond all the values and the bound at this end, as far out again as those reach. */
@@ -110,7 +83,7 @@ static cgb_scale holding(cgb_histogram data, cgb_scale scale, double least)
     return (scale.kind == CGB_LOG && lowest <= 0) || (scale.kind == CGB_SQRT && lowest < 0) ? unbounded : scale;
 }
 
-static void place_cut(cgb_workspace *work, const cgb_problem *problem, const cgb_pooled *pool, cgb_chosen chosen, const double *within, cgb_split *split)
+static void place_own_cut(cgb_workspace *work, const cgb_problem *problem, const cgb_pooled *pool, cgb_chosen chosen, const double *within, cgb_split *split)
 {
     const double limits[] = {problem->low, problem->high}, ends[] = {fmax(chosen.as_good[0], within[0]), fmin(chosen.as_good[1], within[1])};
     int64_t n_lower = chosen.n_lower;
@@ -129,7 +102,7 @@ static void place_cut(cgb_workspace *work, const cgb_problem *problem, const cgb
     const cgb_histogram sides = spanned_by(kept, problem->data); /* without controls or outliers */
     const int64_t n_below = sides.weights - problem->data.weights, n_above = problem->data.length - n_below - sides.length;
     split->outliers = cgb_sum(problem->data.weights, n_below) + cgb_sum(sides.weights + sides.length, n_above);
-    split->gaussian = has_cells && cgb_fit_crossing(work, &cells, ends, limits, &split->classes);
+    split->gaussian = has_cells && chosen.n_lower % pool->data.length && cgb_fit_crossing(work, &cells, ends, limits, &split->classes);
     if (split->gaussian) {
         split->cut = cgb_clip(cgb_cut_of(work, &split->classes), ends[0], ends[1]);
         const cgb_scale scale = split->classes.scale;
@@ -143,37 +116,50 @@ static void place_cut(cgb_workspace *work, const cgb_problem *problem, const cgb
     split->classes = cgb_describe(work, sides, split->cut, scale);
 }
 
-static void choose_and_place(cgb_workspace *work, const cgb_problem *problem, const double *within, int may_be_counts, cgb_split *split)
+int cgb_admit(cgb_workspace *work, const cgb_problem *given, cgb_problem *problem)
 {
-    const cgb_pooled pool = cgb_pool_with_controls(work, problem);
-    const double least = pool.data.values[0], greatest = pool.data.values[pool.data.length - 1];
-    if (least == greatest && within[0] <= least && least <= within[1]) {
-        split->classes = cgb_describe(work, problem->data, least, LINEAR);
-        split->cut = least;
-        return;
-    }
-    cgb_chosen chosen = problem->edges.length ? split_of_bins(work, problem, &pool, within) : cgb_best_split(work, &pool, within);
-    /* One class of rare counts has only 0 and 1 too, and no shape could tell it from two. */
-    if (may_be_counts && problem->are_whole && greatest - least == 1)
-        chosen.two = fmin(chosen.two, CGB_TOSS_UP);
-    split->separated = chosen.two >= CGB_SEPARATED, split->confidence = fmin(chosen.two, chosen.good);
-    place_cut(work, problem, &pool, chosen, within, split);
-}
-
-int cgb_find_threshold(cgb_workspace *work, const cgb_problem *problem, const double *within, int may_be_counts, cgb_split *split)
-{
-    const cgb_split undecided = {.converged = problem->data.length > 1};
-    const double total = cgb_total(problem->data);
+    const double total = cgb_total(given->data);
     const int status = cgb_check_total(total);
     if (status != CGB_VALID || total < LEAST_TOTAL)
         return status != CGB_VALID ? status : CGB_TOO_FEW;
-    if (!cgb_are_in_order(problem->controls, 2))
+    if (!cgb_are_in_order(given->controls, 2))
         return CGB_REVERSED_CONTROLS;
-    cgb_problem floored = *problem;
-    floored.data.weights = cgb_doubles(work, problem->data.length);
-    for (int64_t i = 0; i < problem->data.length; i++)
-        floored.data.weights[i] = cgb_greater(problem->data.weights[i], LEAST_WEIGHT);
-    *split = undecided;
-    choose_and_place(work, &floored, within, may_be_counts, split);
+    *problem = *given;
+    problem->data.weights = cgb_doubles(work, given->data.length);
+    for (int64_t i = 0; i < given->data.length; i++)
+        problem->data.weights[i] = cgb_greater(given->data.weights[i], LEAST_WEIGHT);
     return CGB_VALID;
+}
+
+cgb_chosen cgb_choose_split(cgb_workspace *work, const cgb_problem *problem, const double *within, int may_be_counts, const cgb_related *related)
+{
+    const cgb_pooled pool = cgb_as_scored(work, problem);
+    const cgb_histogram data = problem->edges.length ? cgb_pool_with_controls(work, problem).data : pool.data;
+    cgb_chosen chosen = cgb_best_split(work, &pool, within, related);
+    /* One class of rare counts has only 0 and 1 too, and no shape could tell it from two. */
+    if (may_be_counts && problem->are_whole && data.values[data.length - 1] - data.values[0] == 1)
+        chosen.two = fmin(chosen.two, CGB_TOSS_UP);
+    /* Nor does a cut beyond all the values part two. */
+    if (chosen.n_lower % pool.data.length == 0)
+        chosen.two = fmin(chosen.two, CGB_TOSS_UP);
+    if (problem->edges.length)
+        chosen.n_lower = values_below(data, pool.data, chosen.n_lower, within);
+    return chosen;
+}
+
+cgb_split cgb_place_cut(cgb_workspace *work, const cgb_problem *problem, const double *within, cgb_chosen chosen, double suggested)
+{
+    const cgb_pooled pool = cgb_pool_with_controls(work, problem);
+    const double only = pool.data.length == 1 ? pool.data.values[0] : NAN;
+    cgb_split split = {.converged = problem->data.length > 1, .separated = chosen.two >= CGB_SEPARATED, .confidence = fmin(chosen.two, chosen.good)};
+    if (fmax(chosen.as_good[0], within[0]) <= suggested && suggested < fmin(chosen.as_good[1], within[1])) {
+        split.cut = suggested;
+    } else if (isnan(suggested) && within[0] <= only && only <= within[1]) {
+        split.cut = only;
+    } else {
+        place_own_cut(work, problem, &pool, chosen, within, &split);
+        return split;
+    }
+    split.classes = cgb_describe(work, problem->data, split.cut, LINEAR);
+    return split;
 }

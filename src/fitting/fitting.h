@@ -220,14 +220,29 @@ typedef struct {
     int separated, converged, gaussian;
 } cgb_split;
 
-/* It chooses the scale itself, and the cut between the two ends of `within`. Whole numbers `may_be_counts` unless they are booleans. */
-int cgb_find_threshold(cgb_workspace *work, const cgb_problem *problem, const double *within, int may_be_counts, cgb_split *split);
+typedef struct {
+    cgb_problem problem;
+    const double *within; /* the two ends of the range for its cut */
+    int status;           /* these two are results */
+    cgb_split split;
+} cgb_specimen;
 
-enum { CGB_MOST_CANDIDATES = 102, CGB_N_FEATURES = 102 };
+/* Of one problem, or of several that are one measurement. It chooses their scales itself. Whole numbers `may_be_counts` unless they are booleans. */
+void cgb_find_thresholds(cgb_workspace *work, cgb_specimen *specimens, int64_t count, int may_be_counts);
+
+/* The cuts are the candidates and the two beyond all values. */
+enum { CGB_MOST_CANDIDATES = 102, CGB_MOST_CUTS = CGB_MOST_CANDIDATES + 2, CGB_N_FEATURES = 102, CGB_N_CONTEXT_FEATURES = 145 };
 
 /* What its scorer sees of at least two values. Returns the number of candidate cuts. `features` gets a
  * row of that length for each feature, and `n_lower` the number of values below each cut. */
 int cgb_candidate_features(cgb_workspace *work, cgb_histogram data, float *features, int64_t *n_lower);
+
+/* What specimens show together; NULL if they can tell each other nothing. */
+typedef struct cgb_related cgb_related;
+const cgb_related *cgb_relate(cgb_workspace *work, const cgb_specimen *specimens, int64_t count);
+
+/* What the second scorer sees of a valid problem, in the same way. `below` gets the greatest value below each cut. */
+int cgb_context_features(cgb_workspace *work, const cgb_problem *problem, const cgb_related *related, float *features, double *below);
 
 /* Kittler and Illingworth's cut, and whether it only sets apart an end value or very few samples. */
 int cgb_minimum_error(cgb_workspace *work, cgb_histogram data, double *cut, int *is_marginal);

@@ -1,4 +1,4 @@
-/* The small network that scores candidate cuts. src/scorer/train.py trains it.
+/* The two small networks that score candidate cuts. src/scorer/train.py trains them.
  *
  * Each candidate's features go through the same layers. After the first, a layer also sees the greatest
  * value of some units among the candidates on each side, and so knows a cut's rivals. */
@@ -10,11 +10,16 @@ enum { WIDTH = CGB_LAYER_WIDTH, SHARED = 24, COMPARED = WIDTH + 2 * SHARED, N_CO
 #ifdef _MSC_VER
 #pragma warning(disable : 4305) /* the literals are doubles */
 #endif
-static const float WEIGHTS[] = {
+static const float ALONE[] = {
 #include "../../cgbthresh/scorer_weights.h"
 };
-_Static_assert(sizeof WEIGHTS / sizeof(float) == WIDTH * (CGB_N_FEATURES + 1 + N_COMPARISONS * (COMPARED + 1) + N_SCORES + 1),
-               "the table of weights is for another network");
+static const float IN_CONTEXT[] = {
+#include "../../cgbthresh/context_weights.h"
+};
+enum { OTHER_ROWS = 1 + N_COMPARISONS * (COMPARED + 1) + N_SCORES + 1 }; /* besides one for each feature */
+_Static_assert(sizeof ALONE == sizeof(float) * WIDTH * (CGB_N_FEATURES + OTHER_ROWS) &&
+                   sizeof IN_CONTEXT == sizeof(float) * WIDTH * (CGB_N_CONTEXT_FEATURES + OTHER_ROWS),
+               "a table of weights is for another network");
 
 /* The greatest of each shared unit so far, from one candidate on and in the direction of `step`. */
 static void running_maxima(const float *units, int count, int step, float *to)
@@ -41,14 +46,17 @@ static double score_of(const float *units, const float *last_layer, int which)
     return sums[0];
 }
 
-void cgb_score(cgb_workspace *work, const float *features, int count, cgb_scores *scores)
+const float *cgb_score(cgb_workspace *work, cgb_scorer scorer, float *features, int count, cgb_scores *scores)
 {
     const int padded = (count + CGB_LAYER_BLOCK - 1) / CGB_LAYER_BLOCK * CGB_LAYER_BLOCK, last = count - 1;
-    const float *weights = WEIGHTS;
+    const int n_features = scorer == CGB_ALONE ? CGB_N_FEATURES : CGB_N_CONTEXT_FEATURES;
+    const float *weights = scorer == CGB_ALONE ? ALONE : IN_CONTEXT;
+    float *units = cgb_zeros(work, padded * WIDTH, sizeof(float));
     void *mark = work->latest;
-    float *compared = cgb_zeros(work, padded * COMPARED, sizeof(float)), *units = cgb_zeros(work, padded * WIDTH, sizeof(float));
-    work->layer(features, 1, count, CGB_N_FEATURES, weights, padded, units);
-    weights += (CGB_N_FEATURES + 1) * WIDTH;
+    float *compared = cgb_zeros(work, padded * COMPARED, sizeof(float));
+    memset(features + n_features * count, 0, CGB_LAYER_BLOCK * sizeof(float)); /* the padding reads these */
+    work->layer(features, 1, count, n_features, weights, padded, units);
+    weights += (n_features + 1) * WIDTH;
     for (int layer = 0; layer < N_COMPARISONS; layer++, weights += (COMPARED + 1) * WIDTH) {
         for (int k = 0; k < count; k++)
             memcpy(compared + k * COMPARED, units + k * WIDTH, WIDTH * sizeof(float));
@@ -62,4 +70,5 @@ void cgb_score(cgb_workspace *work, const float *features, int count, cgb_scores
         scores[k] = found;
     }
     cgb_release(work, mark);
+    return units;
 }

@@ -62,10 +62,15 @@ typedef struct {
     double best, two, good;
 } cgb_scores;
 
-/* It reads up to CGB_LAYER_BLOCK numbers beyond the features. */
-void cgb_score(cgb_workspace *work, const float *features, int count, cgb_scores *scores);
+static inline double cgb_chance(double log_odds) { return 1 / (1 + exp(-log_odds)); }
 
-/* ---- support.c and splits.c ---- */
+/* The first knows only the samples. The second gets the features of context.c. */
+typedef enum { CGB_ALONE, CGB_IN_CONTEXT } cgb_scorer;
+
+/* Returns the last hidden units of each candidate. `features` needs room for CGB_LAYER_BLOCK more numbers. */
+const float *cgb_score(cgb_workspace *work, cgb_scorer scorer, float *features, int count, cgb_scores *scores);
+
+/* ---- pool.c ---- */
 
 /* Samples and controls on one list of values. Each has its weight there, which may be 0. */
 typedef struct {
@@ -77,9 +82,26 @@ typedef struct {
 /* Controls beyond a limit are put at it, as the samples are. */
 cgb_pooled cgb_pool_with_controls(cgb_workspace *work, const cgb_problem *problem);
 
-/* For each of the cuts above so many values, which rise: the log-likelihood of the controls of class c,
- * over that if they were drawn from all the values. */
-void cgb_support(const cgb_pooled *pool, int c, const int64_t *n_lower, int count, double *support);
+/* The same with the samples spread over any bins. */
+cgb_pooled cgb_as_scored(cgb_workspace *work, const cgb_problem *problem);
+
+cgb_pooled cgb_part_of_pool(const cgb_pooled *pool, int64_t start, int64_t stop);
+
+/* ---- splits.c ---- */
+
+typedef struct {
+    int count;
+    int first_allowed, last_allowed;
+    int64_t n_lower[CGB_MOST_CUTS];
+    cgb_scores scores[CGB_MOST_CUTS];
+    const float *units;
+} cgb_candidates;
+
+/* By the first scorer. Those with `first` to `last` values below them are allowed. */
+void cgb_score_candidates(cgb_workspace *work, cgb_histogram data, int64_t first, int64_t last, cgb_candidates *all);
+
+/* Of those that are allowed. */
+int cgb_best_candidate(const cgb_candidates *all);
 
 typedef struct {
     int64_t n_lower;   /* the values below the split, which may be none or all */
@@ -90,7 +112,28 @@ typedef struct {
 /* The least and the most values that may lie below the cut. */
 void cgb_allowed_by(const double *within, cgb_histogram data, int64_t *first, int64_t *last);
 
-cgb_chosen cgb_best_split(cgb_workspace *work, const cgb_pooled *pool, const double *within);
+/* The likeliest clear split that is not allowed or is ruled out, with poor cuts between it and `best`; or -1. The flags may be NULL. */
+int cgb_rival_of(const cgb_candidates *all, int best, const char *is_ruled_out);
+
+cgb_chosen cgb_split_at(cgb_histogram data, const cgb_candidates *all, int candidate);
+
+/* `related` may be NULL. */
+cgb_chosen cgb_best_split(cgb_workspace *work, const cgb_pooled *pool, const double *within, const cgb_related *related);
+
+/* ---- support.c ---- */
+
+/* Some cut between two values must have from `first` to `last` values below it. */
+cgb_chosen cgb_split_with_controls(cgb_workspace *work, const cgb_pooled *pool, int64_t first, int64_t last);
+
+/* ---- find_threshold.c, whose steps related.c takes for each specimen ---- */
+
+/* Returns the status of the problem that was given. The other two take the one that this makes of it. */
+int cgb_admit(cgb_workspace *work, const cgb_problem *given, cgb_problem *problem);
+
+cgb_chosen cgb_choose_split(cgb_workspace *work, const cgb_problem *problem, const double *within, int may_be_counts, const cgb_related *related);
+
+/* It takes a `suggested` cut that is as good as the chosen one. That may be NaN. */
+cgb_split cgb_place_cut(cgb_workspace *work, const cgb_problem *problem, const double *within, cgb_chosen chosen, double suggested);
 
 /* ---- crossing.c and sides.c ---- */
 

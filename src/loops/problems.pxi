@@ -24,7 +24,7 @@ cdef class OnProblems(Job):
     cdef int64_t count
     cdef unsigned long caller
     cdef bint cancelled
-    cdef bint shares_out  # whether its one problem may spread its pieces over the threads
+    cdef bint shares_out  # whether the threads take the pieces of one problem at a time
     cdef object interruption, threads
 
     def __init__(self, int64_t count, instrument):
@@ -85,7 +85,7 @@ cdef class OnProblems(Job):
     cdef dict solve(self, double problem_ns, threads):
         self.caller, self.fatal = PyThread_get_thread_ident(), CANCELLED
         self.threads = threads
-        execute(self, self.count, problem_ns, threads)
+        execute(self, self.count, problem_ns, 1 if self.shares_out else threads)
         if self.interruption is not None:
             error, self.interruption = self.interruption, None
             raise error

@@ -1,5 +1,6 @@
 """Simulated problems as the scorer sees them, with what each candidate cut is worth."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,51 +15,76 @@ SIZES = {(4, 30): 6, (30, 300): 20, (300, 3000): 36, (3000, 30_000): 36, (30_000
 LEAST_CORRELATION = 0.6  # of the best cut; classes that overlap more are no task for a threshold
 LEAST_CLASS = 4  # samples; fewer are outliers
 
+Population = Callable[[Random, int, bool], Samples]
+
 
 class Example(NamedTuple):
     features: Array
-    shares: Array  # each candidate's Matthews correlation over the best; 0 if there is one class
+    shares: Array  # of what the best cut is worth, for each candidate; all 0 if no cut is right
     two: bool
 
 
-def simulate(r: Random, two: bool) -> Samples:
-    population = r.one_of({each: odds[not two] for each, odds in POPULATIONS.items()})
-    samples = population(r, round(r.between(*r.one_of(SIZES))), two)
+def any_population(r: Random, two: bool) -> Population:
+    return r.one_of({each: odds[not two] for each, odds in POPULATIONS.items()})
+
+
+def simulate(r: Random, population: Population, n: int, two: bool, mishaps: float = 1) -> Samples:
+    """`mishaps` scales the chance of each thing that an instrument does."""
+    samples = population(r, n, two)
     for instrument, probability in INSTRUMENTS.items():
-        if r.chance(probability):
+        if r.chance(probability * mishaps):
             samples = instrument(r, samples, two)
     return samples
 
 
-def correlations(labels: Array) -> Array:
-    """Matthews's, of a cut above each of the sorted samples."""
-    lower, upper = ((labels == label).cumsum(dtype=float) for label in (LOWER, UPPER))
-    below, n_lower, n_upper = lower + upper, lower[-1], upper[-1]
-    spread = np.sqrt(n_lower * n_upper * below * (n_lower + n_upper - below))
-    return np.asarray((lower * n_upper - upper * n_lower) / np.maximum(spread, 1))
+class Truth(NamedTuple):
+    """Of the cuts below all the distinct values, between each two, and above them all."""
+
+    values: Array
+    counts: Array
+    lower: Array  # the samples of that class below each cut
+    upper: Array
+
+    @property
+    def correlations(self) -> Array:
+        """Matthews's."""
+        below, n_lower, n_upper = self.lower + self.upper, self.lower[-1], self.upper[-1]
+        spread = np.sqrt(n_lower * n_upper * below * (n_lower + n_upper - below))
+        return np.asarray((self.lower * n_upper - self.upper * n_lower) / np.maximum(spread, 1))
+
+    @property
+    def shows_two(self) -> bool:
+        rarer = min(self.lower[-1], self.upper[-1])
+        return bool(rarer >= LEAST_CLASS and self.correlations.max() >= LEAST_CORRELATION)
+
+    @property
+    def could_be_one(self) -> bool:
+        """Of two values, one must be so rare that counts would hardly have reached a third."""
+        n, rarer = self.counts.sum(), self.counts.min()
+        return len(self.counts) > 2 or (
+            len(self.counts) == 2 and rarer < max(LEAST_CLASS, (6 * n) ** 0.5) and rarer < n / 4
+        )
 
 
-def is_fair(labels: Array, counts: Array, best_correlation: float, two: bool) -> bool:
-    """Whether the samples could show what they are."""
-    if two:
-        rarer = min(np.sum(labels == LOWER), np.sum(labels == UPPER))
-        return bool(rarer >= LEAST_CLASS and best_correlation >= LEAST_CORRELATION)
-    # Two values have no shape that could tell one class from two, and are taken for two.
-    return len(counts) > 2 or (len(counts) == 2 and counts.min() < LEAST_CLASS)
+def truth_of(samples: Samples) -> Truth:
+    values, counts = np.unique(samples.x, return_counts=True)
+    cuts = np.append(values, np.inf)
+    lower, upper = (
+        np.sort(samples.x[samples.labels == c]).searchsorted(cuts) for c in (LOWER, UPPER)
+    )
+    return Truth(values, counts * 1.0, lower * 1.0, upper * 1.0)
 
 
 @np.errstate(all="ignore")
-def example(seed: int, number: int) -> Example:
-    r = Random(np.random.PCG64((seed, number)))
+def examples_alone(r: Random) -> list[Example]:
     two = not r.chance(ONE_CLASS)
     while True:
-        x, labels = simulate(r, two)
-        order = x.argsort()
-        lasts = np.flatnonzero(np.diff(x[order], append=np.inf))
-        values, counts = x[order][lasts], np.diff(lasts, prepend=-1.0)
-        scores = correlations(labels[order])[lasts]
-        if is_fair(labels, counts, scores.max(), two):
+        truth = truth_of(
+            simulate(r, any_population(r, two), round(r.between(*r.one_of(SIZES))), two)
+        )
+        if truth.shows_two if two else truth.could_be_one:
             break
-    features, n_lower = _backend.active.candidate_features(values, counts)
-    shares = (scores[n_lower - 1] / scores.max()).clip(0) if two else np.zeros(len(n_lower))
-    return Example(features.astype(np.float16), shares, two)
+    features, n_lower = _backend.active.candidate_features(truth.values, truth.counts)
+    scores = truth.correlations
+    shares = (scores[n_lower] / scores.max()).clip(0) if two else np.zeros(len(n_lower))
+    return [Example(features.astype(np.float16), shares, two)]

@@ -2,10 +2,11 @@
 
 import numpy as np
 import torch
+from draws import Array
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from cgbthresh._fallback.scorer import N_COMPARISONS, N_FEATURES, SHARED, WIDTH, Scores
+from cgbthresh._fallback.scorer import N_COMPARISONS, SHARED, WIDTH, Scores
 
 GOOD = 0.9  # the share of the best correlation that `confidence` speaks of
 # A cut is wanted as this power of the share that it loses, so in a wide gap one sample matters.
@@ -21,11 +22,21 @@ class Network(nn.Module):
         """It standardises its inputs as these examples suggest."""
         super().__init__()
         self.centre, self.spread = features.mean(0), features.std(0)
-        self.first = nn.Linear(N_FEATURES, WIDTH)
+        self.first = nn.Linear(features.shape[1], WIDTH)
         self.comparisons = nn.ModuleList(
             nn.Linear(WIDTH + 2 * SHARED, WIDTH) for _ in range(N_COMPARISONS)
         )
         self.last = nn.Linear(WIDTH, len(Scores._fields))
+
+    @torch.no_grad()
+    def load(self, layers: list[Array]) -> None:
+        """The reverse of `table`."""
+        *hidden, last = map(torch.from_numpy, layers)
+        for layer, rows in zip((self.first, *self.comparisons), hidden, strict=True):
+            layer.weight[:], layer.bias[:] = rows[:-1].T, rows[-1]
+        self.last.weight[:], self.last.bias[:] = last[:-1], last[-1, : len(self.last.bias)]
+        self.first.bias += self.first.weight @ self.centre
+        self.first.weight *= self.spread
 
     def first_layer(self) -> tuple[Tensor, Tensor]:
         weight = self.first.weight / self.spread
@@ -41,7 +52,7 @@ class Network(nn.Module):
         return scores
 
     @torch.no_grad()
-    def table(self) -> str:
+    def table(self, decimals: int = 4) -> str:
         """As an initialiser of C, which NumPy can read too."""
         rows = []
         for weight, bias in [self.first_layer(), *(each.parameters() for each in self.comparisons)]:
@@ -50,7 +61,7 @@ class Network(nn.Module):
             *self.last.weight,
             nn.functional.pad(self.last.bias, (0, WIDTH - len(self.last.bias))),
         ]
-        lines = ("".join(f"{weight:.4f}," for weight in np.asarray(row)) for row in rows)
+        lines = ("".join(f"{weight:.{decimals}f}," for weight in np.asarray(row)) for row in rows)
         return "\n".join(
             ["// Written by src/scorer/train.py; scorer.py has the layout.", *lines, ""]
         )
@@ -67,4 +78,4 @@ def loss(scores: Tensor, shares: Tensor, is_cut: Tensor, two: Tensor) -> Tensor:
     verdicts = OF_TWO * cross_entropy(of_two, two[:, None].expand_as(of_two), reduction="none")
     verdicts += OF_GOOD * cross_entropy(of_good, (shares >= GOOD).float(), reduction="none")
     where = (1 - ANYWHERE) * chosen.detach() + ANYWHERE * is_cut / is_cut.sum(1, keepdim=True)
-    return (two[:, None] * of_cut + where * verdicts).sum(1).mean()
+    return (shares.any(1, keepdim=True) * of_cut + where * verdicts).sum(1).mean()

@@ -1,9 +1,11 @@
-"""Train find_threshold's scorer on simulated problems alone, and write its table of weights.
+"""Train one of find_threshold's scorers on simulated problems alone, and write its weights.
 
-    python src/scorer/train.py
+    python src/scorer/train.py alone
+    python src/scorer/train.py context
 
-It needs PyTorch and an editable install of the package, which must be built again afterwards.
-On two cores it takes about half an hour and 10 GB of memory.
+It needs PyTorch and an editable install of the package, which must be built again after each. The
+second scorer learns from the first one's units, so a new first one needs a new second one.
+On two cores each takes about 35 minutes and up to 12 GB of memory.
 """
 
 import argparse
@@ -12,25 +14,31 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from draws import Array
-from examples import example
+from draws import Array, Random
+from examples import Example, examples_alone
 from network import Network, loss
+from specimens import examples_in_context
 from torch import Tensor
 
-from cgbthresh._fallback.scorer import WEIGHTS
+from cgbthresh._fallback.scorer import ALONE, IN_CONTEXT, layers_of
 
 SEED, PROBLEMS, EPOCHS = 0, 614_400, 10
 BATCH, CHUNK = 128, 40 * 128  # problems
-THREADS = 2  # another number would round differently, and so end elsewhere
-RATE, DECAY, WARM_UP = 4e-3, 0.02, 100  # the last in steps
+THREADS = 1  # another number would round differently, and so end elsewhere
+RATE, DECAY, WARM_UP = 4e-3, 0.08, 100  # the last in steps
+REFINING = 0.3  # of that rate, where it starts from a table
+SCORERS = {"alone": (examples_alone, ALONE), "context": (examples_in_context, IN_CONTEXT)}
+DECIMALS = {"alone": 4, "context": 3}  # of a table's weights; more would not fit the wheel's budget
 
 Batch = tuple[Tensor, ...]  # features, shares, which of those are cuts, and which problems have two
 
 
-def chunk(seed: int, start: int) -> list[tuple[Array, ...]]:
+def chunk(scorer: str, seed: int, start: int) -> list[tuple[Array, ...]]:
     """Batches of problems with about as many candidates, so that little is padding."""
-    examples = [example(seed, start + i) for i in range(CHUNK)]
-    examples.sort(key=lambda each: len(each.shares))
+    examples: list[Example] = []
+    while len(examples) < CHUNK:
+        examples += SCORERS[scorer][0](Random(np.random.PCG64((seed, start + len(examples)))))
+    examples = sorted(examples[:CHUNK], key=lambda each: len(each.shares))
     batches: list[tuple[Array, ...]] = []
     for first in range(0, CHUNK, BATCH):
         own = examples[first : first + BATCH]
@@ -44,23 +52,26 @@ def chunk(seed: int, start: int) -> list[tuple[Array, ...]]:
     return batches
 
 
-def simulated(seed: int, count: int) -> list[Batch]:
+def simulated(scorer: str, seed: int, count: int) -> list[Batch]:
     with Pool() as pool:
-        chunks = pool.starmap(chunk, [(seed, start) for start in range(0, count, CHUNK)], 1)
+        chunks = pool.starmap(chunk, [(scorer, seed, start) for start in range(0, count, CHUNK)], 1)
     return [tuple(map(torch.from_numpy, batch)) for batches in chunks for batch in batches]
 
 
-def trained(batches: list[Batch], seed: int, epochs: int) -> Network:
+def trained(batches: list[Batch], seed: int, epochs: int, start: Path | None) -> Network:
     torch.manual_seed(seed)
     torch.set_num_threads(THREADS)
     some = batches[: CHUNK // BATCH]
     network = Network(torch.cat([features[is_cut] for features, _, is_cut, _ in some]).float())
+    if start:
+        network.load(layers_of(start, network.first.in_features))
+    rate = RATE * REFINING if start else RATE
     # Muon learns the hidden layers faster than Adam, but takes only their matrices.
     matrices = [layer.weight for layer in (network.first, *network.comparisons)]
     others = [each for each in network.parameters() if not any(each is m for m in matrices)]
     optimisers = [
-        torch.optim.Muon(matrices, RATE, DECAY, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, RATE, (0.9, 0.99), weight_decay=DECAY),
+        torch.optim.Muon(matrices, rate, DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, rate, (0.9, 0.99), weight_decay=DECAY),
     ]
     steps = epochs * len(batches)
     schedules = [
@@ -84,10 +95,15 @@ def trained(batches: list[Batch], seed: int, epochs: int) -> Network:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scorer", choices=SCORERS)
     parser.add_argument("--seed", type=int, default=SEED)
     parser.add_argument("--problems", type=int, default=PROBLEMS)
     parser.add_argument("--epochs", type=int, default=EPOCHS)
-    parser.add_argument("--output", type=Path, default=WEIGHTS)
+    parser.add_argument("--output", type=Path)
+    parser.add_argument("--start", type=Path, help="a table to refine, which takes fewer epochs")
     options = parser.parse_args()
-    network = trained(simulated(options.seed, options.problems), options.seed, options.epochs)
-    options.output.write_text(network.table())
+    batches = simulated(options.scorer, options.seed, options.problems)
+    table = trained(batches, options.seed, options.epochs, options.start).table(
+        DECIMALS[options.scorer]
+    )
+    (options.output or SCORERS[options.scorer][1]).write_text(table)
