@@ -11,19 +11,19 @@ static const double WRONG_RATES[N_RATES] = {0.02, 0.1, 0.4},
 /* A drift also makes controls speak for a cut, so there they count as a limited number, and gain a
  * limited log-likelihood. Against a cut all of them count. */
 static const double MOST_IN_FAVOUR = 50, MOST_SUPPORT = 4;
-static const double LEAST_SUPPORT =
-    -300; /* both classes' likelihoods then have a product that is not 0 */
+/* Both classes' likelihoods then have a product that is not 0. */
+static const double LEAST_SUPPORT = -300;
 static const double LEAST_SHARE = 1e-12; /* of a side */
-static const double TEMPERATURE =
-    2; /* the scorer learned to pick one cut, so its odds between cuts are too sharp */
-static const double RULED_OUT =
-    2; /* the log-likelihood of the controls that such a split lacks beside the best */
-static const double DRIFT =
-    0.05; /* the chance that controls differ from samples of their class, and only seem to cut */
-static const double NOTHING_SHOWN =
-    0.2; /* a smaller chance of two classes leaves all samples in one */
-static const double LEAST_BEYOND =
-    2.5; /* samples across the cut from some controls, for a class of their own */
+/* The scorer learned to pick one cut, so its odds between cuts are too sharp. */
+static const double TEMPERATURE = 2;
+/* The log-likelihood of the controls that a ruled-out split lacks beside the best. */
+static const double RULED_OUT = 2;
+/* The chance that controls differ from samples of their class, and only seem to cut. */
+static const double DRIFT = 0.05;
+/* A smaller chance of two classes leaves all samples in one. */
+static const double NOTHING_SHOWN = 0.2;
+/* Samples across the cut from some controls, for a class of their own. */
+static const double LEAST_BEYOND = 2.5;
 /* A side is the controls' alone if it has under the first share of the samples, and under the
  * second share of those reach the controls' median. */
 static const double SIDE_SHARE = 0.03, REACHING_SHARE = 0.1;
@@ -62,7 +62,7 @@ static void find_support(const cgb_pooled *pool, int c, const int64_t *n_lower, 
         for (; i < n_lower[k]; i++)
             below += pool->data.weights[i], passed += controls.weights[i];
         const double own = fabs(c - cgb_clip(below / total, LEAST_SHARE, 1 - LEAST_SHARE));
-        support[k] = support_for(n_controls, fabs(c - passed / n_controls), own),
+        support[k] = support_for(n_controls, fabs(c - passed / n_controls), own);
         most = fmax(most, support[k]);
     }
     for (int k = 0; k < count; k++)
@@ -111,7 +111,7 @@ static void weigh_controls(const cgb_pooled *pool, const candidates *all, int be
     const double if_good = fmax(good, LEAST_CHANCE) * exp(support_of(all, best));
     const double if_poor = fmax(split->two - good, LEAST_CHANCE) * (of_any / all_odds);
     const double if_one = fmax(1 - split->two, LEAST_CHANCE) * (of_one / all_odds + DRIFT * most);
-    split->two = 1 - if_one / (if_good + if_poor + if_one),
+    split->two = 1 - if_one / (if_good + if_poor + if_one);
     split->good = if_good / (if_good + if_poor + if_one);
 }
 
