@@ -24,9 +24,8 @@ ISAS = "scalar", "neon", "avx2", "avx512"  # the files of another architecture c
 C_SOURCES = sorted(glob("src/**/*.c", recursive=True))
 SCORER_WEIGHTS = sorted(glob("cgbthresh/*_weights.h"))  # both backends read the same tables
 # Nothing here throws, so they would only take room in the wheel. On Windows, longjmp needs them.
-NO_UNWIND_TABLES = ["-fno-asynchronous-unwind-tables"] * sysconfig.get_platform().startswith(
-    "linux"
-)
+FOR_LINUX = sysconfig.get_platform().startswith("linux")
+NO_UNWIND_TABLES = ["-fno-asynchronous-unwind-tables"] if FOR_LINUX else []
 
 # No fast-math and no implicit fusing: an element must get the same bits wherever it lies.
 GNU_FLAGS = {

@@ -14,11 +14,13 @@ from .panel import COLOURS, add_legend, mark_off_axis, pyplot
 from .view import scale_for, view_of
 
 _MOST_FOR_VIEW = 50_000  # samples, about, by which the axis is chosen
-_MOST_ROWS, _MOST_NAMES, _TICKS = 350, 50, 10
+_LEAST_ROWS, _MOST_ROWS, _MOST_NAMES, _TICKS = 4, 350, 50, 10
 _WIDTH, _ROW, _FRAME = 8.0, 0.18, 1.3  # inches
 _SURE = 0.75  # the confidence below which a cut is flagged
 _DARKEST = 0.7  # of the shading, so that the cuts stand out from it
 _FLAG_PLACE = 1.012  # beside the axes, in their width
+_REACH = 0.45  # of a cut's line each way, in rows
+_FINENESS = 4  # a row gets the bars of a panel with so many times its samples
 _ODD_CUTS = 20  # one in so many at each end may lie beyond the view
 _INSET = np.array([0.005, -0.005])  # of the view, at which those are drawn
 _KINDS = (
@@ -30,19 +32,17 @@ _KINDS = (
 
 
 def _draw_cuts(ax: Any, batch: Model, cuts: Array, ends: Array) -> None:
-    has_none, confidence = (
-        np.isnan(cuts[:, 0]).reshape(batch._batch),
-        getattr(batch, "_confidence", np.nan),
-    )
-    kinds = np.select([has_none, ~batch._separated, confidence < _SURE], [3, 1, 2]).ravel()
+    has_none = np.isnan(cuts[:, 0]).reshape(batch._batch)
+    is_unsure = getattr(batch, "_confidence", np.nan) < _SURE
+    kinds = np.select([has_none, ~batch._separated, is_unsure], [3, 1, 2]).ravel()  # of _KINDS
+    beside = {"transform": ax.get_yaxis_transform(), "clip_on": False, "linestyle": ""}
     for kind in np.unique(kinds).tolist():
-        (rows,), (label, marker, colour) = np.nonzero(kinds == kind), _KINDS[kind]
+        rows = np.flatnonzero(kinds == kind)
+        label, marker, colour = _KINDS[kind]
         x, y = cuts[rows].ravel().clip(*ends), rows.repeat(cuts.shape[1])
-        ax.vlines(x, y - 0.45, y + 0.45, color=colour, linewidth=1.8, capstyle="projecting")
-        beside = {"transform": ax.get_yaxis_transform(), "clip_on": False, "markersize": 4}
-        ax.plot(
-            [_FLAG_PLACE] * len(rows), rows, linestyle="", marker=marker, color=colour, **beside
-        )
+        ax.vlines(x, y - _REACH, y + _REACH, color=colour, linewidth=1.8, capstyle="projecting")
+        flags = [_FLAG_PLACE] * len(rows)
+        ax.plot(flags, rows, marker=marker, markersize=4, color=colour, **beside)
         ax.plot([], [], marker or "|", color=colour, markeredgewidth=2, label=label)
 
 
@@ -63,21 +63,21 @@ def _draw_shades(ax: Any, scale: Scale, samples: list[Array], edges: Array) -> N
 def draw_map(batch: Model, data: list[Any], titles: list[str], ax: Any) -> Any:
     """`data` and `titles` have an entry for each model."""
     samples = [(x := as_operand("data", own).floats())[np.isfinite(x)] for own in data]
-    cuts, step = (
-        np.reshape(batch.thresholds, (len(data), -1)),
-        sum(map(len, samples)) // _MOST_FOR_VIEW + 1,
-    )
+    cuts = np.reshape(batch.thresholds, (len(data), -1))
+    n_samples = sum(map(len, samples))
+    step = n_samples // _MOST_FOR_VIEW + 1
     some = [x[i % step :: step] for i, x in enumerate(samples)]
-    is_upper, pooled = np.concatenate(list(map(np.greater, some, cuts[:, 0]))), np.concatenate(some)
+    pooled = np.concatenate(some)
+    is_upper = np.concatenate(list(map(np.greater, some, cuts[:, 0])))
     sides = [side for side in (pooled[~is_upper], pooled[is_upper]) if side.size] or [np.zeros(1)]
     usual = np.sort(cuts[np.isfinite(cuts)])
     usual = usual[len(usual) // _ODD_CUTS : len(usual) - len(usual) // _ODD_CUTS]
     scale = scale_for(sides, usual)
     view = view_of(scale, sides, usual)
-    edges = bars.bar_edges(scale, np.concatenate(sides), view, 4 * len(pooled) * step / len(data))
+    edges = bars.bar_edges(scale, np.concatenate(sides), view, _FINENESS * n_samples / len(data))
 
     if ax is None:
-        size = _WIDTH, _FRAME + _ROW * np.clip(len(data), 4, _MOST_NAMES)
+        size = _WIDTH, _FRAME + _ROW * np.clip(len(data), _LEAST_ROWS, _MOST_NAMES)
         ax = pyplot().subplots(figsize=size, layout="constrained")[1]
     _draw_shades(ax, scale, samples, edges)
     _draw_cuts(ax, batch, cuts, ruler.value(scale, view + np.ptp(view) * _INSET))
