@@ -134,6 +134,45 @@ def test_controls_beyond_all_samples_leave_their_clear_split(sizes, distance, me
     assert (x > find_threshold(x, controls=controls).threshold).sum() == sizes[1]
 
 
+@pytest.mark.parametrize("background", [0, 0.05, 1])
+def test_controls_that_lack_the_samples_background_leave_their_clear_split(background):
+    r = np.random.default_rng(0)
+    x = r.poisson([4] * 2000 + [60] * 800, (10, 2800))
+    split = find_threshold(x, axis=1, controls=(r.poisson(background, 200), None))
+    assert ((split.threshold > 12) & (split.threshold < 40)).all()
+
+
+@pytest.mark.parametrize("n_controls", [30, 5000])
+@pytest.mark.parametrize("n_unstained", [0, 150])
+def test_a_stained_tube_within_the_tail_of_its_blank_is_called(n_controls, n_unstained):
+    r = np.random.default_rng(0)
+    x = np.c_[r.lognormal(3, 1, (10, n_unstained)), r.lognormal(6, 0.5, (10, 5000))]
+    split = find_threshold(x, axis=1, controls=(r.lognormal(3, 1, (10, n_controls)), None))
+    assert ((x > split.threshold[:, None])[:, n_unstained:].mean(axis=1) > 0.95).all()
+
+
+@pytest.mark.parametrize("distance", [2, 2.5, 3])
+def test_a_few_true_controls_rarely_spoil_the_cut_of_classes_that_overlap(distance):
+    r = np.random.default_rng(0)
+    truth = r.random((300, 500)) < r.uniform(0.25, 0.7, (300, 1))
+    x = r.normal(100 + 10 * distance * truth, 10).astype(np.uint8)
+    controls = r.normal(100, 10, (300, 30)).astype(np.uint8)
+    alone, helped = (
+        np.mean((x > find_threshold(x, axis=1, **known).threshold[:, None]) != truth, axis=1)
+        for known in ({}, {"controls": (controls, None)})
+    )
+    assert helped.mean() < alone.mean() + 0.002
+    assert np.mean(helped > alone + 0.1) < 0.02
+
+
+def test_the_cut_below_a_stained_tube_lies_above_its_blank():
+    r = np.random.default_rng(0)
+    x, blank = r.lognormal(6, 0.4, (10, 5000)), r.lognormal(3, 0.6, 5000)
+    split = find_threshold(x, axis=1, controls=(blank, None))
+    assert (np.quantile(blank, 0.95) < split.threshold).all()
+    assert (split.threshold < np.quantile(x, 0.01)).all()
+
+
 def test_the_intervals_of_a_mixture_with_controls_cover():
     r = np.random.default_rng(0)
     x = r.normal(2.5 * (r.random((1500, 1000)) < 0.3))

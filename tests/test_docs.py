@@ -41,7 +41,7 @@ GALLERY = {
     "plot_choices": ["cut at"] * 5 + ["not separated"],
     "plot_cutpoint": ["area error", "", "mean texture", ""],
     "plot_flash": [""],
-    "plot_images": ["", ": separated", ": separated", "", ": not separated", ": separated"],
+    "plot_images": ["", "confidence 0.8", "confidence 0.9", "", "confidence 0.7", "confidence 0.8"],
     "plot_model": [""],
     "plot_plate": ["", "A1\nnot separated", "A3", "A5"],
     "plot_scales": ["BIC 5698", "BIC 5388"],

@@ -68,6 +68,7 @@ ONE_CLASS = {
     "floored": lambda r, n: r.normal(0.5, 1, n).clip(0),
     "saturated": lambda r, n: r.gamma(2, 1, n).clip(0, 4),
     "floored skew": lambda r, n: (r.gamma(3, 1, n) - 2).clip(0),
+    "softly saturated": lambda r, n: r.normal(np.tanh(r.lognormal(0, 0.8, n)), 0.003),
     "half the limit": lambda r, n: with_floor(r.lognormal(0, 0.7, n), 0.8, 0.4),
 }
 
@@ -174,13 +175,61 @@ def test_a_far_cluster_beside_classes_without_a_dip_takes_no_class():
     assert 10 < quietly(x).threshold < 13
 
 
-@pytest.mark.parametrize("place", [5000, 9000, 30_000])
-@pytest.mark.parametrize("size", [400, 800, 1500])
-def test_a_far_class_beside_a_doubled_band_gets_its_cut_or_is_doubted(place, size):
+# Shapes that can be read in two ways, each given as in SPLITS.
+AMBIGUOUS = {
+    "rare objects in a black border": lambda r: (
+        r.normal(100, r.uniform(4, 12), 20_000).round(),
+        r.normal(200, 10, r.integers(30, 200)).round(),
+        np.zeros(r.integers(4000, 20_000)),
+    ),
+    "zeros and far outliers": lambda r: (
+        np.zeros(r.integers(1000, 4000)),
+        r.normal(100, r.uniform(5, 20), 2000),
+        r.normal(r.uniform(300, 5000), 20, r.integers(10, 100)),
+    ),
+    "a large far cluster": lambda r: (
+        r.normal(10, 1, 2500),
+        r.normal(r.uniform(15, 20), 1, r.integers(500, 2500)),
+        r.normal(r.uniform(50, 500), 3, r.integers(250, 1000)),
+    ),
+    "a fill value beside classes without a dip": lambda r: (
+        r.normal(10, 1, 3000),
+        r.normal(r.uniform(11.8, 12.5), 1, 2000),
+        np.full(r.integers(200, 4000), r.choice([0, -9999])),
+    ),
+    "a far class beside a doubled band": lambda r: (
+        r.normal([2000] * 7000 + [2400] * 3000, r.uniform(60, 110)),
+        r.normal(r.uniform(5000, 30_000), 300, r.choice([50, 100, 200, 400, 800, 1500])),
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", AMBIGUOUS)
+def test_an_ambiguous_shape_gets_its_cut_or_is_doubted(kind):
+    problems = [AMBIGUOUS[kind](np.random.default_rng(seed)) for seed in range(20)]
+    split = quietly(padded([np.concatenate(parts) for parts in problems]), axis=1)
+    for parts, cut, confidence in zip(problems, split.threshold, split.confidence, strict=True):
+        assert share_of_best(*parts[:2], cut) > 0.9 or confidence < 0.87
+
+
+def test_the_logs_of_rare_counts_are_not_surely_two_classes():
+    x = np.log1p(np.random.default_rng(0).poisson(np.geomspace(0.002, 0.04, 30), (2000, 30)))
+    assert quietly(x, axis=0).confidence.max() < 0.87
+
+
+def test_gaussians_with_a_shallow_dip_are_separated():
+    x = np.random.default_rng(0).normal([0] * 1200 + [3] * 800, size=(20, 2000))
+    assert quietly(x, axis=1).separated.mean() >= 0.9
+
+
+@pytest.mark.parametrize("clipped", [0, 0.1])
+def test_an_equalised_picture_is_not_cut_at_its_clipped_end(clipped):
     rng = np.random.default_rng(0)
-    bands = rng.normal([2000] * 7000 + [2400] * 3000, 100)
-    split = find_threshold(np.r_[bands, rng.normal(place, 300, size)])
-    assert bands.max() < split.threshold < place - 900 or split.confidence < 0.85
+    is_object = rng.random(100_000) < 0.4
+    grey = rng.normal(np.where(is_object, 120, 80), 12).round()
+    ranks = np.sort(grey).searchsorted(grey, "right") / len(grey)
+    x = (255 * ranks / (1 - clipped)).clip(0, 255).round()
+    assert share_of_best(x[~is_object], x[is_object], quietly(x).threshold) > 0.9
 
 
 def test_a_small_wild_cluster_yields_to_a_rare_class():

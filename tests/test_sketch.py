@@ -144,6 +144,8 @@ def test_flash_levels_from_their_histogram(n_levels):
         (lambda r, n: r.gamma(2, 10, n), np.r_[0:30, 30:200:20]),
         (lambda r, n: r.lognormal(0, 1, n), np.r_[0:2:0.1, 2:50:2]),
         (lambda r, n: abs(r.normal(size=n)), np.r_[0:1:0.1, 1:6]),
+        (lambda r, n: r.normal(size=n), np.r_[-10, -2:2:0.25, 2, 10]),
+        (lambda r, n: r.normal(size=n), np.r_[-6, -2, -1:1:0.1, 1, 2, 6]),
     ],
 )
 @pytest.mark.parametrize("size", [2000, 100_000])

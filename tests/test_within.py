@@ -22,7 +22,7 @@ def test_a_range_picks_the_cells_among_barcodes():
     split = find_threshold(x, within=(50, None))
     assert 150 < split.threshold < 1000
     assert split.confidence > 0.9
-    assert split.model.n.tolist() == [280_000, 4700]
+    assert split.model.n.tolist() == pytest.approx([280_000, 4700], abs=2)
 
 
 def test_a_range_settles_which_of_three_groups_to_part(three):

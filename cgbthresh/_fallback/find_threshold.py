@@ -17,14 +17,14 @@ from .observed import Problem
 from .pool import Pool, as_scored, pool_of
 from .rounding import Rounding
 from .sides import described, without_outliers
-from .splits import SEPARATED, TOSS_UP, Split, allowed_by, best_split
-from .support import split_with_controls
+from .splits import SEPARATED, Split, allowed_by, best_split
 
 _NEGLIGIBLE = 1e-12  # of a control's weight in the model, which is that of the samples alone
 _EMPTY_SIDE = 0.5  # samples that a side without any counts for; a class of none could not cross
 _MARGIN = 1e-6  # of a gap, which keeps a cut off the ends of its range
 _LEAST_WEIGHT = 1e-100  # in samples: as good as none, but no share of it underflows
 _LEAST_TOTAL = 0.5  # samples
+_TOSS_UP = 0.5  # the most chance of two classes, where the data cannot show them
 _LARGEST = np.finfo(float).max
 
 
@@ -155,15 +155,12 @@ def choose_split(
 ) -> Split:
     pool = as_scored(problem)
     values = pool.values if problem.edges is None else pool_of(problem).values
-    if pool.controls.any() and not related:
-        split = split_with_controls(pool, within)
-    else:
-        split = best_split(pool, within, related)
+    split = best_split(pool, within, related)
     # One class of rare counts has only 0 and 1 too, and no shape could tell it from two. Nor does a
     # cut beyond all the values part two.
     are_rare_counts = may_be_counts and problem.are_whole and values[-1] - values[0] == 1
     if are_rare_counts or not 0 < split.n_lower < len(pool.values):
-        split = split._replace(two=min(split.two, TOSS_UP))
+        split = split._replace(two=min(split.two, _TOSS_UP))
     if problem.edges is None:
         return split
     # A bin goes to the side on which its middle lies.

@@ -15,6 +15,7 @@ from .observed import Problem
 # drifted, add a shoulder. So they weigh at most a share of the samples, or as much as a few.
 _MOST_SHARE, _FEW = 0.03, 30
 _MOST_PIECES = 32  # of one bin
+_MOST_RISE = 10  # of the logarithm of the density, across one bin
 
 
 class Pool(NamedTuple):
@@ -24,10 +25,6 @@ class Pool(NamedTuple):
     samples: Array
     controls: Array  # a row for each class
     weights: Array  # of both, as the scorer sees them
-
-    @property
-    def has_controls(self) -> Array:
-        return np.asarray(self.controls.any(axis=1))
 
     @property
     def data(self) -> Points:
@@ -49,9 +46,20 @@ def pool_of(problem: Problem) -> Pool:
     return Pool(values, samples, controls, samples + (factors * controls).sum(axis=0))
 
 
+def _slopes_within(data: Points, widths: Array) -> Array:
+    """Of the logarithm of the density in each bin: the gentler of the slopes to both neighbours,
+    or 0 at a peak or in a valley, so that it adds neither. Beyond the outermost bins there are no
+    samples, so the density falls steeply there."""
+    x, weights = data
+    between = np.log(weights[1:] / weights[:-1] / (widths[1:] / widths[:-1])) / np.diff(x)
+    both = np.array([np.r_[np.inf, between], np.r_[between, -np.inf]])
+    return np.select([(both > 0).all(axis=0), (both < 0).all(axis=0)], [both.min(0), both.max(0)])
+
+
 def _spread_over_bins(problem: Problem) -> Points:
     """Each bin in pieces about as wide as the narrowest. The middles of wider bins would lie
-    further apart, which the scorer takes for a valley."""
+    further apart, which the scorer takes for a valley. The pieces follow the slope, since a flat
+    step looks like a class."""
     (x, weights), (starts, stops) = problem.data, ends_of_bins(problem.edges, problem.data.values)
     widths = stops - starts
     is_spread = (widths < np.inf) & (problem.low < x) & (x < problem.high)
@@ -59,7 +67,9 @@ def _spread_over_bins(problem: Problem) -> Points:
     owners = np.arange(len(x)).repeat(pieces)
     places = (np.arange(len(owners)) - (pieces.cumsum() - pieces)[owners] + 0.5) / pieces[owners]
     values = np.where(pieces[owners] > 1, starts[owners] + places * widths[owners], x[owners])
-    return histogram_of(values, (weights / pieces)[owners])
+    rises = np.where(pieces > 1, _slopes_within(problem.data, widths) * widths, 0)
+    heights = np.exp(rises.clip(-_MOST_RISE, _MOST_RISE)[owners] * places)
+    return histogram_of(values, (weights / np.bincount(owners, heights))[owners] * heights)
 
 
 def as_scored(problem: Problem) -> Pool:

@@ -15,7 +15,7 @@ _LEAST_KEPT = 3  # values of a side
 _MOST_COFACTORS = 1e307  # in a value whose asinh is taken; more would overflow
 
 
-def n_kept(values: Array, weights: Array, other: float) -> int:
+def _n_kept(values: Array, weights: Array, other: float) -> int:
     """Of one side, in order from the split. Outliers lie beyond a wide gap and, unless they are
     one fill value, beyond its median."""
     inner, outer, up_to = values[:-1], values[1:], weights.cumsum()
@@ -32,7 +32,7 @@ def n_kept(values: Array, weights: Array, other: float) -> int:
 def without_outliers(data: Points, n_lower: int) -> tuple[Points, int]:
     """For a split after so many values. Returns how many of those are left, too."""
     lower, upper = data.take(slice(n_lower - 1, None, -1)), data.take(slice(n_lower, None))
-    n_below, n_above = n_kept(*lower, upper.values[0]), n_kept(*upper, lower.values[0])
+    n_below, n_above = _n_kept(*lower, upper.values[0]), _n_kept(*upper, lower.values[0])
     return data.take(slice(n_lower - n_below, n_lower + n_above)), n_below
 
 

@@ -1,4 +1,4 @@
-"""Which split: the scorer's within any range, or the second scorer's beside related specimens.
+"""Which split: the scorer's within any range, or the second scorer's where more is known.
 
 src/fitting/splits.c is the same.
 """
@@ -16,7 +16,6 @@ from .pool import Pool
 from .scorer import ALONE, IN_CONTEXT, WIDTH, Scored, Scores, chance, scores_of
 
 SEPARATED = 0.8  # the least chance of two classes at which they count as shown
-TOSS_UP = 0.5
 _AS_GOOD = 0.5  # of the best cut's confidence. The cut may move among those with more.
 _RIVAL = 0.2  # the confidence from which another split counts as clear
 
@@ -64,15 +63,20 @@ def _in_context(
     """The cuts below and above all the values join the candidates."""
     count, features = len(pool.values), described_context(pool, related, alone)
     is_allowed = np.r_[first <= 0, alone.is_allowed, last >= count]
-    return Scored(np.r_[0, alone.n_lower, count], is_allowed, *scores_of(IN_CONTEXT, features))
+    scores, units = scores_of(IN_CONTEXT, features)
+    # Other specimens may favour another cut, but make no split of the samples less clear. With
+    # controls, the first scorer did not see the samples alone.
+    if not pool.controls.any():
+        scores.two[1:-1] = np.maximum(scores.two[1:-1], alone.scores.good)
+    return Scored(np.r_[0, alone.n_lower, count], is_allowed, scores, units)
 
 
-def rival_of(scored: Scored, best: int, is_ruled_out: Array) -> int | None:
-    """The likeliest clear split that is ruled out, with poor cuts between it and the best."""
-    good, least = chance(scored.scores.good), np.minimum.accumulate
+def _rival_of(scored: Scored) -> int | None:
+    """The likeliest clear split that is not allowed, with poor cuts between it and the best."""
+    best, good, least = scored.best, chance(scored.scores.good), np.minimum.accumulate
     is_apart = np.r_[least(good[best::-1])[:0:-1], least(good[best:])] < _AS_GOOD * good
     is_clear = (chance(scored.scores.two) >= SEPARATED) & (good > _RIVAL)
-    rivals = np.flatnonzero(is_apart & is_clear & is_ruled_out)
+    rivals = np.flatnonzero(is_apart & is_clear & ~scored.is_allowed)
     return int(rivals[scored.scores.best[rivals].argmax()]) if rivals.size else None
 
 
@@ -101,14 +105,11 @@ def best_split(pool: Pool, within: Array, related: Related | None = None) -> Spl
     while True:
         part = Pool(*(field[..., start:stop] for field in pool))
         scored = scored_alone(part.data, first - start, last - start)
-        if (
-            scored.is_allowed.all()
-            or (rival := rival_of(scored, scored.best, ~scored.is_allowed)) is None
-        ):
+        if scored.is_allowed.all() or (rival := _rival_of(scored)) is None:
             break
         cut = start + scored.n_lower[rival]
         start, stop = (cut, stop) if scored.best > rival else (start, cut)
-    if related:
+    if related or part.controls.any():
         scored = _in_context(part, related, scored, first - start, last - start)
     split = split_at(part.values, scored, scored.best)
     return split._replace(n_lower=start + split.n_lower)

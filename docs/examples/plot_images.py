@@ -3,10 +3,8 @@ Images under uneven light
 =========================
 
 One cut suits the cell as it is, but not the page. It suits both once a top-hat filter has
-subtracted the background.
+subtracted the background, and the confidence rises.
 """
-
-import warnings
 
 import matplotlib.pyplot as plt
 from scipy.ndimage import white_tophat
@@ -21,10 +19,9 @@ for row, (image, window) in zip(axes, images, strict=True):
     row[0].imshow(image, cmap="gray")
     versions = {"as it is": image, "filtered": white_tophat(image, size=window)}
     for ax, (name, x) in zip(row[1:], versions.items(), strict=True):
-        with warnings.catch_warnings(action="ignore"):  # the page, as it is, is not separated
-            split = cgbthresh.find_threshold(x)
+        split = cgbthresh.find_threshold(x)
         ax.imshow(x > split.threshold, cmap="gray")
-        ax.set_title(f"{name}: {'separated' if split.separated else 'not separated'}", size=10)
+        ax.set_title(f"{name}: confidence {split.confidence:.2f}", size=10)
 for ax in axes.flat:
     ax.set_axis_off()
 plt.show()

@@ -8,6 +8,7 @@ static const double LEAST_TOTAL = 0.5;  /* samples */
 static const double EMPTY_SIDE = 0.5;   /* samples that a side without any counts for; a class of none could not cross */
 static const double MARGIN = 1e-6;      /* of a gap, which keeps a cut off the ends of its range */
 static const double LEAST_WEIGHT = 1e-100; /* in samples: as good as none, but no share of it underflows and loses its value */
+static const double TOSS_UP = 0.5;      /* the most chance of two classes, where the data cannot show them */
 static const cgb_scale LINEAR = {CGB_LINEAR, 1};
 
 /* A bin goes to the side on which its middle lies. */
@@ -33,7 +34,7 @@ static double beyond(cgb_histogram data, int end, double bound)
 static cgb_histogram two_sides(cgb_workspace *work, const cgb_pooled *pool, const double *within, int64_t *n_lower)
 {
     const int64_t length = pool->data.length;
-    if (!pool->controls[0] && !pool->controls[1] && *n_lower % length)
+    if (!cgb_has_controls(pool) && *n_lower % length)
         return pool->data;
     cgb_histogram data = cgb_empty_histogram(work, length + 2);
     data.values++, data.weights++; /* which leaves room at both ends */
@@ -138,10 +139,10 @@ cgb_chosen cgb_choose_split(cgb_workspace *work, const cgb_problem *problem, con
     cgb_chosen chosen = cgb_best_split(work, &pool, within, related);
     /* One class of rare counts has only 0 and 1 too, and no shape could tell it from two. */
     if (may_be_counts && problem->are_whole && data.values[data.length - 1] - data.values[0] == 1)
-        chosen.two = fmin(chosen.two, CGB_TOSS_UP);
+        chosen.two = fmin(chosen.two, TOSS_UP);
     /* Nor does a cut beyond all the values part two. */
     if (chosen.n_lower % pool.data.length == 0)
-        chosen.two = fmin(chosen.two, CGB_TOSS_UP);
+        chosen.two = fmin(chosen.two, TOSS_UP);
     if (problem->edges.length)
         chosen.n_lower = values_below(data, pool.data, chosen.n_lower, within);
     return chosen;

@@ -26,10 +26,10 @@ double cgb_sum(const double *w, int64_t length)
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-int64_t cgb_number_reaching(const double *weights, int64_t length, int from_high, double wanted)
+int64_t cgb_number_reaching(const double *weights, int64_t length, double wanted)
 {
     int64_t i = 0;
-    for (double passed = 0; i < length - 1 && (passed += weights[from_high ? length - 1 - i : i]) < wanted;)
+    for (double passed = 0; i < length - 1 && (passed += weights[i]) < wanted;)
         i++;
     return i;
 }

@@ -38,17 +38,12 @@ cgb_histogram cgb_copy_histogram(cgb_workspace *work, cgb_histogram data);
 double cgb_sum(const double *values, int64_t length);
 static inline double cgb_total(cgb_histogram data) { return cgb_sum(data.weights, data.length); }
 
-/* The number of the weight at which their running sum reaches `wanted`, counted from the low or the high end. */
-int64_t cgb_number_reaching(const double *weights, int64_t length, int from_high, double wanted);
+/* The number of the weight at which their running sum reaches `wanted`. */
+int64_t cgb_number_reaching(const double *weights, int64_t length, double wanted);
 
 static inline int64_t cgb_number_of_quantile(cgb_histogram data, double share)
 {
-    return cgb_number_reaching(data.weights, data.length, 0, share * cgb_total(data));
-}
-
-static inline int64_t cgb_number_of_median(const double *weights, int64_t length, int from_high)
-{
-    return cgb_number_reaching(weights, length, from_high, cgb_sum(weights, length) / 2);
+    return cgb_number_reaching(data.weights, data.length, share * cgb_total(data));
 }
 
 static inline double cgb_median(cgb_histogram data) { return data.values[cgb_number_of_quantile(data, 0.5)]; }

@@ -5,6 +5,7 @@
  * add a shoulder. So they weigh at most a share of the samples, or as much as a few. */
 static const double MOST_SHARE = 0.03, FEW = 30;
 enum { MOST_PIECES = 32 }; /* of one bin */
+static const double MOST_RISE = 10; /* of the logarithm of the density, across one bin */
 
 /* Merges the samples and the controls of both classes into `rows`, and returns the number of values. */
 static int64_t merge(const cgb_problem *problem, double *values, double **rows)
@@ -45,8 +46,25 @@ cgb_pooled cgb_pool_with_controls(cgb_workspace *work, const cgb_problem *proble
 
 static double width_of_bin(cgb_edges edges, double value) { return cgb_end_of_bin(edges, value, 1) - cgb_end_of_bin(edges, value, 0); }
 
+/* Of the logarithm of the density, from one bin to the next. It is not finite beside an open bin. */
+static double slope_after(const cgb_problem *problem, int64_t i)
+{
+    const double *x = problem->data.values + i, *weights = problem->data.weights + i;
+    const double widening = width_of_bin(problem->edges, x[1]) / width_of_bin(problem->edges, x[0]);
+    return log(weights[1] / weights[0] / widening) / (x[1] - x[0]);
+}
+
+/* The gentler of the slopes to both neighbours, or 0 at a peak or in a valley, so that it adds neither.
+ * Beyond the outermost bins there are no samples, so the density falls steeply there. */
+static double slope_within(const cgb_problem *problem, int64_t i)
+{
+    const double before = i > 0 ? slope_after(problem, i - 1) : INFINITY;
+    const double after = i < problem->data.length - 1 ? slope_after(problem, i) : -INFINITY;
+    return before > 0 && after > 0 ? fmin(before, after) : before < 0 && after < 0 ? fmax(before, after) : 0;
+}
+
 /* Each bin in pieces about as wide as the narrowest. The middles of wider bins would lie further apart,
- * which the scorer takes for a valley. */
+ * which the scorer takes for a valley. The pieces follow the slope, since a flat step looks like a class. */
 static cgb_histogram spread_over_bins(cgb_workspace *work, const cgb_problem *problem)
 {
     const cgb_histogram data = problem->data;
@@ -57,8 +75,17 @@ static cgb_histogram spread_over_bins(cgb_workspace *work, const cgb_problem *pr
     for (int64_t i = 0; i < data.length; i++) {
         const double x = data.values[i], start = cgb_end_of_bin(problem->edges, x, 0), width = width_of_bin(problem->edges, x);
         const int pieces = width < INFINITY && problem->low < x && x < problem->high ? (int)fmin(width / narrowest + 0.5, MOST_PIECES) : 1;
+        if (pieces == 1) {
+            cgb_append(&spread, x, data.weights[i]);
+            continue;
+        }
+        const double rise = cgb_clip(slope_within(problem, i) * width, -MOST_RISE, MOST_RISE);
+        double heights[MOST_PIECES];
         for (int p = 0; p < pieces; p++)
-            cgb_append(&spread, pieces > 1 ? start + (p + 0.5) / pieces * width : x, data.weights[i] / pieces);
+            heights[p] = exp(rise * p / pieces);
+        const double factor = data.weights[i] / cgb_sum(heights, pieces);
+        for (int p = 0; p < pieces; p++)
+            cgb_append(&spread, start + (p + 0.5) / pieces * width, factor * heights[p]);
     }
     cgb_sort_and_condense(work, &spread, 1); /* pooling may have left two values in a bin */
     return spread;

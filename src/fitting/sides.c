@@ -7,8 +7,10 @@ static const double LEAST_BESIDE_FILL =
     0.25;                /* of a side; less is rather the fringe of a saturated class */
 enum { LEAST_KEPT = 3 }; /* values of a side */
 
-int64_t cgb_count_kept(const double *x, const double *weights, int64_t length, int64_t step,
-                       double other)
+/* Of one side, which runs from `x` by this step, away from the value `other`. Outliers lie beyond
+ * its median and a wide gap. */
+static int64_t count_kept(const double *x, const double *weights, int64_t length, int64_t step,
+                          double other)
 {
     double total = 0;
     double passed = 0;
@@ -36,8 +38,8 @@ cgb_histogram cgb_without_outliers(cgb_histogram data, int64_t *n_lower)
 {
     double *x = data.values + *n_lower;
     double *weights = data.weights + *n_lower;
-    const int64_t n_above = cgb_count_kept(x, weights, data.length - *n_lower, 1, x[-1]);
-    *n_lower = cgb_count_kept(x - 1, weights - 1, *n_lower, -1, x[0]);
+    const int64_t n_above = count_kept(x, weights, data.length - *n_lower, 1, x[-1]);
+    *n_lower = count_kept(x - 1, weights - 1, *n_lower, -1, x[0]);
     const cgb_histogram kept = {x - *n_lower, weights - *n_lower, *n_lower + n_above};
     return kept;
 }

@@ -1,4 +1,4 @@
-/* Which split: the scorer's within any range, or the second scorer's beside related specimens. */
+/* Which split: the scorer's within any range, or the second scorer's where more is known. */
 #include "context.h"
 
 /* Of the best cut's confidence. The cut may move among those with more. */
@@ -68,7 +68,8 @@ static void score_in_context(cgb_workspace *work, const cgb_pooled *pool,
                              cgb_candidates *all)
 {
     float *features = room_for(work, CGB_N_CONTEXT_FEATURES);
-    cgb_describe_context(work, pool, related, all, features);
+    const cgb_candidates alone = *all;
+    cgb_describe_context(work, pool, related, &alone, features);
     memmove(all->n_lower + 1, all->n_lower, (size_t)all->count * sizeof *all->n_lower);
     all->count += 2;
     all->n_lower[0] = 0;
@@ -76,6 +77,10 @@ static void score_in_context(cgb_workspace *work, const cgb_pooled *pool,
     all->first_allowed = first > 0 ? all->first_allowed + 1 : 0;
     all->last_allowed = last < pool->data.length ? all->last_allowed + 1 : all->count - 1;
     cgb_score(work, CGB_IN_CONTEXT, features, all->count, all->scores);
+    /* Other specimens may favour another cut, but make no split of the samples less clear. With
+     * controls, the first scorer did not see the samples alone. */
+    for (int k = 0; k < alone.count && !cgb_has_controls(pool); k++)
+        all->scores[k + 1].two = fmax(all->scores[k + 1].two, alone.scores[k].good);
 }
 
 /* ---- Choosing ---- */
@@ -88,7 +93,8 @@ int cgb_best_candidate(const cgb_candidates *all)
     return best;
 }
 
-int cgb_rival_of(const cgb_candidates *all, int best, const char *is_ruled_out)
+/* The likeliest clear split that is not allowed, with poor cuts between it and `best`; or -1. */
+static int rival_of(const cgb_candidates *all, int best)
 {
     int rival = -1;
     for (int step = -1; all->count && step <= 1; step += 2) {
@@ -97,8 +103,7 @@ int cgb_rival_of(const cgb_candidates *all, int best, const char *is_ruled_out)
             const cgb_scores own = all->scores[k];
             const int is_allowed = all->first_allowed <= k && k <= all->last_allowed;
             on_the_way = cgb_lesser(on_the_way, own.good);
-            if ((is_allowed && !(is_ruled_out && is_ruled_out[k])) ||
-                (rival >= 0 && own.best <= all->scores[rival].best))
+            if (is_allowed || (rival >= 0 && own.best <= all->scores[rival].best))
                 continue;
             const double good = cgb_chance(own.good);
             if (cgb_chance(own.two) >= CGB_SEPARATED && good > RIVAL &&
@@ -146,8 +151,6 @@ cgb_chosen cgb_best_split(cgb_workspace *work, const cgb_pooled *pool, const dou
     cgb_allowed_by(within, pool->data, &first, &last);
     if (first == stop || last == 0 || (stop < 2 && !related)) /* there is nothing to choose */
         return (cgb_chosen){first, 0, 0, {-INFINITY, INFINITY}};
-    if (!related && (pool->controls[0] || pool->controls[1]))
-        return cgb_split_with_controls(work, pool, first, last);
 
     /* A clear split that the range rules out only parts off a subgroup. So its far side is set
      * aside, and the rest is scored again. */
@@ -158,13 +161,13 @@ cgb_chosen cgb_best_split(cgb_workspace *work, const cgb_pooled *pool, const dou
         part = cgb_part_of_pool(pool, start, stop);
         cgb_score_candidates(work, part.data, first - start, last - start, &all);
         const int best = cgb_best_candidate(&all);
-        const int rival = cgb_rival_of(&all, best, NULL);
+        const int rival = rival_of(&all, best);
         if (rival < 0)
             break;
         *(best > rival ? &start : &stop) = start + all.n_lower[rival];
         cgb_release(work, mark);
     }
-    if (related)
+    if (related || cgb_has_controls(&part))
         score_in_context(work, &part, related, first - start, last - start, &all);
     cgb_chosen split = cgb_split_at(part.data, &all, cgb_best_candidate(&all));
     split.n_lower += start;

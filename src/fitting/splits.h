@@ -7,7 +7,6 @@
 #include "fitting.h"
 
 #define CGB_SEPARATED 0.8 /* the least chance of two classes at which they count as shown */
-#define CGB_TOSS_UP 0.5
 
 static inline int64_t cgb_clip_count(int64_t n, int64_t least, int64_t most) { return n < least ? least : n > most ? most : n; }
 
@@ -79,6 +78,8 @@ typedef struct {
     double *controls[2]; /* NULL for a class without any */
 } cgb_pooled;
 
+static inline int cgb_has_controls(const cgb_pooled *pool) { return pool->controls[0] || pool->controls[1]; }
+
 /* Controls beyond a limit are put at it, as the samples are. */
 cgb_pooled cgb_pool_with_controls(cgb_workspace *work, const cgb_problem *problem);
 
@@ -112,18 +113,10 @@ typedef struct {
 /* The least and the most values that may lie below the cut. */
 void cgb_allowed_by(const double *within, cgb_histogram data, int64_t *first, int64_t *last);
 
-/* The likeliest clear split that is not allowed or is ruled out, with poor cuts between it and `best`; or -1. The flags may be NULL. */
-int cgb_rival_of(const cgb_candidates *all, int best, const char *is_ruled_out);
-
 cgb_chosen cgb_split_at(cgb_histogram data, const cgb_candidates *all, int candidate);
 
 /* `related` may be NULL. */
 cgb_chosen cgb_best_split(cgb_workspace *work, const cgb_pooled *pool, const double *within, const cgb_related *related);
-
-/* ---- support.c ---- */
-
-/* Some cut between two values must have from `first` to `last` values below it. */
-cgb_chosen cgb_split_with_controls(cgb_workspace *work, const cgb_pooled *pool, int64_t first, int64_t last);
 
 /* ---- find_threshold.c, whose steps related.c takes for each specimen ---- */
 
@@ -156,9 +149,6 @@ double cgb_cut_of(cgb_workspace *work, const cgb_two_classes *classes);
 /* Returns whether two Gaussians fit and cross between `ends`. If not, only `classes->scale` counts: it
  * is the one that suits best. */
 int cgb_fit_crossing(cgb_workspace *work, const cgb_split_cells *cells, const double *ends, const double *limits, cgb_two_classes *classes);
-
-/* Of one side, which runs from `x` by this step, away from the value `other`. Outliers lie beyond its median and a wide gap. */
-int64_t cgb_count_kept(const double *x, const double *weights, int64_t length, int64_t step, double other);
 
 /* For a split after `n_lower` values, which becomes the number of those that are left. */
 cgb_histogram cgb_without_outliers(cgb_histogram data, int64_t *n_lower);

@@ -89,7 +89,7 @@ static void move_to_densest(cgb_histogram bins, double total, int K, double *mod
     double marks[MARKS];
     int first = 0;
     for (int m = 0; m < MARKS; m++)
-        marks[m] = bins.values[cgb_number_reaching(bins.weights, bins.length, 0, (m * DENSEST / 2 - NUDGE) * total)];
+        marks[m] = bins.values[cgb_number_reaching(bins.weights, bins.length, (m * DENSEST / 2 - NUDGE) * total)];
     for (int m = 1; m + 2 < MARKS; m++)
         first = marks[m + 2] - marks[m] < marks[first + 2] - marks[first] ? m : first;
     model[0] = DENSEST, model[K] = marks[first + 1], model[2 * K] = (marks[first + 2] - marks[first]) / 2;
@@ -117,7 +117,7 @@ int cgb_starting_models(cgb_workspace *work, cgb_bins bins, const cgb_constraint
                 shares[c] = quantile(set, c, K);
             cgb_sort(work, shares + 1, NULL, K - 1);
             for (int c = 1; c < K; c++)
-                bounds[c] = (intptr_t)cgb_number_reaching(bins.means.weights, bins.means.length, 0, (shares[c] + NUDGE) * total);
+                bounds[c] = (intptr_t)cgb_number_reaching(bins.means.weights, bins.means.length, (shares[c] + NUDGE) * total);
             model_of_runs(bins, total, K, bounds, models + size * count++);
         }
         if (K > 2) {

@@ -10,10 +10,12 @@ from populations import POPULATIONS
 
 from cgbthresh import _backend
 
-ONE_CLASS = 0.26  # of the problems
+ONE_CLASS = 0.22  # of the problems
 SIZES = {(4, 30): 6, (30, 300): 20, (300, 3000): 36, (3000, 30_000): 36, (30_000, 80_000): 2}
 LEAST_CORRELATION = 0.6  # of the best cut; classes that overlap more are no task for a threshold
 LEAST_CLASS = 4  # samples; fewer are outliers
+# Of one class with two values: the samples expected at a third, and the rarer one's share.
+MOST_UNSEEN, MOST_RARE = 3, 0.25
 
 Population = Callable[[Random, int, bool], Samples]
 
@@ -60,10 +62,11 @@ class Truth(NamedTuple):
     @property
     def could_be_one(self) -> bool:
         """Of two values, one must be so rare that counts would hardly have reached a third."""
+        if len(self.counts) != 2:
+            return len(self.counts) > 2
         n, rarer = self.counts.sum(), self.counts.min()
-        return len(self.counts) > 2 or (
-            len(self.counts) == 2 and rarer < max(LEAST_CLASS, (6 * n) ** 0.5) and rarer < n / 4
-        )
+        n_third = rarer**2 / (2 * n)  # that a Poisson distribution expects
+        return bool((rarer < LEAST_CLASS or n_third < MOST_UNSEEN) and rarer < MOST_RARE * n)
 
 
 def truth_of(samples: Samples) -> Truth:

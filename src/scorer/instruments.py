@@ -62,6 +62,16 @@ def stretch(r: Random, s: Samples, two: bool) -> Samples:
     return s._replace(x=(s.x * r.between(0.7, 3)).round()) if _is_whole(s.x) else s
 
 
+def widen_bins(r: Random, s: Samples, two: bool) -> Samples:
+    """A histogram has wider bins in its tail. Spread evenly over each, it falls in steps."""
+    start, knee = np.quantile(s.x, [0.001, r.uniform(0.3, 0.9)])
+    if knee <= start:
+        return s
+    pieces = round(r.between(4, 25))  # narrow bins in a wide one
+    x = np.floor((s.x - knee) / (knee - start) * r.between(8, 40))
+    return s._replace(x=np.where(x < 0, x, x - x % pieces + r.integers(pieces, size=len(x))))
+
+
 def floor(r: Random, s: Samples, two: bool) -> Samples:
     """What lies below a limit of detection is stored as the limit, as half of it, or as 0."""
     limit = np.quantile(s.of(LOWER), r.uniform(0.01, 0.98 if two else 0.7))
@@ -174,11 +184,12 @@ def invert(r: Random, s: Samples, two: bool) -> Samples:
 # The chance of each, in the order in which they happen.
 INSTRUMENTS = {
     dwell: 0.1,
-    saturate: 0.05,
+    saturate: 0.075,
     count: 0.12,
     add_noise: 0.1,
     digitise: 0.15,
     stretch: 0.05,
+    widen_bins: 0.035,
     contaminate: 0.12,
     carry_over: 0.05,
     floor: 0.1,

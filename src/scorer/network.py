@@ -12,8 +12,8 @@ GOOD = 0.9  # the share of the best correlation that `confidence` speaks of
 # A cut is wanted as this power of the share that it loses, so in a wide gap one sample matters.
 WANTED_POWER, SLIGHT_LOSS = -1.5, 5e-4
 # The parts of the loss. The first is the aim, and the second keeps it from settling too early.
-OF_LOST_SHARE, OF_WANTED_CUTS, OF_TWO, OF_GOOD = 8, 0.3, 0.7, 0.5
-ANYWHERE = 0.3  # of the last two: the part that is judged at every candidate, not the chosen one
+OF_LOST_SHARE, OF_WANTED_CUTS, OF_GOOD = 8, 0.3, 0.5
+ANYWHERE = 0.3  # of both verdicts: the part that is judged at every candidate, not the chosen one
 NEVER = -1e4  # log-odds of the padding
 
 
@@ -67,7 +67,8 @@ class Network(nn.Module):
         )
 
 
-def loss(scores: Tensor, shares: Tensor, is_cut: Tensor, two: Tensor) -> Tensor:
+def loss(scores: Tensor, shares: Tensor, is_cut: Tensor, two: Tensor, weight: float) -> Tensor:
+    """`weight` is that of the verdict on two classes."""
     best, of_two, of_good = scores.unbind(-1)
     log_chosen = best.masked_fill(~is_cut, NEVER).log_softmax(1)
     chosen = log_chosen.exp()
@@ -75,7 +76,7 @@ def loss(scores: Tensor, shares: Tensor, is_cut: Tensor, two: Tensor) -> Tensor:
         (WANTED_POWER * (1 + SLIGHT_LOSS - shares).log()).masked_fill(~is_cut, NEVER).softmax(1)
     )
     of_cut = OF_LOST_SHARE * chosen * (1 - shares) - OF_WANTED_CUTS * wanted * log_chosen
-    verdicts = OF_TWO * cross_entropy(of_two, two[:, None].expand_as(of_two), reduction="none")
+    verdicts = weight * cross_entropy(of_two, two[:, None].expand_as(of_two), reduction="none")
     verdicts += OF_GOOD * cross_entropy(of_good, (shares >= GOOD).float(), reduction="none")
     where = (1 - ANYWHERE) * chosen.detach() + ANYWHERE * is_cut / is_cut.sum(1, keepdim=True)
     return (shares.any(1, keepdim=True) * of_cut + where * verdicts).sum(1).mean()

@@ -8,6 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from draws import LOWER, NEITHER, UPPER, Array, Random, Samples, logistic
 
+FEWEST_PIXELS = 300  # of a picture with a border; in fewer samples, zeros are mostly a class
+
 
 def _membership(r: Random, n: int, two: bool, share: float) -> Array:
     """Which samples are of the upper class."""
@@ -81,8 +83,8 @@ def gaussians(r: Random, n: int, two: bool) -> Samples:
     share, sigma = _any_share(r), np.exp(r.normal(0, 0.6) * r.chance(0.6))
     upper, distance = _membership(r, n, two, share), _distance(r, share) * (1 + sigma) / 2
     z = r.standard_normal(n) * np.where(upper, sigma, 1) + distance * upper
-    if r.chance(0.3):
-        steepness = r.between(12, 50) if two and r.chance(0.35) else r.between(1, 16)
+    if r.chance(0.38):
+        steepness = r.between(12, 50) if two and r.chance(0.55) else r.between(1, 16)
         z = np.exp(z * steepness / (distance * two + 2 + 2 * sigma))
     elif r.chance(0.15):
         z = (z + r.between(3, 12)) ** 2
@@ -126,6 +128,48 @@ def groups(r: Random, n: int, two: bool) -> Samples:
     first_upper = r.one_of(dict(enumerate(gaps**2, 1))) if two else count
     x = np.exp(x * r.between(1, 6) / (gaps.sum() + 4)) if r.chance(0.25) else x
     return Samples(x, (group >= first_upper) * 1)
+
+
+def rivals(r: Random, n: int, two: bool) -> Samples:
+    """Two large groups, and a smaller one far beyond them. That may be the class or a fault, and
+    nothing in the histogram says which. The lowest group may be a class of zeros, or a border."""
+    is_second, is_flat = r.some(n, r.beta(2.2, 2.2)), r.chance(0.4) and n > FEWEST_PIXELS
+    shapes = [_scatter(r, n) if r.chance(0.35) else r.standard_normal(n) for _ in range(3)]
+    if is_flat:
+        x = is_second * (r.between(3, 30) + shapes[1]).clip(0)
+    else:
+        width = np.exp(r.normal(0, 0.25))
+        distance = r.between(2.7, r.one_of({4.5: 2, 12: 3})) * (1 + width) / 2
+        x = np.where(is_second, distance + width * shapes[1], shapes[0]) + r.between(4, 40)
+    span = np.ptp(np.quantile(x, [0.01, 0.99]))
+    gap = span * (r.between(0.3, 4) if r.chance(0.5) else r.between(4, 100))
+    is_far = _membership(r, n, two, r.between(0.0007, 0.06 if is_flat else 0.22))
+    is_below = not is_flat and r.chance(0.2)
+    start = np.quantile(x, 0.01) - gap if is_below else np.quantile(x, 0.99) + gap
+    x = np.where(is_far, start + shapes[2] * (r.between(0.3, 3) + gap * r.between(0.001, 0.1)), x)
+    x = (x * r.between(2, 30)).round() if r.chance(0.4) else x
+    # The more samples it has, the likelier it is the class.
+    chances = [0.35, 0.85] if is_flat else [0.25, 0.65]
+    if not r.chance(np.interp(is_far.mean(), [0, 0.03 if is_flat else 0.08], chances)):
+        return Samples(x, np.where(is_far, NEITHER, is_second))
+    return Samples(x, np.where(is_flat & ~is_second & ~is_far, NEITHER, is_far != is_below))
+
+
+def filled(r: Random, n: int, two: bool) -> Samples:
+    """One value far from a single peak. It is a class or, in a large table or a picture, a fill
+    beside classes without a dip."""
+    is_fill, is_one_value = r.chance(0.5) and n > FEWEST_PIXELS, r.some(n, r.between(0.02, 0.55))
+    upper = _membership(r, n, is_fill, r.beta(5, 5))
+    x = r.standard_normal(n) + upper * r.uniform(1.75, 2.6)
+    if r.chance(0.45):  # a broad peak, whose classes meet anywhere
+        x = r.uniform(-2, 2, n) + r.between(0.1, 1) * _scatter(r, n) + upper * r.uniform(0, 3)
+        upper = x > np.quantile(x, r.uniform(0.05, 0.95))
+    x += r.between(3, 40)
+    x = (x * r.between(3, 30)).round() if r.chance(0.5) else x
+    if not is_fill:
+        return Samples(np.where(is_one_value, 0, x), np.where(is_one_value, LOWER, UPPER))
+    value = r.one_of({0: 6, -x.max() * r.between(1, 1e4): 3, x.max() * r.between(1.2, 1e4): 1})
+    return Samples(np.where(is_one_value, value, x), np.where(is_one_value, NEITHER, upper))
 
 
 def shoulders(r: Random, n: int, two: bool) -> Samples:
@@ -257,7 +301,8 @@ def _coverage(r: Random, n: int, area: float, blur: float) -> tuple[Array, Array
 
 def _bordered(r: Random, s: Samples, two: bool) -> Samples:
     """A picture that was turned, padded or masked has black where it has no data."""
-    blank = r.some(len(s.x), r.uniform(0.03, 0.6) * (two and s.x.min() >= 0 and r.chance(0.33)))
+    has_border = two and len(s.x) > FEWEST_PIXELS and s.x.min() >= 0 and r.chance(0.35)
+    blank = r.some(len(s.x), r.uniform(0.03, 0.6) * has_border)
     return Samples(np.where(blank, 0, s.x), np.where(blank, NEITHER, s.labels))
 
 
@@ -291,8 +336,8 @@ def objects(r: Random, n: int, two: bool) -> Samples:
     light = two * (cover * brightness + (1 - cover) * halo)
     light += r.between(0.002, 0.12) * _scatter(r, n)
     light += r.between(0.02, 1)
-    if r.chance(0.35):  # dim corners, or shadows
-        light *= 1 - r.uniform(0.15, 0.9) * r.random(n) ** r.between(2, 25) * (1 - two * cover)
+    if r.chance(0.5):  # dim corners, or shadows
+        light *= 1 - r.uniform(0.15, 1) * r.random(n) ** r.between(2, 25) * (1 - two * cover)
     exposure = r.between(15, 3000)
     x = r.poisson(exposure * np.maximum(light, 0)) / exposure
     x *= r.between(15, 400)
@@ -402,18 +447,20 @@ def masks(r: Random, n: int, two: bool) -> Samples:
 # How often each is drawn.
 POPULATIONS = {  # with two classes, and with one
     markers: (33, 30),
-    gaussians: (10, 5),
+    gaussians: (11.5, 5),
     shoulders: (5.5, 3),
     tails: (1.5, 2),
     textbook: (4, 16),
     groups: (3, 10),
+    rivals: (6, 0),
+    filled: (3.5, 0),
     signals: (11, 10),
     tags: (9, 8),
     photons: (2.5, 1),
     droplets: (5, 4),
     pages: (9, 10),
-    objects: (7, 2),
-    enhanced: (3, 1.5),
+    objects: (8.5, 2),
+    enhanced: (4.5, 1.5),
     blanks: (0.8, 0),
     scores: (4, 1),
     p_values: (0.7, 0),

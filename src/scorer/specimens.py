@@ -26,13 +26,16 @@ from cgbthresh._types import Controls, Sketches
 MOST_EXAMPLES = 8  # of one plate, whose specimens are much alike
 # What a cut loses of a specimen without two clear classes: this factor times a power of its share
 # of needless errors. The power is low, so that one wrong call among thousands matters.
-ERROR_FACTOR, ERROR_POWER = 0.48, 0.32
-FEW_FACTOR = 0.17  # of the correlation that it loses, if it has too few of one class to show that
+ERROR_FACTOR, ERROR_POWER = 0.55, 0.25
+FEW_FACTOR = 0.25  # of the correlation that it loses, if it has too few of one class to show that
 # On a plate, part of the loss is the share of needless errors times this, as for the whole plate.
 PLATE_PART, PLATE_FACTOR = 0.25, 4
 # What is known must not make a cut worse. So a cut is penalised, by up to the first of these, as it
 # loses from the second to the third more than the one that the specimen gets alone.
-HARM_PENALTY, SLIGHT_HARM, FULL_HARM = 0.7, 0.1, 0.25
+HARM_PENALTY, SLIGHT_HARM, FULL_HARM = 1.4, 0.1, 0.22
+# A cut also loses these factors times the share of the controls that it puts on the wrong side:
+# where the samples show two classes, and where they do not.
+CONTROLS_FACTORS = {True: 0.03, False: 0.4}
 NO_CONTROLS = np.empty(0), np.empty(0)
 
 Drift = Callable[[Samples], Samples]
@@ -148,23 +151,27 @@ def _drifting(r: Random, assay: Assay, size: float) -> Callable[[], Drift]:
 
 def _clearer(r: Random, assay: Assay, x: Array, label: int) -> Array:
     """Controls are often made to be clearer than any sample: further out, or free of background."""
-    if r.chance(0.5):
+    if r.chance(0.4):
         return np.asarray(x + r.between(1.5, 8) * (2 * label - 1) * assay.width(label))
-    end = assay.quantile(label, abs(0.999 * label - r.uniform(0, 0.3)))
+    end = assay.quantile(label, abs(label - r.between(0.001, 0.3)))
+    end = 0 if label == LOWER and end > 0 and r.chance(0.4) else end
     return np.asarray(end + (x - end) * r.between(0.02, 0.5) * r.chance(0.6))
 
 
-def _controls(r: Random, assay: Assay, drift: Drift, is_mixed: bool) -> tuple[Array, Array]:
+def _controls(
+    r: Random, assay: Assay, drift: Drift, is_mixed: bool, size: float = 0
+) -> tuple[Array, Array]:
     """Nothing could tell samples of one class from the other class, if their controls were clearer.
     So that happens only where the samples are mixed."""
-    size = r.between(6, 60) if r.chance(0.62) else r.between(1, 20_000)
+    size = size or (r.between(6, 60) if r.chance(0.7) else r.between(1, 20_000))
     given, found = r.one_of({(1, 0): 58, (1, 1): 32, (0, 1): 10}), []
     # Many controls are mostly a tube of their own, and a few are more often among the samples.
-    has_drifted = r.chance(0.2 if size < 60 and is_mixed else 0.55)
+    has_drifted = r.chance(0.2 if size < 60 and is_mixed else 0.65)
+    has_strays = r.chance(0.5 if size < 60 else 0.92)
     for label in LOWER, UPPER:
         wrong, tilt = r.between(0.01, 0.12) * r.chance(0.2), r.between(0.1, 0.7) * r.chance(0.1)
         n = round(size * r.between(0.3, 3) if r.chance(0.3) else size) + 1
-        x = drift(_drawn(r, assay, n, abs(label - wrong), tilt, r.chance(0.5))).x
+        x = drift(_drawn(r, assay, n, abs(label - wrong), tilt, has_strays)).x
         if has_drifted:
             middle, shift = np.median(x), r.uniform(-2.3, 2.3) * r.between(0.2, 1)
             x = (
@@ -172,7 +179,7 @@ def _controls(r: Random, assay: Assay, drift: Drift, is_mixed: bool) -> tuple[Ar
                 + (x - middle) * r.lognormal(0, 0.4 * r.chance(0.4))
                 + shift * assay.width(label)
             )
-        if is_mixed and r.chance(0.12):
+        if is_mixed and r.chance(0.2):
             x = _clearer(r, assay, x, label)
         found.append((x.round() if assay.is_whole else x)[: n * given[label]])
     return found[0], found[1]
@@ -181,13 +188,19 @@ def _controls(r: Random, assay: Assay, drift: Drift, is_mixed: bool) -> tuple[Ar
 def _with_controls(r: Random) -> list[list[Specimen]]:
     """Several problems of one assay, each on its own."""
     assay = _assay(r, round(r.between(2000, 40_000) if r.chance(0.8) else r.between(80, 2000)))
-    found = []
+    # Nobody looks for single samples of a class that overlaps the other.
+    gap = assay.quantile(UPPER, 0.05) - assay.quantile(LOWER, 0.999)
+    is_distinct, found = gap > 3.5 * assay.width(LOWER), []
     for _ in range(4):
         n = round(r.between(*r.one_of({(1, 30): 5, (30, 300): 25, (300, 30_000): 70})))
-        rare = r.one_of({0: 55, min(2 / n, 0.5): 20, r.between(1 / n, 0.05 + 1 / n) % 1: 25})
+        few = r.between(1.5 / n, 0.03 + 2 / n) if is_distinct else r.between(8 / n, 0.05 + 8 / n)
+        few = 1.3 / n if is_distinct and r.chance(0.55) else few
+        rare = min(few, 0.5) * r.chance(0.72 if is_distinct else 0.35)
         shares = [assay.share, r.uniform(0.02, 0.99), rare, 1 - rare]
-        share = r.choice(shares, p=[0.5, 0.15, 0.22, 0.13])
-        controls = _controls(r, assay, lambda s: s, LEAST_CLASS / n < share < 0.9)
+        # A well or a tube that is run beside a blank like it is often empty itself.
+        has_blank = n > 200 and r.chance(0.35)
+        share = r.choice(shares, p=[0.2, 0.1, 0.6, 0.1] if has_blank else [0.52, 0.15, 0.2, 0.13])
+        controls = _controls(r, assay, lambda s: s, LEAST_CLASS / n < share < 0.9, n * has_blank)
         found.append([Specimen(_drawn(r, assay, n, share, 0), np.nan, controls)])
     return found
 
@@ -195,14 +208,14 @@ def _with_controls(r: Random) -> list[list[Specimen]]:
 def _shares(r: Random, assay: Assay, sizes: Array) -> Array:
     """Of the upper class, in specimens of these sizes."""
     count = len(sizes)
-    if r.chance(0.4):  # replicates, or specimens that are much alike
+    if r.chance(0.45):  # replicates, or specimens that are much alike
         odds = assay.share / (1 - assay.share)
-        return logistic(np.log(odds) + r.normal(0, r.between(0.03, 2), count))
+        return logistic(np.log(odds) + r.normal(0, r.between(0.03, 2) * r.chance(0.7), count))
     # How common are specimens with none of it, with a few, with some, and with nothing else.
     kinds = {
         (2, 1.5, 4, 0.5): 40,
         (8, 2, 1.5, 0.5): 9,
-        (1, 0, 0, 0): 6,
+        (1, 0, 0, 0): 3,
         (3, 0, 0, 3): 4,
         (0, 0, 0, 1): 1,
     }
@@ -223,21 +236,26 @@ def _failing(r: Random, assay: Assay) -> Drift:
     def empty_or_saturated(s: Samples) -> Samples:
         return Samples(r.normal(far, noise, len(s.x)), np.full(len(s.x), label))
 
+    def mistake() -> tuple[float, float]:
+        return r.lognormal(0, r.chance(0.7)), reach * r.normal(0, r.between(0.3, 10))
+
+    shared = mistake() if r.chance(0.5) else None  # as where one column got the wrong reagent
+
     def spoilt(s: Samples) -> Samples:
-        shift = reach * r.normal(0, r.between(0.3, 10))
-        return s._replace(x=middle + (s.x - middle) * r.lognormal(0, 1) + shift)
+        gain, shift = shared or mistake()
+        return s._replace(x=middle + (s.x - middle) * gain + shift)
 
     def dirty(s: Samples) -> Samples:
         is_debris = r.some(len(s.x), r.between(0.005, 0.15))
         debris = r.normal(middle - assay.width(LOWER) * r.between(4, 25), spread, len(s.x))
         return Samples(np.where(is_debris, debris, s.x), np.where(is_debris, NEITHER, s.labels))
 
-    return r.one_of({empty_or_saturated: 5, spoilt: 3, dirty: 3})
+    return r.one_of({empty_or_saturated: 5, spoilt: 5, dirty: 3})
 
 
 def _plate(r: Random) -> list[list[Specimen]]:
     assay = _assay(r, round(r.between(3000, 30_000) if r.chance(0.75) else r.between(80, 3000)))
-    count = round(r.between(*r.one_of({(2, 10): 30, (10, 40): 62, (40, 160): 8})))
+    count = round(r.between(*r.one_of({(2, 10): 30, (10, 40): 62, (40, 160): 12})))
     size = r.between(100, 1500) if r.chance(0.6) else r.between(10, 200_000 / (count + 3))
     sizes = np.ceil(size * r.lognormal(0, r.between(0.05, 1) * r.chance(0.5), count)).astype(int)
     distance, shares = assay.cut - assay.quantile(LOWER, 0.5), _shares(r, assay, sizes)
@@ -248,7 +266,7 @@ def _plate(r: Random) -> list[list[Specimen]]:
         if r.chance(0.22) or shares.min() == 1
         else NO_CONTROLS
     )
-    n_failed = int(r.between(1, 1.3 + 0.45 * count)) * r.chance(0.3)
+    n_failed = int(r.between(1, 1.3 + 0.45 * count)) * r.chance(0.35)
     fail, found = _failing(r, assay), []
     for n, share, has_failed in zip(sizes, shares, r.permutation(count) < n_failed, strict=True):
         moved = drift()
@@ -293,6 +311,12 @@ def _losses(truth: Truth, cut: float, on_plate: bool) -> Array:
     return np.asarray(np.maximum(own, FEW_FACTOR * lost).clip(0, 1))
 
 
+def _misplaced(controls: tuple[Array, Array], cuts: Array) -> Array:
+    """The share of the controls that each cut puts on the wrong side, beyond the least."""
+    lower, upper = (np.sort(x).searchsorted(cuts, "right") / max(len(x), 1) for x in controls)
+    return np.asarray(upper - lower - (upper - lower).min())
+
+
 def _shows_two(specimen: Specimen, truth: Truth, on_plate: bool) -> bool:
     """Alone, samples also show a class of their own beside the controls of only the other."""
     lower, upper = specimen.controls
@@ -326,6 +350,7 @@ def _examples(specimens: list[Specimen]) -> list[Example]:
         losses = of_cuts[truth.values.searchsorted(below, "right")]
         harm = losses - of_cuts[truth.values.searchsorted(cut, "right")]
         losses += np.interp(harm, [SLIGHT_HARM, FULL_HARM], [0, HARM_PENALTY * truth.shows_two])
+        losses += CONTROLS_FACTORS[truth.shows_two] * _misplaced(specimen.controls, below)
         two = _shows_two(specimen, truth, on_plate)
         found.append(Example(features.astype(np.float16), 1 - losses, two))
     return found

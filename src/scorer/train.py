@@ -29,6 +29,8 @@ RATE, DECAY, WARM_UP = 4e-3, 0.08, 100  # the last in steps
 REFINING = 0.3  # of that rate, where it starts from a table
 SCORERS = {"alone": (examples_alone, ALONE), "context": (examples_in_context, IN_CONTEXT)}
 DECIMALS = {"alone": 4, "context": 3}  # of a table's weights; more would not fit the wheel's budget
+# The weight of the verdict on two classes. In context, penalties make the rest of the loss larger.
+OF_TWO = {"alone": 0.7, "context": 2}
 
 Batch = tuple[Tensor, ...]  # features, shares, which of those are cuts, and which problems have two
 
@@ -58,7 +60,9 @@ def simulated(scorer: str, seed: int, count: int) -> list[Batch]:
     return [tuple(map(torch.from_numpy, batch)) for batches in chunks for batch in batches]
 
 
-def trained(batches: list[Batch], seed: int, epochs: int, start: Path | None) -> Network:
+def trained(
+    scorer: str, batches: list[Batch], seed: int, epochs: int, start: Path | None
+) -> Network:
     torch.manual_seed(seed)
     torch.set_num_threads(THREADS)
     some = batches[: CHUNK // BATCH]
@@ -82,7 +86,7 @@ def trained(batches: list[Batch], seed: int, epochs: int, start: Path | None) ->
         total = 0.0
         for i in torch.randperm(len(batches)).tolist():
             features, shares, is_cut, two = batches[i]
-            own = loss(network(features.float(), is_cut), shares, is_cut, two)
+            own = loss(network(features.float(), is_cut), shares, is_cut, two, OF_TWO[scorer])
             network.zero_grad()
             own.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
@@ -103,7 +107,6 @@ if __name__ == "__main__":
     parser.add_argument("--start", type=Path, help="a table to refine, which takes fewer epochs")
     options = parser.parse_args()
     batches = simulated(options.scorer, options.seed, options.problems)
-    table = trained(batches, options.seed, options.epochs, options.start).table(
-        DECIMALS[options.scorer]
-    )
+    network = trained(options.scorer, batches, options.seed, options.epochs, options.start)
+    table = network.table(DECIMALS[options.scorer])
     (options.output or SCORERS[options.scorer][1]).write_text(table)

@@ -135,7 +135,8 @@ def test_a_data_array_of_controls_is_matched_by_dimension(table):
 
 def test_lazy_samples_take_controls_a_range_and_known_classes(table):
     x = table[["a", "b"]].to_numpy()
-    lazy, known = da.from_array(x, chunks=(300, 1)), {"controls": (x[:5] - 2, None), "axis": 0}
+    negatives = np.sort(x, axis=0)[100:600:100]
+    lazy, known = da.from_array(x, chunks=(300, 1)), {"controls": (negatives, None), "axis": 0}
     found, wanted = (find_threshold(each, within=([1, 21], None), **known) for each in (lazy, x))
     assert found.threshold.tolist() == wanted.threshold.tolist()
     priors = [wanted.model.fit_prior(each, axis=0).prior for each in (lazy, x)]

@@ -34,7 +34,7 @@ def test_the_table_that_torch_writes_gives_its_scores_and_loads_again(name, monk
     monkeypatch.setattr(train, "CHUNK", train.BATCH)
     monkeypatch.setattr(train, "THREADS", torch.get_num_threads())
     batch = tuple(map(torch.from_numpy, train.chunk(name, 1, 0)[0]))
-    network, table = train.trained([batch], 1, 3, None), tmp_path / "weights.h"
+    network, table = train.trained(name, [batch], 1, 3, None), tmp_path / "weights.h"
     table.write_text(network.table())
     features, _, is_cut, _ = batch
     found, _ = scorer.scores_of(table, features[40][is_cut[40]].numpy())
