@@ -53,7 +53,8 @@ def _slopes_within(data: Points, widths: Array) -> Array:
     x, weights = data
     between = np.log(weights[1:] / weights[:-1] / (widths[1:] / widths[:-1])) / np.diff(x)
     both = np.array([np.r_[np.inf, between], np.r_[between, -np.inf]])
-    return np.select([(both > 0).all(axis=0), (both < 0).all(axis=0)], [both.min(0), both.max(0)])
+    rises, falls = (both > 0).all(axis=0), (both < 0).all(axis=0)
+    return np.asarray(np.select([rises, falls], [both.min(axis=0), both.max(axis=0)]))
 
 
 def _spread_over_bins(problem: Problem) -> Points:
