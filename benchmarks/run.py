@@ -23,6 +23,7 @@ SECTIONS = {
     "decisions": ("decisions", "run"),
     "fits": ("fits", "run"),
     "automatic": ("automatic", "run"),
+    "everyday": ("everyday", "run"),
     "cutpoints": ("cutpoints", "run"),
     "compiled": ("compiled", "run"),
     "known": ("known", "run"),

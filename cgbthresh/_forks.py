@@ -57,8 +57,11 @@ class cached_property(Generic[_Value]):
     def __init__(self, compute: Callable[[Any], _Value]) -> None:
         self.compute = compute
 
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
     def __get__(self, instance: Any, owner: type | None = None) -> _Value:
         if instance is None:  # as help() asks
             return self  # type: ignore[return-value]
-        value: _Value = vars(instance).setdefault(self.compute.__name__, self.compute(instance))
+        value: _Value = vars(instance).setdefault(self.name, self.compute(instance))
         return value

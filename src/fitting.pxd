@@ -43,6 +43,7 @@ cdef extern from "fitting/fitting.h" nogil:
 
     double cgb_separation(int n_classes, const int *order, const double *, const double *, double)
     void cgb_ordered_cuts(cgb_workspace *work, cgb_classes, double *cuts, intptr_t *meeting)
+    void cgb_cuts_of_fit(cgb_workspace *work, cgb_classes, cgb_scale, double *cuts)
 
     # rounding.h, and the types of figures.h
     ctypedef struct cgb_rounding:

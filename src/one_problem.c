@@ -62,8 +62,7 @@ static void fit_mixture(cgb_workspace *work, int64_t item)
     own->status = cgb_fit_mixture(work, &problem, 0, 0, mixture);
     mixture->information = NULL;
     if (own->status == CGB_VALID) {
-        const double costs[] = {1, 1};
-        const cgb_classes classes = {2, mixture->mu, mixture->sigma, mixture->n, costs};
+        const cgb_classes classes = {2, mixture->mu, mixture->sigma, mixture->n, NULL};
         cgb_ordered_cuts(work, classes, &result->cut, NULL);
         result->separated = cgb_is_separated(mixture);
     }

@@ -85,9 +85,9 @@ def test_an_add_that_interrupts_another_loses_no_sample(monkeypatch):
     def interrupted(*arguments):
         monkeypatch.undo()
         sketch.add([2, 3])
-        return module.merged(*arguments)
+        return module._joined(*arguments)
 
-    monkeypatch.setattr(module, "merged", interrupted)
+    monkeypatch.setattr(module, "_joined", interrupted)
     assert repr(sketch.add([4, 5, 6, 7])) == "Sketch(weight=7)"
 
 

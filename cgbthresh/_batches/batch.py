@@ -13,7 +13,7 @@ from .._inputs.groups import groups_of
 from .._inputs.pairing import Paired
 from .._types import Array, Results
 from .._warnings import warn
-from .layout import Layout
+from .layout import layout_of
 
 BLOCK_ELEMENTS = 1 << 19
 
@@ -32,6 +32,7 @@ class Task(NamedTuple):
     known: tuple[Any, ...] = ()  # each is None, or has a row for each problem
     least_size: int = 1  # that a problem counts for in a block
     is_streamed: bool = False  # whether its samples are only read, and so take no memory
+    wanted: Any = True  # whether each problem needs its samples; a batch may give them all the same
 
     def of(self, rows: Rows) -> "Task":
         """For only these problems."""
@@ -56,7 +57,7 @@ def as_result(summary: Array, *_: Any) -> Results:
 class Batch:
     """The problems are numbered in C order. Any groups are the first axis."""
 
-    is_lazy = False
+    threads: int | None = None  # the most that a pass may use
     is_split = False  # whether a problem may have samples in several chunks
     edges: Array | None = None  # of the bins, if the samples came as a histogram
     has_size = True  # false only of a stored sketch whose weights said nothing of that
@@ -72,10 +73,11 @@ class Batch:
         """
         self.name, self.refuse, self.is_pandas = next(iter(arrays)), refuse, given.is_pandas
         self.dtype: np.dtype[Any] = arrays[self.name].dtype
-        self.layout = layout = Layout({n: array.shape for n, array in arrays.items()}, given.axis)
-        self.shape, self.n_columns = layout.batch, math.prod(layout.batch)
+        shapes = {name: array.shape for name, array in arrays.items()}
+        self.layout = layout = layout_of(given.axis, **shapes)
+        self.shape, self.n_columns = layout.batch, layout.n_problems
         self.axes = (UNNAMED,) * len(self.shape)
-        if len(given.axes) == len(layout.shape):
+        if self.shape and len(given.axes) == len(layout.shape):
             self.axes = tuple(map(Axis.kept, map(given.axes.__getitem__, layout.order), self.shape))
         if given.keys:
             is_table = any(each.kind == "column" for each in given.axes)  # its keys run along rows
@@ -123,14 +125,12 @@ class Batch:
                 f"have shape {self.shape}"
             ) from None
 
-    @np.errstate(over="ignore", under="ignore")
     def norms(self, totals: "Callable[[Batch], Array]") -> Array | None:
         """Of survey weights, the root sum of squares, given a pass that adds weights up."""
-        return self.squared and self.squared[1] * np.sqrt(totals(self.squared[0]))
-
-    def threads_for_task(self, threads: int | None) -> int | None:
-        """Dask's workers already fill the cores."""
-        return threads or (1 if self.is_lazy else None)
+        if not self.squared:
+            return None
+        with np.errstate(over="ignore", under="ignore"):
+            return np.asarray(self.squared[1] * np.sqrt(totals(self.squared[0])))
 
     def describe(self, problem: Any) -> str:
         places = zip(self.axes, np.unravel_index(problem, self.shape), strict=True)
@@ -150,7 +150,7 @@ class Batch:
 
     def warn(self, affected: Array, fault: str, category: type[Warning] = UserWarning) -> None:
         """Once, of the valid problems that are affected. `fault` follows the name of the first."""
-        if count := np.count_nonzero(affected := affected & ~self.invalid):
+        if np.count_nonzero(affected) and (count := (affected := affected & ~self.invalid).sum()):
             among = f" That holds of {count} of {self.count} problems." * bool(self.shape)
             warn(f"{self.describe(affected.argmax())} {fault}.{among}", category)
 

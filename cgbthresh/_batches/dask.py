@@ -14,10 +14,10 @@ from .._inputs.arrays import as_operand
 from .._inputs.dask import as_dask_array, broadcastable, tree_reduce
 from .._inputs.factorize import Factors
 from .._inputs.pairing import Paired
+from .._math.runs import spans
 from .._types import LONG_PROBLEM, Array, AxisLike, Results
 from .batch import Batch, Rows, Task
-from .memory import Dense, Grouped, InMemory
-from .runs import spans, stable_order
+from .memory import Dense, Grouped, InMemory, by_code
 
 _SHUFFLED_ELEMENTS = 1 << 22  # that one task gets, unless a single group has more
 _SKETCHED_ELEMENTS = 1 << 15  # about what the summary of one group in one chunk takes
@@ -88,7 +88,8 @@ def _as_arrays(given: Paired) -> dict[str, Any]:
 
 
 class Lazy(Batch):
-    is_lazy = is_split = True
+    is_split = True
+    threads = 1  # Dask's workers already fill the cores
 
     def _parts(self) -> list[Part]:
         raise NotImplementedError
@@ -150,17 +151,18 @@ def _open_groups(groups: slice, chunk: Chunk) -> Grouped:
     keys, codes = np.arange(groups.start, groups.stop), chunk[_CODES][0] - groups.start
     sizes = np.bincount(codes + 1, minlength=len(keys) + 1)[1:]
     arguments = {name: table for name, table in chunk.items() if name != _CODES}
-    return Grouped(Paired(arguments, 1), False, Factors(keys, sizes, codes))
+    problems = Grouped(Paired(arguments, 1), False, Factors(keys, sizes, codes))
+    problems.threads = Lazy.threads
+    return problems
 
 
 def _split(bounds: list[int], chunk: Chunk) -> list[Chunk]:
     """The samples of each range of groups."""
-    codes = chunk[_CODES][0]
-    order = stable_order(codes, bounds[-1])
+    order, offsets = by_code(chunk[_CODES][0], bounds[-1])
     tables = {n: a if n in ("y", _CODES) else as_operand(n, a).floats() for n, a in chunk.items()}
     return [
         {name: table[:, order[start:stop]] for name, table in tables.items()}
-        for start, stop in pairwise(codes[order].searchsorted(bounds))
+        for start, stop in pairwise(offsets[bounds])
     ]
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,22 @@ from .._types import Array, AxisLike, Shape
 
 
 class Layout:
-    def __init__(self, shapes: Mapping[str, Shape], axis: AxisLike) -> None:
+    """Calls with the same shapes share one, so it never changes."""
+
+    def __init__(self, axis: AxisLike, **shapes: Shape) -> None:
         ndim = max(map(len, shapes.values()))
         self.axes = sample_axes(axis, ndim)
         if ndim and not self.axes:
             raise ValueError("axis is empty, and must name the axes that hold samples")
         others = [a for a in range(ndim) if a not in self.axes]
         self.order = [*others, *self.axes]
-        self.shapes = dict(shapes)  # of each argument, with all the axes
+        self.shapes = shapes  # of each argument, with all the axes
         if len(set(shapes.values())) > 1:
             self.shapes = {name: self._padded(name, shapes, axis) for name in shapes}
         self.shape = broadcast_shape(self.shapes)
+        self.is_arranged = set(shapes.values()) == {self.shape} and self.order == sorted(self.order)
         self.batch = tuple(self.shape[a] for a in others)
+        self.n_problems = math.prod(self.batch)
         self.n_samples = math.prod(self.shape[a] for a in self.axes)
 
     def _padded(self, name: str, shapes: Mapping[str, Shape], axis: AxisLike) -> Shape:
@@ -54,7 +59,7 @@ class Layout:
         own = self.shapes[name]
         is_shared = own == self._along(own)
         array = np.broadcast_to(array.reshape(own), self.along if is_shared else self.shape)
-        shape = 1 if is_shared else math.prod(self.batch), self.n_samples
+        shape = 1 if is_shared else self.n_problems, self.n_samples
         return array.transpose(self.order).reshape(shape)
 
     def arrange(self, name: str, array: Array) -> Array:
@@ -62,3 +67,6 @@ class Layout:
         if array.shape != self.shape:
             array = np.broadcast_to(array.reshape(self.shapes[name]), self.shape)
         return array.transpose(self.order)
+
+
+layout_of = lru_cache(Layout)

@@ -6,14 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from .. import _backend
 from .._blocks import boxes
 from .._inputs.arrays import as_operand
 from .._inputs.factorize import Factors
 from .._inputs.pairing import Paired
 from .._inputs.sparse import Entries, entries_of
+from .._math.runs import even_offsets, offsets_of, spans
 from .._types import Array, Operand, Ragged, Results
 from .batch import BLOCK_ELEMENTS, Batch, Rows, Task
-from .runs import offsets_of, positions_in, spans, stable_order
 
 
 class InMemory(Batch):
@@ -38,19 +39,32 @@ class InMemory(Batch):
 class Dense(InMemory):
     """The blocks are views of the caller's arrays."""
 
+    _whole: Ragged | None = None
+
     def __init__(self, given: Paired, refuse: bool) -> None:
         operands = {name: as_operand(name, value) for name, value in given.arguments.items()}
         super().__init__(given, refuse, {name: o.values for name, o in operands.items()})
-        self._operands = {n: o.map(partial(self.layout.arrange, n)) for n, o in operands.items()}
+        if not self.layout.is_arranged:
+            operands = {n: o.map(partial(self.layout.arrange, n)) for n, o in operands.items()}
+        self._operands = operands
 
     def _block(self, operands: Mapping[str, Operand]) -> Ragged:
         shape = operands[self.name].values.shape
         n_batch = len(shape) - len(self.layout.axes)
-        offsets = np.arange(math.prod(shape[:n_batch]) + 1) * self.layout.n_samples
+        offsets = even_offsets(math.prod(shape[:n_batch]), self.layout.n_samples)
         return self._ragged(operands, offsets, n_batch=n_batch)
 
     def whole(self) -> Ragged:
-        return self._block(self._operands)
+        self._whole = self._whole or self._block(self._operands)
+        return self._whole
+
+    def copied(self) -> dict[str, Array]:
+        """The samples and any weights as new tables with a row for each problem."""
+        shape = self.count, self.layout.n_samples
+        return {
+            name: (own.values if own.mask is None else own.floats()).copy().reshape(shape)
+            for name, own in zip(("x", "weights"), self._operands.values(), strict=False)
+        }
 
     def blocks(self, task: Task) -> Iterator[tuple[slice, Ragged]]:
         size = max(0 if task.is_streamed else self.layout.n_samples, task.least_size)
@@ -70,15 +84,17 @@ class Gathered(InMemory):
 
     _lengths: Array  # of each problem in a block
 
-    def _gather(self, rows: slice) -> Ragged:
+    def _gather(self, rows: slice, lengths: Array) -> Ragged:
+        """Those of a problem whose length is given as 0 are not wanted."""
         raise NotImplementedError
 
     def whole(self) -> Ragged:
-        return self._gather(slice(0, self.count))
+        return self._gather(slice(0, self.count), self._lengths)
 
     def blocks(self, task: Task) -> Iterator[tuple[slice, Ragged]]:
-        for rows in spans(np.maximum(self._lengths, task.least_size), BLOCK_ELEMENTS):
-            yield rows, self._gather(rows)
+        lengths = self._lengths * task.wanted
+        for rows in spans(np.maximum(lengths, task.least_size), BLOCK_ELEMENTS):
+            yield rows, self._gather(rows, lengths[rows])
 
 
 class Grouped(Gathered):
@@ -89,27 +105,30 @@ class Grouped(Gathered):
         super().__init__(given, refuse, {name: o.values for name, o in operands.items()}, groups)
         _, sizes, codes = self.groups
         self._tables = {n: o.map(partial(self.layout.as_table, n)) for n, o in operands.items()}
-        self._order = stable_order(codes, len(sizes))
-        self._starts = len(codes) - sizes[::-1].cumsum()[::-1]  # those without a key come first
+        self._starts = offsets_of(sizes)
+        self._order = _backend.active.order_by_code(codes, self._starts)
         self._lengths = np.repeat(sizes, self.n_columns)
 
-    def _gather(self, rows: slice) -> Ragged:
+    def _gather(self, rows: slice, lengths: Array) -> Ragged:
         groups, columns = np.divmod(np.arange(rows.start, rows.stop), self.n_columns)
-        lengths = self._lengths[rows]
-        samples = self._order[positions_in(self._starts[groups], lengths)]
+        runs = self._order, self._starts[groups], offsets_of(lengths)
 
         def taken(table: Array) -> Array:
-            is_shared = len(table) == 1
-            return table[0][samples] if is_shared else table[columns.repeat(lengths), samples]
+            return _backend.active.take_runs(table, columns % len(table), *runs, self.threads)
 
-        operands = {name: table.map(taken) for name, table in self._tables.items()}
-        return self._ragged(operands, offsets_of(lengths))
+        return self._ragged({n: table.map(taken) for n, table in self._tables.items()}, runs[2])
+
+
+def by_code(codes: Array, n_groups: int) -> tuple[Array, Array]:
+    """The positions of the samples of each group in turn, and where each group's begin."""
+    offsets = offsets_of(np.bincount(codes + 1, minlength=n_groups + 1)[1:])
+    return _backend.active.order_by_code(codes, offsets), offsets
 
 
 def _by_group(entries: Entries, codes: Array, n_groups: int) -> Entries:
     """With a problem for each group and, within it, for each problem that there was."""
     n_columns, own = len(entries.starts) - 1, codes[entries.samples].astype(np.intp)
-    order = stable_order(own, n_groups)[np.count_nonzero(own < 0) :]
+    order, _ = by_code(own, n_groups)
     problems = own * n_columns + np.repeat(np.arange(n_columns), np.diff(entries.starts))
     counts = np.bincount(problems[order], minlength=n_groups * n_columns)
     return Entries(entries.values[order], entries.samples[order], offsets_of(counts))
@@ -155,7 +174,7 @@ class Sparse(Gathered):
             )
         return np.asarray((table.values if name == "y" else table.floats())[0])
 
-    def _gather(self, rows: slice) -> Ragged:
+    def _gather(self, rows: slice, _: Array) -> Ragged:
         starts = self._entries.starts[rows.start : rows.stop + 1]
         entries, lengths = slice(starts[0], starts[-1]), np.diff(starts)
         stored = {name: v[self._entries.samples[entries]] for name, v in self._vectors.items()}

@@ -8,9 +8,9 @@ import numpy as np
 from .. import _backend
 from .._math import transforms
 from .._math.instrument import Instrument
+from .._math.runs import reduce_runs
 from .._types import N_TALLIES, Array, Fitted, Operand, Ragged, Results, Sketches
 from .batch import BLOCK_ELEMENTS, Batch, Task, added, as_result
-from .runs import reduce_runs
 from .sketches import Sketching
 
 
@@ -24,11 +24,9 @@ def _merged(parts: list[Array], _: Any) -> Array:
     return _backend.active.merge_sums(parts)
 
 
-def class_sums(
-    n_classes: int, instrument: Instrument | None, threads: int | None, problems: Batch
-) -> Array:
+def class_sums(n_classes: int, instrument: Instrument | None, problems: Batch) -> Array:
     """In the shape (problems, fields, classes)."""
-    moments = partial(_moments, n_classes, problems.threads_for_task(threads))
+    moments = partial(_moments, n_classes, problems.threads)
     return problems.compute(Task(moments, _merged, as_result, (instrument,), 1, True))["summary"]
 
 
@@ -40,14 +38,12 @@ def _check(threads: int | None, tallies: Array, instrument: Any, fitted: Fitted)
     return _backend.active.check_figures(tallies, instrument, fitted, threads)
 
 
-def checked_figures(
-    problems: Batch, instrument: Instrument | None, fitted: Fitted, threads: int | None
-) -> Results:
-    """Whether those of the Gaussians hold of the samples, and what the samples' tails are like."""
-    size, threads = N_TALLIES * fitted.mu.shape[1], problems.threads_for_task(threads)
+def checked_figures(problems: Batch, instrument: Instrument | None, fitted: Fitted) -> Results:
+    """The Gaussians' cuts, whether their figures hold of the samples, and the samples' tails."""
+    size = N_TALLIES * fitted.mu.shape[1]
     if problems.count * size > BLOCK_ELEMENTS:  # each chunk's tallies would outweigh it
         problems.make_whole()
-    tally, check = partial(_tally, threads), partial(_check, threads)
+    tally, check = partial(_tally, problems.threads), partial(_check, problems.threads)
     return problems.compute(Task(tally, added, check, (instrument, fitted), size, True))
 
 
@@ -81,9 +77,7 @@ def _facts(sketch: Sketches, instrument: Instrument | None, sizes: Array) -> Res
     }
 
 
-def sorted_facts(
-    problems: Batch, sizes: Array, instrument: Instrument | None, threads: int | None
-) -> Results:
+def sorted_facts(problems: Batch, sizes: Array, instrument: Instrument | None) -> Results:
     """What only a sort shows of the problems, whose `sizes` are 0 unless they are wanted.
 
     "step" is the least gap on the scale between uncensored samples, and "rounding" their grid.
@@ -95,5 +89,5 @@ def sorted_facts(
         )
         instrument = instrument._replace(low=low)
     problems.make_whole()
-    task = Sketching(problems.threads_for_task(threads)).task(_facts, instrument, sizes)
-    return problems.compute(task._replace(summarise=partial(_of_wanted, task)))
+    task = Sketching(problems.threads).task(_facts, instrument, sizes)
+    return problems.compute(task._replace(summarise=partial(_of_wanted, task), wanted=sizes > 0))

@@ -10,7 +10,7 @@ import numpy as np
 from .._forks import late_import
 from .._inputs.arrays import as_operand
 from .._inputs.dask import as_array
-from .._inputs.libraries import is_lazy, is_sparse
+from .._inputs.libraries import PLAIN_TYPES, is_lazy, is_sparse
 from .._inputs.options import brief
 from .._inputs.pairing import Paired
 from .._inputs.validity import fault
@@ -23,7 +23,11 @@ _COLOUR_CHANNELS = 3, 4
 
 
 def problems_of(
-    given: Paired, refuse: bool, weights_are: WeightsAre = None, weights_name: str = "weights"
+    given: Paired,
+    refuse: bool,
+    weights_are: WeightsAre = None,
+    threads: int | None = None,
+    weights_name: str = "weights",
 ) -> Batch:
     if weights_are not in (None, "counts", "survey"):
         raise ValueError(f"weights_are is {brief(weights_are)} and must be 'counts' or 'survey'")
@@ -34,7 +38,7 @@ def problems_of(
         given = given.replace(weights=weights)
     elif weights_are:
         raise ValueError("weights_are describes weights, but there are none")
-    problems = _batch_of(given, refuse)
+    problems = _batch_of(given, refuse, threads)
     shape = problems.layout.shape
     is_colour = len(shape) == 3 and shape[2] in _COLOUR_CHANNELS
     if is_colour and given.axis is None and "y" not in given.arguments:
@@ -47,27 +51,33 @@ def problems_of(
         largest = float(weights.max()) if weights.size else 0  # so that no square overflows
         with np.errstate(under="ignore"):
             squares = (weights / (largest or 1)) ** 2
-        problems.squared = _batch_of(given.replace(weights=squares), False), largest
+        problems.squared = _batch_of(given.replace(weights=squares), False, threads), largest
     return problems
 
 
-def _batch_of(given: Paired, refuse: bool) -> Batch:
+def _batch_of(given: Paired, refuse: bool, threads: int | None) -> Batch:
+    problems: Batch = _type_of_batch(given)(given, refuse)
+    problems.threads = threads or problems.threads
+    return problems
+
+
+def _type_of_batch(given: Paired) -> Any:
     name, samples = next(iter(given.arguments.items()))
-    if isinstance(samples, Summarised):
-        return Sketched(given, refuse)
-    if isinstance(samples, Iterator):
-        raise TypeError(
-            f"{name} is a {type(samples).__name__} and must be an array or a list. For a stream of "
-            "batches, add each to a Sketch"
-        )
-    if is_sparse(samples):
-        return Sparse(given, refuse)
+    if type(samples) not in PLAIN_TYPES:
+        if isinstance(samples, Summarised):
+            return Sketched
+        if is_sparse(samples):
+            return Sparse
+        if isinstance(samples, Iterator):
+            raise TypeError(
+                f"{name} is a {type(samples).__name__} and must be an array or a list. For a "
+                "stream of batches, add each to a Sketch"
+            )
     if is_lazy(*given.arguments.values(), *given.keys.values()):
         importlib.import_module("dask.array")  # first, since a fork must not wait for it
         lazy = late_import(f"{__package__}.dask")
-        batch: Batch = (lazy.LazyGrouped if given.keys else lazy.LazyDense)(given, refuse)
-        return batch
-    return (Grouped if given.keys else Dense)(given, refuse)
+        return lazy.LazyGrouped if given.keys else lazy.LazyDense
+    return Grouped if given.keys else Dense
 
 
 def _each_chunk(task: Any, array: Any) -> Any:

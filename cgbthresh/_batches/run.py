@@ -10,7 +10,7 @@ import numpy as np
 from .. import _backend
 from .._inputs.frames import along, labelled
 from .._math.instrument import Instrument
-from .._types import LEAST_TOTAL, Array, Results, Sketches, Status
+from .._types import LEAST_TOTAL, Array, Pooling, Results, Sketches, Status
 from .batch import Batch, Rows, Task, weight_of_sample
 from .limits import outside_domain
 from .sketches import Sketching, gathered, total_weights
@@ -39,8 +39,8 @@ def estimate(
     estimator: str,
     problems: Batch,
     instrument: Instrument | None,
-    sketching: Sketching,
     *known: Any,
+    pooling: Pooling = Pooling.IF_LONG,
     progress: bool = False,
     least_classes: int = 2,
     on_scales: Callable[..., Results] | None = None,
@@ -52,7 +52,7 @@ def estimate(
     `on_scales` takes a function of an instrument, and that instrument, and chooses their scale.
     The estimator gets some problems at a time, unless it needs them `together`.
     """
-    sketching = sketching._replace(threads=problems.threads_for_task(sketching.threads))
+    sketching = Sketching(problems.threads, pooling)
     norms = problems.norms(partial(sketching.totals, instrument))
     finish = partial(_estimate, estimator, on_scales, threads=sketching.threads, **options)
     problems.make_whole()

@@ -7,10 +7,10 @@ import numpy as np
 
 from .. import _backend
 from .._math.instrument import Instrument
+from .._math.runs import even_offsets, offsets_of, positions_in, reduce_runs
 from .._math.transforms import LOGIT, Scale
 from .._types import SKETCH_SIZE, Array, Operand, Pooling, Ragged, Results, Sketches
 from .batch import Batch, Rows, Task, as_result
-from .runs import offsets_of, positions_in, reduce_runs
 
 
 class Sketching(NamedTuple):
@@ -50,7 +50,7 @@ def _fields(sketches: Sketches, *_: Any) -> Results:
 
 def sketches_of(problems: Batch) -> Sketches:
     """Of bounded size, for keeping."""
-    how = Sketching(problems.threads_for_task(None), Pooling.ALWAYS)
+    how = Sketching(problems.threads, Pooling.ALWAYS)
     return gathered(problems, how.task(_fields, _for_any_scale(problems.count)))
 
 
@@ -79,5 +79,4 @@ def _for_any_scale(count: int) -> Instrument:
 
 def as_samples(values: Array, weights: Array) -> Ragged:
     """From tables with a row for each problem."""
-    offsets = np.arange(len(values) + 1) * values.shape[1]
-    return Ragged(Operand(values), Operand(weights), None, offsets, n_batch=1)
+    return Ragged(Operand(values), Operand(weights), None, even_offsets(*values.shape), n_batch=1)

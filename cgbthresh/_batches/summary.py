@@ -1,32 +1,115 @@
 """What is kept of problems whose samples have gone, and the batch that it makes."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._forks import lock_of
 from .._inputs.axes import Axis
 from .._inputs.pairing import Paired
+from .._math.runs import spans
 from .._types import Array, Results, Shape, Sketches
 from .batch import BLOCK_ELEMENTS, Batch, Rows, Task
-from .runs import spans
-from .sketches import taken
+from .memory import Dense
+from .sketches import merged, sketches_of, taken, total_weights
+
+_MOST_WAITING = 1 << 19  # samples or values, unless the sketch itself has more
+_LEAST_PART = 1 << 9  # that a part counts for, which bounds their number
+
+# Samples that have not been sketched yet, as "x" and any "weights" with a row for each problem.
+_Samples: TypeAlias = dict[str, Array]
+_Part: TypeAlias = Sketches | _Samples
 
 
 class Summary(NamedTuple):
-    sketches: Sketches
+    """A merger costs as much as all that it joins, so parts wait until they are worth one."""
+
+    parts: tuple[_Part, ...]
     shape: Shape
     axes: tuple[Axis, ...]
     dtype: np.dtype[Any]  # of the samples
     edges: Array | None  # of a histogram, in one row or in one for each problem
     norms: Array | None  # of survey weights, as a Batch gives them
     has_size: bool
+    n_waiting: int = 0  # in the parts after the first
+
+    @property
+    def sketches(self) -> Sketches:
+        """Of all the parts."""
+        found = [part for part in self.parts if isinstance(part, Sketches)]
+        for names in ["x"], ["x", "weights"]:
+            if own := [part for part in self.parts if type(part) is dict and list(part) == names]:
+                joined = {name: np.concatenate([part[name] for part in own], 1) for name in names}
+                found.append(sketches_of(Dense(Paired(joined, 1), False)))
+        return merged(*found) if len(found) > 1 else found[0]
+
+    def settled(self) -> "Summary":
+        return self._replace(parts=(self.sketches,), n_waiting=0)
+
+    def in_order(self, rows: Array) -> "Summary":
+        """With these problems of its own, in a batch of their shape."""
+        flat, edges, norms = rows.ravel(), self.edges, self.norms
+        return self._replace(
+            parts=tuple(
+                taken(part, flat)
+                if isinstance(part, Sketches)
+                else {n: part[n][flat] for n in part}
+                for part in self.parts
+            ),
+            edges=edges if edges is None or len(edges) == 1 else edges[flat],
+            norms=None if norms is None else norms[flat],
+        )
+
+    def plus(self, other: "Summary") -> "Summary":
+        """Of the same problems."""
+        norms = self.norms
+        if norms is not None:
+            with np.errstate(over="ignore"):
+                norms = np.hypot(norms, other.norms)
+        both = Summary(
+            self.parts + other.parts,
+            self.shape,
+            self.axes,
+            np.promote_types(self.dtype, other.dtype),
+            self.edges,
+            norms,
+            self.has_size and other.has_size,
+            self.n_waiting + other.n_waiting + max(_size(other.parts[0]), _LEAST_PART),
+        )
+        is_due = both.n_waiting > _MOST_WAITING and both.n_waiting > _size(self.parts[0])
+        return both.settled() if is_due else both
+
+
+def _size(part: _Part) -> int:
+    return (part.values if isinstance(part, Sketches) else part["x"]).size
+
+
+def summary_of(problems: Batch) -> Summary:
+    is_small = problems.count * problems.layout.n_samples <= _MOST_WAITING
+    part = problems.copied() if is_small and isinstance(problems, Dense) else sketches_of(problems)
+    norms = problems.norms(lambda batch: total_weights(sketches_of(batch)))
+    own = problems.shape, problems.axes, problems.dtype, problems.edges
+    return Summary((part,), *own, norms, problems.has_size)
 
 
 class Summarised:
     """The base of the public Sketch, by which the layers below that know one."""
 
-    _summary: Summary | None = None  # until there are samples, whose shape it then keeps
+    _held: Summary | None = None  # until there are samples, whose shape it then keeps
+
+    def _change(self, change: Callable[[Any], Summary | None]) -> Summary | None:
+        with lock_of(self):
+            while True:
+                after = change(before := self._held)
+                if self._held is before:  # or a signal's handler has added, on this thread
+                    self._held = after
+                    return after
+
+    @property
+    def _summary(self) -> Summary | None:
+        """In one part."""
+        return self._change(lambda held: held and held.settled())
 
 
 class Sketched(Batch):
@@ -38,12 +121,12 @@ class Sketched(Batch):
                 f"{name} is a Sketch, which has its own axes and weights and keeps no single "
                 f"samples, so it takes no {extra[0]}"
             )
-        if sketch._summary is None:
+        if (summary := sketch._summary) is None:
             raise ValueError(f"{name} is an empty Sketch: add samples to it first")
-        self.summary: Summary = sketch._summary
+        self.summary: Summary = summary
         no_samples = np.empty((*self.summary.shape, 0), self.summary.dtype)
         super().__init__(given._replace(axis=-1), refuse, {name: no_samples})
-        _, _, self.axes, _, self.edges, _, self.has_size = self.summary
+        _, _, self.axes, _, self.edges, _, self.has_size, _ = self.summary
 
     def results(self, task: Task) -> Iterator[tuple[Rows, Results]]:
         sketches, may_be_counts = self.summary.sketches, self._has_whole_bins()

@@ -24,6 +24,7 @@ from .estimators import (
     minimum_error,
 )
 from .figures import auc, cuts_at, rates, turning_points, without_empty
+from .groups import factorize, order_by_code, take_runs
 from .histograms import middles_of_bins
 from .intervals import cut_intervals
 from .neighbours import ordered_cuts
@@ -49,6 +50,7 @@ __all__ = [
     "default_threads",
     "elementwise",
     "extents",
+    "factorize",
     "find_cutpoints",
     "find_roundings",
     "find_thresholds",
@@ -60,6 +62,7 @@ __all__ = [
     "merge_sums",
     "middles_of_bins",
     "minimum_error",
+    "order_by_code",
     "ordered_cuts",
     "posteriors",
     "rates",
@@ -69,6 +72,7 @@ __all__ = [
     "shortcut",
     "sketch",
     "tail_bound",
+    "take_runs",
     "tally_scores",
     "turning_points",
     "wilson",

@@ -30,6 +30,7 @@ from .invalid import InvalidProblem
 from .kittler_illingworth import minimum_error_cut
 from .labelled import LabelledProblem, fit_classes
 from .mixture import fit_mixture
+from .neighbours import cuts_of_fits
 from .observed import Problem, observe
 from .priors import fit_prior
 from .related import cuts_of, features_in_context
@@ -131,7 +132,7 @@ def fit_mixtures(
     is_scored: bool,
     threads: int | None,
 ) -> Results:
-    return _estimate_each(
+    results = _estimate_each(
         partial(
             fit_mixture,
             n_classes=n_classes,
@@ -148,6 +149,8 @@ def fit_mixtures(
         **dict.fromkeys(["score"] * is_scored, ()),
         **_UNLABELLED,
     )
+    cuts = cuts_of_fits(results["mu"], results["sigma"], results["n"], instrument)
+    return results | {"thresholds": cuts}
 
 
 def fit_priors(

@@ -3,9 +3,11 @@
 import numpy as np
 
 from .._blocks import row_blocks
+from .._math.instrument import Instrument
+from .._math.transforms import LOGIT, Scale
 from .._operations import Operation
 from .._types import Array, Models
-from .classes import solve_pairs
+from .classes import cuts_in_units, solve_pairs
 from .elementwise import BLOCK
 
 
@@ -43,3 +45,13 @@ def cuts_and_classes(tables: tuple[Array, ...]) -> tuple[Array, Array]:
 def ordered_cuts(models: Models, threads: int | None = None) -> Array:
     """On the scale."""
     return cuts_and_classes(models[:4])[0]
+
+
+@np.errstate(all="ignore")
+def cuts_of_fits(mu: Array, sigma: Array, prior: Array, instrument: Instrument | None) -> Array:
+    """In the data's units."""
+    scale = instrument.scale if instrument else Scale()
+    cuts = cuts_and_classes((mu, sigma, prior, np.ones_like(mu)))[0]
+    cuts = cuts_in_units(Scale(*(np.full(len(mu), each) for each in scale)), cuts)
+    # A sample on a cut goes below, but a proportion of 1 is above every cut.
+    return np.where((cuts == 1) & (scale.kind == LOGIT), np.nextafter(1, 0), cuts)

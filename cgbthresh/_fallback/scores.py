@@ -12,7 +12,7 @@ from .._math.instrument import Instrument
 from .._math.transforms import Scale
 from .._types import N_TALLIES, Array, Fitted, Models, Ragged, Results
 from .figures import edges_on_scale, normal_cdf
-from .neighbours import cuts_and_classes
+from .neighbours import cuts_and_classes, cuts_of_fits
 from .samples import labelled_blocks, observed
 from .sketches import instrument_of
 
@@ -205,4 +205,5 @@ def check_figures(
             _neighbours_hold(classes[a], classes[b], prior[0, [a, b]]) for a, b in pairs
         )
         margins[i] = max(_margin_of(classes[a], classes[b]) for a, b in pairs)
-    return {"tails": tails, "gaussian": gaussian, "margin": margins}
+    cuts = cuts_of_fits(fitted.mu, fitted.sigma, fitted.prior, instrument)
+    return {"tails": tails, "gaussian": gaussian, "margin": margins, "thresholds": cuts}

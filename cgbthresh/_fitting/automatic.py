@@ -9,7 +9,6 @@ import numpy as np
 from .._batches.limits import instrument_of, ranges_of
 from .._batches.problems import problems_of
 from .._batches.run import estimate, labelled_like
-from .._batches.sketches import Sketching
 from .._batches.summary import Summarised
 from .._inputs.frames import labelled
 from .._inputs.libraries import library_of
@@ -19,6 +18,8 @@ from .._math.transforms import Scale
 from .._results.types import Fit, SplitFit
 from .._types import AxisLike, ControlSamples, Invalid, Limits, Numbers, Pooling, WeightsAre, public
 from .controls import controls_of
+
+_LINEAR = Scale()
 
 
 @public
@@ -129,8 +130,8 @@ def find_threshold(
     (1000, True, 'log')
     """
     refuse = check_options(invalid, threads)
-    problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are)
-    instrument = instrument_of(problems, Scale(), limits)
+    problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are, threads)
+    instrument = instrument_of(problems, _LINEAR, limits)
     known = controls_of(problems, controls, 2), ranges_of(problems, within)
     if not isinstance(related, bool | np.bool_):
         raise TypeError(f"related is {brief(related)} and must be True or False; by takes the keys")
@@ -140,14 +141,14 @@ def find_threshold(
         "find_thresholds",
         problems,
         instrument,
-        Sketching(threads, Pooling.ALWAYS if related else Pooling.IF_LONG),
         *known,
+        pooling=Pooling.ALWAYS if related else Pooling.IF_LONG,
         progress=progress,
         together=related,
         n_specimens=(related and problems.shape[0]) or 1,
         may_be_counts=problems.dtype.kind != "b",
     )
-    model = SplitFit._of(problems, arrays | {"one_cut": ~problems.invalid}, instrument)
+    model = SplitFit._of(problems, arrays, instrument)
     problems.warn(
         ~arrays["separated"], "is not separated into two classes, so its threshold is only a guess"
     )

@@ -9,7 +9,6 @@ import numpy as np
 from .._batches.limits import instrument_of
 from .._batches.problems import problems_of
 from .._batches.run import estimate, labelled_like
-from .._batches.sketches import Sketching
 from .._batches.summary import Summarised
 from .._inputs.options import check_options, whole_number
 from .._inputs.pairing import paired
@@ -95,13 +94,12 @@ def choose_classes(
     """
     refuse = check_options(invalid, threads)
     most = whole_number("most", most, 1, MAX_MIXTURE_CLASSES)
-    problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are)
+    problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are, threads)
     scale, is_auto = scale_of(transform)
     arrays = estimate(
         "choose_classes",
         problems,
         instrument_of(problems, scale, limits),
-        Sketching(threads),
         least_classes=1,
         most=most,
         on_scales=on_best_scales if is_auto else None,

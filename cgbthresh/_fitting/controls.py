@@ -8,7 +8,6 @@ import numpy as np
 
 from .._batches.batch import Batch
 from .._batches.problems import problems_of
-from .._batches.runs import offsets_of
 from .._batches.sketches import sketches_of
 from .._inputs.arrays import as_operand
 from .._inputs.axes import Axis, axes_of, columns_of, with_columns
@@ -17,6 +16,7 @@ from .._inputs.libraries import is_table, library_of
 from .._inputs.matching import namesakes, per_problem, rows_for
 from .._inputs.options import brief
 from .._inputs.pairing import Paired, paired
+from .._math.runs import offsets_of
 from .._types import Array, Controls, Operand, Sketches
 
 _NONE = 0  # the number of the set that is empty

@@ -125,7 +125,7 @@ def cutpoint(
     aim, target = _aim_of(prior, cost, specificity, sensitivity, criterion)
     given = paired(axis, by, x=x, y=y, weights=weights)
     labels, counts, codes = factorize("y", given.arguments.get("y"))
-    problems = problems_of(given.replace(y=codes), refuse, weights_are)
+    problems = problems_of(given.replace(y=codes), refuse, weights_are, threads)
     check_labels(labels, counts)
     if len(labels) > 2:
         raise ValueError(
@@ -137,7 +137,7 @@ def cutpoint(
 
     rows, targets = _targets_of(problems, target)
     request = Request(code, aim, side, is_counted, critical_score(level))
-    find = partial(_find, request, problems.threads_for_task(threads), targets)
+    find = partial(_find, request, problems.threads, targets)
     found = find(problems, problems.norms(lambda batch: find(batch, None)["n"]))
     status, culprits = found["status"], found["culprit"]
     problems.reject(status, lambda i: _REASONS[status[i]].format(labels.tolist()[int(culprits[i])]))
@@ -149,7 +149,7 @@ def cutpoint(
     arrays["level"] = np.full(rows.shape, level)
     axes = (UNNAMED,) * (rows.ndim - len(problems.axes)) + problems.axes
     header = Header(tuple(map(Axis.kept, axes, rows.shape)), labels)
-    return object.__new__(Cutpoint)._assign(header, arrays)
+    return object.__new__(Cutpoint)._assign_shaped(header, arrays)
 
 
 def _aim_of(

@@ -121,25 +121,24 @@ def fit(
         raise ValueError(f"ddof is {brief(ddof)} and must be a number that is not negative")
     (scale, is_auto), given = scale_of(transform), paired(axis, by, x=x, y=y, weights=weights)
     labels, counts, codes = factorize("y", given.arguments.get("y"))
-    problems = problems_of(given.replace(y=codes), refuse, weights_are)
+    problems = problems_of(given.replace(y=codes), refuse, weights_are, threads)
     check_labels(labels, counts)
     instrument = instrument_of(problems, scale, limits)
-    fit_on = partial(_fit_on, problems, len(labels), bool(equal_sigma), ddof, threads)
+    fit_on = partial(_fit_on, problems, len(labels), bool(equal_sigma), ddof)
     arrays = on_best_scales(fit_on, instrument) if is_auto else fit_on(instrument)
     status, culprits = arrays.pop("status"), arrays.pop("culprit")
 
     def reason(problem: int) -> str:
         if status[problem] == Status.OUTSIDE_DOMAIN:
             wanted = (np.arange(problems.count) == problem).astype(float)
-            outside = sorted_facts(problems, wanted, instrument, threads)["outside"]
+            outside = sorted_facts(problems, wanted, instrument)["outside"]
             return outside_domain(scale, outside[problem])
         label = labels.tolist()[int(culprits[problem])]
         return f"class {label!r} {_REASONS[status[problem]].format(ddof=float(ddof))}"
 
     problems.reject(status, reason)
     warn_of_misfit(problems, ~arrays["gaussian"], is_auto, "cutpoint gives a cut and its figures")
-    arrays["equal_sigma"] = ~problems.invalid & bool(equal_sigma)
-    return LabelledFit._of(problems, arrays, instrument, labels)
+    return LabelledFit._of(problems, arrays, instrument, labels, equal_sigma=bool(equal_sigma))
 
 
 def _fit_on(
@@ -147,26 +146,29 @@ def _fit_on(
     n_classes: int,
     equal_sigma: bool,
     ddof: float,
-    threads: int | None,
     instrument: Instrument | None,
 ) -> Results:
-    sums_of = partial(class_sums, n_classes, instrument, threads)
+    sums_of = partial(class_sums, n_classes, instrument)
     sums, prior = sums_of(problems), None
     if (norms := problems.norms(lambda batch: class_totals(sums_of(batch)))) is not None:
         # Each class is known as well as its own effective size says, whatever the others weigh.
         units = weight_of_sample(prior := class_totals(sums), norms)
         # A pooled sigma must weigh the classes as the population does, so they share the largest.
         sums = in_samples(sums, units.max(axis=1, keepdims=True) if equal_sigma else units)
-    options = equal_sigma, ddof, threads
+    options = equal_sigma, ddof, problems.threads
     arrays: Results = _backend.active.fit_labelled(sums, instrument, None, None, *options)
     # The step between successive samples is only an upper bound, and depends on their order. The
     # true one needs a sort, and matters only where it could be coarse.
     if np.count_nonzero(is_coarse := arrays["is_coarse"]):
-        facts = sorted_facts(problems, arrays["n"].sum(axis=1) * is_coarse, instrument, threads)
-        steps = np.where(is_coarse & (facts["step"] < np.inf), facts["step"], 0)
-        arrays = _backend.active.fit_labelled(sums, instrument, steps, facts["rounding"], *options)
+        rows = np.flatnonzero(is_coarse)
+        facts = sorted_facts(problems, arrays["n"].sum(axis=1) * is_coarse, instrument)
+        steps, grids = np.nan_to_num(facts["step"][rows], posinf=0), facts["rounding"][rows]
+        own = sums[rows], instrument and instrument.rows(rows), steps, grids
+        for name, again in _backend.active.fit_labelled(*own, *options).items():
+            arrays[name][rows] = again
     arrays["prior"] = arrays["n"] if prior is None else prior
     fitted = Fitted(*map(arrays.__getitem__, Fitted._fields))
-    checked = checked_figures(problems, instrument, fitted, threads)
-    checked["gaussian"] &= arrays["gaussian"]
-    return arrays | checked | {"score": arrays["log_likelihood"]}
+    is_determined, arrays["score"] = arrays["gaussian"], arrays["log_likelihood"]
+    arrays |= checked_figures(problems, instrument, fitted)
+    arrays["gaussian"] &= is_determined
+    return arrays

@@ -87,9 +87,9 @@ def threshold_minimum_error(
             "in hist=(counts, centres)"
         )
     if hist is None:
-        problems = problems_of(paired(axis, image=image), refuse)
+        problems = problems_of(paired(axis, image=image), refuse, None, threads)
     else:
-        problems = problems_of(_histogram(hist, axis), refuse, "counts", "counts")
+        problems = problems_of(_histogram(hist, axis), refuse, "counts", threads, "counts")
     has_floats = hist is None and problems.dtype.kind == "f"
     has_bytes = hist is None and problems.dtype.itemsize == 1
     if nbins is not None and not has_floats and not (has_bytes and nbins == _N_BINS):
@@ -98,7 +98,7 @@ def threshold_minimum_error(
             "so leave nbins out, or convert the image to floats"
         )
     nbins = whole_number("nbins", _N_BINS if nbins is None else nbins, 2, MAX_BINS)
-    threads = problems.threads_for_task(threads)
+    threads = problems.threads
     split = partial(_split, threads)
     if has_floats:
         task = binning(split, problems, nbins, threads)

@@ -10,7 +10,6 @@ from .._batches.batch import Batch
 from .._batches.limits import instrument_of
 from .._batches.problems import problems_of
 from .._batches.run import estimate
-from .._batches.sketches import Sketching
 from .._batches.summary import Summarised
 from .._inputs.options import check_options, whole_number
 from .._inputs.pairing import paired
@@ -110,7 +109,7 @@ def fit_mixture(
     """
     refuse = check_options(invalid, threads)
     n_classes = whole_number("n_classes", n_classes, 2, MAX_MIXTURE_CLASSES)
-    problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are)
+    problems = problems_of(paired(axis, by, x=x, weights=weights), refuse, weights_are, threads)
     scale, is_auto = scale_of(transform)
     instrument = instrument_of(problems, scale, limits)
     equal_sigma = bool(equal_sigma)
@@ -119,8 +118,8 @@ def fit_mixture(
         "fit_mixtures",
         problems,
         instrument,
-        Sketching(threads, Pooling.NEVER if trim else Pooling.IF_LONG),  # for exact quantiles
         controls_of(problems, controls, n_classes),
+        pooling=Pooling.NEVER if trim else Pooling.IF_LONG,  # for exact quantiles
         progress=progress,
         least_classes=n_classes,
         n_classes=n_classes,
@@ -135,11 +134,9 @@ def fit_mixture(
         "in the data than n_classes",
         RuntimeWarning,
     )
-    is_misfit = arrays["converged"] & ~arrays["gaussian"]
+    is_misfit = arrays["converged"] > arrays["gaussian"]
     warn_of_misfit(problems, is_misfit, is_auto, "find_threshold gives a cut")
-    return MixtureFit._of(
-        problems, arrays | {"equal_sigma": ~problems.invalid & equal_sigma}, instrument
-    )
+    return MixtureFit._of(problems, arrays, instrument, equal_sigma=equal_sigma)
 
 
 def _reject_few_bins(problems: Batch, n_classes: int, equal_sigma: bool) -> None:

@@ -9,7 +9,6 @@ from .._batches.batch import Batch
 from .._inputs.options import as_scale
 from .._math.instrument import Instrument
 from .._math.transforms import ASINH, LOG, LOG1P, LOGIT, SQRT, Scale, forward
-from .._results.rules import thresholds_of
 from .._types import Array, Results, Status, Transform
 
 # Each with the scale that it stands in for, where the samples lie outside that one's domain.
@@ -88,20 +87,11 @@ def _could_win(rival: Results, best: Results) -> Array:
 def _allow_for_rivals(best: Results, fits: list[Results], are_close: Array) -> None:
     """The intervals reach as far again as the scales that fit about as well lie from the best."""
     scale = Scale(best["kind"][:, None], best["cofactor"][:, None])
-    cuts, shares = (
-        np.array([each(own) for own in (best, *fits)]) for each in (_cuts_of, _shares_of)
-    )
+    cuts, n = (np.array([own[name] for own in (best, *fits)]) for name in ("thresholds", "n"))
+    shares = n / n.sum(axis=2, keepdims=True)
     distances = np.where(
         are_close[..., None], forward(scale, cuts[1:]) - forward(scale, cuts[0]), 0
     )
     best["rivals"] = np.fmax.reduce(distances[..., None] * [-1, 1], (0, 2), initial=0)
     if "is_free" in best:
         best["margin"] += abs(shares[1:] - shares[0]).max(2).max(0, where=are_close, initial=0)
-
-
-def _cuts_of(fit: Results) -> Array:
-    return thresholds_of({"prior": fit["n"], "cost": np.ones_like(fit["n"])} | fit)
-
-
-def _shares_of(fit: Results) -> Array:
-    return np.asarray(fit["n"] / fit["n"].sum(axis=1, keepdims=True))

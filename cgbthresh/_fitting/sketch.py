@@ -2,18 +2,16 @@
 
 from __future__ import annotations  # so that help() shows the short names of types
 
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from .. import _backend
-from .._batches.batch import Batch
 from .._batches.problems import problems_of
-from .._batches.sketches import merged, sketches_of, taken, total_weights
-from .._batches.summary import Summarised, Summary
-from .._forks import lock_of
+from .._batches.summary import Summarised, Summary, summary_of
 from .._inputs.arrays import as_operand
-from .._inputs.axes import axes_of
+from .._inputs.axes import UNNAMED, axes_of
 from .._inputs.faults import first_index, subscript
 from .._inputs.libraries import as_one_array
 from .._inputs.matching import row_per_problem, rows_for
@@ -85,14 +83,8 @@ class Sketch(Summarised):
             As in `fit`. Survey weights must be on one scale in all the pieces.
         """
         problems = problems_of(paired(axis, x=x, weights=weights), True, weights_are)
-        summary = _summary_of(problems)
-        with lock_of(self):
-            while True:
-                before = self._summary
-                joined = _joined(before, summary, "x")
-                if self._summary is before:  # or a signal's handler has added, on this thread
-                    self._summary = joined
-                    return self
+        self._change(partial(_joined, "x", summary_of(problems)))
+        return self
 
     @classmethod
     def from_histogram(
@@ -128,17 +120,20 @@ class Sketch(Summarised):
             raise ValueError(f"weights_are is {weights_are!r}, but a histogram holds counts")
         arguments = {"edges": Operand(_backend.active.middles_of_bins(rising)), "weights": heights}
         given = Paired(arguments, heights.values.ndim - 1, axes_of(counts))
-        summary, sketch = _summary_of(problems_of(given, True, weights_are, "counts")), cls()
+        summary, sketch = (
+            summary_of(problems_of(given, True, weights_are, weights_name="counts")),
+            cls(),
+        )
         if rising.ndim > 1:
             rising = np.broadcast_to(rising, summary.shape + rising.shape[-1:])
-        sketch._summary = summary._replace(edges=rising.reshape(-1, rising.shape[-1]).copy())
+        sketch._held = summary._replace(edges=rising.reshape(-1, rising.shape[-1]).copy())
         return sketch
 
     def __add__(self, other: Sketch) -> Self:
         if not isinstance(other, Sketch):
             return NotImplemented
         both = type(self)()
-        both._summary = _joined(self._summary, other._summary, "the second sketch")
+        both._held = _joined("the second sketch", other._held, self._held)
         return both
 
     def __radd__(self, other: int) -> Self:
@@ -150,12 +145,13 @@ class Sketch(Summarised):
             return {"version": SKETCH_FORMAT}
         axes = axes_state(summary.axes)
         plain = {"sketches": summary.sketches._asdict(), "axes": axes, "dtype": summary.dtype.str}
-        return {"version": SKETCH_FORMAT} | summary._asdict() | plain
+        rest = {name: getattr(summary, name) for name in ("shape", "edges", "norms", "has_size")}
+        return {"version": SKETCH_FORMAT} | plain | rest
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with loading("Sketch", state, SKETCH_FORMAT):
             if len(state) > 1:  # an empty one has only its version
-                self._summary = summary = Summary(**restored_summary(state))
+                self._held = summary = Summary(**restored_summary(state))
                 if (edges := summary.edges) is not None:
                     _check_edges(edges, (len(edges), edges.shape[1] - 1))
 
@@ -169,46 +165,34 @@ class Sketch(Summarised):
         return f"Sketch({', '.join(fields)})"
 
 
-def _summary_of(problems: Batch) -> Summary:
-    norms = problems.norms(lambda batch: total_weights(sketches_of(batch)))
-    own = problems.shape, problems.axes, problems.dtype, problems.edges
-    return Summary(sketches_of(problems), *own, norms, problems.has_size)
-
-
-@np.errstate(over="ignore")
-def _joined(first: Summary | None, second: Summary | None, name: str) -> Summary | None:
+def _joined(name: str, second: Summary | None, first: Summary | None) -> Summary | None:
     """With the batch of the first."""
     if first is None or second is None:
         return first or second
-    rows = np.empty(0, np.intp)
-    if sorted(first.shape) == sorted(second.shape):
-        rows = rows_for(name, second.axes, second.shape, first.axes, strict=True)
-    if rows.shape != first.shape or sorted(first.shape) != sorted(second.shape):
-        raise ValueError(
-            f"{name} has problems of shape {second.shape}, but the sketch has {first.shape}; "
-            "axis says which axes hold samples"
-        )
+    if first.shape != second.shape or not all(each is UNNAMED for each in second.axes):
+        rows = np.empty(0, np.intp)
+        if sorted(first.shape) == sorted(second.shape):
+            rows = rows_for(name, second.axes, second.shape, first.axes, strict=True)
+        if rows.shape != first.shape or sorted(first.shape) != sorted(second.shape):
+            raise ValueError(
+                f"{name} has problems of shape {second.shape}, but the sketch has {first.shape}; "
+                "axis says which axes hold samples"
+            )
+        second = second.in_order(rows)
     if first.edges is not None or second.edges is not None:
-        _check_same_bins(first.edges, second.edges, rows.ravel(), name)
+        _check_same_bins(first.edges, second.edges, name)
     if (first.norms is None) != (second.norms is None):
         raise ValueError("survey weights and other samples cannot share a sketch")
-    return first._replace(
-        sketches=merged(first.sketches, taken(second.sketches, rows.ravel())),
-        dtype=np.promote_types(first.dtype, second.dtype),
-        norms=None
-        if first.norms is None or second.norms is None
-        else np.hypot(first.norms, second.norms[rows.ravel()]),
-        has_size=first.has_size and second.has_size,
-    )
+    return first.plus(second)
 
 
-def _check_same_bins(first: Array | None, second: Array | None, rows: Array, name: str) -> None:
+def _check_same_bins(first: Array | None, second: Array | None, name: str) -> None:
     if first is None or second is None:
         raise ValueError(
             "a histogram and single samples cannot share a sketch: count the samples in the same "
             "bins, and add that histogram"
         )
-    if first.shape[1] != second.shape[1] or (first != second[rows % len(second)]).any():
+    if first.shape[1] != second.shape[1] or (first != second).any():
         raise ValueError(f"{name} has other edges, but histograms add up only in the same bins")
 
 

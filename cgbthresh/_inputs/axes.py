@@ -76,32 +76,33 @@ def _dimension(dim: Hashable, index: Any) -> Axis:
     return Axis(dim, index, titles=titles_of([dim] if index is None else index.names))
 
 
-def _each(axis: Any) -> Sequence[Any]:
-    return axis if isinstance(axis, tuple | list) else (axis,)
-
-
 def numbered(axis: AxisLike, value: Any) -> AxisLike:
-    """With a number for each name of a dimension of the value."""
-    if axis is None or not any(isinstance(each, str) for each in _each(axis)):
+    """As None, an int or a tuple of ints: a number for each name of a dimension of the value."""
+    if axis is None or type(axis) is int:
         return axis
     dims = value.dims if library_of(value) == "xarray" else ("index", "columns")
-    if not (dims := dims[: len(axes_of(value))]):
-        raise TypeError(f"axis is {axis!r}, but only a labelled array has named axes")
-    for each in _each(axis):
-        if isinstance(each, str) and each not in dims:
+    dims, numbers = dims[: len(axes_of(value))], []
+    for each in axis if isinstance(axis, tuple | list) else (axis,):
+        if not isinstance(each, str):
+            try:
+                numbers.append(operator.index(each))
+            except TypeError:
+                message = f"axis is {brief(axis)} and must be an integer, a tuple or None"
+                raise TypeError(message) from None
+        elif not dims:
+            raise TypeError(f"axis is {axis!r}, but only a labelled array has named axes")
+        elif each not in dims:
             raise ValueError(f"axis is {each!r}, but the dimensions are {dims}")
-    return tuple(dims.index(each) if isinstance(each, str) else each for each in _each(axis))
+        else:
+            numbers.append(dims.index(each))
+    return tuple(numbers)
 
 
 def sample_axes(axis: AxisLike, ndim: int) -> tuple[int, ...]:
     """Sorted and non-negative; None is all."""
     if axis is None:
         return tuple(range(ndim))
-    try:
-        axes = tuple(map(operator.index, _each(axis)))
-    except TypeError:
-        raise TypeError(f"axis is {brief(axis)} and must be an integer, a tuple or None") from None
-    return tuple(sorted(normalize_axis_tuple(axes, ndim, "axis")))
+    return tuple(sorted(normalize_axis_tuple(numbered(axis, None), ndim, "axis")))  # type: ignore[arg-type]
 
 
 def with_columns(table: Any, names: list[Any]) -> Any:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._blocks import ELEMENTS, row_blocks
-from .._forks import late_import
+from .. import _backend
+from .._blocks import row_blocks
 from .._types import EXACT_INTEGERS, MAX_CLASSES, Array
 from .arrays import as_elements
 from .columns import exact_labels, in_own_zone
@@ -18,9 +18,8 @@ from .labels import comparables, label_array, objects, position_table, positions
 from .libraries import is_from, is_lazy, is_null
 
 MISSING = -1
-_MOST_FOR_A_TABLE = 1 << 16  # integer labels within this range are counted, not sorted
+_MOST_IN_Y = 1 << 16  # labels, beyond which they are not worth reading. Groups may be any number.
 _TEXT_AT_ONCE = 1 << 20  # labels, which take a fraction of a second
-_BOOLEANS = np.array([False, True])
 
 # Numbers look continuous if more than this fraction occur once, and they are many or not whole.
 _MOST_ALONE, _FEW_LABELS = 0.25, 10
@@ -39,7 +38,7 @@ def factorize(name: str, value: Any) -> Factors:
         labels, counts, _ = reduced(partial(_tally, name), partial(_joined, name), array)
         to_codes = partial(_codes_of_chunk, name, position_table(labels))
         return Factors(labels, counts, _mapped(to_codes, array))
-    if getattr(getattr(value, "dtype", None), "kind", "O") in "OSUT" and (blocks := _blocks(value)):
+    if getattr(getattr(value, "dtype", None), "kind", "O") in "OT" and (blocks := _blocks(value)):
         parts = [_in_memory(name, getattr(value, "iloc", value)[rows]) for rows in blocks]
         labels, counts, _ = _joined(name, parts)
         table = position_table(labels)
@@ -57,34 +56,15 @@ def _blocks(text: Any) -> list[slice]:
 
 
 def _in_memory(name: str, value: Any) -> Factors:
-    candidates, indices = _candidates(name, value)
-    counts = _counted(indices.ravel(), len(candidates) + 1)
-    (used,) = counts[:-1].nonzero()
-    if candidates.dtype == object:
-        labels, counts, ranks = _merged(name, candidates[used].tolist(), counts[used])
-    else:
-        labels = in_own_zone(value, label_array(candidates[used]))
-        if len(used) == len(candidates) and not counts[-1]:  # the indices are the codes already
-            return Factors(
-                labels, counts[used], indices.astype(_dtype_of_codes(labels), copy=False)
-            )
-        counts, ranks = counts[used], np.arange(len(used))
-    codes: Array = np.full(len(candidates) + 1, MISSING, _dtype_of_codes(labels))
-    codes[used] = ranks
-    return Factors(labels, counts, np.asarray(codes[indices]))
-
-
-def _counted(indices: Array, stop: int) -> Array:
-    """In blocks, since NumPy would first copy them all at eight bytes each."""
-    counts = np.zeros(stop, np.intp)
-    for rows in row_blocks(len(indices), 1, max(ELEMENTS, stop)):
-        counts += np.bincount(indices[rows], minlength=stop)
-    return counts
-
-
-def _dtype_of_codes(labels: Array) -> type:
-    """Those of two classes take no more memory than booleans do."""
-    return np.int8 if len(labels) == 2 else np.int32
+    candidates, values, mask = _elements(name, value)
+    found = _backend.active.factorize(values, mask, _MOST_IN_Y if name == "y" else math.inf)
+    if not found:
+        raise ValueError(_too_many(f"over {_MOST_IN_Y}", values.size))
+    labels, counts, codes = found
+    if candidates is None:
+        return Factors(in_own_zone(value, label_array(labels)), counts, codes)
+    labels, counts, ranks = _merged(name, candidates[labels].tolist(), counts)
+    return Factors(labels, counts, recoded(codes, ranks))
 
 
 def recoded(codes: Any, new: Array) -> Any:
@@ -127,7 +107,8 @@ def _merged(name: str, labels: list[Any], counts: Array) -> Factors:
     keys = comparables(labels)
     by_key = dict(zip(reversed(keys), reversed(labels), strict=True))  # the first of each
     present = [key for key in by_key if type(key) is str or not _is_missing(key)]
-    _refuse_continuous(name, len(present), int(counts.sum()))
+    if name == "y" and len(present) > _MOST_IN_Y:
+        raise ValueError(_too_many(len(present), int(counts.sum())))
     try:
         present.sort()
     except TypeError as error:
@@ -138,22 +119,25 @@ def _merged(name: str, labels: list[Any], counts: Array) -> Factors:
     return Factors(label_array(map(by_key.get, present)), totals, codes)
 
 
-def _candidates(name: str, value: Any) -> tuple[Array, Array]:
-    """Labels, of which some may be unused, and an index into them that is past the end if missing.
+def _elements(name: str, value: Any) -> tuple[Array | None, Array, Array | None]:
+    """Values of a fixed size and their mask, after any objects whose indices those are.
 
-    Objects may be in any order, repeated or missing; any other dtype is sorted and distinct.
+    The objects may be in any order, repeated or missing.
     """
-    if is_from("pandas", value) and value.ndim == 1:  # its own hashing is the fastest
-        indices, distinct = value.factorize()
+    is_column = is_from("pandas", value) and value.ndim == 1
+    if is_column and not (isinstance(value.dtype, np.dtype) and value.dtype.kind in "biuf"):
+        indices, distinct = value.factorize()  # it reads its own dtypes the fastest
         if not any(map(_may_hide_others, labels := list(distinct))):
-            return objects(labels), np.where(indices < 0, len(labels), indices)
+            return objects(labels), indices, indices < 0
     values, mask = as_elements(name, exact_labels(value))
     if isinstance(value, list | tuple) and _may_have_changed(values):
         values = np.array(value, object)
-    candidates, indices = _of_array(name, values)
-    if mask is not None:
-        indices = np.where(mask, len(candidates), indices.astype(np.intp))
-    return candidates, indices
+    if values.dtype.kind == "c":
+        raise TypeError(f"{name} must hold labels, not complex numbers")
+    if values.dtype.kind in "biufmMSU":
+        return None, values, mask
+    candidates, indices = _of_objects(name, values.ravel().tolist())
+    return candidates, indices.reshape(values.shape), mask
 
 
 def _may_hide_others(label: Any) -> bool:
@@ -170,30 +154,6 @@ def _may_have_changed(values: Array) -> bool:
     return values.dtype.kind in "SU"
 
 
-def _of_array(name: str, values: Array) -> tuple[Array, Array]:
-    kind = values.dtype.kind
-    if kind == "b":
-        return _BOOLEANS, values.astype(np.int8)
-    if kind in "OT":
-        candidates, indices = _of_objects(name, values.ravel().tolist())
-        return candidates, indices.reshape(values.shape)
-    if kind == "c":
-        raise TypeError(f"{name} must hold labels, not complex numbers")
-    if kind in "iu" and values.size:
-        low = values.min()
-        if (span := int(values.max()) - int(low)) < min(values.size, _MOST_FOR_A_TABLE):
-            # The arithmetic of narrow integers wraps round, and so ends at the right number.
-            indices = values.astype(np.uint16) - np.uint16(int(low) % _MOST_FOR_A_TABLE)
-            return np.arange(span + 1).astype(values.dtype) + low, np.asarray(indices)
-    late_import("numpy.ma")  # or np.unique would, with nothing to hold back a fork
-    distinct = np.unique(values)
-    if kind in "fmM":  # NaN and NaT sort last, so their index is past the others
-        distinct = distinct[~np.isnan(distinct)]
-    if kind not in "SU":  # which may be only one block
-        _refuse_continuous(name, len(distinct), values.size)
-    return distinct, np.asarray(np.searchsorted(distinct, values))
-
-
 def _of_objects(name: str, items: list[Any]) -> tuple[Array, Array]:
     try:
         distinct = dict.fromkeys(items)
@@ -207,13 +167,7 @@ def _of_objects(name: str, items: list[Any]) -> tuple[Array, Array]:
     return objects(distinct), np.fromiter(map(places.__getitem__, items), np.intp, len(items))
 
 
-def _refuse_continuous(name: str, n_labels: int, n_samples: int) -> None:
-    """Before they are sorted as Python's objects. Groups may be any number."""
-    if name == "y" and n_labels > _MOST_FOR_A_TABLE:
-        raise ValueError(_too_many(n_labels, n_samples))
-
-
-def _too_many(n_labels: int, n_samples: int) -> str:
+def _too_many(n_labels: int | str, n_samples: int) -> str:
     return (
         f"y has {n_labels} distinct values in {n_samples} samples, so it looks continuous; it must "
         f"hold the labels of from 2 to {MAX_CLASSES} classes"

@@ -68,6 +68,8 @@ def is_dask_table(value: object) -> bool:
 def is_lazy(*values: Any) -> bool:
     """Whether any is Dask's, or an xarray that wraps one."""
     for value in values:
+        if type(value) in PLAIN_TYPES:
+            continue
         if value.chunksizes if hasattr(type(value), "chunksizes") else is_from("dask", value):
             return True
     return False

@@ -49,10 +49,6 @@ class Cutpoint(Decider):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         raise TypeError("a Cutpoint comes from cutpoint")
 
-    @property
-    def _batch(self) -> Shape:
-        return tuple(self._level.shape)
-
     def _figure(self, name: str, column: int = 0) -> Any:
         return self._figures[..., _FIGURES.index(name), column][()]
 
@@ -107,9 +103,9 @@ class Cutpoint(Decider):
         return Interval(self._figure(of, 1), self._figure(of, 2))
 
     def _rule(self, cuts: Array | None) -> Regions:
-        cuts = self._flat("figures")[:, 0, :1].copy() if cuts is None else cuts
-        winners = np.where(self._flat("is_above")[:, None], [0, 1], [1, 0]).astype(np.intp)
-        winners[np.isnan(cuts[:, 0] + self._flat("n")[:, 0])] = -1
+        cuts = self._flat["figures"][:, 0, :1].copy() if cuts is None else cuts
+        winners = np.where(self._flat["is_above"][:, None], [0, 1], [1, 0]).astype(np.intp)
+        winners[np.isnan(cuts[:, 0] + self._flat["n"][:, 0])] = -1
         return Regions(cuts, winners)
 
     def prevalence(
@@ -205,7 +201,7 @@ class Cutpoint(Decider):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with stored.loading("Cutpoint", state, stored.CUTPOINT_FORMAT):
-            self._assign(*stored.restored_cutpoint(state, self._TABLE))
+            self._assign_shaped(*stored.restored_cutpoint(state, self._TABLE))
 
     def __repr__(self) -> str:
         facts = [f"positive={self._class_labels.tolist()[1]!r}"]

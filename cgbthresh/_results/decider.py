@@ -178,8 +178,8 @@ class Decider(Stored):
         for each in self._header.picked:  # groups come first
             at = 0 if each.kind == "group" else len(axes)
             axes[at:at], places[at:at] = [each], [0 * self._rows.ravel()]
-        columns = self._take(self._rows.ravel())._columns()
-        return frames.library().DataFrame(columns, frames.index_of(axes, places))
+        row = object.__new__(type(self))._assign(self._header, (self._rows.size,), self._flat)
+        return frames.library().DataFrame(row._columns(), frames.index_of(axes, places))
 
     def to_dict(self) -> dict[str, Any]:
         """All of it as plain, versioned data, which strict JSON can hold.

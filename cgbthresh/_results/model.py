@@ -26,7 +26,6 @@ from .._types import (
     Numbers,
     PerClass,
     Regions,
-    Shape,
 )
 from . import rules, scales
 from .decider import Decider
@@ -88,12 +87,8 @@ class Model(Decider):
         return scales.name_of(self._gaussians.scale, self._batch)
 
     @property
-    def _batch(self) -> Shape:
-        return tuple(self._mu.shape[:-1])
-
-    @property
     def _n_classes(self) -> int:
-        return int(self._mu.shape[-1])
+        return int(self._flat["mu"].shape[1])
 
     @cached_property
     def _gaussians(self) -> Classifier:
@@ -102,7 +97,7 @@ class Model(Decider):
 
     @property
     def _models(self) -> Models:
-        return Models(*(self._flat(name) for name in Models._fields if name in self._FIELDS))
+        return Models(*(self._flat[name] for name in Models._fields if name in self._FIELDS))
 
     @property
     def _classifier(self) -> Classifier:

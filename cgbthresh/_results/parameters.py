@@ -15,13 +15,15 @@ from .._inputs.options import brief
 from .._inputs.validity import fault
 from .._two_class import threshold
 from .._types import FLOAT32, MAX_CLASSES, Array, Shape
-from .storage import frozen
+from .defaults import WithDefaults
+from .storage import Header, frozen
 
 _SEQUENCES, _NUMBERS, _LARGEST = (list, tuple), (float, int), 1e308
+_NO_NAMES = Header()
 
 
-def plain_tables(mu: Any, sigma: Any, prior: Any) -> dict[str, Array] | None:
-    """Of one model that is typed out in Python numbers. Anything unusual or invalid gives None."""
+def plain_model(mu: Any, sigma: Any, prior: Any) -> dict[str, Any] | None:
+    """The attributes of one model in Python numbers. Anything unusual or invalid gives None."""
     if type(mu) not in _SEQUENCES or not 2 <= len(mu) <= MAX_CLASSES:
         return None
     ones = [1] * len(mu)
@@ -33,12 +35,13 @@ def plain_tables(mu: Any, sigma: Any, prior: Any) -> dict[str, Array] | None:
         for value in row:
             if type(value) not in _NUMBERS or not least < value < _LARGEST:
                 return None
-    table = frozen(np.array([*rows, ones], np.float64))
-    fields = {"_mu": table[0], "_sigma": table[1], "_prior": table[2], "_cost": table[3]}
+    table = np.array([*rows, ones], np.float64)[:, None]
+    fields = {"mu": table[0], "sigma": table[1], "prior": table[2], "cost": table[3]}
+    own = {"_header": _NO_NAMES, "_batch": (), "_flat": WithDefaults(fields)}
     if len(mu) == 2:  # at a tenth of the cost of a batch's cuts
         cut = threshold(mu[0], sigma[0], mu[1], sigma[1], *rows[2])
-        fields["_thresholds"] = frozen(np.array([cut]))
-    return fields
+        own["_thresholds"] = frozen(np.array([cut]))
+    return own
 
 
 def checked_tables(arguments: Mapping[str, Any]) -> tuple[dict[str, Array], np.dtype[Any]]:

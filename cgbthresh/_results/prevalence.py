@@ -33,7 +33,7 @@ def prevalence(
 
     # Each of these rows has a rate of positive decisions, and the two ends of its interval.
     share, score = counts[..., 1] / size, critical_score(cut._level.max(initial=0))
-    _, true, right, _ = np.moveaxis(cut._flat("figures")[pairs[1], ...], (-2, -1), (0, 1))
+    _, true, right, _ = np.moveaxis(cut._flat["figures"][pairs[1], ...], (-2, -1), (0, 1))
     false = 1 - right[[0, 2, 1]]
     # Chance can take the share beyond what either class alone would give.
     share = np.where(true[0] > false[0], share.clip(false[0], true[0]), share)

@@ -4,17 +4,17 @@ import numpy as np
 
 from .._batches.batch import Batch
 from .._batches.run import estimate
-from .._batches.sketches import Sketching
 from .._inputs.matching import rows_for
 from .._math.instrument import Instrument
 from .._math.transforms import Scale
 from .._types import MAX_MIXTURE_CLASSES, Results
 from .model import Model
+from .rules import thresholds_of
 
 _ANY = 0, 1e308  # a mean and a sigma
 
 
-def fit_priors(model: Model, problems: Batch, threads: int | None) -> Results:
+def fit_priors(model: Model, problems: Batch) -> Results:
     """The arrays of their Fit."""
     if (n_classes := model._n_classes) > MAX_MIXTURE_CLASSES:
         raise ValueError(f"fit_prior takes up to {MAX_MIXTURE_CLASSES} classes, not {n_classes}")
@@ -29,9 +29,7 @@ def fit_priors(model: Model, problems: Batch, threads: int | None) -> Results:
     limits = np.where(is_missing[:, None], [-np.inf, np.inf], each._limits)
     instrument = Instrument(Scale(), limits[:, 0].copy(), limits[:, 1].copy(), problems.edges)
     known = classes, each._knowledge
-    arrays = estimate(
-        "fit_priors", problems, instrument, Sketching(threads), *known, least_classes=n_classes
-    )
+    arrays = estimate("fit_priors", problems, instrument, *known, least_classes=n_classes)
     problems.invalid |= is_missing
     problems.warn(~arrays["converged"], "has priors that did not converge", RuntimeWarning)
     problems.warn(
@@ -50,4 +48,5 @@ def fit_priors(model: Model, problems: Batch, threads: int | None) -> Results:
     own = {
         name: getattr(classes, name).copy() for name in ("mu", "sigma", "cost", "kind", "cofactor")
     }
-    return arrays | own | {"limits": limits}
+    arrays |= own | {"limits": limits, "prior": arrays["n"]}
+    return arrays | {"thresholds": thresholds_of(arrays)}

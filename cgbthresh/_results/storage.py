@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from .._forks import cached_property
 from .._inputs.axes import UNNAMED, Axis
 from .._inputs.labels import comparable, position_table
-from .._types import FLOAT64, Array, Shape
+from .._types import FLOAT64, Array, Results, Shape
 from .indexing import by_position, indexed
 
 # Declares an array that every model of a type has, in the batch shape and perhaps with more axes.
@@ -42,42 +43,46 @@ class _Positions:
 class Stored:
     """Immutable arrays that are indexed together. Each subtype declares its own."""
 
-    _FIELDS: ClassVar[dict[str, str]] = {}  # for the name of each, its attribute
-    _header: Header = Header()
+    _FIELDS: ClassVar[tuple[str, ...]] = ()  # each is the attribute of that name after a "_"
+    _header: Header
+    _batch: Shape
+    _flat: Results  # the fields as the kernels read them, with a row for each model
 
     def __init_subclass__(cls) -> None:
-        own = inspect.get_annotations(cls).items()
-        cls._FIELDS = cls._FIELDS | {name[1:]: name for name, kind in own if kind == "Field"}
+        for attribute, kind in inspect.get_annotations(cls).items():
+            if kind == "Field":
+                cls._FIELDS += (name := attribute[1:],)
+                setattr(cls, attribute, field := cached_property(partial(cls._shaped, name=name)))
+                field.name = attribute
 
-    def _assign(self, header: Header, arrays: Mapping[str, Array]) -> Self:
-        state = vars(self)
-        state["_header"] = header
-        for name, attribute in self._FIELDS.items():
-            # As the kernels read it, though it be a view or come from Dask.
-            state[attribute] = frozen(a if (a := arrays[name]).flags.carray else a.copy())
+    def _shaped(self, name: str) -> Array:
+        rows = self._flat[name]
+        return frozen(rows.reshape(self._batch + rows.shape[1:]))
+
+    def _assign(self, header: Header, batch: Shape, flat: Results) -> Self:
+        vars(self).update(_header=header, _batch=batch, _flat=flat)
         return self
 
+    def _assign_shaped(self, header: Header, arrays: Mapping[str, Array]) -> Self:
+        """From fields in the batch shape, for which the header has the axes."""
+        ndim, flat = len(header.axes), {}
+        for name in self._FIELDS:
+            batch, row = arrays[name].shape[:ndim], arrays[name].shape[ndim:]
+            flat[name] = np.ascontiguousarray(arrays[name].reshape(math.prod(batch), *row))
+        return self._assign(header, batch, flat)
+
     @property
-    def _arrays(self) -> dict[str, Array]:
-        return {name: getattr(self, attribute) for name, attribute in self._FIELDS.items()}
+    def _arrays(self) -> Results:
+        return {name: self._shaped(name) for name in self._FIELDS}
 
-    def _flat(self, name: str) -> Array:
-        """A field with a row for each model."""
-        array: Array = getattr(self, "_" + name)
-        return array.reshape(math.prod(self._batch), *array.shape[len(self._batch) :])
-
-    def _with(self, arrays: Mapping[str, Array], **header: Any) -> Self:
+    def _with(self, arrays: Results, **header: Any) -> Self:
         other = object.__new__(type(self))
-        return other._assign(self._header._replace(**header), self._arrays | dict(arrays))
+        return other._assign_shaped(self._header._replace(**header), self._arrays | arrays)
 
     def __setattr__(self, *_: object) -> None:
         raise AttributeError("a result is immutable; replace() makes a changed copy of a model")
 
     __delattr__ = __setattr__
-
-    @property
-    def _batch(self) -> Shape:
-        raise NotImplementedError
 
     @cached_property
     def _rows(self) -> Array:
@@ -86,11 +91,12 @@ class Stored:
     def _take(self, rows: Any, axes: Sequence[Axis] = (), picked: Sequence[Axis] = ()) -> Self:
         """The models at these flat positions, as a batch of that shape with these last axes."""
         rows = np.asarray(rows)
-        return self._with(
-            {name: self._flat(name)[rows, ...] for name in self._FIELDS},
+        header = self._header._replace(
             axes=(UNNAMED,) * (rows.ndim - len(axes)) + tuple(axes),
             picked=(*self._header.picked, *picked),
         )
+        flat = {name: self._flat[name].take(rows.ravel(), 0) for name in self._FIELDS}
+        return object.__new__(type(self))._assign(header, rows.shape, flat)
 
     def _broadcast(self, batch: Shape) -> Self:
         if batch == self._batch:

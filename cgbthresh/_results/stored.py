@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from .._batches.runs import reduce_runs
 from .._inputs.axes import UNNAMED, Axis
 from .._inputs.labels import label_array
 from .._math.criteria import LEAST_SEPARATION, bic, n_parameters, separation
 from .._math.information import packed, packed_sizes
+from .._math.runs import reduce_runs
 from .._math.transforms import NAMES
 from .._types import MAX_CLASSES, N_ROUNDING, Array, Results, Shape, Sketches
 from .rules import thresholds_of
@@ -147,7 +147,7 @@ def restored_summary(state: State) -> State:
     if edges is not None:
         edges = restored("edges", edges, float, (1 if len(edges) == 1 else count, edges.shape[1]))
     return {
-        "sketches": found,
+        "parts": (found,),
         "shape": shape,
         "axes": _restored_axes(state["axes"], shape),
         "dtype": np.dtype(state["dtype"]),

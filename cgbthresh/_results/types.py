@@ -20,7 +20,6 @@ from .._inputs.pairing import paired
 from .._math.criteria import bic, n_parameters
 from .._math.instrument import Instrument
 from .._math.normal import critical_score
-from .._math.transforms import Scale
 from .._types import (
     Array,
     AxisLike,
@@ -37,29 +36,24 @@ from .._types import (
     public,
 )
 from . import plain, scales, stored
+from .defaults import WithDefaults
 from .model import Model, listed
 from .parameters import (
     batch_axes,
     checked_tables,
     class_labels,
     per_class,
-    plain_tables,
+    plain_model,
     with_classes_last,
 )
-from .rules import Classifier, ordered_rule, thresholds_of
-from .storage import Field, Header, frozen
+from .rules import Classifier, ordered_rule
+from .storage import Field, Header
 
 if TYPE_CHECKING:
     from .._batches.batch import Batch
 
-_PLAIN: dict[str, Any] = {
-    "_kind": np.int8(0),
-    "_cofactor": 1.0,
-    "_one_cut": False,
-}
-_PLAIN = {name: frozen(np.array(value)) for name, value in _PLAIN.items()}  # of one model
-_NO_INSTRUMENT = Scale(), -np.inf, np.inf, None
 _OF_INVALID = {"b": False, "f": np.nan, "O": b""}  # by an array's kind; the last is information
+_KEPT_IF_INVALID = {"kind", "cofactor", "cost", "rounding"}
 _COLUMNS = "separation", "separated", "gaussian", "converged", "n_outliers", "log_likelihood", "bic"
 
 
@@ -107,8 +101,8 @@ class Classes(Model):
         transform: Transform | Array = None,
     ) -> None:
         is_plain = cost is None and labels is None and transform is None
-        if is_plain and (arrays := plain_tables(mu, sigma, prior)):
-            vars(self).update(arrays, **_PLAIN)
+        if is_plain and (attributes := plain_model(mu, sigma, prior)):
+            vars(self).update(attributes)
             return
         weights = {"prior": 1 if prior is None else prior, "cost": 1 if cost is None else cost}
         given = {n: as_parameter(n, v) for n, v in ({"mu": mu, "sigma": sigma} | weights).items()}
@@ -126,7 +120,7 @@ class Classes(Model):
         arrays |= {"kind": np.full(batch, kind, np.int8), "cofactor": np.full(batch, cofactor)}
         arrays["one_cut"] = np.zeros(batch, bool)
         axes = tuple(map(Axis.kept, (UNNAMED,) * (len(batch) - len(axes)) + axes, batch))
-        self._assign(Header(axes, classes, dtype), arrays)
+        self._assign_shaped(Header(axes, classes, dtype), arrays)
 
     def fit_prior(
         self,
@@ -175,8 +169,8 @@ class Classes(Model):
         """
         given = paired(axis, by, x=x, weights=weights)
         batches = late_import("cgbthresh._batches.problems")
-        problems = batches.problems_of(given, check_options(invalid, threads), weights_are)
-        arrays = late_import(f"{__package__}.priors").fit_priors(self, problems, threads)
+        problems = batches.problems_of(given, check_options(invalid, threads), weights_are, threads)
+        arrays = late_import(f"{__package__}.priors").fit_priors(self, problems)
         return PriorFit._of(problems, arrays, labels=self._header.labels)
 
     @staticmethod
@@ -216,7 +210,7 @@ class Classes(Model):
             kind, header, arrays = stored.restored_model(state)
             if kind != self._STORED_AS:  # a pickle names only the public base
                 object.__setattr__(self, "__class__", _FITS[kind])
-            self._assign(header, arrays)
+            self._assign_shaped(header, arrays)
 
     @property
     def _public_type(self) -> type:
@@ -265,58 +259,38 @@ class Fit(Classes):
         arrays: Results,
         instrument: Instrument | None = None,
         labels: Array | None = None,
+        **constants: Any,
     ) -> Self:
         """It takes over an estimator's arrays, which have a row for each problem."""
-        count, n, valid = problems.count, arrays["n"], ~problems.invalid
-        scale, low, high, _ = instrument or _NO_INSTRUMENT
-        limits, no, zeros = np.empty((count, 2)), np.zeros(count, bool), np.zeros(count)
-        limits[:, 0], limits[:, 1] = low, high
-        arrays = {
-            "prior": n,
-            "cost": np.ones(n.shape),
-            "limits": limits,
-            "kind": np.array([scale.kind], np.int8).repeat(count),
-            "cofactor": np.array([scale.cofactor], float).repeat(count),
-            "converged": valid,
-            "is_checked": valid,
-            "has_size": valid if problems.has_size else no,
-            "equal_sigma": no,
-            "one_cut": no,
-            "prior_is_known": no,
-            "n_outliers": zeros,
-            "margin": zeros,
-            "rivals": np.zeros((count, 2)),
-        } | arrays
+        flat = WithDefaults(arrays, one_cut=True, has_size=problems.has_size, **constants)
+        flat.setdefault("prior", arrays["n"])
+        if instrument:
+            kind, cofactor = instrument.scale
+            flat.constants |= {"kind": np.int8(kind), "cofactor": float(cofactor)}
+            flat["limits"] = np.column_stack([instrument.low, instrument.high])
         # An estimator asks for one cut where the exact rule would misplace what is censored.
-        arrays["may_nest"], arrays["one_cut"] = arrays["gaussian"] & ~arrays["one_cut"], valid
+        if "one_cut" in flat:
+            flat["may_nest"] = flat["gaussian"] > flat.pop("one_cut")
         if np.count_nonzero(problems.invalid):
-            for name in cls._FIELDS.keys() & arrays.keys() - {
-                "kind",
-                "cofactor",
-                "cost",
-                "rounding",
-            }:
-                arrays[name][problems.invalid] = _OF_INVALID[arrays[name].dtype.kind]
-        if "thresholds" not in arrays:
-            arrays["thresholds"] = thresholds_of(arrays)
-        batch = problems.shape
-        own = zip(cls._FIELDS, map(arrays.__getitem__, cls._FIELDS), strict=True)
-        shaped = {n: a.reshape(batch + a.shape[1:]) if batch else a[0, ...] for n, a in own}
-        return object.__new__(cls)._assign(Header(problems.axes, labels), shaped)
+            for name in set(cls._FIELDS) - _KEPT_IF_INVALID:
+                flat[name][problems.invalid] = _OF_INVALID[flat[name].dtype.kind]
+        return object.__new__(cls)._assign(Header(problems.axes, labels), problems.shape, flat)
 
     @cached_property
     def _gaussians(self) -> Classifier:
         models = self._models
-        ordered = self._ordered(models, self._flat("thresholds"))
+        ordered = self._ordered(models, self._flat["thresholds"])
         sigma = np.where(models.sigma > 0, models.sigma, np.nan)
         own = Classifier(models._replace(sigma=sigma), ordered=ordered)
-        return own.with_nested(self._flat("may_nest"))
+        return own.with_nested(self._flat["may_nest"])
 
     @cached_property
     def _classifier(self) -> Classifier:
+        return self._where_gaussian(self._gaussians)
+
+    def _where_gaussian(self, own: Classifier) -> Classifier:
         """A figure that rests on the Gaussians comes out as NaN where they do not fit."""
-        own = self._gaussians
-        sigma = np.where(self._gaussian.reshape(-1, 1), own.models.sigma, np.nan)
+        sigma = np.where(self._flat["gaussian"][:, None], own.models.sigma, np.nan)
         return own._replace(models=own.models._replace(sigma=sigma))
 
     _ordered = staticmethod(ordered_rule)
@@ -346,9 +320,8 @@ class Fit(Classes):
 
         A class without a spread, or without samples, makes a model that holds NaN.
         """
-        sigma = self._gaussians.models.sigma.reshape(self._mu.shape)
-        own = {"sigma": sigma, "one_cut": np.zeros(self._batch, bool)}
-        return object.__new__(Classes)._assign(self._header, self._arrays | own)
+        own = WithDefaults(zip(Models._fields, self._gaussians.models[:6], strict=False))
+        return object.__new__(Classes)._assign(self._header, self._batch, own)
 
     @property
     def n(self) -> Array:
@@ -413,10 +386,11 @@ class Fit(Classes):
         lower, upper : float or ndarray
             In the batch shape for two classes, and else in the shape of `thresholds`.
         """
-        score, model = critical_score(probability("level", level)), self._classifier
+        score = critical_score(probability("level", level))
+        model = self._where_gaussian(Classifier(self._models))  # it needs no rule
         ends = _backend.active.cut_intervals(model.models, self._knowledge, score)
         with np.errstate(all="ignore"):  # an infinite cut has no distance from another
-            ends = np.where(np.isinf(ends), ends, ends + self._flat("rivals")[:, None] * [-1, 1])
+            ends = np.where(np.isinf(ends), ends, ends + self._flat["rivals"][:, None] * [-1, 1])
         lower, upper = (self._stated(model.in_units(end)) for end in ends.transpose(2, 0, 1))
         lower, upper = np.minimum(lower, self._thresholds), np.maximum(upper, self._thresholds)
         return Interval(
@@ -450,11 +424,11 @@ class Fit(Classes):
 
     @property
     def _own_margin(self) -> Any:
-        return self._flat("margin")[:, None]
+        return self._flat["margin"][:, None]
 
     @property
     def _knowledge(self) -> Knowledge:
-        return Knowledge(**{n: self._flat(n) for n in Knowledge._fields if n in self._FIELDS})
+        return Knowledge(**{n: self._flat[n] for n in Knowledge._fields if n in self._FIELDS})
 
     def _stated(self, ends: Array) -> Any:
         """The ends of intervals in the batch shape, or NaN where the fit cannot say."""
@@ -549,8 +523,8 @@ class PriorFit(UnlabelledFit):
         return self._n_classes - 1
 
     def _share_ends(self, models: Models, critical: float) -> Iterable[Array]:
-        ends = _backend.active.share_intervals(models, self._flat("n").sum(axis=1), critical)
-        prior, spreads = models.prior[..., None], self._flat("spreads")[..., None]
+        ends = _backend.active.share_intervals(models, self._flat["n"].sum(axis=1), critical)
+        prior, spreads = models.prior[..., None], self._flat["spreads"][..., None]
         return list(np.moveaxis(prior + np.hypot(ends - prior, critical * spreads) * [-1, 1], 2, 0))
 
     def _class_columns(self) -> dict[str, Array]:

@@ -39,7 +39,7 @@ int cgb_has_nan(cgb_classes classes)
 {
     for (int c = 0; c < classes.n_classes; c++)
         if (isnan(classes.mu[c]) || isnan(classes.sigma[c]) || isnan(classes.prior[c]) ||
-            isnan(classes.cost[c]))
+            (classes.cost && isnan(classes.cost[c])))
             return 1;
     return 0;
 }
@@ -91,7 +91,7 @@ void cgb_ordered_cuts(cgb_workspace *work, cgb_classes classes, double *cuts, in
     char *is_left = cgb_take(work, count, sizeof *is_left);
     for (int rank = 0; rank < count; rank++) {
         const int c = order[rank];
-        is_left[rank] = classes.prior[c] != 0 && classes.cost[c] != 0;
+        is_left[rank] = classes.prior[c] != 0 && (!classes.cost || classes.cost[c] != 0);
     }
     /* Drop each class whose two cuts are out of order, until the rest are in order. */
     for (int has_dropped = 1; has_dropped;) {
@@ -106,4 +106,15 @@ void cgb_ordered_cuts(cgb_workspace *work, cgb_classes classes, double *cuts, in
     }
     for (int i = cgb_has_nan(classes) ? 0 : count; i < count - 1; i++)
         cuts[i] = NAN;
+}
+
+void cgb_cuts_of_fit(cgb_workspace *work, cgb_classes classes, cgb_scale scale, double *cuts)
+{
+    cgb_ordered_cuts(work, classes, cuts, NULL);
+    for (int i = 0; i < classes.n_classes - 1; i++) {
+        cuts[i] = cgb_cut_in_units(scale, cuts[i]);
+        /* A sample on a cut goes below, but a proportion of 1 is above every cut. */
+        if (scale.kind == CGB_LOGIT && cuts[i] == 1)
+            cuts[i] = nextafter(1, 0);
+    }
 }

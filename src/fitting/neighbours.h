@@ -15,7 +15,7 @@ double cgb_separation(int n_classes, const int *order, const double *mu, const d
 
 typedef struct {
     int n_classes;
-    const double *mu, *sigma, *prior, *cost;
+    const double *mu, *sigma, *prior, *cost; /* the costs may be NULL if they are equal */
 } cgb_classes;
 
 /* Of a model as likelihood.h lays it out. It has no costs. */
@@ -32,5 +32,8 @@ double cgb_crossing(cgb_workspace *work, cgb_classes classes, int low, int high,
 /* One cut fewer than there are classes, which never decrease. They are NaN if a parameter is.
  * `meeting` gets the two classes that meet at each, from below and from above, or is NULL. */
 void cgb_ordered_cuts(cgb_workspace *work, cgb_classes classes, double *cuts, intptr_t *meeting);
+
+/* The same in the data's units. */
+void cgb_cuts_of_fit(cgb_workspace *work, cgb_classes classes, cgb_scale scale, double *cuts);
 
 #endif

@@ -2,20 +2,16 @@
 #ifndef CGB_BLOCK_H
 #define CGB_BLOCK_H
 
+#include "prefetch.h"
+
 #if defined(_MSC_VER) && !defined(__clang__)
 #include <intrin.h>
 #define NOT_INLINE static __declspec(noinline)
 #define UNROLL_TWICE
-#ifdef _M_ARM64
-#define PREFETCH(address) __prefetch((const void *)(address))
-#else
-#define PREFETCH(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
-#endif
 CGB_INLINE unsigned lowest_bit(uint32_t bits) { unsigned long place; _BitScanForward(&place, bits); return place; }
 #else
 #define NOT_INLINE static __attribute__((noinline)) /* a loop gets all the registers to itself */
 #define UNROLL_TWICE _Pragma("GCC unroll 2")
-#define PREFETCH(address) __builtin_prefetch((const void *)(address))
 CGB_INLINE unsigned lowest_bit(uint32_t bits) { return (unsigned)__builtin_ctz(bits); }
 #endif
 
@@ -125,7 +121,7 @@ CGB_INLINE void copy_padded(buffer *to, const element *from, int length)
 }
 
 /* The address is an integer because it may lie past the end of the array. */
-CGB_INLINE void prefetch(const element *at, int ahead) { PREFETCH((uintptr_t)at + (size_t)ahead * sizeof(element)); }
+CGB_INLINE void prefetch(const element *at, int ahead) { CGB_PREFETCH((uintptr_t)at + (size_t)ahead * sizeof(element)); }
 
 CGB_INLINE void write_block(const cgb_operand *operand, int64_t start, int count, const buffer *from)
 {

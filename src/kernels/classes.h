@@ -168,7 +168,7 @@ CGB_INLINE void scan_edges(const double *edges, const intptr_t *winners, int n_e
         lanes winner = cgb_select(cgb_eq(samples, samples), as_pattern(winners[0]), as_pattern(-1));
         double found[CGB_WIDTH];
         prefetch(x + i, BLOCK);
-        PREFETCH((uintptr_t)(classes + i) + BLOCK * sizeof *classes);
+        CGB_PREFETCH((uintptr_t)(classes + i) + BLOCK * sizeof *classes);
         for (int e = 0; e < n_edges; e++)
             winner = cgb_select(cgb_lt(cgb_set(edges[e]), samples), as_pattern(winners[e + 1]), winner);
         store(found, winner);

@@ -4,10 +4,10 @@ cimport cython
 cimport numpy as cnp
 from fitting cimport (
     CGB_MOST_CLASSES, CGB_NO_ROUNDING, CGB_VALID, cgb_choice, cgb_choose_classes, cgb_class_sums,
-    cgb_doubles, cgb_find_rounding, cgb_fit_labelled, cgb_fit_mixture, cgb_fit_prior, cgb_histogram,
-    cgb_is_separated, cgb_knowledge, cgb_labelled_fit, cgb_labelled_problem, cgb_minimum_error,
-    cgb_mixture, cgb_model, cgb_priors, cgb_problem, cgb_rounding, cgb_separation, cgb_take,
-    cgb_workspace,
+    cgb_classes, cgb_cuts_of_fit, cgb_doubles, cgb_find_rounding, cgb_fit_labelled, cgb_fit_mixture,
+    cgb_fit_prior, cgb_histogram, cgb_is_separated, cgb_knowledge, cgb_labelled_fit,
+    cgb_labelled_problem, cgb_minimum_error, cgb_mixture, cgb_model, cgb_priors, cgb_problem,
+    cgb_rounding, cgb_separation, cgb_take, cgb_workspace,
 )
 from libc.stdint cimport int64_t, intptr_t
 from libc.string cimport memcpy
@@ -143,8 +143,7 @@ cdef class OnSketch(Estimator):
         require(1 <= n_classes <= CGB_MOST_CLASSES, "an estimator has no room for its classes")
         self.n_classes, size = n_classes, len(sketch.values)
         self.values, self.weights = doubles(sketch.values, size), doubles(sketch.weights, size)
-        self.starts = numpy.zeros(self.count + 1, numpy.intp)
-        sketch.lengths.cumsum(out=self.starts[1:])
+        self.starts = starts_of(sketch.lengths)
         self.offsets = offsets_into(self.starts, self.count, size)
         self.are_whole = flags(sketch.are_whole, self.count)
         self.mean_length = size / max(self.count, 1.0)
@@ -219,6 +218,7 @@ cdef class FitMixtures(OnSketch):
     cdef char *converged
     cdef char *one_cut
     cdef double *tails
+    cdef double *cuts
     cdef double *scores  # or NULL
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
@@ -245,6 +245,10 @@ cdef class FitMixtures(OnSketch):
         self.outliers[i], self.margins[i] = found.outliers, found.margin
         self.gaussian[i] = found.gaussian
         memcpy(self.tails + 3 * first, found.tails, 3 * self.n_classes * sizeof(double))
+        cdef cgb_classes classes = cgb_classes(
+            self.n_classes, self.mu + first, self.sigma + first, self.n + first, NULL
+        )
+        cgb_cuts_of_fit(work, classes, self.scale, self.cuts + first - i)
         if self.scores:
             self.scores[i] = found.score
 
@@ -261,6 +265,7 @@ def fit_mixtures(
     job.converged = <char *> job.result("converged", cnp.NPY_BOOL)
     job.one_cut = <char *> job.result("one_cut", cnp.NPY_BOOL)
     job.tails = <double *> job.result("tails", cnp.NPY_DOUBLE, (n_classes, 3))
+    job.cuts = <double *> job.result("thresholds", cnp.NPY_DOUBLE, (n_classes - 1,))
     if is_scored:
         job.scores = <double *> job.result("score", cnp.NPY_DOUBLE)
     return with_packed_information(job.search(n_classes, threads))

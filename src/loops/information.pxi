@@ -4,8 +4,6 @@ cimport numpy as cnp
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from libc.stdint cimport int64_t
 
-import numpy
-
 
 cdef extern from "Python.h":
     int PyFloat_Pack8(double value, char *to, bint little_endian) except -1
@@ -30,8 +28,8 @@ cdef dict with_packed_information(dict results):
     cdef cnp.ndarray matrices = results["information"]
     cdef int64_t i, count = matrices.shape[0]
     cdef int size = <int> matrices.shape[1]
-    results["is_free"] = numpy.empty((count, size), bool)
-    results["information"] = information = numpy.empty(count, object)
+    results["is_free"] = cnp.PyArray_EMPTY(2, matrices.shape, cnp.NPY_BOOL, 0)
+    results["information"] = information = cnp.PyArray_EMPTY(1, matrices.shape, cnp.NPY_OBJECT, 0)
     cdef const double *first = doubles(matrices, count * size * size)
     cdef char *is_free = flags(results["is_free"], count * size)
     for i in range(count):

@@ -74,8 +74,8 @@ cdef class KnowledgeTable:
         if known.curvatures is None:
             require(n_classes <= CGB_MOST_CLASSES, "an estimator has no room for its classes")
             self.are_free = flags(known.is_free, 3 * size)
-            n_free, starts = known.is_free.sum(axis=1), numpy.zeros(count + 1, numpy.intp)
-            numpy.cumsum(n_free * (n_free + 1) // 2, out=starts[1:])
+            n_free = known.is_free.sum(axis=1, dtype=numpy.intp)
+            starts = starts_of(n_free * (n_free + 1) // 2)
             entries = numpy.frombuffer(b"".join(known.information), "<f8").astype(float)
             self.unpacked, self.information = (entries, starts), doubles(entries, len(entries))
             self.offsets = offsets_into(starts, count, len(entries))

@@ -14,6 +14,10 @@ cdef int require(bint holds, str fault) except -1:
     return 0
 
 
+cdef cnp.ndarray zeros(cnp.npy_intp length, int dtype):
+    return cnp.PyArray_ZEROS(1, &length, dtype, 0)
+
+
 cdef inline void start_array(cgb_array *to, cnp.ndarray array) noexcept:
     cgb_array_init(
         to, cnp.PyArray_DATA(array), (<cnp.dtype> cnp.PyArray_DESCR(array)).kind,
@@ -36,24 +40,26 @@ cdef bint broadcasts(cnp.ndarray array, tuple shape) except -1:
 
 
 cdef int describe_array(cgb_array *to, cnp.ndarray array, tuple shape, axes) except -1:
-    """Broadcast `array` to `shape`, and number its elements with `axes` from outer to inner."""
-    cdef int axis
+    """Broadcast `array` to `shape`, and number its elements with `axes` from outer to inner.
+
+    By default those are in C order.
+    """
+    cdef int place, axis, ndim = <int> len(shape)
     if array is None:
         to.data = NULL
         return 0
-    require(array.dtype.kind in "biuf", "an operand holds no real numbers")
+    require(array.descr.kind in b"biuf", "an operand holds no real numbers")
     require(broadcasts(array, shape), "an operand does not broadcast to the shape of the call")
     start_array(to, array)
-    for axis in axes:
-        add_axis(to, array, <int> len(shape) - axis, shape[axis])
+    for place in range(ndim):
+        axis = place if axes is None else axes[place]
+        add_axis(to, array, ndim - axis, shape[axis])
     return 0
 
 
 cdef int describe(cgb_operand *to, operand, tuple shape, axes=None) except -1:
     """`operand` is None, an array, or a pair of an array and its mask."""
     values, mask = operand if isinstance(operand, tuple) else (operand, None)
-    if axes is None:
-        axes = range(len(shape))
     describe_array(&to.values, values, shape, axes)
     describe_array(&to.mask, mask, shape, axes)
     return 0
@@ -92,6 +98,17 @@ cdef intptr_t *indices(array, int64_t size, int64_t stop) except? NULL:
         strays |= (found[i] < 0) | (found[i] >= stop)
     require(not strays, "an index lies outside its table")
     return found
+
+
+cdef cnp.ndarray starts_of(lengths):
+    """The offsets of runs of these lengths, which are still to be checked."""
+    cdef int64_t i, count = len(lengths)
+    cdef cnp.ndarray starts = zeros(count + 1, cnp.NPY_INTP)
+    cdef const intptr_t *length = integers(lengths, count)
+    cdef size_t *start = <size_t *> cnp.PyArray_DATA(starts)  # unsigned, since a sum may wrap
+    for i in range(count):
+        start[i + 1] = start[i] + length[i]
+    return starts
 
 
 cdef intptr_t *offsets_into(array, int64_t n_runs, int64_t n_elements) except? NULL:

@@ -108,7 +108,7 @@ cdef int run_in_rounds(Job job, int64_t count, double item_ns, threads) except -
     cdef int team = 1, most = 1, n_workers, report = 0
     cdef double shares = count * item_ns / OPENMP_SHARE, round_ns = FIRST_ROUND, began = 0
     cdef int64_t start = 0, stop, least = 1
-    if shares >= 2:
+    if shares >= 2 and count > 1:
         use_openmp = cgb_openmp_threads() and not (_threads.forked or job.has_slow_items)
         if not use_openmp:
             shares = count * item_ns / WORKER_SHARE

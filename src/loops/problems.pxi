@@ -45,8 +45,9 @@ cdef class OnProblems(Job):
         """A new array of zeros, with a row of this shape for each problem."""
         cdef cnp.npy_intp lengths[3]
         lengths[0] = self.count
-        for axis, length in enumerate(shape, 1):
-            lengths[axis] = length
+        cdef int axis
+        for axis in range(len(shape)):
+            lengths[1 + axis] = shape[axis]
         self.results[name] = array = cnp.PyArray_ZEROS(1 + <int> len(shape), lengths, dtype, 0)
         return cnp.PyArray_DATA(array)
 

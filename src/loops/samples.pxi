@@ -2,6 +2,7 @@
 # Large problems are cut into parts by their size alone, so threads cannot change a result.
 
 cimport cython
+cimport numpy as cnp
 from fitting cimport cgb_edges, cgb_middles
 from kernels cimport CGB_MOMENTS_TILE, cgb_count, cgb_extent, cgb_labelled, cgb_operand
 from libc.stdint cimport int64_t, intptr_t
@@ -46,7 +47,7 @@ cdef class LabelledSamples:
         cdef int64_t n_problems = len(samples.offsets) - 1, width = 1
         cdef int64_t n_samples = mean_length(self.data.offsets, n_problems)
         cdef int n_batch = samples.n_batch
-        axes = list(range(len(shape)))
+        axes = None
         cdef bint shares = n_batch > 0 and n_problems >= 8 and not any(codes.strides[:n_batch])
         self.across = shares and (
             n_classes > 2
@@ -58,7 +59,7 @@ cdef class LabelledSamples:
             is_batch = self.data.offsets[1] - self.data.offsets[0] == n_each
             is_batch &= n_problems * n_each == x.values.size
             require(is_batch, "the problems are not a batch")
-            axes = axes[n_batch:] + axes[:n_batch]
+            axes = [*range(n_batch, len(shape)), *range(n_batch)]
             width = min(n_problems, CGB_MOMENTS_TILE)
             describe(&self.data.codes, codes[(0,) * n_batch + (...,)], shape[n_batch:])
         else:
@@ -98,14 +99,17 @@ cdef class Moments(Job):
 def class_moments(samples, int n_classes, instrument, threads):
     cdef Moments job = Moments()
     cdef LabelledSamples own = LabelledSamples(samples, n_classes, instrument, 5)
-    moments = numpy.empty((own.data.n_parts, n_classes, 5 if instrument is None else 8, own.padded))
+    cdef cnp.npy_intp[4] shape = [
+        own.data.n_parts, n_classes, 5 if instrument is None else 8, own.padded
+    ]
+    moments = cnp.PyArray_EMPTY(4, shape, cnp.NPY_DOUBLE, 0)
     job.samples, own.data.moments = own, doubles(moments, moments.size)
     sample_ns = 1.5 if own.across else 1.5 * min(n_classes, 256)
     execute(job, own.n_items, 100 + sample_ns * own.item_size, threads)
     return merged_parts(moments, own.data.n_problems)
 
 
-cdef object merged_parts(moments, int64_t n_problems):
+cdef object merged_parts(cnp.ndarray moments, int64_t n_problems):
     """In pairs, from the shape (parts, classes, fields, padded problems). It overwrites them."""
     cdef int64_t n_parts = len(moments), n_classes = moments.shape[1], padded = moments.shape[3]
     cdef int n_fields = moments.shape[2]

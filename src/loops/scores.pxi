@@ -2,7 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
-from fitting cimport cgb_classes, cgb_model, cgb_rounding, cgb_workspace
+from fitting cimport cgb_classes, cgb_cuts_of_fit, cgb_model, cgb_rounding, cgb_workspace
 from kernels cimport (
     cgb_binned_normal, cgb_check_figures, cgb_normal_bins, cgb_scoring, cgb_tally,
 )
@@ -11,6 +11,8 @@ from libc.stdint cimport int64_t
 import numpy
 
 cdef int N_TALLIES = sizeof(cgb_tally) // sizeof(double)
+cdef cgb_binned_normal NORMAL
+cgb_normal_bins(&NORMAL)
 
 
 @cython.auto_pickle(False)
@@ -33,11 +35,12 @@ def tally_scores(samples, instrument, fitted, threads):
     cdef LabelledSamples own = LabelledSamples(samples, n_classes, instrument, N_TALLIES)
     cdef TallyScores job = TallyScores()
     cdef int64_t size = own.data.n_problems * n_classes
-    tallies = numpy.zeros((own.data.n_parts, own.data.n_problems, n_classes, N_TALLIES))
+    cdef cnp.npy_intp[4] shape = [own.data.n_parts, own.data.n_problems, n_classes, N_TALLIES]
+    tallies = cnp.PyArray_ZEROS(4, shape, cnp.NPY_DOUBLE, 0)
     require(n_classes >= 2, "a model has fewer than two classes")
     job.across, job.scoring = own.across, cgb_scoring(
         &own.data, doubles(fitted.mu, size), doubles(fitted.sigma, size),
-        <cgb_tally *> doubles(tallies, tallies.size),
+        <cgb_tally *> doubles(tallies, own.data.n_parts * size * N_TALLIES),
     )
     execute(job, own.n_items, 100 + 1.5 * own.item_size, threads)
     if own.data.n_parts == 1:
@@ -49,12 +52,12 @@ def tally_scores(samples, instrument, fitted, threads):
 @cython.auto_pickle(False)
 cdef class CheckFigures(OnProblems):
     cdef cgb_classes classes  # of all the problems
-    cdef cgb_binned_normal normal
     cdef const cgb_tally *tallies
     cdef const cgb_rounding *roundings
     cdef const double *n
     cdef double *tails
     cdef double *margins
+    cdef double *cuts
     cdef char *gaussian
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
@@ -67,9 +70,10 @@ cdef class CheckFigures(OnProblems):
         model.scale, model.rounding = self.scale, self.roundings[i]
         model.limits[0], model.limits[1] = self.limit(i, 0), self.limit(i, 1)
         self.gaussian[i] = cgb_check_figures(
-            work, model, self.n + first, self.tallies + first, &self.normal, self.tails + 3 * first,
+            work, model, self.n + first, self.tallies + first, &NORMAL, self.tails + 3 * first,
             self.margins + i,
         )
+        cgb_cuts_of_fit(work, model.classes, self.scale, self.cuts + first - i)
 
 
 def check_figures(tallies, instrument, fitted, threads):
@@ -85,5 +89,5 @@ def check_figures(tallies, instrument, fitted, threads):
     job.tails = <double *> job.result("tails", cnp.NPY_DOUBLE, (n_classes, 3))
     job.margins = <double *> job.result("margin", cnp.NPY_DOUBLE)
     job.gaussian = <char *> job.result("gaussian", cnp.NPY_BOOL)
-    cgb_normal_bins(&job.normal)
+    job.cuts = <double *> job.result("thresholds", cnp.NPY_DOUBLE, (n_classes - 1,))
     return job.solve(500.0 * n_classes, threads)

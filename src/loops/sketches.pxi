@@ -62,20 +62,23 @@ cdef class Sketching(OnProblems):
         self.steps = <double *> self.result("step", cnp.NPY_DOUBLE)
         self.are_whole = <char *> self.result("are_whole", cnp.NPY_BOOL)
         self.are_pooled = <char *> self.result("is_pooled", cnp.NPY_BOOL)
-        cdef int64_t i, room = 0
+        cdef int64_t i
+        cdef cnp.npy_intp room = 0
         for i in range(self.count):
             self.places[i] = room
             room += self.room(i)
-        values, weights = numpy.empty(room), numpy.empty(room)
+        values = cnp.PyArray_EMPTY(1, &room, cnp.NPY_DOUBLE, 0)
+        weights = cnp.PyArray_EMPTY(1, &room, cnp.NPY_DOUBLE, 0)
         self.values, self.weights = doubles(values, room), doubles(weights, room)
         results = self.solve(300 + 10 * n_read / max(self.count, 1), threads)
 
         cdef int64_t end = self.close_gaps()
-        values, weights = values[:end], weights[:end]
+        if end < room:
+            values, weights = values[:end], weights[:end]
         if end < room // 2:  # or they would hold on to all the room
             values, weights = values.copy(), weights.copy()
         del results["places"]
-        return Sketches(values, weights, **results)
+        return Sketches(values, weights, *results.values())
 
 
 @cython.auto_pickle(False)
@@ -148,8 +151,7 @@ def merge_sketches(parts, instrument, int64_t size, threads):
     cdef Merging job = Merging(len(parts[0].lengths), instrument, size)
     joined = Sketches(*map(numpy.concatenate, zip(*parts)))
     cdef int64_t count = len(parts) * job.count, length = len(joined.values)
-    starts = numpy.zeros(len(joined.lengths) + 1, numpy.intp)
-    joined.lengths.cumsum(out=starts[1:])
+    starts = starts_of(joined.lengths)
     job.n_parts, job.offsets = len(parts), offsets_into(starts, count, length)
     job.part_values = doubles(joined.values, length)
     job.part_weights = doubles(joined.weights, length)

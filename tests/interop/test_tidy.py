@@ -272,7 +272,7 @@ def test_the_index_of_a_dask_table_is_a_key(df):
 LONG_TEXT = {
     "list": lambda text: text.tolist(),
     "objects": lambda text: text,
-    "masked": lambda text: np.ma.masked_equal(text.astype(str), "None"),
+    "masked": lambda text: np.ma.array(text, mask=np.equal(text, None)),
     "pandas": lambda text: pd.Series(text, index=np.arange(len(text))[::-1]),
     "pandas objects": lambda text: pd.Series([label or pd.NA for label in text], dtype=object),
     "index": pd.Index,

@@ -14,6 +14,11 @@ def offsets_of(lengths: Array) -> Array:
     return offsets
 
 
+def even_offsets(count: int, length: int) -> Array:
+    """Of so many runs of this length."""
+    return np.arange(0, count * length + 1, length) if length else np.zeros(count + 1, np.intp)
+
+
 def positions_in(starts: Array, lengths: Array) -> Array:
     """Of all the elements of runs that lie at these starts."""
     offsets = offsets_of(lengths)
@@ -37,8 +42,3 @@ def spans(lengths: Array, elements: int) -> Iterator[slice]:
         yield slice(start, start := min(max(stop, start + 1), len(lengths)))
         if start == len(lengths):
             return
-
-
-def stable_order(codes: Array, count: int) -> Array:
-    """Of codes from -1 to below `count`. NumPy sorts narrow integers in linear time."""
-    return np.argsort(codes.astype(np.min_scalar_type(-count - 1)), kind="stable")
