@@ -1,3 +1,5 @@
+/* Each step has its own short loop over a block. A store to a place that has yet to be loaded would
+ * otherwise hold up the loads after it. */
 #include "grouping.h"
 
 #include <string.h>
@@ -85,14 +87,16 @@ CGB_INLINE int32_t *slot_of(const cgb_label_table *table, uint64_t hash, int64_t
     }
 }
 
-/* All the slots and then all their labels, so that no load waits for another. */
-static void prefetch_labels(const cgb_label_table *table, const uint64_t *hashes, int count)
+/* All the slots and then all their labels, so that no load waits for another. GCC would drop a call
+ * of it. */
+CGB_INLINE void prefetch_labels(const cgb_label_table *table, const uint64_t *hashes, int count)
 {
     const uint64_t last = (uint64_t)table->n_slots - 1;
     for (int i = 0; i < count; i++)
         CGB_PREFETCH(table->slots + (hashes[i] & last));
     for (int i = 0; i < count; i++)
-        CGB_PREFETCH(table->labels + table->slots[hashes[i] & last]);
+        CGB_PREFETCH((uintptr_t)(table->labels + table->slots[hashes[i] & last]) -
+                     sizeof(cgb_label));
 }
 
 void cgb_fill_slots(const cgb_label_table *table)
@@ -101,30 +105,68 @@ void cgb_fill_slots(const cgb_label_table *table)
         *slot_of(table, table->labels[code].hash, table->labels[code].first) = code + 1;
 }
 
-int64_t cgb_number_labels(cgb_label_table *shared, int64_t start, int64_t stop, cgb_codes codes)
+/* The usual labels of classes need no table. Returns whether all these are of the first two. */
+static int number_of_two(cgb_label *labels, const uint64_t *hashes, int count, int8_t *codes)
 {
-    const cgb_label_table table = *shared; /* a copy, which no write to the codes can alias */
-    uint64_t hashes[BLOCK];
-    for (int64_t i = start; i < stop;) {
-        const int count = stop - i < BLOCK ? (int)(stop - i) : BLOCK;
-        hash_block(&table, i, count, hashes);
-        if (table.n_slots > CACHED_SLOTS)
-            prefetch_labels(&table, hashes, count);
-        for (const uint64_t *hash = hashes; hash < hashes + count; hash++, i++) {
-            if (table.mask && table.mask[i]) {
-                set_code(codes, i, -1);
-                continue;
-            }
-            int32_t *slot = slot_of(&table, *hash, i);
-            if (!*slot) {
-                if (shared->n_labels == table.room)
-                    return i;
-                table.labels[shared->n_labels] = (cgb_label){*hash, i, 0};
-                *slot = (int32_t)++shared->n_labels;
-            }
-            table.labels[*slot - 1].count++;
-            set_code(codes, i, *slot - 1);
+    const uint64_t first = labels[0].hash;
+    const uint64_t second = labels[1].hash;
+    int n_first = 0;
+    int n_second = 0;
+    for (intptr_t i = 0; i < count; i++) {
+        n_first += hashes[i] == first;
+        n_second += codes[i] = hashes[i] == second;
+    }
+    if (n_first + n_second < count)
+        return 0;
+    labels[0].count += n_first;
+    labels[1].count += n_second;
+    return 1;
+}
+
+/* Returns how many found room. */
+static int look_up(cgb_label_table *shared, const uint64_t *hashes, int64_t start, int count,
+                   int32_t *found)
+{
+    const cgb_label_table table = *shared; /* a copy, which no store can alias */
+    if (table.n_slots > CACHED_SLOTS)
+        prefetch_labels(&table, hashes, count);
+    for (int i = 0; i < count; i++) {
+        if (table.mask && table.mask[start + i]) {
+            found[i] = -1;
+            continue;
         }
+        int32_t *slot = slot_of(&table, hashes[i], start + i);
+        if (!*slot) {
+            if (shared->n_labels == table.room)
+                return i;
+            table.labels[shared->n_labels] = (cgb_label){hashes[i], start + i, 0};
+            *slot = (int32_t)++shared->n_labels;
+        }
+        found[i] = *slot - 1;
+    }
+    return count;
+}
+
+int64_t cgb_number_labels(cgb_label_table *table, int64_t start, int64_t stop, cgb_codes codes)
+{
+    cgb_label *labels = table->labels;
+    uint64_t hashes[BLOCK];
+    int32_t found[BLOCK];
+    for (; start < stop; start += BLOCK) {
+        const int count = stop - start < BLOCK ? (int)(stop - start) : BLOCK;
+        hash_block(table, start, count, hashes);
+        const int has_two =
+            table->n_labels == 2 && codes.itemsize == 1 && table->itemsize <= WORD && !table->mask;
+        if (has_two && number_of_two(labels, hashes, count, (int8_t *)codes.at + start))
+            continue;
+        const int n_found = look_up(table, hashes, start, count, found);
+        for (intptr_t i = 0; i < n_found; i++)
+            set_code(codes, start + i, found[i]);
+        for (int i = 0; i < n_found; i++)
+            if (found[i] >= 0)
+                labels[found[i]].count++;
+        if (n_found < count)
+            return start + n_found;
     }
     return stop;
 }
@@ -140,13 +182,18 @@ void cgb_recode(cgb_codes codes, int64_t start, int64_t stop, const intptr_t *ne
 int cgb_order_by_code(cgb_codes codes, int64_t start, int64_t stop, intptr_t *next,
                       int64_t n_groups, intptr_t *order, int64_t length)
 {
-    for (int64_t i = start; i < stop; i++) {
-        const int32_t code = code_at(codes, i);
-        if (code < 0)
-            continue;
-        if (code >= n_groups || next[code] >= length)
-            return 1;
-        order[next[code]++] = (intptr_t)i;
+    intptr_t places[BLOCK];
+    for (; start < stop; start += BLOCK) {
+        const int count = stop - start < BLOCK ? (int)(stop - start) : BLOCK;
+        for (int i = 0; i < count; i++) {
+            const int32_t code = code_at(codes, start + i);
+            if (code >= n_groups || (places[i] = code < 0 ? -1 : next[code]++) >= length)
+                return 1;
+            CGB_PREFETCH((uintptr_t)order + (uintptr_t)places[i] * sizeof *order);
+        }
+        for (int i = 0; i < count; i++)
+            if (places[i] >= 0)
+                order[places[i]] = (intptr_t)(start + i);
     }
     return 0;
 }
@@ -158,7 +205,8 @@ CGB_INLINE int take_of_size(cgb_row row, const intptr_t *positions, int64_t coun
         if ((uint64_t)positions[i] >= (uint64_t)row.length)
             return 1;
         if (i + AHEAD < count)
-            CGB_PREFETCH((uintptr_t)row.data + (uintptr_t)positions[i + AHEAD] * (uintptr_t)row.stride);
+            CGB_PREFETCH((uintptr_t)row.data +
+                         (uintptr_t)positions[i + AHEAD] * (uintptr_t)row.stride);
         memcpy(to + i * size, row.data + positions[i] * row.stride, (size_t)size);
     }
     return 0;

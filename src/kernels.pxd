@@ -83,7 +83,7 @@ cdef extern from "kernels.h" nogil:
     void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent)
     void cgb_count(
         const cgb_operand *x, int64_t start, int64_t stop, double low, double width,
-        int whole_numbers, int n_bins, double *counts,
+        int n_bins, double *counts,
     )
 
     ctypedef struct cgb_kernels:

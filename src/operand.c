@@ -73,8 +73,9 @@ static float from_half(uint16_t half)
     }
 
 #define RUN(type, statement, stride, is_swapped)                                          \
-    for (int step = 0; step < length; step++) {                                           \
-        const int i = done + step, swapped = is_swapped;                                  \
+    for (intptr_t step = 0; step < length; step++) {                                      \
+        const intptr_t i = (intptr_t)done + step; /* an int could wrap, and so would not vectorise */ \
+        const int swapped = is_swapped;                                                   \
         char *address = run + step * (stride);                                            \
         type item;                                                                        \
         statement;                                                                        \
@@ -140,6 +141,46 @@ void cgb_gather(const cgb_operand *operand, int64_t start, int count, void *to, 
         (itemsize == 4 ? gather_floats : gather_doubles)(&operand->values, start, count, to);
     if (operand->mask.data)
         apply_mask(&operand->mask, start, count, to, itemsize);
+}
+
+CGB_INLINE size_t pattern_at(const char *address, int size, int swapped)
+{
+    uint16_t item;
+    if (size == 1)
+        return (uint8_t)*address;
+    copy_item(&item, address, sizeof item, swapped);
+    return item;
+}
+
+/* Several items a turn, whose loads all come before the first store. */
+CGB_INLINE void tally_run(const char *run, int length, int64_t stride, int size, int swapped, uint32_t *tallies)
+{
+    const int apart = size == 1 ? 256 : 0;
+    size_t items[CGB_BYTE_TALLIES];
+    for (; length >= CGB_BYTE_TALLIES; length -= CGB_BYTE_TALLIES, run += CGB_BYTE_TALLIES * stride) {
+        for (int i = 0; i < CGB_BYTE_TALLIES; i++)
+            items[i] = pattern_at(run + i * stride, size, swapped);
+        for (int i = 0; i < CGB_BYTE_TALLIES; i++)
+            tallies[i * apart + items[i]]++;
+    }
+    for (; length; length--, run += stride)
+        tallies[pattern_at(run, size, swapped)]++;
+}
+
+void cgb_tally_patterns(const cgb_array *array, int64_t start, int count, uint32_t *tallies)
+{
+    cursor at;
+    seek(&at, array, start);
+    for (int length; count; count -= length) {
+        char *run;
+        length = next_run(&at, count, &run);
+        if (array->itemsize == 1)
+            tally_run(run, length, at.stride, 1, 0, tallies);
+        else if (array->swapped)
+            tally_run(run, length, at.stride, 2, 1, tallies);
+        else
+            tally_run(run, length, at.stride, 2, 0, tallies);
+    }
 }
 
 void cgb_scatter(const cgb_operand *operand, int64_t start, int count, const void *__restrict from, int itemsize)

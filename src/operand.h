@@ -78,7 +78,12 @@ static inline int cgb_is_table(const cgb_operand *operand, int itemsize)
 /* Copies `count` elements, from index `start`, to native floats of `itemsize` bytes. */
 void cgb_gather(const cgb_operand *operand, int64_t start, int count, void *to, int itemsize);
 
-/* The reverse. The operand holds float32, float64 or int8. */
+enum { CGB_BYTE_TALLIES = 4 }; /* in turns, so that a flat region of an image does not queue for one */
+
+/* Counts each pattern of bits among items of two bytes, or of one in that many tallies of 256. */
+void cgb_tally_patterns(const cgb_array *array, int64_t start, int count, uint32_t *tallies);
+
+/* The reverse of cgb_gather. The operand holds float32, float64 or int8. */
 void cgb_scatter(const cgb_operand *operand, int64_t start, int count, const void *from, int itemsize);
 
 #endif

@@ -32,6 +32,7 @@ class Task(NamedTuple):
     known: tuple[Any, ...] = ()  # each is None, or has a row for each problem
     least_size: int = 1  # that a problem counts for in a block
     is_streamed: bool = False  # whether its samples are only read, and so take no memory
+    is_repeated: bool = False  # whether other passes take the same blocks
     wanted: Any = True  # whether each problem needs its samples; a batch may give them all the same
 
     def of(self, rows: Rows) -> "Task":

@@ -100,6 +100,8 @@ class Gathered(InMemory):
 class Grouped(Gathered):
     """Each group has a problem for each column, which are what the batch would be without them."""
 
+    _kept: list[tuple[slice, Ragged]] | None = None
+
     def __init__(self, given: Paired, refuse: bool, groups: Factors | None = None) -> None:
         operands = {name: as_operand(name, value) for name, value in given.arguments.items()}
         super().__init__(given, refuse, {name: o.values for name, o in operands.items()}, groups)
@@ -108,6 +110,13 @@ class Grouped(Gathered):
         self._starts = offsets_of(sizes)
         self._order = _backend.active.order_by_code(codes, self._starts)
         self._lengths = np.repeat(sizes, self.n_columns)
+
+    def blocks(self, task: Task) -> Iterator[tuple[slice, Ragged]]:
+        """Those of one column take no more room than their order, and so are gathered once."""
+        if self.n_columns > 1 or not task.is_repeated:
+            return super().blocks(task)
+        self._kept = self._kept or list(super().blocks(task))
+        return iter(self._kept)
 
     def _gather(self, rows: slice, lengths: Array) -> Ragged:
         groups, columns = np.divmod(np.arange(rows.start, rows.stop), self.n_columns)

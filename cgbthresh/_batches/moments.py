@@ -27,7 +27,9 @@ def _merged(parts: list[Array], _: Any) -> Array:
 def class_sums(n_classes: int, instrument: Instrument | None, problems: Batch) -> Array:
     """In the shape (problems, fields, classes)."""
     moments = partial(_moments, n_classes, problems.threads)
-    return problems.compute(Task(moments, _merged, as_result, (instrument,), 1, True))["summary"]
+    size = N_TALLIES * n_classes  # as in the pass that follows
+    task = Task(moments, _merged, as_result, (instrument,), size, True, True)
+    return problems.compute(task)["summary"]
 
 
 def _tally(threads: int | None, samples: Ragged, _: bool, instrument: Any, fitted: Fitted) -> Array:
@@ -44,7 +46,7 @@ def checked_figures(problems: Batch, instrument: Instrument | None, fitted: Fitt
     if problems.count * size > BLOCK_ELEMENTS:  # each chunk's tallies would outweigh it
         problems.make_whole()
     tally, check = partial(_tally, problems.threads), partial(_check, problems.threads)
-    return problems.compute(Task(tally, added, check, (instrument, fitted), size, True))
+    return problems.compute(Task(tally, added, check, (instrument, fitted), size, True, True))
 
 
 def _of_wanted(

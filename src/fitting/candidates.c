@@ -9,9 +9,10 @@ static const double CENTRAL = 0.01;        /* the share at each end that has no 
 static const double TAIL = 0.005, TAIL_SAMPLES = 2.5, MOST_TAIL = 0.1; /* an axis's tail: a share, or a few samples */
 static const double TAIL_ROOM = 0.3;                  /* that each tail may take, beside a body of length 1 */
 static const double GAP_ROOM = 0.5, GAP_GROWTH = 0.1; /* of the other gaps together, and what a wider one adds by logs */
-static const double ANCHOR = 0.02, KNEE = 0.1, PAST_KNEE = 0.04; /* shares of the samples; see logarithmic */
+static const double ANCHOR = 0.02, KNEE = 0.1, PAST_KNEE = 0.04; /* shares of the samples; see curves */
 static const double LEAST_COFACTOR = 1e-5;            /* on the linear axis */
 static const double MARK_OFFSET = 0.4472135954999579; /* irrational, so that no mark falls on a value of a grid */
+static const double NS_FOR_LOGS = 6;                  /* of each level */
 enum { AXIS_MARKS = 24, MARKS = CGB_MOST_CANDIDATES - 2, RANK_MARKS = MARKS - 1 - CGB_N_AXES * AXIS_MARKS };
 
 typedef struct {
@@ -38,17 +39,19 @@ static stretch body_of(const cgb_levels *levels, double tail)
 /* The sum of all but the two widest, which may lie beside fill values. `widest` gets the next. */
 static double ordinary_gaps(const double *places, stretch body, double *widest)
 {
-    double top[3] = {0, 0, 0}, sum = 0;
+    double top[3] = {0, 0, 0}, sum = 0, other_sum = 0; /* in turns, so that no addition waits for the one before */
     for (int64_t i = body.first; i < body.last; i++) {
         double gap = places[i + 1] - places[i];
-        for (int rank = gap > top[2] ? 0 : 3; rank < 3; rank++) {
-            const double lesser = cgb_lesser(gap, top[rank]);
-            top[rank] = cgb_greater(gap, top[rank]), gap = lesser;
+        if (gap > top[2]) {
+            const double displaced = top[2];
+            top[2] = cgb_lesser(gap, top[1]), top[1] = cgb_clip(gap, top[1], top[0]), top[0] = cgb_greater(gap, top[0]);
+            gap = displaced;
         }
-        sum += gap;
+        const double next = other_sum;
+        other_sum = sum + gap, sum = next;
     }
-    *widest = top[body.last - body.first < 3 ? body.last - body.first - 1 : 2];
-    return sum + *widest;
+    *widest = body.last - body.first > 2 ? top[2] : body.last - body.first > 1 ? top[1] : top[0];
+    return sum + other_sum + *widest;
 }
 
 /* ---- Levels ---- */
@@ -63,7 +66,11 @@ static cgb_levels without_unit(cgb_workspace *work, cgb_histogram data)
     for (int64_t i = 0; i < n; i++)
         levels.up_to[i] = total += data.weights[i];
     for (int64_t i = 0; i < n; i++)
-        levels.places[i] = cgb_clip((factor * x[i] - centre) / spread, -FARTHEST, FARTHEST), levels.up_to[i] /= total;
+        levels.places[i] = (factor * x[i] - centre) / spread, levels.up_to[i] /= total;
+    for (int64_t i = 0; i < n && levels.places[i] < -FARTHEST; i++)
+        levels.places[i] = -FARTHEST;
+    for (int64_t i = n - 1; i >= 0 && levels.places[i] > FARTHEST; i--)
+        levels.places[i] = FARTHEST;
     levels.n_samples = cgb_greater(total, 2); /* there are two values, whatever they weigh */
     return levels;
 }
@@ -87,27 +94,18 @@ static void merge_jitter(cgb_levels *levels, double widest)
 
 /* ---- Axes ---- */
 
-/* Straight from the anchor to the knee, which both lie near one end, and like logs beyond. */
-static double *logarithmic(cgb_workspace *work, const cgb_levels *levels, int64_t anchor, int64_t knee)
-{
-    const double *linear = levels->axes[0];
-    const cgb_scale scale = {CGB_ASINH, fmax(fabs(linear[knee] - linear[anchor]), LEAST_COFACTOR)};
-    double *axis = cgb_doubles(work, levels->length);
-    for (int64_t i = 0; i < levels->length; i++)
-        axis[i] = linear[i] - linear[anchor];
-    work->transform(scale, axis, NULL, levels->length);
-    return axis;
-}
-
 /* To run from 0 to 1, with wide gaps and the tails shrunk, so that far samples squeeze no others. */
 static void compress(double *axis, int64_t n, stretch body)
 {
     const double start = axis[body.first], stop = axis[body.last];
     double widest, length = 0, previous = start;
+    double origin = start, at_origin = 0; /* the level after the latest wide gap */
     const double span = ordinary_gaps(axis, body, &widest), room = fmax(fmax(GAP_ROOM * span, widest), 1 / FARTHEST);
     for (int64_t i = body.first; i <= body.last; i++) {
         const double gap = axis[i] - previous;
-        previous = axis[i], axis[i] = length += gap > room ? room * (1 + GAP_GROWTH * log(gap / room)) : gap;
+        if (gap > room)
+            origin = axis[i], at_origin = length + room * (1 + GAP_GROWTH * log(gap / room));
+        previous = axis[i], axis[i] = length = at_origin + (axis[i] - origin);
     }
     const double reach = fmax(TAIL_ROOM * length, 1 / FARTHEST);
     for (int64_t i = 0; i < body.first; i++)
@@ -119,21 +117,41 @@ static void compress(double *axis, int64_t n, stretch body)
         axis[i] = (axis[i] - low) * factor;
 }
 
+/* The two axes that are straight from an anchor to a knee, which both lie near one end, and like logs beyond. */
+typedef struct {
+    const cgb_levels *levels;
+    stretch body;
+    int64_t anchors[2], knees[2];
+} curves;
+
+static void lay_on_curve(cgb_workspace *work, void *shared, int64_t end)
+{
+    const curves *both = shared;
+    const int64_t n = both->levels->length;
+    const double *linear = both->levels->axes[0], origin = linear[both->anchors[end]];
+    const cgb_scale scale = {CGB_ASINH, fmax(fabs(linear[both->knees[end]] - origin), LEAST_COFACTOR)};
+    double *axis = both->levels->axes[1 + end];
+    for (int64_t i = 0; i < n; i++)
+        axis[i] = linear[i] - origin;
+    work->transform(scale, axis, NULL, n);
+    compress(axis, n, both->body);
+}
+
 static void lay_on_axes(cgb_workspace *work, cgb_levels *levels)
 {
     const double *up_to = levels->up_to;
     const int64_t top = levels->length - 1, low = holding(levels, ANCHOR), high = holding(levels, 1 - ANCHOR);
-    const stretch body = body_of(levels, cgb_clip(TAIL_SAMPLES / levels->n_samples, TAIL, MOST_TAIL));
+    curves both = {levels, body_of(levels, cgb_clip(TAIL_SAMPLES / levels->n_samples, TAIL, MOST_TAIL)), {low, high}, {0, 0}};
     levels->axes[0] = cgb_copy(work, levels->places, levels->length);
-    compress(levels->axes[0], levels->length, body);
+    compress(levels->axes[0], levels->length, both.body);
 
     int64_t passed = holding(levels, KNEE), knee = holding(levels, up_to[passed] + PAST_KNEE * (1 - up_to[passed]));
-    levels->axes[1] = logarithmic(work, levels, low, knee > low ? knee : low + (low < top));
-
+    both.knees[0] = knee > low ? knee : low + (low < top);
     passed = holding(levels, 1 - KNEE), knee = holding(levels, (up_to[passed] - levels->shares[passed]) * (1 - PAST_KNEE));
-    levels->axes[2] = logarithmic(work, levels, high, knee < high ? knee : high - (high > 0));
+    both.knees[1] = knee < high ? knee : high - (high > 0);
 
-    compress(levels->axes[1], levels->length, body), compress(levels->axes[2], levels->length, body);
+    levels->axes[1] = cgb_doubles(work, levels->length), levels->axes[2] = cgb_doubles(work, levels->length);
+    cgb_for_each(work, lay_on_curve, &both, 2, NS_FOR_LOGS * (double)levels->length);
 }
 
 cgb_levels cgb_levels_of(cgb_workspace *work, cgb_histogram data)

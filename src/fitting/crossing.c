@@ -141,7 +141,7 @@ static void set_start(const cgb_split_cells *cells, const double *edges, double 
 static int try_model(cgb_workspace *work, const cgb_split_cells *cells, standard *s, int equal_sigma, double *model, ranking *best)
 {
     const cgb_evidence counts = {.ranges = {s->edges, s->edges + 1, (double *)cells->counts, cells->length}};
-    const cgb_constraints constraints = {2, equal_sigma, MOST_STEPS, s->floor, 0.5, 0};
+    const cgb_constraints constraints = {2, equal_sigma, MOST_STEPS, s->floor, 0.5, 0, NULL, 0};
     cgb_two_classes classes = {.scale = s->scale, .equal_sigma = equal_sigma};
     cgb_maximum found = {.model = model, .information = classes.information};
     model[4] = fmax(model[4], s->floor), model[5] = fmax(model[5], s->floor);

@@ -20,6 +20,7 @@ static const double QUANTILES[] = {0.1, 0.5, 0.9};
 static const double MARGIN = 0.05;   /* by which the histogram on each axis overhangs it at both ends */
 static const double EMPTY_BIN = 0.3; /* samples */
 enum { BINS = 96, NARROW = 4, WIDE = 11 }; /* the latter are the radii of the two kernels that smooth it */
+enum { RUN = 20, SMOOTHED = (BINS + 2 * WIDE + RUN - 1) / RUN * RUN }; /* bins are smoothed in runs that fit the registers */
 
 typedef struct {
     int64_t below;
@@ -199,16 +200,23 @@ static void fill_histogram(const cgb_levels *levels, const double *axis, double 
 /* By the biweight kernel. The result begins `radius` before the first bin, and ends as far beyond the last. */
 static void smooth(const double *bins, int radius, double least, double *result)
 {
-    double kernel[2 * WIDE], sum = 0;
+    double kernel[2 * WIDE], padded[2 * WIDE + SMOOTHED] = {0}, sum = 0;
     for (int j = 1; j < 2 * radius; j++) {
         const double offset = (double)(j - radius) / radius;
         sum += kernel[j] = (1 - offset * offset) * (1 - offset * offset);
     }
-    for (int i = 0; i < BINS + 2 * radius; i++)
-        result[i] = least;
     for (int j = 1; j < 2 * radius; j++)
-        for (int i = 0; i < BINS; i++)
-            result[i + j] += kernel[j] / sum * bins[i];
+        kernel[j] /= sum;
+    memcpy(padded + 2 * WIDE, bins, BINS * sizeof(double));
+    for (int first = 0; first < BINS + 2 * radius; first += RUN) {
+        double sums[RUN];
+        for (int i = 0; i < RUN; i++)
+            sums[i] = least;
+        for (intptr_t j = 1; j < 2 * radius; j++)
+            for (intptr_t i = 0; i < RUN; i++)
+                sums[i] += kernel[j] * padded[2 * WIDE + first + i - j];
+        memcpy(result + first, sums, sizeof sums);
+    }
 }
 
 /* The density at the cut and near it, and its peak on each side. */
@@ -216,7 +224,7 @@ static void of_density(table *t, const double *axis, const double *bins, int rad
 {
     enum { N_ROWS = 5 };
     float *rows = new_rows(t, N_ROWS);
-    double smoothed[BINS + 2 * WIDE], peak_below[BINS], peak_above[BINS];
+    double smoothed[SMOOTHED], peak_below[BINS], peak_above[BINS];
     const double *here = smoothed + radius, *curves[N_ROWS] = {here, here - radius, here + radius, peak_below, peak_above};
     smooth(bins, radius, EMPTY_BIN / cgb_lesser(t->levels->n_samples, MOST_SAMPLES), smoothed);
     peak_below[0] = here[0], peak_above[BINS - 1] = here[BINS - 1];

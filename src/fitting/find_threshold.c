@@ -97,8 +97,8 @@ static void place_own_cut(cgb_workspace *work, const cgb_problem *problem, const
     const cgb_histogram kept = cgb_without_outliers(samples, &n_lower);
     cgb_split_cells cells;
     const int has_cells = cgb_cut_cells(work, kept, n_lower, problem->edges, &cells);
-    const cgb_rounding grid = cgb_rounding_of(problem);
-    for (int i = 0; has_cells && grid.is_geometric && i < cells.length - 1; i++)
+    const cgb_rounding grid = has_cells ? cgb_rounding_of(problem) : CGB_NO_ROUNDING;
+    for (int i = 0; grid.is_geometric && i < cells.length - 1; i++)
         cells.edges[i] = cgb_edge_for(grid, cells.edges[i], 0);
     const cgb_histogram sides = spanned_by(kept, problem->data); /* without controls or outliers */
     const int64_t n_below = sides.weights - problem->data.weights, n_above = problem->data.length - n_below - sides.length;

@@ -31,10 +31,9 @@ static inline int cgb_check_total(double total)
 void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent);
 
 /* Adds to `counts`. Bin i starts at low + i width, and the last bin also takes all above it. */
-void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, double low, double width,
-               int whole_numbers, int n_bins, double *counts);
+void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, double low, double width, int n_bins, double *counts);
 
-/* ---- From samples to a histogram (sketch.c and summarise.c) ---- */
+/* ---- From samples to a histogram (sketch.c, levels.c and summarise.c) ---- */
 
 /* One of the equal parts of a problem. They take short runs of its samples in turn, so that each is
  * like the whole even where the samples drift. */
@@ -54,6 +53,9 @@ typedef struct {
     int is_pooled;
 } cgb_facts;
 
+/* The least gap between two of its values. */
+double cgb_least_step(cgb_histogram data);
+
 /* Fills `result` with the samples that are finite and have weight, and returns its length. With a
  * `size` other than 0, that is at most CGB_POOLED_ROOM times the size, and nothing is pooled unless
  * there are more distinct values than the size. */
@@ -72,6 +74,10 @@ typedef struct {
     cgb_histogram data;
     cgb_facts facts;
 } cgb_summarised;
+
+/* The levels of unweighted integers, with their counts. `levels` has room for as many as there could be, up to
+ * CGB_LONG_PROBLEM. It stays empty if they span more, or more than there are samples. Limits play no part. */
+void cgb_count_levels(cgb_workspace *work, cgb_source source, cgb_histogram *levels);
 
 /* The sketch of a whole source. `result->data` must have the room that the first function gives. */
 int64_t cgb_room_to_summarise(cgb_source source, cgb_plan plan);

@@ -147,13 +147,6 @@ typedef struct {
 double cgb_total_of_evidence(cgb_evidence evidence);
 
 typedef struct {
-    int n_classes, equal_sigma, most_steps;
-    double floor;        /* of each sigma */
-    double least_weight; /* a class that holds less has vanished */
-    int only_priors;     /* whether the means and sigmas stay as they are */
-} cgb_constraints;
-
-typedef struct {
     double *model;
     /* The 3K by 3K observed information of the log weights, the means in sigmas and the log sigmas,
      * class by class. The row of a sigma that is not free is 0. */
@@ -162,6 +155,16 @@ typedef struct {
     int converged;
     double *tails; /* three for each class, as in a cgb_knowledge; or NULL */
 } cgb_maximum;
+
+typedef struct {
+    int n_classes, equal_sigma, most_steps;
+    double floor;        /* of each sigma */
+    double least_weight; /* a class that holds less has vanished */
+    int only_priors;     /* whether the means and sigmas stay as they are */
+    /* Those that other starts have reached, in order of mean. A search that comes near one ends there. */
+    const cgb_maximum *known;
+    int n_known;
+} cgb_constraints;
 
 /* Moves the model in `found` to a maximum of the likelihood, and sets the other fields. `controls` is NULL, or
  * has for each class the samples that are known to be of it. */

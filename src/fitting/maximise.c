@@ -13,6 +13,7 @@
 #include "histogram.h"
 
 static const double LONG_STEP = 0.1;         /* in those variables; EM takes the longer ones */
+static const double NEAR = 0.1;              /* a maximum, in the same; from 0.25, a few searches would have ended elsewhere */
 static const double FIRST_DAMPING = 1e-7, LEAST_DAMPING = 1e-10, MOST_DAMPING = 1e12;
 static const double RAISED_DAMPING = 1e-4;   /* the least after a step has failed */
 static const double SLIGHT_DAMPING = 1e-6;   /* below it, a step is Newton's own */
@@ -170,6 +171,25 @@ double *cgb_sums_at(cgb_workspace *work, cgb_evidence samples, int K, const doub
     return sums;
 }
 
+/* One of the known maxima to which the model is near in every variable, whatever the order of its classes; or NULL. */
+static const cgb_maximum *known_nearby(const cgb_constraints *settings, const double *model, double height)
+{
+    const int K = settings->n_classes;
+    for (const cgb_maximum *known = settings->known; known < settings->known + settings->n_known; known++) {
+        int is_near = known->converged && height <= known->log_likelihood;
+        for (int c = 0; is_near && c < K; c++) {
+            int rank = 0;
+            for (int other = 0; other < K; other++)
+                rank += model[K + other] < model[K + c] || (model[K + other] == model[K + c] && other < c);
+            const double *own = known->model + rank, sigma = own[2 * K];
+            is_near = fabs(model[c] - own[0]) < NEAR * own[0] && fabs(model[K + c] - own[K]) < NEAR * sigma && fabs(model[2 * K + c] - sigma) < NEAR * sigma;
+        }
+        if (is_near)
+            return known;
+    }
+    return NULL;
+}
+
 void cgb_maximise(cgb_workspace *work, cgb_evidence samples, const cgb_evidence *controls, const cgb_constraints *settings, cgb_maximum *found)
 {
     const int K = settings->n_classes, size = 3 * K, n_sums = cgb_count_sums(K);
@@ -205,6 +225,12 @@ void cgb_maximise(cgb_workspace *work, cgb_evidence samples, const cgb_evidence 
                 gain += q.gradient[v] * q.step[v];
             /* Newton's step is the distance to the maximum, so the last needs no check. */
             converged = gain < q.total * (damping < SLIGHT_DAMPING ? LAST_GAIN : LAST_DAMPED_GAIN);
+        }
+        const cgb_maximum *known = converged ? NULL : known_nearby(settings, next, sums[0] + samples.constant);
+        if (known) { /* it repeats that one, and so ranks last */
+            memcpy(model, known->model, (size_t)size * sizeof(double));
+            sums[0] = -INFINITY;
+            break;
         }
         if (!converged) {
             find_sums(work, samples, K, next, scratch, next_sums);

@@ -57,7 +57,7 @@ static double slack_of(cgb_rounding grid, cgb_histogram data)
     double most = 0;
     for (int64_t i = 0; i < data.length && most <= MOST_SLACK; i++) {
         const double position = cgb_position_of(grid, data.values[i]);
-        most = isfinite(position) ? fmax(most, fabs(position - rint(position))) : INFINITY;
+        most = isfinite(position) ? cgb_greater(fabs(position - rint(position)), most) : INFINITY;
     }
     return most;
 }
@@ -81,10 +81,14 @@ static cgb_rounding grid_through(cgb_histogram data, int is_geometric, double *n
     const double first = on_axis(is_geometric, data.values[0]);
     const double last = on_axis(is_geometric, data.values[data.length - 1]);
     int64_t heaviest = 1; /* of the pairs of neighbours, which surely have no level between them */
-    for (int64_t i = 2; i < data.length; i++)
-        if (cgb_lesser(data.weights[i - 1], data.weights[i]) >
-            cgb_lesser(data.weights[heaviest - 1], data.weights[heaviest]))
+    double most = 0;
+    for (int64_t i = 1; i < data.length; i++) {
+        const double weight = cgb_lesser(data.weights[i - 1], data.weights[i]);
+        if (weight > most) {
+            most = weight;
             heaviest = i;
+        }
+    }
     const double rough = on_axis(is_geometric, data.values[heaviest]) -
                          on_axis(is_geometric, data.values[heaviest - 1]);
     double count = 0;
@@ -94,10 +98,11 @@ static cgb_rounding grid_through(cgb_histogram data, int is_geometric, double *n
     for (int64_t i = 1; i < data.length; i++) {
         const double place = on_axis(is_geometric, data.values[i]);
         const double steps = (place - previous) / rough;
-        if (!(fabs(steps - rint(steps)) <= 2 * MOST_SLACK))
+        const double whole = rint(steps);
+        if (!(fabs(steps - whole) <= 2 * MOST_SLACK))
             return CGB_NO_ROUNDING;
-        count += rint(steps);
-        n_single += rint(steps) == 1;
+        count += whole;
+        n_single += whole == 1;
         previous = place;
     }
     cgb_rounding grid = {(last - first) / count, first, 0, is_geometric, 0};

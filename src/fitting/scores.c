@@ -25,9 +25,13 @@ static const double CROWDED = 0.1;         /* twice the share of a Gaussian's fu
 
 /* ---- One class beside its Gaussian ---- */
 
-/* The shares below each end of each bin. */
+/* Side by side, so that each step on both is one vector's. */
 typedef struct {
-    double counted[CGB_SCORE_BINS + 1], expected[CGB_SCORE_BINS + 1];
+    double counted, expected;
+} shares;
+
+typedef struct {
+    shares below[CGB_SCORE_BINS + 1]; /* each end of each bin */
     double mu, sigma, n;
     int has_fills;
 } comparison;
@@ -49,15 +53,21 @@ void cgb_normal_bins(cgb_binned_normal *normal)
         normal->shares[e] = cgb_normal_cdf(score_at(e));
         normal->shares[CGB_SCORE_BINS - e] = 1 - normal->shares[e];
     }
+    for (int b = 0; b < CGB_SCORE_BINS; b++) {
+        const int is_open = !b || b == LAST_BIN;
+        const double score = is_open ? (b ? OUTER_SCORE : -OUTER_SCORE) : score_at(b + 0.5);
+        for (int p = 0; p < CGB_N_POWERS; p++)
+            normal->powers[b][p] = pow(score, p + 1);
+    }
 }
 
 /* On a grid, a bin ends where its last level does. */
-static void expect_levels(cgb_workspace *work, cgb_model model, int c, double *shares)
+static void expect_levels(cgb_workspace *work, cgb_model model, int c, shares *below)
 {
     for (int e = 1; e < CGB_SCORE_BINS; e++) {
         const double place = model.classes.mu[c] + model.classes.sigma[c] * score_at(e);
         const double value = cgb_cut_in_units(model.scale, place);
-        shares[e] = cgb_normal_cdf(score_of_edge(work, model, c, value, 0));
+        below[e].expected = cgb_normal_cdf(score_of_edge(work, model, c, value, 0));
     }
 }
 
@@ -69,36 +79,38 @@ static void compare(cgb_workspace *work, cgb_model model, int c, double n, const
     own->mu = model.classes.mu[c];
     own->sigma = model.classes.sigma[c];
     own->n = n;
-    memcpy(own->expected, normal->shares, sizeof own->expected);
-    if (model.rounding.step)
-        expect_levels(work, model, c, own->expected);
     const double inverse = 1 / total;
-    double passed = own->counted[0] = 0;
+    double passed = 0;
+    own->below[0] = (shares){0, 0};
     for (int b = 0; b < CGB_SCORE_BINS; b++)
-        own->counted[b + 1] = (passed += tally->bins[b]) * inverse;
+        own->below[b + 1] = (shares){(passed += tally->bins[b]) * inverse, normal->shares[b + 1]};
+    if (model.rounding.step)
+        expect_levels(work, model, c, own->below);
     for (int end = 0; end < 2; end++) {
         if (!(tally->beyond[end] > 0))
             continue;
         const double score = score_of_edge(work, model, c, model.limits[end], end);
         const double mass = cgb_normal_cdf(end ? -score : score);
         for (int e = 1; e <= CGB_SCORE_BINS; e++) {
-            const double outside = end ? fmax(1 - own->expected[e], 0) : own->expected[e];
+            const double outside =
+                end ? fmax(1 - own->below[e].expected, 0) : own->below[e].expected;
             const double part = e == CGB_SCORE_BINS ? !end : outside < mass ? outside / mass : 1;
-            own->counted[e] += tally->beyond[end] / total * (end ? 1 - part : part);
+            own->below[e].counted += tally->beyond[end] / total * (end ? 1 - part : part);
         }
     }
 
     double powers[5] = {0}; /* of the scores: their counted means less the expected ones */
+    double before = 0;
     for (int b = 0; b < CGB_SCORE_BINS; b++) {
-        const int is_open = !b || b == LAST_BIN;
-        const double score = is_open ? (b ? OUTER_SCORE : -OUTER_SCORE) : score_at(b + 0.5);
-        double term =
-            (own->counted[b + 1] - own->counted[b]) - (own->expected[b + 1] - own->expected[b]);
-        if (is_open) /* whose own samples have their exact scores */
-            term -= tally->bins[b] * inverse;
-        for (int p = 1; p < 5; p++)
-            powers[p] += term *= score;
+        const double up_to = own->below[b + 1].counted - own->below[b + 1].expected;
+        for (int p = 0; p < CGB_N_POWERS; p++)
+            powers[1 + p] += (up_to - before) * normal->powers[b][p];
+        before = up_to;
     }
+    for (int b = 0; b < CGB_SCORE_BINS;
+         b += LAST_BIN) /* whose own samples have their exact scores */
+        for (int p = 0; p < CGB_N_POWERS; p++)
+            powers[1 + p] -= tally->bins[b] * inverse * normal->powers[b][p];
     for (int p = 2; p < 5; p++)
         powers[p] += tally->far[p - 2] / total;
     own->has_fills = tally->far[0] > FILL_SHARE * total &&
@@ -108,22 +120,29 @@ static void compare(cgb_workspace *work, cgb_model model, int c, double n, const
     tails[2] = n * (powers[4] - 4 * powers[2]);
 }
 
-/* Of the shares below a score. Within an open bin they fall off as over a closed one. */
-static double share_at(const double *shares, double score)
+/* Those below a score. Within an open bin they fall off as over a closed one. */
+static inline shares shares_at(const comparison *own, double score)
 {
     const double place = cgb_clip(score * CGB_BINS_IN_SIGMA + MEAN_PLACE, 0, CGB_SCORE_BINS);
     const int bin = place < LAST_BIN ? (int)place : LAST_BIN;
-    return shares[bin] + (shares[bin + 1] - shares[bin]) * (place - bin);
+    const shares *ends = own->below + bin;
+    return (shares){ends[0].counted + (ends[1].counted - ends[0].counted) * (place - bin),
+                    ends[0].expected + (ends[1].expected - ends[0].expected) * (place - bin)};
+}
+
+static inline shares held_in(const comparison *own, int bin)
+{
+    const shares *ends = own->below + bin;
+    return (shares){ends[1].counted - ends[0].counted, ends[1].expected - ends[0].expected};
 }
 
 /* By how much the two shares below a score differ, beyond their noise. `rate` gets their mean, or
  * that of the shares above if it is less. */
 static double misfit_at(const comparison *own, double score, double noise, double *rate)
 {
-    const double counted = share_at(own->counted, score);
-    const double expected = share_at(own->expected, score);
-    *rate = fmax(0.5 - fabs((counted + expected) / 2 - 0.5), 0);
-    return fabs(counted - expected) - noise * sqrt(*rate * (1 - *rate) / own->n);
+    const shares below = shares_at(own, score);
+    *rate = cgb_greater(0.5 - fabs((below.counted + below.expected) / 2 - 0.5), 0);
+    return fabs(below.counted - below.expected) - noise * sqrt(*rate * (1 - *rate) / own->n);
 }
 
 /* ---- Two neighbours ---- */
@@ -138,7 +157,7 @@ static int errors_hold(const comparison *own, int side, const double *cuts, int 
             return 0;
     }
     for (int e = side > 0 ? LAST_BIN : 1; side * score_at(e) > TAIL; e -= side)
-        if (side * (own->expected[e] - own->counted[e]) > TAIL_TOLERANCE &&
+        if (side * (own->below[e].expected - own->below[e].counted) > TAIL_TOLERANCE &&
             misfit_at(own, score_at(e), NOISE, &rate) > TAIL_TOLERANCE)
             return 0;
     return !own->has_fills;
@@ -152,14 +171,13 @@ static double unresolved_of(const comparison *narrow, const comparison *wide)
     const double ratio = wide->sigma / narrow->sigma;
     double sum = 0;
     for (int b = 0; b < CGB_SCORE_BINS; b++) {
-        const double held = wide->counted[b + 1] - wide->counted[b];
-        if (!(held > CROWDED))
+        const shares held = held_in(wide, b);
+        if (!(held.counted > CROWDED))
             continue;
-        const double low = shift + ratio * score_at(b);
-        const double high = shift + ratio * score_at(b + 1);
-        sum += held * (share_at(narrow->counted, high) - share_at(narrow->counted, low)) -
-               (wide->expected[b + 1] - wide->expected[b]) *
-                   (share_at(narrow->expected, high) - share_at(narrow->expected, low));
+        const shares low = shares_at(narrow, shift + ratio * score_at(b));
+        const shares high = shares_at(narrow, shift + ratio * score_at(b + 1));
+        sum += held.counted * (high.counted - low.counted) -
+               held.expected * (high.expected - low.expected);
     }
     return sum;
 }
@@ -173,21 +191,17 @@ static int auc_holds(const comparison *lower, const comparison *upper)
     const double shift = (own->mu - other->mu) / other->sigma;
     const double ratio = own->sigma / other->sigma;
     double off = 0; /* the counted chance that the other lies below, less the expected one */
-    double counted = 0;
-    double expected = 0;
+    shares low = shares_at(other, shift + ratio * score_at(1));
     for (int b = 0; b < CGB_SCORE_BINS; b++) {
         const double score = shift + ratio * score_at(b + 1);
-        const double next_counted = share_at(other->counted, score);
-        const double next_expected = share_at(other->expected, score);
-        const double held = own->counted[b + 1] - own->counted[b];
-        if (!b) {
-            counted = next_counted;
-            expected = next_expected;
-        }
-        off += held * (counted + next_counted) / 2 -
-               (own->expected[b + 1] - own->expected[b]) * (expected + next_expected) / 2;
-        counted = next_counted;
-        expected = next_expected;
+        if (score <= score_at(0)) /* none of the other lies below */
+            continue;
+        const shares high = shares_at(other, score);
+        const shares held = held_in(own, b);
+        off += (held.counted * (low.counted + high.counted) -
+                held.expected * (low.expected + high.expected)) /
+               2;
+        low = high;
     }
     const double stated =
         cgb_normal_cdf((upper->mu - lower->mu) / hypot(lower->sigma, upper->sigma));
@@ -211,7 +225,7 @@ static double margin_of(cgb_workspace *work, const comparison *lower, const comp
         const double cut = cgb_crossing(work, (cgb_classes){2, mu, sigma, prior, NULL}, 0, 1, 1);
         const double scores[] = {(cut - mu[0]) / sigma[0], (cut - mu[1]) / sigma[1]};
         const double youden =
-            share_at(lower->expected, scores[0]) - share_at(upper->expected, scores[1]);
+            shares_at(lower, scores[0]).expected - shares_at(upper, scores[1]).expected;
         const double off = prior[0] * fmax(misfit_at(lower, scores[0], MARGIN_NOISE, &rate), 0) +
                            prior[1] * fmax(misfit_at(upper, scores[1], MARGIN_NOISE, &rate), 0);
         margin = fmax(margin, off / fmax(youden, LEAST_YOUDEN));

@@ -25,8 +25,11 @@ typedef struct {
     cgb_tally *tallies;          /* of each part, problem and class; they must begin as zeros */
 } cgb_scoring;
 
+enum { CGB_N_POWERS = 4 };
+
 typedef struct {
-    double shares[CGB_SCORE_BINS + 1]; /* below each end of each bin */
+    double shares[CGB_SCORE_BINS + 1];           /* below each end of each bin */
+    double powers[CGB_SCORE_BINS][CGB_N_POWERS]; /* of the score in each, from the first on */
 } cgb_binned_normal;
 
 void cgb_normal_bins(cgb_binned_normal *normal);

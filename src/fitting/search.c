@@ -65,7 +65,7 @@ static void maximise_in_order(cgb_workspace *work, cgb_evidence evidence, const 
 
 static cgb_constraints constraints_for(const cgb_standardised *data, int K, int equal_sigma)
 {
-    const cgb_constraints constraints = {K, equal_sigma, STEPS, data->floor, VANISHED, 0};
+    const cgb_constraints constraints = {K, equal_sigma, STEPS, data->floor, VANISHED, 0, NULL, 0};
     return constraints;
 }
 
@@ -201,6 +201,7 @@ static int coarse_maxima(cgb_workspace *work, const cgb_standardised *data, cgb_
             found[s].model[K + c] *= direction;
         if (data->controls)
             fit_start_to_controls(data, K, direction, s == n_starts, found[s].model);
+        constraints.known = found, constraints.n_known = data->controls ? 0 : s; /* controls tell the classes apart */
         maximise_in_order(work, evidence, data->controls, &constraints, &found[s]);
     }
     return rank_maxima(found, count, K);

@@ -12,20 +12,19 @@ enum { LEAST_KEPT = 3 }; /* values of a side */
 static int64_t count_kept(const double *x, const double *weights, int64_t length, int64_t step,
                           double other)
 {
-    double total = 0;
+    const double total = cgb_sum(step > 0 ? weights : weights - (length - 1), length);
     double passed = 0;
-    for (int64_t i = 0; i < length; i++)
-        total += weights[i * step];
     for (int64_t i = 0; i < length - 1; i++) {
         const double inner = x[i * step];
         const double outer = x[(i + 1) * step];
-        const int is_wide =
-            fabs(outer / 2 - inner / 2) > OUTLYING_GAP * fabs(inner / 2 - other / 2);
+        const double gap = fabs(outer / 2 - inner / 2);
+        const double distance = fabs(inner / 2 - other / 2);
         passed += weights[i * step];
+        if (i < LEAST_KEPT - 1 || !(gap > OUTLYING_GAP * distance))
+            continue;
         const int is_fill =
-            i == length - 2 && passed > LEAST_BESIDE_FILL * total &&
-            fabs(outer / 2 - inner / 2) > CGB_FILL_GAP * fabs(inner / 2 - other / 2);
-        if (!(is_wide && (2 * passed > total || is_fill) && i >= LEAST_KEPT - 1))
+            i == length - 2 && passed > LEAST_BESIDE_FILL * total && gap > CGB_FILL_GAP * distance;
+        if (!(2 * passed > total || is_fill))
             continue;
         /* The class may be Gaussian on logs, where gaps grow outwards. */
         if (!(step > 0 && x[0] > 0) || outer / inner > inner / x[0])

@@ -62,7 +62,7 @@ static int read_samples(cgb_source source, int64_t at, int count, double *values
 
 static int block_count(int64_t at, int64_t n) { return n - at < BLOCK ? (int)(n - at) : BLOCK; }
 
-static double least_step(cgb_histogram data)
+double cgb_least_step(cgb_histogram data)
 {
     double step = INFINITY;
     for (int64_t i = 1; i < data.length; i++)
@@ -77,7 +77,7 @@ static cgb_histogram sorted_samples(cgb_workspace *work, cgb_source source, cgb_
     for (int64_t at = 0, n = cgb_source_length(source); at < n; at += BLOCK)
         data.length += read_samples(source, at, block_count(at, n), data.values + data.length, source.weights ? data.weights + data.length : NULL, facts);
     cgb_sort_and_condense(work, &data, source.weights != NULL);
-    facts->step = least_step(data);
+    facts->step = cgb_least_step(data);
     return data;
 }
 
@@ -120,7 +120,7 @@ static cgb_histogram pooled_samples(cgb_workspace *work, cgb_source source, cgb_
     cgb_append_cells(&data, &grid);
     cgb_sort_and_condense(work, &data, 1);
     facts->is_pooled = pilot.length > size;
-    facts->step = least_step(facts->is_pooled ? pilot : data);
+    facts->step = cgb_least_step(facts->is_pooled ? pilot : data);
     return data;
 }
 

@@ -148,6 +148,11 @@ static void split_or_sort(cgb_workspace *work, void *shared, int64_t item)
 
 void cgb_sort(cgb_workspace *work, double *values, double *weights, int64_t length)
 {
+    int64_t n_rising = 1;
+    while (n_rising < length && values[n_rising - 1] <= values[n_rising])
+        n_rising++;
+    if (n_rising >= length) /* as those of one sketch are */
+        return;
     if (length <= CGB_LONG_PROBLEM) {
         sort_piece(work, values, weights, length);
         return;

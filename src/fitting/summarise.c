@@ -9,11 +9,8 @@ enum {
     LEAST_PARTS = 2, /* of a long problem, so that even the shortest has work for a second thread */
     PARTS_AT_ONCE = 8,
     BYTE_LEVELS = 256,
-    LEAST_SHARE = 1 << 17, /* integers that are worth a thread of their own */
-    MOST_COUNTS = 1 << 21, /* of all such shares together */
 };
-static const double NS_TO_COUNT = 2; /* for each sample */
-static const double NS_TO_POOL = 10;
+static const double NS_TO_POOL = 10; /* for each sample */
 
 static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
@@ -75,75 +72,6 @@ void cgb_merge(cgb_workspace *work, const cgb_summarised *parts, int64_t n_parts
         result->facts = facts;
 }
 
-/* ---- Integers, which need no sort ---- */
-
-typedef struct {
-    cgb_source source;
-    int64_t n_shares;
-    double low;
-    int n_levels;    /* or 0 while the extent is sought */
-    double *results; /* the extent or the counts of each share */
-} tally;
-
-static void tally_share(cgb_workspace *work, void *shared, int64_t item)
-{
-    const tally *own = shared;
-    const int64_t length = (own->source.stop - own->source.start) / own->n_shares + 1;
-    const int64_t end = smaller(own->source.start + (item + 1) * length, own->source.stop);
-    double *results = own->results + item * (own->n_levels ? own->n_levels : 2);
-    for (int64_t start = own->source.start + item * length; start < end; start += PART) {
-        const int64_t stop = smaller(start + PART, end);
-        if (own->n_levels) {
-            cgb_count(own->source.x, start, stop, own->low, 1, 1, own->n_levels, results);
-        } else {
-            double extent[2];
-            cgb_extent(own->source.x, start, stop, extent);
-            results[0] = fmin(results[0], extent[0]);
-            results[1] = fmax(results[1], extent[1]);
-        }
-        cgb_spend(work, NS_TO_COUNT * (double)(stop - start));
-    }
-}
-
-/* With room for so many results in each share, which begin as `first`. */
-static void run_tally(cgb_workspace *work, tally *own, int n_results, double first)
-{
-    const int64_t n = own->source.stop - own->source.start;
-    const int is_shared = work->share_out && n >= LEAST_SHARE;
-    own->n_shares = is_shared ? smaller(n / LEAST_SHARE, MOST_COUNTS / n_results) : 1;
-    own->results = cgb_doubles(work, own->n_shares * n_results);
-    for (int64_t i = 0; i < own->n_shares * n_results; i++)
-        own->results[i] = first;
-    cgb_for_each(work, tally_share, own, own->n_shares, NS_TO_COUNT * (double)(n / own->n_shares));
-}
-
-/* Their levels and counts, or nothing unless those are fewer. */
-static cgb_histogram counted(cgb_workspace *work, cgb_source source)
-{
-    const cgb_histogram nothing = {NULL, NULL, 0};
-    tally own = {.source = source};
-    double n_levels = BYTE_LEVELS; /* which cost less than a pass to find the extent */
-    own.low = source.x->values.kind == 'i' ? -BYTE_LEVELS / 2 : 0;
-    if (source.x->values.itemsize > 1) {
-        double high;
-        run_tally(work, &own, 2, NAN);
-        cgb_find_extent(own.results, 2 * own.n_shares, &own.low, &high);
-        n_levels = high - own.low + 1;
-    }
-    if (!(1 <= n_levels &&
-          n_levels <= (double)smaller(source.stop - source.start, CGB_LONG_PROBLEM)))
-        return nothing;
-    own.n_levels = (int)n_levels;
-    run_tally(work, &own, own.n_levels, 0);
-    for (int64_t share = 1; share < own.n_shares; share++)
-        for (int i = 0; i < own.n_levels; i++)
-            own.results[i] += own.results[share * own.n_levels + i];
-    const cgb_histogram levels = {cgb_doubles(work, own.n_levels), own.results, own.n_levels};
-    for (int i = 0; i < own.n_levels; i++)
-        levels.values[i] = own.low + i;
-    return levels;
-}
-
 /* ---- Long problems ---- */
 
 typedef struct {
@@ -191,10 +119,15 @@ void cgb_summarise(cgb_workspace *work, cgb_source source, cgb_plan plan, cgb_su
     const double limits[] = {source.low, source.high};
     const int64_t size = size_for(source, plan);
     if (may_be_counted(source)) {
-        const cgb_histogram levels = counted(work, source);
+        cgb_count_levels(work, source, &result->data);
+        const cgb_histogram levels = result->data;
+        const int64_t most = plan.pooling == CGB_POOL_ALWAYS ? size : 0;
         if (levels.length) {
-            sketch_points(work, levels, limits, plan.scale,
-                          plan.pooling == CGB_POOL_ALWAYS ? size : 0, result);
+            result->facts = (cgb_facts){cgb_least_step(levels), 1, 0};
+            if (levels.values[0] < source.low || levels.values[levels.length - 1] > source.high ||
+                (most && levels.length > most))
+                sketch_points(work, cgb_copy_histogram(work, levels), limits, plan.scale, most,
+                              result);
             return;
         }
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 static const double NS_BETWEEN_CHECKS = 2e7;
+static const double LEAST_SHARED_NS = 1e5; /* less work would not repay a second thread */
 
 typedef union {
     void *previous;
@@ -61,7 +62,7 @@ void cgb_spend(cgb_workspace *work, double ns)
 
 void cgb_for_each(cgb_workspace *work, cgb_piece *piece, void *shared, int64_t count, double ns_each)
 {
-    if (work->share_out && count > 1) {
+    if (work->share_out && count > 1 && (double)count * ns_each >= LEAST_SHARED_NS) {
         if (work->share_out(work->context, piece, shared, count, ns_each))
             longjmp(work->escape, CGB_CANCELLED);
         return;

@@ -24,6 +24,18 @@ CGB_INLINE lanes log_of_one_plus(lanes a)
     return cgb_add(any_log(sum), cgb_div(cgb_sub(a, cgb_sub(sum, one)), sum));
 }
 
+/* With y = |x| / cofactor and h = hypot(1, y), asinh y is ln(1 + y + y^2 / (1 + h)). Returns what is added to 1. */
+CGB_INLINE lanes reduce_asinh(double cofactor, lanes x, lanes *h)
+{
+    const double lift = cofactor < 0x1p-1022 ? 0x1p100 : 1; /* the inverse of a subnormal overflows */
+    const lanes one = cgb_set(1.0), lifted = cgb_mul(cgb_abs(x), cgb_set(lift));
+    const lanes y = cgb_min(cgb_set(1e307), cgb_mul(lifted, cgb_set(1 / (cofactor * lift))));
+    *h = cgb_select(cgb_lt(cgb_set(1e9), y), y, cgb_sqrt(cgb_fma(y, y, one))); /* from 1e9 on, it is y */
+    return cgb_fma(y, cgb_div(y, cgb_add(one, *h)), y);
+}
+
+CGB_INLINE lanes finish_asinh(lanes x, lanes reduced) { return cgb_negate_if(cgb_lt(x, cgb_set(0.0)), log_of_one_plus(reduced)); }
+
 /* Returns finite x on the scale, and leaves the logarithm of the scale's slope there. Both are NaN
  * outside the domain. The root's slope at 0 counts as 1. */
 CGB_INLINE lanes transformed(int kind, double cofactor, lanes x, lanes *log_slope)
@@ -41,41 +53,33 @@ CGB_INLINE lanes transformed(int kind, double cofactor, lanes x, lanes *log_slop
         const lanes of_x = any_log(x), of_rest = any_log(cgb_sub(one, x));
         t = cgb_sub(of_x, of_rest), *log_slope = cgb_neg(cgb_add(of_x, of_rest));
     } else if (kind == CGB_ASINH) {
-        const double lift = cofactor < 0x1p-1022 ? 0x1p100 : 1; /* the inverse of a subnormal overflows */
-        const lanes lifted = cgb_mul(cgb_abs(x), cgb_set(lift));
-        /* With h = hypot(1, y), asinh y is ln(1 + y + y^2 / (1 + h)). From 1e9 on, h is y. */
-        const lanes y = cgb_min(cgb_set(1e307), cgb_mul(lifted, cgb_set(1 / (cofactor * lift))));
-        const lanes h = cgb_select(cgb_lt(cgb_set(1e9), y), y, cgb_sqrt(cgb_fma(y, y, one)));
-        t = cgb_negate_if(cgb_lt(x, zero), log_of_one_plus(cgb_fma(y, cgb_div(y, cgb_add(one, h)), y)));
+        lanes h;
+        t = finish_asinh(x, reduce_asinh(cofactor, x, &h));
         *log_slope = cgb_neg(any_log(cgb_mul(h, cgb_set(cofactor))));
     }
     return t;
 }
 
-CGB_INLINE void transform_all(cgb_scale scale, double *values, double *log_slopes, int64_t length)
+static void transform(cgb_scale scale, double *values, double *log_slopes, int64_t length)
 {
-    buffer x, slopes;
+    buffer x, spare;
     for (int64_t at = 0; at < length; at += BLOCK) {
         const int count = block_length(at, length);
+        lanes other;
         copy_padded(&x, values + at, count);
-        FOR_EACH_VECTOR(i, count) {
-            lanes log_slope;
-            store(x.at + i, transformed(scale.kind, scale.cofactor, load(x.at + i), &log_slope));
-            if (log_slopes)
-                store(slopes.at + i, log_slope);
+        if (scale.kind == CGB_ASINH && !log_slopes) { /* the scorer's; in one pass, its vectors would not overlap */
+            FOR_EACH_VECTOR(i, count) store(spare.at + i, reduce_asinh(scale.cofactor, load(x.at + i), &other));
+            FOR_EACH_VECTOR(i, count) store(x.at + i, finish_asinh(load(x.at + i), load(spare.at + i)));
+        } else {
+            FOR_EACH_VECTOR(i, count) {
+                store(x.at + i, transformed(scale.kind, scale.cofactor, load(x.at + i), &other));
+                store(spare.at + i, other);
+            }
         }
         memcpy(values + at, x.at, (size_t)count * sizeof(double));
         if (log_slopes)
-            memcpy(log_slopes + at, slopes.at, (size_t)count * sizeof(double));
+            memcpy(log_slopes + at, spare.at, (size_t)count * sizeof(double));
     }
-}
-
-static void transform(cgb_scale scale, double *values, double *log_slopes, int64_t length)
-{
-    if (log_slopes)
-        transform_all(scale, values, log_slopes, length);
-    else /* a copy of the loop that does not compute them */
-        transform_all(scale, values, NULL, length);
 }
 
 #endif

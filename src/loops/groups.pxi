@@ -140,7 +140,10 @@ def factorize(cnp.ndarray values, mask, most):
     if n_labels < job.table.n_labels:
         found, counts = found[firsts[:n_labels]], counts[:n_labels]
     job.new_codes = new_code
-    execute(job, cnp.PyArray_SIZE(values), 1, 1)
+    for i in range(job.table.n_labels):
+        if new_code[i + 1] != i:  # unless the labels came in order
+            execute(job, cnp.PyArray_SIZE(values), 1, 1)
+            break
     return found, counts, job.codes
 
 

@@ -158,7 +158,7 @@ cdef class Tally(Job):
             if self.lows:
                 cgb_count(
                     &self.x, first, last, self.lows[problem], self.widths[problem],
-                    False, self.size, self.results + item * self.size,
+                    self.size, self.results + item * self.size,
                 )
             else:
                 cgb_extent(&self.x, first, last, self.results + item * self.size)

@@ -36,7 +36,7 @@ cdef class OnSpecimens(OnSketch):
     cdef dict solve_related(self, int64_t n_specimens, double problem_ns, threads):
         require(n_specimens > 0 and self.count % n_specimens == 0, "a specimen is missing")
         self.n_specimens, self.count = n_specimens, self.count // n_specimens
-        self.shares_out = n_specimens > self.count and threads != 1
+        self.shares_out = (self.count == 1 or n_specimens > self.count) and threads != 1
         self.has_slow_items = n_specimens * problem_ns > ROUND
         return self.solve(n_specimens * problem_ns, threads)
 
