@@ -9,6 +9,7 @@ import numpy as np
 import cgbthresh
 
 PEERS = "numpy", "numexpr", "numba", "jax", "pandas", "scipy", "scikit-learn", "scikit-image"
+PEERS += ("opencv-python-headless",)
 
 # Each is imported when it runs: worker processes import this file too, and the peers would fill
 # their memory.

@@ -31,6 +31,7 @@ cdef extern from "fitting/fitting.h" nogil:
     ctypedef void cgb_task(cgb_workspace *work, int64_t item) noexcept
     int cgb_attempt(cgb_workspace *work, cgb_task *task, int64_t item)
     void *cgb_take(cgb_workspace *work, int64_t count, size_t size)
+    void *cgb_zeros(cgb_workspace *work, int64_t count, size_t size)
     double *cgb_doubles(cgb_workspace *work, int64_t count)
 
     # neighbours.h
@@ -43,7 +44,8 @@ cdef extern from "fitting/fitting.h" nogil:
 
     double cgb_separation(int n_classes, const int *order, const double *, const double *, double)
     void cgb_ordered_cuts(cgb_workspace *work, cgb_classes, double *cuts, intptr_t *meeting)
-    void cgb_cuts_of_fit(cgb_workspace *work, cgb_classes, cgb_scale, double *cuts)
+    double cgb_cut_for_samples(cgb_scale, double cut)
+    void cgb_thresholds(cgb_workspace *work, cgb_classes, cgb_scale, double *cuts)
 
     # rounding.h, and the types of figures.h
     ctypedef struct cgb_rounding:
@@ -172,7 +174,9 @@ cdef extern from "fitting/fitting.h" nogil:
         pass
 
     int cgb_is_separated(const cgb_mixture *mixture)
+    void cgb_to_effective_sizes(cgb_class_sums *, int, const double *norms, bint, double *totals)
     int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *, cgb_labelled_fit *fit)
+    double cgb_step_of_samples(cgb_workspace *work, cgb_problem *problem)
     int cgb_fit_mixture(
         cgb_workspace *work, cgb_problem *, int equal_sigma, int is_scored, cgb_mixture *result
     )
@@ -201,12 +205,18 @@ cdef extern from "fitting/figures.h" nogil:
     ctypedef struct cgb_quadrature:
         pass
 
+    bint cgb_is_nested(cgb_classes, const double *saved)
     void cgb_rates(cgb_workspace *work, cgb_model, cgb_rule, int by_decision, double *rates)
     void cgb_legendre(cgb_quadrature *rule)
     double cgb_auc(cgb_model, const cgb_quadrature *rule)
     double cgb_cut_at(cgb_model, double score, int of_positive, int positive)
-    void cgb_without_empty(cgb_rule, double *edges, intptr_t *winners)
+    void cgb_without_empty(cgb_rule, int n_edges, double *edges, intptr_t *winners)
     void cgb_wilson(double share, double size, double critical, double *ends)
+
+    ctypedef struct cgb_estimate:
+        pass
+
+    cgb_estimate cgb_prevalence(const double *counts, cgb_estimate, cgb_estimate, double critical)
     double cgb_tail_bound(double count, double size, double p)
     double cgb_turning_point(cgb_classes, int side)
     void cgb_cut_intervals(cgb_workspace *work, cgb_classes, cgb_knowledge, double, double *ends)

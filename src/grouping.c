@@ -8,7 +8,6 @@
 #include "prefetch.h"
 
 enum { BLOCK = 256, WORD = sizeof(uint64_t) };
-enum { CACHED_SLOTS = 1 << 14 };
 enum { AHEAD = 32 }; /* items, which is about as many loads as a core has in flight */
 
 CGB_INLINE int32_t code_at(cgb_codes codes, int64_t i)
@@ -87,18 +86,6 @@ CGB_INLINE int32_t *slot_of(const cgb_label_table *table, uint64_t hash, int64_t
     }
 }
 
-/* All the slots and then all their labels, so that no load waits for another. GCC would drop a call
- * of it. */
-CGB_INLINE void prefetch_labels(const cgb_label_table *table, const uint64_t *hashes, int count)
-{
-    const uint64_t last = (uint64_t)table->n_slots - 1;
-    for (int i = 0; i < count; i++)
-        CGB_PREFETCH(table->slots + (hashes[i] & last));
-    for (int i = 0; i < count; i++)
-        CGB_PREFETCH((uintptr_t)(table->labels + table->slots[hashes[i] & last]) -
-                     sizeof(cgb_label));
-}
-
 void cgb_fill_slots(const cgb_label_table *table)
 {
     for (int32_t code = 0; code < table->n_labels; code++)
@@ -128,8 +115,6 @@ static int look_up(cgb_label_table *shared, const uint64_t *hashes, int64_t star
                    int32_t *found)
 {
     const cgb_label_table table = *shared; /* a copy, which no store can alias */
-    if (table.n_slots > CACHED_SLOTS)
-        prefetch_labels(&table, hashes, count);
     for (int i = 0; i < count; i++) {
         if (table.mask && table.mask[start + i]) {
             found[i] = -1;

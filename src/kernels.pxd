@@ -81,10 +81,12 @@ cdef extern from "kernels.h" nogil:
     int64_t cgb_room_to_summarise(cgb_source source, cgb_plan plan)
     void cgb_summarise(cgb_workspace *work, cgb_source, cgb_plan, cgb_summarised *result)
     void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent)
+    void cgb_gather(const cgb_operand *, int64_t start, int count, void *to, int itemsize)
     void cgb_count(
-        const cgb_operand *x, int64_t start, int64_t stop, double low, double width,
-        int n_bins, double *counts,
+        const cgb_operand *x, int64_t start, int64_t stop, const double *extent, int n_bins,
+        double *counts,
     )
+    void cgb_bin_centres(const double *extent, int n_bins, double *centres)
 
     ctypedef struct cgb_kernels:
         int (*elementwise)(const cgb_call *call, int64_t start, int64_t stop) noexcept nogil

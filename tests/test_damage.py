@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -141,7 +142,14 @@ def calls_of_the_core(core):
     yield lambda: core.sketch(samples._replace(x=Operand(X, X[:2] > 0)), None, *plan)
     yield lambda: core.sketch(samples, None, Pooling.ALWAYS, 5, 1)
     yield lambda: core.merge_sketches([sketch, sketch._replace(step=few)], None, 100, 1)
-    yield lambda: core.bin_counts(samples, few, few, 9, 1)
+    yield lambda: core.even_bins(samples, few, 9, 1)
+    yield lambda: core.with_zeros(samples, np.ones((2, 2, 1)))
+    yield lambda: core.prevalence(np.ones((3, 2)), np.ones((2, 2, 3)), 2)
+    for codes, offsets in ([0, 2], [0, 1, 2]), ([1, 1], [0, 1, 2]):
+        yield partial(core.order_by_code, np.array(codes), np.array(offsets, np.intp))
+    for rows, order, starts in ([3], [0], [0]), ([0], [40], [0]), ([0], [0], [1]):
+        runs = (np.array(each, np.intp) for each in (rows, order, starts, [0, 1]))
+        yield partial(core.take_runs, X, *runs, 1)
     for lengths in [40, 40, 41], [40, -1, 81]:
         yield mixtures(sketch._replace(lengths=np.array(lengths, np.intp)))
     yield mixtures(sketch._replace(weights=few))
@@ -157,16 +165,17 @@ def calls_of_the_core(core):
     yield lambda: core.auc(models._replace(cofactor=few))
     yield lambda: core.cuts_at(models, few, True, None)
     yield lambda: core.rates(models, Regions(rule[0], rule[1] + 2), None, True)
-    yield lambda: core.share_intervals(models._replace(limits=np.ones((2, 2))), ones, 2)
+    yield lambda: core.share_intervals(models._replace(limits=np.ones((2, 2))), ones, tables[0], 2)
+    yield lambda: core.are_nested(models, few)
     yield lambda: core.auc(models._replace(rounding=np.ones((3, 4))))
     fitted = Fitted(*tables, np.zeros((3, 5)))
     yield lambda: core.tally_scores(samples._replace(codes=Y), None, fitted.rows(slice(2)), 1)
     yield lambda: core.check_figures(np.ones((3, 2, 9)), None, fitted, 1)
-    yield lambda: core.find_roundings(sketch, None, few)
+    yield lambda: core.sorted_facts(sketch, None, few)
     known = Knowledge(tables[0], ones < 0, ones < 0, None, np.ones((3, 6), bool), [bytes(8)] * 3)
-    yield lambda: core.cut_intervals(models, known, 2)
-    yield lambda: core.regions((*tables[:3], np.ones((2, 2))), *rule)
-    yield lambda: core.regions(tables, *(array[:2] for array in rule))
+    yield lambda: core.cut_intervals(models, known, tables[0], 2)
+    yield lambda: core.regions((*tables[:3], np.ones((2, 2))))
+    yield lambda: core.own_rules(Regions(*rule), None, few < 0)
     yield lambda: core.classify(*rule, Operand(ones), each + 1, np.empty(3, np.intp))
     yield lambda: core.posteriors(tables, Operand(ones), each - 1, np.empty((3, 2)))
     yield lambda: core.posteriors(tables, Operand(ones), each, np.empty((3, 1)))

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from processes import starts_threads
 
-import cgbthresh
 from cgbthresh import Sketch, choose_classes, find_threshold, fit, fit_mixture
+from cgbthresh._batches.summary import Summary
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -80,14 +80,14 @@ def test_threads_that_add_to_one_sketch_lose_no_sample():
 
 def test_an_add_that_interrupts_another_loses_no_sample(monkeypatch):
     # As the handler of a signal would. A subclass need not be hashable.
-    sketch, module = type("Own", (Sketch,), {"__hash__": None})([1]), cgbthresh._fitting.sketch
+    sketch = type("Own", (Sketch,), {"__hash__": None})([1])
 
     def interrupted(*arguments):
         monkeypatch.undo()
         sketch.add([2, 3])
-        return module._joined(*arguments)
+        return Summary.plus(*arguments)
 
-    monkeypatch.setattr(module, "_joined", interrupted)
+    monkeypatch.setattr(Summary, "plus", interrupted)
     assert repr(sketch.add([4, 5, 6, 7])) == "Sketch(weight=7)"
 
 

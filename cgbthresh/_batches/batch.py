@@ -164,10 +164,3 @@ class Batch:
             problem = self.describe(np.arange(self.count)[rows][first])
             raise ValueError(f"cannot fit {problem}: {reason(first)}{NAN_HINT}")
         self.invalid[rows] |= bad != 0
-
-
-@np.errstate(all="ignore")
-def weight_of_sample(totals: Array, norms: Array) -> Array:
-    """What survey weights are divided by, to add up to Kish's effective size."""
-    units = norms * (norms / totals)
-    return np.where((units > 0) & (units < np.inf), units, 1)

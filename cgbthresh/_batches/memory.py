@@ -12,6 +12,7 @@ from .._inputs.arrays import as_operand
 from .._inputs.factorize import Factors
 from .._inputs.pairing import Paired
 from .._inputs.sparse import Entries, entries_of
+from .._math.moments import totals_of
 from .._math.runs import even_offsets, offsets_of, spans
 from .._types import Array, Operand, Ragged, Results
 from .batch import BLOCK_ELEMENTS, Batch, Rows, Task
@@ -143,14 +144,6 @@ def _by_group(entries: Entries, codes: Array, n_groups: int) -> Entries:
     return Entries(entries.values[order], entries.samples[order], offsets_of(counts))
 
 
-def _totals(rows: Array, classes: Array, weights: Array, shape: tuple[int, int]) -> Array:
-    """Of the samples that count, for each row and class: their number, and their weight."""
-    counts = (rows >= 0) & (classes >= 0) & (weights > 0)
-    cells = rows[counts].astype(np.intp) * shape[1] + classes[counts]
-    sums = [np.bincount(cells, own, math.prod(shape)) for own in (None, weights[counts])]
-    return np.reshape(sums, (2, *shape))
-
-
 class Sparse(Gathered):
     """A problem has its stored entries and, for each class, one zero that weighs as the absent."""
 
@@ -170,7 +163,9 @@ class Sparse(Gathered):
             codes, n_groups = (self.groups.codes, self.shape[0]) if given.keys else (nothing, 1)
             classes = self._vectors.get("y", nothing)
             weights = self._vectors.get("weights", np.ones(n_samples))
-            self._totals = _totals(codes, classes, weights, (n_groups, classes.max(initial=0) + 1))
+            self._totals = totals_of(
+                codes, classes, weights, (n_groups, classes.max(initial=0) + 1)
+            )
         self._lengths = np.diff(self._entries.starts) + self._totals.shape[2]
 
     def _vector(self, name: str, operand: Operand) -> Array:
@@ -185,23 +180,11 @@ class Sparse(Gathered):
 
     def _gather(self, rows: slice, _: Array) -> Ragged:
         starts = self._entries.starts[rows.start : rows.stop + 1]
-        entries, lengths = slice(starts[0], starts[-1]), np.diff(starts)
-        stored = {name: v[self._entries.samples[entries]] for name, v in self._vectors.items()}
-        stored[self.name] = self._entries.values[entries]
-        weights = stored.setdefault("weights", np.ones(lengths.sum()))
-
-        count, n_classes = shape = len(lengths), self._totals.shape[2]
-        present = np.array([lengths[:, None]] * 2)
-        if self._vectors:
-            owners = np.repeat(np.arange(count), lengths)
-            present = _totals(owners, stored.get("y", np.zeros_like(owners)), weights, shape)
+        entries = slice(starts[0], starts[-1])
+        own = {name: v[self._entries.samples[entries]] for name, v in self._vectors.items()}
+        x, offsets = Operand(self._entries.values[entries]), starts - starts[0]
+        stored = Ragged(
+            x, Operand(own["weights"]) if "weights" in own else None, own.get("y"), offsets
+        )
         groups = np.arange(rows.start, rows.stop) // self.n_columns
-        with np.errstate(invalid="ignore"):
-            n_absent, absent = self._totals[:, groups] - present
-        # Where none is absent, the difference of the weights is only their rounding.
-        absent = np.where((n_absent > 0) & (absent > 0), absent, 0)
-        classes = np.tile(np.arange(n_classes), count)
-        zeros = {self.name: np.zeros_like(classes), "y": classes, "weights": absent.ravel()}
-        ends = np.repeat(lengths.cumsum(), n_classes)
-        operands = {name: Operand(np.insert(a, ends, zeros[name])) for name, a in stored.items()}
-        return self._ragged(operands, offsets_of(lengths + n_classes))
+        return _backend.active.with_zeros(stored, self._totals.take(groups, 1))

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from .. import _backend
-from .._math import transforms
 from .._math.instrument import Instrument
-from .._math.runs import reduce_runs
+from .._math.transforms import is_outside
 from .._types import N_TALLIES, Array, Fitted, Operand, Ragged, Results, Sketches
 from .batch import BLOCK_ELEMENTS, Batch, Task, added, as_result
 from .sketches import Sketching
@@ -62,33 +61,14 @@ def _of_wanted(
     return task.summarise(samples, is_whole, instrument)
 
 
-@np.errstate(all="ignore")
 def _facts(sketch: Sketches, instrument: Instrument | None, sizes: Array) -> Results:
-    rounding = _backend.active.find_roundings(sketch, instrument, sizes)
-    if instrument is None:
-        return {"step": sketch.step, "rounding": rounding}
-    x, lengths, scale = sketch.values, sketch.lengths, instrument.scale
-    is_within = (instrument.low.repeat(lengths) < x) & (x < instrument.high.repeat(lengths))
-    gaps = np.diff(np.where(is_within, transforms.forward(scale, x), np.nan), append=np.nan)
-    gaps[lengths.cumsum()[lengths > 0] - 1] = np.nan  # between two problems
-    outside = np.where(transforms.is_outside(scale, x), x, np.nan)
-    return {
-        "step": reduce_runs(np.fmin, np.where(gaps > 0, gaps, np.inf), lengths, np.inf),
-        "outside": reduce_runs(np.fmin, outside, lengths, np.nan),
-        "rounding": rounding,
-    }
+    return _backend.active.sorted_facts(sketch, instrument, sizes)
 
 
 def sorted_facts(problems: Batch, sizes: Array, instrument: Instrument | None) -> Results:
-    """What only a sort shows of the problems, whose `sizes` are 0 unless they are wanted.
-
-    "step" is the least gap on the scale between uncensored samples, and "rounding" their grid.
-    Given an instrument, "outside" is the least value outside the scale's domain.
-    """
+    """What only a sort shows of the problems, whose `sizes` are 0 unless they are wanted."""
     if instrument:  # a limit that lies outside the domain cannot take in a sample
-        low = np.where(
-            transforms.is_outside(instrument.scale, instrument.low), -np.inf, instrument.low
-        )
+        low = np.where(is_outside(instrument.scale, instrument.low), -np.inf, instrument.low)
         instrument = instrument._replace(low=low)
     problems.make_whole()
     task = Sketching(problems.threads).task(_facts, instrument, sizes)

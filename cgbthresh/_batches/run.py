@@ -10,8 +10,9 @@ import numpy as np
 from .. import _backend
 from .._inputs.frames import along, labelled
 from .._math.instrument import Instrument
+from .._math.moments import weight_of_sample
 from .._types import LEAST_TOTAL, Array, Pooling, Results, Sketches, Status
-from .batch import Batch, Rows, Task, weight_of_sample
+from .batch import Batch, Rows, Task
 from .limits import outside_domain
 from .sketches import Sketching, gathered, total_weights
 

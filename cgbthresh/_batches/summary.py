@@ -17,9 +17,8 @@ from .sketches import merged, sketches_of, taken, total_weights
 _MOST_WAITING = 1 << 19  # samples or values, unless the sketch itself has more
 _LEAST_PART = 1 << 9  # that a part counts for, which bounds their number
 
-# Samples that have not been sketched yet, as "x" and any "weights" with a row for each problem.
-_Samples: TypeAlias = dict[str, Array]
-_Part: TypeAlias = Sketches | _Samples
+# Samples that have not been sketched yet are "x" and any "weights", with a row for each problem.
+_Part: TypeAlias = Sketches | dict[str, Array]
 
 
 class Summary(NamedTuple):
@@ -48,15 +47,11 @@ class Summary(NamedTuple):
         return self._replace(parts=(self.sketches,), n_waiting=0)
 
     def in_order(self, rows: Array) -> "Summary":
-        """With these problems of its own, in a batch of their shape."""
+        """With these problems of its own, in this order."""
         flat, edges, norms = rows.ravel(), self.edges, self.norms
         return self._replace(
-            parts=tuple(
-                taken(part, flat)
-                if isinstance(part, Sketches)
-                else {n: part[n][flat] for n in part}
-                for part in self.parts
-            ),
+            parts=(taken(self.sketches, flat),),
+            n_waiting=0,
             edges=edges if edges is None or len(edges) == 1 else edges[flat],
             norms=None if norms is None else norms[flat],
         )
@@ -66,7 +61,7 @@ class Summary(NamedTuple):
         norms = self.norms
         if norms is not None:
             with np.errstate(over="ignore"):
-                norms = np.hypot(norms, other.norms)
+                norms = np.hypot(norms, other.norms)  # type: ignore[arg-type]
         both = Summary(
             self.parts + other.parts,
             self.shape,
@@ -124,9 +119,9 @@ class Sketched(Batch):
         if (summary := sketch._summary) is None:
             raise ValueError(f"{name} is an empty Sketch: add samples to it first")
         self.summary: Summary = summary
-        no_samples = np.empty((*self.summary.shape, 0), self.summary.dtype)
+        no_samples = np.empty((*summary.shape, 0), summary.dtype)
         super().__init__(given._replace(axis=-1), refuse, {name: no_samples})
-        _, _, self.axes, _, self.edges, _, self.has_size, _ = self.summary
+        _, _, self.axes, _, self.edges, _, self.has_size, _ = summary
 
     def results(self, task: Task) -> Iterator[tuple[Rows, Results]]:
         sketches, may_be_counts = self.summary.sketches, self._has_whole_bins()

@@ -9,26 +9,26 @@ from typing import Any
 
 import numpy.ma  # noqa: F401  # or np.unique would import it in some fit, where a fork may strike
 
-from .binomial import tail_bound, wilson
+from .binomial import prevalence, tail_bound, wilson
 from .classes import classify, cuts_in_units, posteriors, regions
 from .elementwise import elementwise
 from .estimators import (
     choose_classes,
     context_features,
     find_cutpoints,
-    find_roundings,
     find_thresholds,
     fit_labelled,
     fit_mixtures,
     fit_priors,
     minimum_error,
+    sorted_facts,
 )
-from .figures import auc, cuts_at, rates, turning_points, without_empty
-from .groups import factorize, order_by_code, take_runs
+from .figures import are_nested, auc, cuts_at, own_rules, rates, turning_points
+from .groups import factorize, order_by_code, take_runs, with_zeros
 from .histograms import middles_of_bins
 from .intervals import cut_intervals
 from .neighbours import ordered_cuts
-from .samples import bin_counts, class_moments, extents, merge_sums
+from .samples import class_moments, even_bins, extents, merge_sums
 from .scores import check_figures, tally_scores
 from .shares import share_intervals, share_sizes
 from .sketches import merge_sketches, sketch
@@ -36,8 +36,8 @@ from .splits import candidate_features
 
 __all__ = [
     "OPENMP",
+    "are_nested",
     "auc",
-    "bin_counts",
     "candidate_features",
     "check_figures",
     "choose_classes",
@@ -49,10 +49,10 @@ __all__ = [
     "cuts_in_units",
     "default_threads",
     "elementwise",
+    "even_bins",
     "extents",
     "factorize",
     "find_cutpoints",
-    "find_roundings",
     "find_thresholds",
     "fit_labelled",
     "fit_mixtures",
@@ -64,19 +64,22 @@ __all__ = [
     "minimum_error",
     "order_by_code",
     "ordered_cuts",
+    "own_rules",
     "posteriors",
+    "prevalence",
     "rates",
     "regions",
     "share_intervals",
     "share_sizes",
     "shortcut",
     "sketch",
+    "sorted_facts",
     "tail_bound",
     "take_runs",
     "tally_scores",
     "turning_points",
     "wilson",
-    "without_empty",
+    "with_zeros",
 ]
 
 OPENMP = False

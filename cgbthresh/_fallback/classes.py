@@ -12,7 +12,7 @@ import numpy as np
 from .._blocks import boxes, row_blocks
 from .._math.transforms import SQRT, Scale, inverse
 from .._operations import Operation
-from .._types import Array, Operand, Shape
+from .._types import Array, Operand, Regions, Shape
 from .elementwise import BLOCK, solve
 
 
@@ -41,8 +41,11 @@ def _intervals(classes: Array) -> tuple[Array, Array]:
     return lowers, uppers
 
 
-def regions(tables: tuple[Array, ...], edges: Array, winners: Array) -> None:
-    tables, n_classes = tables[:4], tables[0].shape[1]
+def regions(tables: tuple[Array, ...]) -> Regions:
+    """The exact rule, on the scale."""
+    tables, (count, n_classes) = tables[:4], tables[0].shape
+    edges = np.empty((count, 2 * n_classes - 2))
+    winners = np.empty((count, 2 * n_classes - 1), np.intp)
     for rows in row_blocks(len(edges), n_classes, BLOCK):
         order = np.argsort(-tables[1][rows], axis=1, kind="stable")
         classes = np.array([np.take_along_axis(table[rows], order, 1) for table in tables])
@@ -61,6 +64,7 @@ def regions(tables: tuple[Array, ...], edges: Array, winners: Array) -> None:
         winners[rows, 1:] = np.where(real, np.take_along_axis(owners, kept + 1, 1), -1)
         missing = np.isnan(classes).any(axis=(0, 2))
         edges[rows][missing], winners[rows][missing] = np.nan, -1
+    return Regions(edges, winners)
 
 
 def classify(edges: Array, winners: Array, x: Operand, model: Array, result: Array) -> None:
@@ -93,7 +97,7 @@ def posteriors(tables: tuple[Array, ...], x: Operand, model: Array, result: Arra
             result[box] = ratios / ratios.sum(axis=-1, keepdims=True)
 
 
-def cuts_in_units(scale: Scale, cuts: Array, threads: int | None = None) -> Array:
+def cuts_in_units(scale: Scale, cuts: Array) -> Array:
     """An infinite cut is no cut, and stays; so is one below every root."""
     scale = Scale(scale.kind[:, None], scale.cofactor[:, None])
     cuts = np.where((scale.kind == SQRT) & (cuts < 0), -np.inf, cuts)

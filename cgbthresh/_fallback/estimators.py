@@ -8,8 +8,8 @@ import numpy as np
 
 from .._math.information import packed
 from .._math.instrument import Instrument
-from .._math.moments import N_MOMENTS
-from .._math.transforms import Scale
+from .._math.moments import N_MOMENTS, class_totals, weight_of_sample
+from .._math.transforms import Scale, forward, is_outside
 from .._types import (
     N_ROUNDING,
     Array,
@@ -35,7 +35,7 @@ from .observed import Problem, observe
 from .priors import fit_prior
 from .related import cuts_of, features_in_context
 from .rounding import Rounding, find_rounding
-from .samples import Moments, Tallies, read
+from .samples import Moments, Tallies, in_samples, read
 from .sketches import instrument_of
 
 _OF_FITS: dict[str, Shape] = {"log_likelihood": (), "separation": (), "rounding": (N_ROUNDING,)}
@@ -81,45 +81,63 @@ def _problems(
 
 
 def _labelled_problems(
-    sums: Array, instrument: Instrument | None, steps: Array | None, grids: Array | None
+    sums: Array, instrument: Instrument | None, grids: tuple[Array, Array] | None
 ) -> Iterator[LabelledProblem]:
     no_tallies = np.zeros((len(Tallies._fields), sums.shape[2]))
     for i, own in enumerate(sums):
         scale, *limits = instrument_of(i, instrument)
         tallies = Tallies(*(own[N_MOMENTS:] if len(own) > N_MOMENTS else no_tallies))
-        step = 0 if steps is None else steps[i]
-        grid = Rounding() if grids is None else Rounding(*grids[i])
+        step, grid = (grids[0][i], Rounding(*grids[1][i])) if grids else (0, Rounding())
         moments = Moments(*own[:N_MOMENTS])
         yield LabelledProblem(moments, tallies, scale, np.array(limits), step, grid)
 
 
 def fit_labelled(
     sums: Array,
+    norms: Array | None,
     instrument: Instrument | None,
-    steps: Array | None,
-    grids: Array | None,
+    grids: tuple[Array, Array] | None,
     equal_sigma: bool,
     ddof: float,
     threads: int | None,
 ) -> Results:
-    """From the merged results of `class_moments`."""
-    count, _, n_classes = sums.shape
-    return _estimate_each(
+    """From the merged results of `class_moments`, and those of `sorted_facts` if they matter.
+
+    With survey weights, `norms` has the root sum of the squares of each class's.
+    """
+    (count, _, n_classes), totals = sums.shape, class_totals(sums)
+    if norms is not None:
+        # Each class is known as well as its own effective size says, whatever the others weigh.
+        units = weight_of_sample(totals, norms)
+        # A pooled sigma must weigh the classes as the population does, so they share the largest.
+        sums = in_samples(sums, units.max(axis=1, keepdims=True) if equal_sigma else units)
+    results = _estimate_each(
         partial(fit_classes, equal_sigma=equal_sigma, ddof=ddof),
-        _labelled_problems(sums, instrument, steps, grids),
+        _labelled_problems(sums, instrument, grids),
         count,
         ("separated", "one_cut", "is_coarse", "gaussian"),
         **dict.fromkeys(("n", "mu", "sigma"), (n_classes,)),
         curvatures=(n_classes, 3),
         **_OF_FITS,
     )
+    return results | {"prior": results["n"].copy() if norms is None else totals}
 
 
 @np.errstate(all="ignore")
-def find_roundings(sketch: Sketches, instrument: Instrument | None, sizes: Array) -> Array:
-    problems = zip(_problems(sketch, instrument), sizes, strict=True)
-    found = [find_rounding(each.data, size, each.low, each.high) for each, size in problems]
-    return np.array(found, float).reshape(-1, N_ROUNDING)
+def sorted_facts(sketch: Sketches, instrument: Instrument | None, sizes: Array) -> Results:
+    """ "step" is the least gap on the scale between uncensored samples, or 0 without any.
+
+    "rounding" is their grid, and "culprit" the least value outside the scale's domain, if any.
+    """
+    grids, steps, outside = np.zeros((len(sizes), N_ROUNDING)), sketch.step.copy(), sizes * np.nan
+    for i, each in enumerate(_problems(sketch, instrument)):
+        x = each.data.values
+        grids[i] = find_rounding(each.data, sizes[i], each.low, each.high)
+        outside[i] = np.fmin.reduce(x[is_outside(each.scale, x)], initial=np.nan)
+        if instrument:
+            gaps = np.diff(forward(each.scale, x[(each.low < x) & (x < each.high)]))
+            steps[i] = gaps[gaps > 0].min(initial=np.inf)
+    return {"step": np.where(steps < np.inf, steps, 0), "rounding": grids, "culprit": outside}
 
 
 def fit_mixtures(

@@ -17,6 +17,7 @@ from . import plain
 from .classes import cuts_in_units, solve_pairs
 from .rounding import Rounding
 
+_LEAST_SAVED = 0.01  # of the error, by the far crossings of classes that count as nested
 _REACH = 9  # in sigmas; less than 1e-18 of a class lies beyond
 _N_NODES = 64  # of the quadrature over that reach, which is then exact to rounding
 
@@ -127,6 +128,13 @@ def rates(models: Models, exact: Regions | None, given: Regions | None, by_decis
     return result
 
 
+@np.errstate(all="ignore")
+def are_nested(models: Models, saved: Array) -> Array:
+    """Whether the far crossings matter, given what they take off each class's error."""
+    weights = np.prod([each / each.max(axis=1, keepdims=True) for each in models[2:4]], axis=0)
+    return np.asarray((weights * saved).sum(axis=1) > _LEAST_SAVED * weights.sum(axis=1))
+
+
 def normal_cdf(scores: Array) -> Array:
     return plain.erfc(-scores * math.sqrt(0.5)) / 2
 
@@ -209,7 +217,17 @@ def turning_points(models: Models) -> Array:
     return np.stack(ends, axis=1)
 
 
-def without_empty(edges: Array, winners: Array) -> tuple[Array, Array]:
+def own_rules(exact: Regions, ordered: Regions | None, one_cut: Array) -> Regions:
+    """Any ordered rule for the models that have one cut, and else the exact one."""
+    edges, winners = (each.copy() for each in exact)
+    if ordered:
+        count = ordered.winners.shape[1]
+        edges[one_cut], winners[one_cut] = np.inf, -1
+        edges[one_cut, : count - 1], winners[one_cut, :count] = (each[one_cut] for each in ordered)
+    return Regions(*_without_empty(edges, winners))
+
+
+def _without_empty(edges: Array, winners: Array) -> tuple[Array, Array]:
     """The same rule, with the intervals that hold no x moved into the padding."""
     ends = np.pad(edges, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
     kept = (ends[:, :-1] < ends[:, 1:]) & (winners >= 0)

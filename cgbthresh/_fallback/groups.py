@@ -3,8 +3,9 @@
 import numpy as np
 
 from .._blocks import row_blocks
-from .._math.runs import positions_in
-from .._types import Array
+from .._math.moments import totals_of
+from .._math.runs import offsets_of, positions_in
+from .._types import Array, Operand, Ragged
 
 _AT_ONCE = 1 << 20  # labels, since Ctrl-C is heard only between NumPy's calls
 
@@ -47,3 +48,24 @@ def take_runs(
     """Run i of the result has ``table[rows[i], order[starts[i]:]]``, as far as it reaches."""
     lengths = np.diff(offsets)
     return np.asarray(table[rows.repeat(lengths), order[positions_in(starts, lengths)]])
+
+
+def with_zeros(stored: Ragged, totals: Array) -> Ragged:
+    """The entries of sparse problems, and for each class one zero that weighs as the absent ones.
+
+    `totals` has the number and then the weight of the samples that count, by problem and class.
+    """
+    lengths, (_, count, n_classes) = np.diff(stored.offsets), totals.shape
+    x, weights = stored.x.floats(), stored.weights.floats() if stored.weights else None
+    classes = np.zeros(len(x), np.int32) if stored.codes is None else stored.codes
+    weights = np.ones(len(x)) if weights is None else weights
+    present = totals_of(np.arange(count).repeat(lengths), classes, weights, (count, n_classes))
+    with np.errstate(invalid="ignore"):
+        n_absent, absent = totals - present
+    # Where none is absent, the difference of the weights is only their rounding.
+    absent = np.where((n_absent > 0) & (absent > 0), absent, 0).ravel()
+    ends = stored.offsets[1:].repeat(n_classes)
+    codes = np.insert(classes.astype(np.int32), ends, np.tile(np.arange(n_classes), count))
+    x, weights = np.insert(x, ends, 0), np.insert(weights, ends, absent)
+    offsets = offsets_of(lengths + n_classes)
+    return Ragged(Operand(x), Operand(weights), None if stored.codes is None else codes, offsets)

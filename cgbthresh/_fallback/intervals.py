@@ -11,7 +11,7 @@ from .._math.information import STORED, kept_entries
 from .._operations import Operation
 from .._types import Array, Knowledge, Models
 from .classes import solve_pairs
-from .neighbours import cuts_and_classes
+from .neighbours import cuts_and_classes, cuts_for_samples
 
 _LEAST_INFORMATION = 1e-12  # as a share of that with all else fixed; less is only rounding
 _SAMPLES_FOR_TAILS = 100  # for each unit of excess kurtosis, among which it is about half known
@@ -23,14 +23,19 @@ _N_TRIALS = 8  # of a censored class's sigma, each way
 
 
 @np.errstate(all="ignore")
-def cut_intervals(models: Models, known: Knowledge, critical: float) -> Array:
-    """In the shape (models, K - 1, 2), on the scale. `critical` is the level's normal score."""
+def cut_intervals(models: Models, known: Knowledge, rivals: Array, critical: float) -> Array:
+    """In the data's units and the shape (models, K - 1, 2). `critical` is the level's normal score.
+
+    On the scale they reach further by `rivals`, which has a distance down and up for each model.
+    """
     count, n_classes = models.mu.shape
     ends = np.empty((count, n_classes - 1, 2))
     for rows in row_blocks(count, 36 * n_classes):
         found = _ends(models.rows(rows), known.rows(rows), critical)
         ends[rows] = np.column_stack(found).reshape(-1, n_classes - 1, 2)
-    return ends
+    # An infinite cut has no distance from another.
+    ends = np.where(np.isinf(ends), ends, ends + rivals[:, None] * [-1, 1])
+    return cuts_for_samples(models, ends.reshape(count, 2 * n_classes - 2)).reshape(ends.shape)
 
 
 def _ends(own: Models, known: Knowledge, critical: float) -> tuple[Array, Array]:

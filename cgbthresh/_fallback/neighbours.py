@@ -42,16 +42,19 @@ def cuts_and_classes(tables: tuple[Array, ...]) -> tuple[Array, Array]:
     return cuts, meeting
 
 
+def cuts_for_samples(models: Models, cuts: Array) -> Array:
+    """In the data's units. A sample on a cut goes below, but a proportion of 1 is above all."""
+    cuts = cuts_in_units(Scale(models.kind, models.cofactor), cuts)
+    return np.where((cuts == 1) & (models.kind == LOGIT)[:, None], np.nextafter(1, 0), cuts)
+
+
 def ordered_cuts(models: Models, threads: int | None = None) -> Array:
-    """On the scale."""
-    return cuts_and_classes(models[:4])[0]
-
-
-@np.errstate(all="ignore")
-def cuts_of_fits(mu: Array, sigma: Array, prior: Array, instrument: Instrument | None) -> Array:
     """In the data's units."""
-    scale = instrument.scale if instrument else Scale()
-    cuts = cuts_and_classes((mu, sigma, prior, np.ones_like(mu)))[0]
-    cuts = cuts_in_units(Scale(*(np.full(len(mu), each) for each in scale)), cuts)
-    # A sample on a cut goes below, but a proportion of 1 is above every cut.
-    return np.where((cuts == 1) & (scale.kind == LOGIT), np.nextafter(1, 0), cuts)
+    return cuts_for_samples(models, cuts_and_classes(models[:4])[0])
+
+
+def cuts_of_fits(mu: Array, sigma: Array, prior: Array, instrument: Instrument | None) -> Array:
+    kind, cofactor = (
+        np.full(len(mu), each) for each in (instrument.scale if instrument else Scale())
+    )
+    return ordered_cuts(Models(mu, sigma, prior, np.ones_like(mu), kind, cofactor, kind < 0))

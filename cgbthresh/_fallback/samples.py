@@ -7,11 +7,12 @@ import numpy as np
 
 from .._math import transforms
 from .._math.instrument import Instrument
-from .._math.moments import N_MOMENTS
+from .._math.moments import N_MOMENTS, WEIGHT
 from .._types import Array, Operand, Ragged
 from .densities import log_slope
 
 _BLOCK = 1 << 14  # samples
+_LEAST_WIDTH = 4 * np.finfo(float).tiny  # of a bin
 
 
 class Moments(NamedTuple):
@@ -23,6 +24,7 @@ class Moments(NamedTuple):
 
 
 STEP = Moments._fields.index("step")
+_SQUARES = Moments._fields.index("squares")
 
 
 class Tallies(NamedTuple):
@@ -99,6 +101,14 @@ def merge_sums(sums: Sequence[Array]) -> Array:
     return np.asarray(parts[0])
 
 
+@np.errstate(all="ignore")
+def in_samples(sums: Array, units: Array) -> Array:
+    """As if the weights of each class had been divided by its unit."""
+    sums = sums.copy()
+    sums[:, [WEIGHT, _SQUARES, *range(N_MOMENTS, sums.shape[1])]] /= units[:, None]
+    return sums
+
+
 def observed(x: Array, instrument: Instrument) -> tuple[Array, Tallies]:
     """The samples on their scale, or NaN where censored, and what each adds to the Tallies."""
     scale, low, high, _ = instrument
@@ -138,21 +148,26 @@ def class_moments(
     return sums.reshape(n_fields, n_problems, n_classes).swapaxes(0, 1)
 
 
-def extents(samples: Ragged, threads: int | None) -> tuple[Array, Array]:
+def extents(samples: Ragged, threads: int | None) -> Array:
     """The least and the greatest finite sample of each problem; inf and -inf if there is none."""
     lows = np.full(len(samples.offsets) - 1, np.inf)
     highs = -lows
     for problems, x in _finite_blocks(samples):
         np.minimum.at(lows, problems, x)
         np.maximum.at(highs, problems, x)
-    return lows, highs
+    return np.column_stack([lows, highs])
 
 
 @np.errstate(all="ignore")
-def bin_counts(
-    samples: Ragged, lows: Array, widths: Array, n_bins: int, threads: int | None
-) -> Array:
-    """Counts of the finite samples. Bin i starts at low + i width; the last takes all above."""
+def even_bins(
+    samples: Ragged, extents: Array, n_bins: int, threads: int | None
+) -> tuple[Array, Array]:
+    """The centres of bins that span each problem's extent, and their counts of finite samples."""
+    lows, highs = np.nan_to_num(extents.T, posinf=0, neginf=0)
+    widths = np.maximum((highs / 2 - lows / 2) / n_bins * 2, _LEAST_WIDTH)
+    widths = np.where(highs > lows, widths, 1)
+    half_edges = np.arange(n_bins + 1) * (widths[:, None] / 2) + lows[:, None] / 2
+    half_edges = half_edges.clip(max=np.finfo(float).max / 2)  # the last may round beyond it
     counts = np.zeros((len(lows), n_bins))
     for problems, x in _finite_blocks(samples):
         x, low, width = x / 2, lows[problems] / 2, widths[problems] / 2  # halves cannot overflow
@@ -160,4 +175,4 @@ def bin_counts(
         bins -= x < bins * width + low  # rounding can miss by one, and the edges decide
         bins += (bins < n_bins - 1) & (x >= (bins + 1) * width + low)
         np.add.at(counts.ravel(), problems * n_bins + bins, 1.0)
-    return counts
+    return half_edges[:, :-1] + half_edges[:, 1:], counts

@@ -35,8 +35,11 @@ def share_sizes(models: Models, known: Knowledge) -> Array:
 
 
 @np.errstate(all="ignore")
-def share_intervals(models: Models, sizes: Array, critical: float) -> Array:
-    """Of known classes, by the likelihood ratio of so many samples; in the shape (models, K, 2)."""
+def share_intervals(models: Models, sizes: Array, spreads: Array, critical: float) -> Array:
+    """Of known classes, by the likelihood ratio of so many samples; in the shape (models, K, 2).
+
+    `spreads` has the standard error of each share that the classes' own give it.
+    """
     ends = np.empty((*models.mu.shape, 2))
     for rows in row_blocks(len(ends), _N_MARKS * ends.shape[1] ** 2):
         own, n = models.rows(rows), sizes[rows, None]
@@ -44,7 +47,8 @@ def share_intervals(models: Models, sizes: Array, critical: float) -> Array:
         for bound in 0, 1:
             ends[rows, :, bound] = _end(masses, own.prior, n, critical**2 / n, bound)
     ends[models.incomplete()] = np.nan
-    return ends
+    prior = models.prior[..., None]
+    return np.asarray(prior + np.hypot(ends - prior, critical * spreads[..., None]) * [-1, 1])
 
 
 def _masses(models: Models) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _backend
-from .._batches.batch import Batch, weight_of_sample
+from .._batches.batch import Batch
 from .._batches.limits import instrument_of, outside_domain
 from .._batches.moments import checked_figures, class_sums, sorted_facts
 from .._batches.problems import problems_of
@@ -18,7 +18,7 @@ from .._inputs.factorize import check_labels, factorize
 from .._inputs.options import brief, check_options, is_number
 from .._inputs.pairing import paired
 from .._math.instrument import Instrument
-from .._math.moments import class_totals, in_samples
+from .._math.moments import class_totals
 from .._results.types import Fit, LabelledFit
 from .._types import (
     AxisLike,
@@ -131,7 +131,7 @@ def fit(
     def reason(problem: int) -> str:
         if status[problem] == Status.OUTSIDE_DOMAIN:
             wanted = (np.arange(problems.count) == problem).astype(float)
-            outside = sorted_facts(problems, wanted, instrument)["outside"]
+            outside = sorted_facts(problems, wanted, instrument)["culprit"]
             return outside_domain(scale, outside[problem])
         label = labels.tolist()[int(culprits[problem])]
         return f"class {label!r} {_REASONS[status[problem]].format(ddof=float(ddof))}"
@@ -149,24 +149,22 @@ def _fit_on(
     instrument: Instrument | None,
 ) -> Results:
     sums_of = partial(class_sums, n_classes, instrument)
-    sums, prior = sums_of(problems), None
-    if (norms := problems.norms(lambda batch: class_totals(sums_of(batch)))) is not None:
-        # Each class is known as well as its own effective size says, whatever the others weigh.
-        units = weight_of_sample(prior := class_totals(sums), norms)
-        # A pooled sigma must weigh the classes as the population does, so they share the largest.
-        sums = in_samples(sums, units.max(axis=1, keepdims=True) if equal_sigma else units)
+    sums, norms = sums_of(problems), problems.norms(lambda batch: class_totals(sums_of(batch)))
     options = equal_sigma, ddof, problems.threads
-    arrays: Results = _backend.active.fit_labelled(sums, instrument, None, None, *options)
+    arrays: Results = _backend.active.fit_labelled(sums, norms, instrument, None, *options)
     # The step between successive samples is only an upper bound, and depends on their order. The
     # true one needs a sort, and matters only where it could be coarse.
-    if np.count_nonzero(is_coarse := arrays["is_coarse"]):
-        rows = np.flatnonzero(is_coarse)
-        facts = sorted_facts(problems, arrays["n"].sum(axis=1) * is_coarse, instrument)
-        steps, grids = np.nan_to_num(facts["step"][rows], posinf=0), facts["rounding"][rows]
-        own = sums[rows], instrument and instrument.rows(rows), steps, grids
-        for name, again in _backend.active.fit_labelled(*own, *options).items():
-            arrays[name][rows] = again
-    arrays["prior"] = arrays["n"] if prior is None else prior
+    if len(rows := arrays["is_coarse"].nonzero()[0]):
+        facts = sorted_facts(problems, arrays["n"].sum(axis=1) * arrays["is_coarse"], instrument)
+        again = _backend.active.fit_labelled(
+            sums[rows],
+            None if norms is None else norms[rows],
+            instrument and instrument.rows(rows),
+            (facts["step"][rows], facts["rounding"][rows]),
+            *options,
+        )
+        for name in again:
+            arrays[name][rows] = again[name]
     fitted = Fitted(*map(arrays.__getitem__, Fitted._fields))
     is_determined, arrays["score"] = arrays["gaussian"], arrays["log_likelihood"]
     arrays |= checked_figures(problems, instrument, fitted)

@@ -85,7 +85,7 @@ def numbered(axis: AxisLike, value: Any) -> AxisLike:
     for each in axis if isinstance(axis, tuple | list) else (axis,):
         if not isinstance(each, str):
             try:
-                numbers.append(operator.index(each))
+                numbers.append(operator.index(each))  # type: ignore[arg-type]
             except TypeError:
                 message = f"axis is {brief(axis)} and must be an integer, a tuple or None"
                 raise TypeError(message) from None

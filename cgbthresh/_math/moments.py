@@ -1,11 +1,13 @@
-"""Moments that can be merged, so that parts of the data can be summed up anywhere."""
+"""What the samples of each class weigh."""
+
+import math
 
 import numpy as np
 
 from .._types import Array
 
 # Places among the sums of a class. Moments and Tallies in _fallback/samples.py list them all.
-WEIGHT, SQUARES, N_MOMENTS = 1, 3, 5
+WEIGHT, N_MOMENTS = 1, 5
 
 
 @np.errstate(over="ignore")
@@ -15,8 +17,15 @@ def class_totals(sums: Array) -> Array:
 
 
 @np.errstate(all="ignore")
-def in_samples(sums: Array, units: Array) -> Array:
-    """As if the weights of each class had been divided by its unit."""
-    sums = sums.copy()
-    sums[:, [WEIGHT, SQUARES, *range(N_MOMENTS, sums.shape[1])]] /= units[:, None]
-    return sums
+def weight_of_sample(totals: Array, norms: Array) -> Array:
+    """What survey weights are divided by, to add up to Kish's effective size."""
+    units = norms * (norms / totals)
+    return np.where((units > 0) & (units < np.inf), units, 1)
+
+
+def totals_of(rows: Array, classes: Array, weights: Array, shape: tuple[int, int]) -> Array:
+    """Of the samples that count, for each row and class: their number, and their weight."""
+    counts = (rows >= 0) & (classes >= 0) & (weights > 0)
+    cells = rows[counts].astype(np.intp) * shape[1] + classes[counts]
+    sums = [np.bincount(cells, own, math.prod(shape)) for own in (None, weights[counts])]
+    return np.reshape(sums, (2, *shape))

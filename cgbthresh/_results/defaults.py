@@ -12,7 +12,7 @@ _OF_ONE_MODEL: dict[str, Any] = {
     "limits": (-np.inf, np.inf),
     "rivals": (0.0, 0.0),
     **dict.fromkeys(("margin", "n_outliers"), 0.0),
-    **dict.fromkeys(("converged", "is_checked"), True),
+    **dict.fromkeys(("converged", "has_size", "is_checked"), True),
     **dict.fromkeys(("equal_sigma", "may_nest", "one_cut", "prior_is_known"), False),
 }
 
@@ -27,5 +27,5 @@ class WithDefaults(dict[str, Array]):
     def __missing__(self, name: str) -> Array:
         if name == "cost":
             return self.setdefault(name, np.ones(self["mu"].shape))
-        value = self.constants[name] if name in self.constants else _OF_ONE_MODEL[name]
+        value = self.constants.get(name, _OF_ONE_MODEL[name])
         return self.setdefault(name, np.array([value]).repeat(len(self["mu"]), 0))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _backend
-from .._batches.batch import Batch, Task, added, as_result, weight_of_sample
+from .._batches.batch import Batch, Task, added, as_result
 from .._batches.problems import problems_of
 from .._inputs.arrays import broadcast_shape
 from .._inputs.axes import axes_of, take
@@ -16,6 +16,7 @@ from .._inputs.libraries import is_sparse
 from .._inputs.matching import rows_for
 from .._inputs.options import brief
 from .._inputs.pairing import paired
+from .._math.moments import weight_of_sample
 from .._math.normal import critical_score
 from .._types import Array, AxisLike, Evaluation, Ragged, Regions, WeightsAre
 from .decider import Decider

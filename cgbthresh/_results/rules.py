@@ -11,8 +11,6 @@ from .._operations import Operation
 from .._types import FLOAT64, Array, Models, Operand, Regions, Results, Shape
 from .scales import shared
 
-_LEAST_SAVED = 0.01  # of the error, by the far crossings of classes that count as nested
-
 
 class Classifier(NamedTuple):
     models: Models  # with NaN where the Gaussians are not to speak
@@ -24,12 +22,6 @@ class Classifier(NamedTuple):
         """None if all are linear."""
         return Scale(*self.models[4:6]) if np.count_nonzero(self.models.kind) else None
 
-    def in_units(self, cuts: Array, threads: int | None = None) -> Array:
-        """From cuts on the scale, with a row for each model. An infinite one stays so."""
-        if not (scale := self.scale):
-            return cuts
-        return self.rounded(_backend.active.cuts_in_units(scale, cuts, threads))
-
     @np.errstate(over="ignore", under="ignore")
     def rounded(self, cuts: Array) -> Array:
         """To the dtype, so that a rule cuts exactly where it says it does."""
@@ -38,44 +30,29 @@ class Classifier(NamedTuple):
         cuts[(cuts == 1) & (self.models.kind == LOGIT)[:, None]] = 1 - np.finfo(self.dtype).epsneg
         return cuts.astype(FLOAT64, copy=False)
 
-    def thresholds(self, threads: int | None = None, **changes: Array) -> Array:
+    def thresholds(self, **changes: Array) -> Array:
         """Where the Gaussians cross, with any of their parameters changed."""
-        cuts = _backend.active.ordered_cuts(self.models._replace(**changes), threads)
-        return self.in_units(cuts, threads)
+        return self.rounded(_backend.active.ordered_cuts(self.models._replace(**changes)))
 
     def rule(self, cuts: Array | None = None) -> Regions:
         """That of these cuts, or the default."""
         if cuts is not None:
             order = (self.ordered or ordered_rule(self.models, cuts)).winners
             return Regions(cuts, np.where(np.isnan(cuts).any(axis=1, keepdims=True), -1, order))
-        edges, winners = rule = self._exact()
-        rows, count = self.models.one_cut, self.models.mu.shape[1]
-        if not self.scale and not rows.any():
+        edges, winners = rule = _backend.active.regions(self.models)
+        if scale := self.scale:
+            edges = self.rounded(_backend.active.cuts_in_units(scale, edges))
+        elif not self.ordered:
             return rule
-        edges = self.in_units(edges)
-        if self.ordered:
-            edges[rows], winners[rows] = np.inf, -1
-            edges[rows, : count - 1], winners[rows, :count] = (each[rows] for each in self.ordered)
-        return Regions(*_backend.active.without_empty(edges, winners))
-
-    def _exact(self) -> Regions:
-        """On the scale."""
-        n_models, n_classes = self.models.mu.shape
-        edges = np.empty((n_models, 2 * n_classes - 2))
-        winners = np.empty((n_models, 2 * n_classes - 1), np.intp)
-        _backend.active.regions(self.models, edges, winners)
-        return Regions(edges, winners)
+        return _backend.active.own_rules(Regions(edges, winners), self.ordered, self.models.one_cut)
 
     def rates(self, cuts: Array | None, by_decision: bool = True) -> Array:
         """Each class's chance of each decision, or else of a wrong one."""
         is_given = cuts is not None or self.ordered is not None
-        exact, given = (
-            self._exact() if cuts is None else None,
-            self.rule(cuts) if is_given else None,
-        )
+        exact = _backend.active.regions(self.models) if cuts is None else None
+        given = self.rule(cuts) if is_given else None
         return _backend.active.rates(self.models, exact, given, by_decision)
 
-    @np.errstate(all="ignore")
     def with_nested(self, may_nest: Array) -> "Classifier":
         """With the exact rule for those of these models whose far crossings matter."""
         if not may_nest.any():
@@ -83,8 +60,7 @@ class Classifier(NamedTuple):
         own = self.models
         exact = self._replace(models=own._replace(one_cut=own.one_cut & ~may_nest))
         saved = self.rates(None, by_decision=False) - exact.rates(None, by_decision=False)
-        weights = np.prod([each / each.max(axis=1, keepdims=True) for each in own[2:4]], axis=0)
-        is_nested = (weights * saved).sum(axis=1) > _LEAST_SAVED * weights.sum(axis=1)
+        is_nested = _backend.active.are_nested(own, saved)
         return self._replace(models=own._replace(one_cut=own.one_cut & ~is_nested))
 
     def posteriors(self, is_typed: bool, x: Operand, rows: Array, shape: Shape) -> Array:
@@ -125,9 +101,7 @@ def thresholds_of(arrays: Results) -> Array:
 
     That is little work beside the fit, so it takes one thread, which every caller allows.
     """
-    return Classifier(
-        Models(**{name: arrays[name] for name in Models._fields if name in arrays})
-    ).thresholds(threads=1)
+    return _backend.active.ordered_cuts(Models(*map(arrays.get, Models._fields)), 1)  # type: ignore[arg-type]
 
 
 def ordered_rule(models: Models, cuts: Array) -> Regions:

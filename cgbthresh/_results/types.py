@@ -286,12 +286,16 @@ class Fit(Classes):
 
     @cached_property
     def _classifier(self) -> Classifier:
-        return self._where_gaussian(self._gaussians)
+        own = self._gaussians
+        return own._replace(models=self._stated_models._replace(one_cut=own.models.one_cut))
 
-    def _where_gaussian(self, own: Classifier) -> Classifier:
+    @cached_property
+    def _stated_models(self) -> Models:
         """A figure that rests on the Gaussians comes out as NaN where they do not fit."""
-        sigma = np.where(self._flat["gaussian"][:, None], own.models.sigma, np.nan)
-        return own._replace(models=own.models._replace(sigma=sigma))
+        models = self._models
+        return models._replace(
+            sigma=np.where(self._flat["gaussian"][:, None], models.sigma, np.nan)
+        )
 
     _ordered = staticmethod(ordered_rule)
 
@@ -387,11 +391,10 @@ class Fit(Classes):
             In the batch shape for two classes, and else in the shape of `thresholds`.
         """
         score = critical_score(probability("level", level))
-        model = self._where_gaussian(Classifier(self._models))  # it needs no rule
-        ends = _backend.active.cut_intervals(model.models, self._knowledge, score)
-        with np.errstate(all="ignore"):  # an infinite cut has no distance from another
-            ends = np.where(np.isinf(ends), ends, ends + self._flat["rivals"][:, None] * [-1, 1])
-        lower, upper = (self._stated(model.in_units(end)) for end in ends.transpose(2, 0, 1))
+        ends = _backend.active.cut_intervals(
+            self._stated_models, self._knowledge, self._flat["rivals"], score
+        )
+        lower, upper = map(self._stated, ends.transpose(2, 0, 1))
         lower, upper = np.minimum(lower, self._thresholds), np.maximum(upper, self._thresholds)
         return Interval(
             *(end[..., 0][()] if self._n_classes == 2 else end for end in (lower, upper))
@@ -410,7 +413,7 @@ class Fit(Classes):
             In the shape of `prior`.
         """
         critical = critical_score(probability("level", level))
-        models = self._classifier.models._replace(prior=self.prior.reshape(-1, self._n_classes))
+        models = self._stated_models._replace(prior=self.prior.reshape(-1, self._n_classes))
         is_given = (self._prior_is_known & self._gaussian)[..., None]
         (lower, upper), margin = self._share_ends(models, critical), self._own_margin
         ends = (self._stated(end.clip(0, 1)) for end in (lower - margin, upper + margin))
@@ -523,9 +526,8 @@ class PriorFit(UnlabelledFit):
         return self._n_classes - 1
 
     def _share_ends(self, models: Models, critical: float) -> Iterable[Array]:
-        ends = _backend.active.share_intervals(models, self._flat["n"].sum(axis=1), critical)
-        prior, spreads = models.prior[..., None], self._flat["spreads"][..., None]
-        return list(np.moveaxis(prior + np.hypot(ends - prior, critical * spreads) * [-1, 1], 2, 0))
+        sizes, spreads = self._flat["n"].sum(axis=1), self._flat["spreads"]
+        return _backend.active.share_intervals(models, sizes, spreads, critical).transpose(2, 0, 1)
 
     def _class_columns(self) -> dict[str, Array]:
         lower, upper = self.prior_interval()

@@ -1,3 +1,4 @@
+#include <float.h>
 #include <math.h>
 
 #include "fitting.h"
@@ -16,10 +17,27 @@ void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *exten
     }
 }
 
-void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, double low, double width, int n_bins, double *counts)
+/* Halves of where the bins begin and of their width, since those cannot overflow. */
+static void even_bins(const double *extent, int n_bins, double *half_low, double *half_width)
 {
-    double values[BLOCK];
-    const double last = n_bins - 1, half_low = low / 2, half_width = width / 2, inverse = 1 / half_width; /* halves cannot overflow */
+    const double low = isfinite(extent[0]) ? extent[0] : 0;
+    *half_low = low / 2;
+    *half_width = extent[1] > extent[0] ? fmax((extent[1] / 2 - low / 2) / n_bins, 2 * DBL_MIN) : 0.5;
+}
+
+void cgb_bin_centres(const double *extent, int n_bins, double *centres)
+{
+    double half_low, half_width;
+    even_bins(extent, n_bins, &half_low, &half_width);
+    for (int i = 0; i < n_bins; i++) /* the last edge may round beyond the floats */
+        centres[i] = fmin(i * half_width + half_low, DBL_MAX / 2) + fmin((i + 1) * half_width + half_low, DBL_MAX / 2);
+}
+
+void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, const double *extent, int n_bins, double *counts)
+{
+    double values[BLOCK], half_low, half_width;
+    even_bins(extent, n_bins, &half_low, &half_width);
+    const double last = n_bins - 1, inverse = 1 / half_width;
     for (int64_t at = start; at < stop; at += BLOCK) {
         const int count = stop - at < BLOCK ? (int)(stop - at) : BLOCK;
         cgb_gather(x, at, count, values, sizeof(double));

@@ -66,11 +66,7 @@ static cgb_levels without_unit(cgb_workspace *work, cgb_histogram data)
     for (int64_t i = 0; i < n; i++)
         levels.up_to[i] = total += data.weights[i];
     for (int64_t i = 0; i < n; i++)
-        levels.places[i] = (factor * x[i] - centre) / spread, levels.up_to[i] /= total;
-    for (int64_t i = 0; i < n && levels.places[i] < -FARTHEST; i++)
-        levels.places[i] = -FARTHEST;
-    for (int64_t i = n - 1; i >= 0 && levels.places[i] > FARTHEST; i--)
-        levels.places[i] = FARTHEST;
+        levels.places[i] = cgb_clip((factor * x[i] - centre) / spread, -FARTHEST, FARTHEST), levels.up_to[i] /= total;
     levels.n_samples = cgb_greater(total, 2); /* there are two values, whatever they weigh */
     return levels;
 }

@@ -6,6 +6,7 @@
 
 static const double MIDDLE_OF_DOMAINS = 0.5; /* lies within that of every scale */
 static const double REACH = 9;               /* in sigmas; less than 1e-18 of a class lies beyond */
+static const double LEAST_SAVED = 0.01; /* of the error, by the far crossings of nested classes */
 enum { NEWTON_STEPS = 5 };
 
 double cgb_cut_on_scale(cgb_workspace *work, cgb_scale scale, double cut)
@@ -17,7 +18,7 @@ double cgb_cut_on_scale(cgb_workspace *work, cgb_scale scale, double cut)
     return !isnan(place) ? place : cut > MIDDLE_OF_DOMAINS ? INFINITY : -INFINITY;
 }
 
-void cgb_without_empty(cgb_rule rule, double *edges, intptr_t *winners)
+void cgb_without_empty(cgb_rule rule, int n_edges, double *edges, intptr_t *winners)
 {
     int n_kept = 0;
     for (int i = 0; i <= rule.n_edges; i++) {
@@ -29,7 +30,7 @@ void cgb_without_empty(cgb_rule rule, double *edges, intptr_t *winners)
             edges[n_kept - 1] = low;
         winners[n_kept++] = rule.winners[i];
     }
-    for (int i = n_kept; i <= rule.n_edges; i++) {
+    for (int i = n_kept; i <= n_edges; i++) {
         winners[i] = -1;
         if (i)
             edges[i - 1] = n_kept ? INFINITY : NAN;
@@ -137,6 +138,21 @@ void cgb_rates(cgb_workspace *work, cgb_model model, cgb_rule rule, int by_decis
     }
     for (int64_t i = 0; i < n_rates; i++)
         rates[i] = rates[i] > 1 ? 1 : rates[i] < 0 ? 0 : rates[i];
+}
+
+int cgb_is_nested(cgb_classes classes, const double *saved)
+{
+    double most_prior = 0; /* by which the weights are scaled, so that none overflows */
+    double most_cost = 0;
+    double excess = 0;
+    for (int c = 0; c < classes.n_classes; c++) {
+        most_prior = fmax(most_prior, classes.prior[c]);
+        most_cost = fmax(most_cost, classes.cost[c]);
+    }
+    for (int c = 0; c < classes.n_classes; c++)
+        excess += classes.prior[c] / most_prior * (classes.cost[c] / most_cost) *
+                  (saved[c] - LEAST_SAVED);
+    return excess > 0;
 }
 
 /* ---- The ROC curve ---- */

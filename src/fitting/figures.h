@@ -27,8 +27,9 @@ typedef struct {
     int is_exact; /* then the edges lie on the scale, and else in the data's units */
 } cgb_rule;
 
-/* The same rule, with the intervals that hold no x moved into the padding. */
-void cgb_without_empty(cgb_rule rule, double *edges, intptr_t *winners);
+/* The same rule in `n_edges`, which are no fewer, with the intervals that hold no x moved into the
+ * padding. */
+void cgb_without_empty(cgb_rule rule, int n_edges, double *edges, intptr_t *winners);
 
 /* From the data's units. What lies beyond the scale's domain is infinite. */
 double cgb_cut_on_scale(cgb_workspace *work, cgb_scale scale, double cut);
@@ -43,6 +44,9 @@ void cgb_masses(cgb_workspace *work, const double *anchors, const double *offset
 /* With `by_decision`, the chance of each decision for each class. Otherwise only each class's
  * chance of a wrong one, which 1 less the right one would lose where it is small. */
 void cgb_rates(cgb_workspace *work, cgb_model model, cgb_rule rule, int by_decision, double *rates);
+
+/* Whether the far crossings matter, given what they take off each class's error. */
+int cgb_is_nested(cgb_classes classes, const double *saved);
 
 enum { CGB_N_NODES = 64 }; /* which integrate a class's density exactly, to rounding */
 
@@ -71,6 +75,15 @@ void cgb_wilson(double share, double size, double critical, double *ends);
 
 /* At least the chance of a count this far from the mean, or further on the same side. */
 double cgb_tail_bound(double count, double size, double p);
+
+/* An estimate, and the ends of its interval. */
+typedef struct {
+    double estimate, lower, upper;
+} cgb_estimate;
+
+/* Rogan and Gladen's, from the numbers of negative and of positive decisions. */
+cgb_estimate cgb_prevalence(const double *counts, cgb_estimate sensitivity,
+                            cgb_estimate specificity, double critical);
 
 /* ---- intervals.c and shares.c ---- */
 

@@ -30,8 +30,10 @@ static inline int cgb_check_total(double total)
 /* The least and the greatest sample; infinity and -infinity if there is none. */
 void cgb_extent(const cgb_operand *x, int64_t start, int64_t stop, double *extent);
 
-/* Adds to `counts`. Bin i starts at low + i width, and the last bin also takes all above it. */
-void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, double low, double width, int n_bins, double *counts);
+/* Adds to `counts`. The bins span the extent, and the last also takes all above it. */
+void cgb_count(const cgb_operand *x, int64_t start, int64_t stop, const double *extent, int n_bins, double *counts);
+
+void cgb_bin_centres(const double *extent, int n_bins, double *centres);
 
 /* ---- From samples to a histogram (sketch.c, levels.c and summarise.c) ---- */
 
@@ -130,6 +132,9 @@ typedef struct {
     int culprit;   /* the class that makes the problem invalid */
 } cgb_labelled_fit;
 
+/* Turns survey weights into samples, given the root sum of the squares of each class's. `totals` gets those they had. */
+void cgb_to_effective_sizes(cgb_class_sums *sums, int n_classes, const double *norms, int equal_sigma, double *totals);
+
 /* A Gaussian for each class. Returns the status. */
 int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *problem, cgb_labelled_fit *fit);
 
@@ -155,6 +160,9 @@ static inline cgb_rounding cgb_rounding_of(const cgb_problem *p)
 {
     return p->edges.length ? CGB_NO_ROUNDING : cgb_find_rounding(p->data, cgb_total(p->data), p->low, p->high);
 }
+
+/* The least gap on the scale between its samples within the limits. It also sets the culprit. */
+double cgb_step_of_samples(cgb_workspace *work, cgb_problem *problem);
 
 /* Whole numbers on a curved scale are counts, however fine their step. */
 static inline cgb_rounding cgb_default_rounding(const cgb_problem *p, cgb_scale scale)

@@ -257,6 +257,27 @@ static void correct_for_rounding(double step, double *sigma, double *curvatures)
     curvatures[0] *= kept, curvatures[1] *= kept * sqrt(kept), curvatures[2] *= kept * kept;
 }
 
+/* What survey weights are divided by, to add up to Kish's effective size. */
+static double weight_of_sample(double total, double norm)
+{
+    const double unit = norm * (norm / total);
+    return unit > 0 && unit < INFINITY ? unit : 1;
+}
+
+/* Each class is known as well as its own effective size says, whatever the others weigh. But a pooled sigma must
+ * weigh the classes as the population does, so they then share the largest unit. */
+void cgb_to_effective_sizes(cgb_class_sums *sums, int n_classes, const double *norms, int equal_sigma, double *totals)
+{
+    double largest = 0;
+    for (int c = 0; c < n_classes; c++)
+        totals[c] = count_all(sums + c), largest = fmax(largest, weight_of_sample(totals[c], norms[c]));
+    for (int c = 0; c < n_classes; c++) {
+        const double unit = equal_sigma ? largest : weight_of_sample(totals[c], norms[c]);
+        cgb_class_sums *s = sums + c;
+        s->weight /= unit, s->squares /= unit, s->beyond[0] /= unit, s->beyond[1] /= unit, s->log_slope /= unit;
+    }
+}
+
 int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *given, cgb_labelled_fit *fit)
 {
     const int K = given->n_classes;
@@ -287,4 +308,18 @@ int cgb_fit_labelled(cgb_workspace *work, const cgb_labelled_problem *given, cgb
         fit->is_determined &= !(is_narrow && fit->mu[high] - fit->mu[low] < p.step);
     }
     return CGB_VALID;
+}
+
+double cgb_step_of_samples(cgb_workspace *work, cgb_problem *problem)
+{
+    const double *x = problem->data.values;
+    double *t = cgb_copy(work, x, problem->data.length), step = INFINITY;
+    work->transform(problem->scale, t, NULL, problem->data.length);
+    for (int64_t i = problem->data.length - 1; i >= 0; i--) {
+        if (isnan(t[i]))
+            problem->culprit = x[i];
+        if (i && problem->low < x[i - 1] && x[i] < problem->high && t[i] > t[i - 1])
+            step = fmin(step, t[i] - t[i - 1]);
+    }
+    return step;
 }

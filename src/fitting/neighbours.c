@@ -108,13 +108,15 @@ void cgb_ordered_cuts(cgb_workspace *work, cgb_classes classes, double *cuts, in
         cuts[i] = NAN;
 }
 
-void cgb_cuts_of_fit(cgb_workspace *work, cgb_classes classes, cgb_scale scale, double *cuts)
+double cgb_cut_for_samples(cgb_scale scale, double cut)
+{
+    const double in_units = cgb_cut_in_units(scale, cut);
+    return scale.kind == CGB_LOGIT && in_units == 1 ? nextafter(1, 0) : in_units;
+}
+
+void cgb_thresholds(cgb_workspace *work, cgb_classes classes, cgb_scale scale, double *cuts)
 {
     cgb_ordered_cuts(work, classes, cuts, NULL);
-    for (int i = 0; i < classes.n_classes - 1; i++) {
-        cuts[i] = cgb_cut_in_units(scale, cuts[i]);
-        /* A sample on a cut goes below, but a proportion of 1 is above every cut. */
-        if (scale.kind == CGB_LOGIT && cuts[i] == 1)
-            cuts[i] = nextafter(1, 0);
-    }
+    for (int i = 0; i < classes.n_classes - 1; i++)
+        cuts[i] = cgb_cut_for_samples(scale, cuts[i]);
 }

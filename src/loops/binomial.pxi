@@ -2,7 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
-from fitting cimport cgb_tail_bound, cgb_wilson, cgb_workspace
+from fitting cimport cgb_estimate, cgb_prevalence, cgb_tail_bound, cgb_wilson, cgb_workspace
 from libc.stdint cimport int64_t
 
 import numpy
@@ -50,3 +50,25 @@ cdef class TailBounds(OnCounts):
 
 def tail_bound(count, size, p):
     return TailBounds(count, size, p).figures(())
+
+
+@cython.auto_pickle(False)
+cdef class Prevalences(OnProblems):
+    cdef const double *counts
+    cdef const cgb_estimate *rates
+    cdef double critical
+    cdef cgb_estimate *found
+
+    cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        self.found[i] = cgb_prevalence(
+            self.counts + 2 * i, self.rates[2 * i], self.rates[2 * i + 1], self.critical
+        )
+
+
+def prevalence(counts, rates, double critical):
+    cdef Prevalences job = Prevalences(counts.size // 2, None)
+    counts, rates = numpy.ascontiguousarray(counts, float), numpy.ascontiguousarray(rates)
+    job.counts, job.critical = doubles(counts, 2 * job.count), critical
+    job.rates = <const cgb_estimate *> doubles(rates, 6 * job.count)
+    job.found = <cgb_estimate *> job.result("found", cnp.NPY_DOUBLE, (3,))
+    return job.solve(100, None)["found"].reshape(counts.shape[: counts.ndim - 1] + (3,))

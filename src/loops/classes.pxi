@@ -6,6 +6,10 @@ from fitting cimport cgb_cut_in_units, cgb_scale
 from kernels cimport cgb_compares_integers, cgb_models, cgb_operand, cgb_regions, cgb_samples
 from libc.stdint cimport int64_t, intptr_t
 
+import numpy
+
+from cgbthresh._types import Regions
+
 
 cdef cgb_models describe_models(tables) except *:
     mu, sigma, prior, cost = tables[:4]
@@ -24,6 +28,10 @@ cdef cgb_regions describe_regions(edges, winners, int64_t n_models, int n_edges)
     )
 
 
+cdef object empty_rule(int64_t count, int n_edges):
+    return Regions(numpy.empty((count, n_edges)), numpy.empty((count, n_edges + 1), numpy.intp))
+
+
 cdef int describe_samples(
     cgb_samples *to, x, cnp.ndarray model, int64_t n_models, tuple shape
 ) except -1:
@@ -34,7 +42,7 @@ cdef int describe_samples(
 
 
 @cython.auto_pickle(False)
-cdef class Regions(Job):
+cdef class ExactRules(Job):
     cdef cgb_models models
     cdef cgb_regions regions
 
@@ -42,11 +50,14 @@ cdef class Regions(Job):
         return NO_MEMORY * isa.f64.regions(&self.models, &self.regions, start, stop)
 
 
-def regions(tables, edges, winners):
-    cdef Regions job = Regions()
+def regions(tables):
+    cdef ExactRules job = ExactRules()
     job.models = describe_models(tables)
-    job.regions = describe_regions(edges, winners, len(tables[0]), 2 * job.models.n_classes - 2)
-    execute(job, len(edges), 50 + 5.0 * job.models.n_classes * job.models.n_classes, None)
+    cdef int64_t count = len(tables[0])
+    rule = empty_rule(count, 2 * job.models.n_classes - 2)
+    job.regions = describe_regions(rule.edges, rule.winners, count, 2 * job.models.n_classes - 2)
+    execute(job, count, 50 + 5.0 * job.models.n_classes * job.models.n_classes, None)
+    return rule
 
 
 @cython.auto_pickle(False)
@@ -112,10 +123,10 @@ cdef class CutsInUnits(Job):
         return 0
 
 
-def cuts_in_units(scale, cuts, threads=None):
+def cuts_in_units(scale, cuts):
     cdef CutsInUnits job = CutsInUnits()
     kinds, result = scale.kind.astype("intp"), cuts.copy()
     job.kinds, job.cofactors = integers(kinds, len(cuts)), doubles(scale.cofactor, len(cuts))
     job.cuts, job.n_cuts = doubles(result, result.size), cuts.shape[1]
-    execute(job, len(cuts), 10.0 * job.n_cuts, threads)
+    execute(job, len(cuts), 10.0 * job.n_cuts, None)
     return result

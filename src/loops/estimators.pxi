@@ -4,11 +4,13 @@ cimport cython
 cimport numpy as cnp
 from fitting cimport (
     CGB_MOST_CLASSES, CGB_NO_ROUNDING, CGB_VALID, cgb_choice, cgb_choose_classes, cgb_class_sums,
-    cgb_classes, cgb_cuts_of_fit, cgb_doubles, cgb_find_rounding, cgb_fit_labelled, cgb_fit_mixture,
+    cgb_classes, cgb_thresholds, cgb_doubles, cgb_find_rounding, cgb_fit_labelled, cgb_fit_mixture,
     cgb_fit_prior, cgb_histogram, cgb_is_separated, cgb_knowledge, cgb_labelled_fit,
     cgb_labelled_problem, cgb_minimum_error, cgb_mixture, cgb_model, cgb_priors, cgb_problem,
-    cgb_rounding, cgb_separation, cgb_take, cgb_workspace,
+    cgb_rounding, cgb_separation, cgb_step_of_samples, cgb_take, cgb_to_effective_sizes,
+    cgb_workspace,
 )
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, intptr_t
 from libc.string cimport memcpy
 
@@ -52,7 +54,8 @@ cdef class Estimator(OnProblems):
 @cython.auto_pickle(False)
 cdef class FitLabelled(Estimator):
     cdef double ddof
-    cdef const double *steps  # these two may be NULL
+    cdef const double *norms  # these three may be NULL
+    cdef const double *steps
     cdef const cgb_rounding *grids
     cdef const char *sums
     cdef int64_t strides[3]  # between problems, fields and classes
@@ -60,11 +63,12 @@ cdef class FitLabelled(Estimator):
     cdef double *n
     cdef double *mu
     cdef double *sigma
+    cdef double *priors
     cdef double *curvatures
     cdef char *one_cut
     cdef char *are_coarse
 
-    cdef const cgb_class_sums *sums_of(self, cgb_workspace *work, int64_t i) noexcept nogil:
+    cdef cgb_class_sums *sums_of(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef double *sums = cgb_doubles(work, self.n_classes * N_CLASS_SUMS)
         cdef const char *first
         cdef int c, field
@@ -75,13 +79,18 @@ cdef class FitLabelled(Estimator):
                     (<const double *> (first + field * self.strides[1]))[0]
                     if field < self.n_fields else 0
                 )
-        return <const cgb_class_sums *> sums
+        return <cgb_class_sums *> sums
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
         cdef cgb_labelled_problem problem
         cdef cgb_labelled_fit fit
         cdef int64_t first = i * self.n_classes
-        problem.sums, problem.n_classes = self.sums_of(work, i), self.n_classes
+        cdef cgb_class_sums *sums = self.sums_of(work, i)
+        if self.norms:
+            cgb_to_effective_sizes(
+                sums, self.n_classes, self.norms + first, self.equal_sigma, self.priors + first
+            )
+        problem.sums, problem.n_classes = sums, self.n_classes
         problem.equal_sigma, problem.ddof = self.equal_sigma, self.ddof
         problem.step = self.steps[i] if self.steps else 0
         problem.limits[0], problem.limits[1] = self.limit(i, 0), self.limit(i, 1)
@@ -91,6 +100,8 @@ cdef class FitLabelled(Estimator):
         fit.curvatures, fit.culprit = self.curvatures + 3 * first, 0
         self.statuses[i] = cgb_fit_labelled(work, &problem, &fit)
         self.culprits[i] = fit.culprit
+        if not self.norms:
+            memcpy(self.priors + first, fit.n, self.n_classes * sizeof(double))
         if self.statuses[i] == CGB_VALID:
             self.log_likelihoods[i], self.separated[i] = fit.log_likelihood, fit.separated
             self.separations[i], self.roundings[i] = fit.separation, fit.rounding
@@ -99,7 +110,7 @@ cdef class FitLabelled(Estimator):
 
 
 def fit_labelled(
-    cnp.ndarray sums, instrument, steps, grids, bint equal_sigma, double ddof, threads
+    cnp.ndarray sums, norms, instrument, grids, bint equal_sigma, double ddof, threads
 ):
     if cnp.PyArray_TYPE(sums) != cnp.NPY_DOUBLE or not cnp.PyArray_ISALIGNED(sums):
         raise TypeError("the sums must be aligned doubles")
@@ -111,7 +122,9 @@ def fit_labelled(
         job.strides[axis] = sums.strides[axis]
     job.n, job.mu, job.sigma = job.per_class("n"), job.per_class("mu"), job.per_class("sigma")
     job.curvatures = <double *> job.result("curvatures", cnp.NPY_DOUBLE, (job.n_classes, 3))
-    job.steps, job.grids = doubles(steps, job.count), roundings(grids, job.count)
+    job.priors, job.norms = job.per_class("prior"), doubles(norms, job.count * job.n_classes)
+    if grids is not None:
+        job.steps, job.grids = doubles(grids[0], job.count), roundings(grids[1], job.count)
     job.add_verdicts()
     job.one_cut = <char *> job.result("one_cut", cnp.NPY_BOOL)
     job.are_coarse = <char *> job.result("is_coarse", cnp.NPY_BOOL)
@@ -248,7 +261,7 @@ cdef class FitMixtures(OnSketch):
         cdef cgb_classes classes = cgb_classes(
             self.n_classes, self.mu + first, self.sigma + first, self.n + first, NULL
         )
-        cgb_cuts_of_fit(work, classes, self.scale, self.cuts + first - i)
+        cgb_thresholds(work, classes, self.scale, self.cuts + first - i)
         if self.scores:
             self.scores[i] = found.score
 
@@ -344,20 +357,26 @@ def choose_classes(sketch, instrument, int most, threads):
 
 
 @cython.auto_pickle(False)
-cdef class FindRoundings(OnSketch):
+cdef class SortedFacts(OnSketch):
     cdef const double *sizes
+    cdef const double *plain_steps
+    cdef double *steps
 
     cdef void estimate(self, cgb_workspace *work, int64_t i) noexcept nogil:
+        cdef cgb_problem problem = self.problem(work, i)
+        cdef double step = cgb_step_of_samples(work, &problem) if self.lows else self.plain_steps[i]
+        self.steps[i], self.culprits[i] = step if step < INFINITY else 0, problem.culprit
         self.roundings[i] = cgb_find_rounding(
-            self.problem(work, i).data, self.sizes[i], self.limit(i, 0), self.limit(i, 1)
+            problem.data, self.sizes[i], problem.low, problem.high
         )
 
 
-def find_roundings(sketch, instrument, sizes):
-    cdef FindRoundings job = FindRoundings(sketch, instrument, 1)
-    job.sizes = doubles(sizes, job.count)
+def sorted_facts(sketch, instrument, sizes):
+    cdef SortedFacts job = SortedFacts(sketch, instrument, 1)
+    job.sizes, job.plain_steps = doubles(sizes, job.count), doubles(sketch.step, job.count)
+    job.steps = <double *> job.result("step", cnp.NPY_DOUBLE)
     job.roundings = <cgb_rounding *> job.result("rounding", cnp.NPY_DOUBLE, (N_ROUNDING,))
-    return job.solve(100 + job.mean_length, 1)["rounding"]
+    return job.solve(100 + 5 * job.mean_length, 1)
 
 
 @cython.auto_pickle(False)

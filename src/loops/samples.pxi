@@ -4,7 +4,9 @@
 cimport cython
 cimport numpy as cnp
 from fitting cimport cgb_edges, cgb_middles
-from kernels cimport CGB_MOMENTS_TILE, cgb_count, cgb_extent, cgb_labelled, cgb_operand
+from kernels cimport (
+    CGB_MOMENTS_TILE, cgb_bin_centres, cgb_count, cgb_extent, cgb_labelled, cgb_operand,
+)
 from libc.stdint cimport int64_t, intptr_t
 
 import math
@@ -144,8 +146,7 @@ cdef class Tally(Job):
     cdef const intptr_t *offsets
     cdef int64_t n_parts
     cdef int size
-    cdef const double *lows
-    cdef const double *widths
+    cdef const double *extents
     cdef double *results
 
     cdef int run(self, int64_t start, int64_t stop) noexcept nogil:
@@ -155,10 +156,10 @@ cdef class Tally(Job):
             length = (self.offsets[problem + 1] - self.offsets[problem]) // self.n_parts + 1
             first = self.offsets[problem] + item % self.n_parts * length
             last = min(first + length, self.offsets[problem + 1])
-            if self.lows:
+            if self.extents:
                 cgb_count(
-                    &self.x, first, last, self.lows[problem], self.widths[problem],
-                    self.size, self.results + item * self.size,
+                    &self.x, first, last, self.extents + 2 * problem, self.size,
+                    self.results + item * self.size,
                 )
             else:
                 cgb_extent(&self.x, first, last, self.results + item * self.size)
@@ -178,15 +179,19 @@ cdef class Tally(Job):
 
 def extents(samples, threads):
     parts = Tally().over(samples, 2, threads)
-    return parts[..., 0].min(axis=1), parts[..., 1].max(axis=1)
+    return numpy.column_stack([parts[..., 0].min(axis=1), parts[..., 1].max(axis=1)])
 
 
-def bin_counts(samples, lows, widths, int n_bins, threads):
+def even_bins(samples, extents, int n_bins, threads):
     cdef Tally job = Tally()
-    cdef int64_t count = len(samples.offsets) - 1
+    cdef int64_t i, count = len(samples.offsets) - 1
     require(n_bins >= 1, "there are no bins")
-    job.lows, job.widths = doubles(lows, count), doubles(widths, count)
-    return job.over(samples, n_bins, threads).sum(axis=1)
+    job.extents = doubles(extents, 2 * count)
+    counts, centres = job.over(samples, n_bins, threads).sum(axis=1), numpy.empty((count, n_bins))
+    cdef double *rows = doubles(centres, count * n_bins)
+    for i in range(count):
+        cgb_bin_centres(job.extents + 2 * i, n_bins, rows + i * n_bins)
+    return centres, counts
 
 
 def middles_of_bins(edges):

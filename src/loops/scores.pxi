@@ -2,7 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
-from fitting cimport cgb_classes, cgb_cuts_of_fit, cgb_model, cgb_rounding, cgb_workspace
+from fitting cimport cgb_classes, cgb_thresholds, cgb_model, cgb_rounding, cgb_workspace
 from kernels cimport (
     cgb_binned_normal, cgb_check_figures, cgb_normal_bins, cgb_scoring, cgb_tally,
 )
@@ -73,7 +73,7 @@ cdef class CheckFigures(OnProblems):
             work, model, self.n + first, self.tallies + first, &NORMAL, self.tails + 3 * first,
             self.margins + i,
         )
-        cgb_cuts_of_fit(work, model.classes, self.scale, self.cuts + first - i)
+        cgb_thresholds(work, model.classes, self.scale, self.cuts + first - i)
 
 
 def check_figures(tallies, instrument, fitted, threads):
