@@ -22,6 +22,8 @@ MACOS = sysconfig.get_platform().startswith("macosx")
 NUMPY_HEADERS = str(Path(importlib.util.find_spec("numpy").origin).parent / "_core" / "include")
 ISAS = "scalar", "neon", "avx2", "avx512"  # the files of another architecture compile to nothing
 C_SOURCES = sorted(glob("src/**/*.c", recursive=True))
+# Vectorising their loops, most of which run over a few classes, would only take room in the wheel.
+WITH_SHORT_LOOPS = "choose_classes fit_mixture labelled point_masses priors search specimens starts"
 SCORER_WEIGHTS = sorted(glob("cgbthresh/*_weights.h"))  # both backends read the same tables
 # Nothing here throws, so they would only take room in the wheel. On Windows, longjmp needs them.
 FOR_LINUX = sysconfig.get_platform().startswith("linux")
@@ -35,7 +37,9 @@ GNU_FLAGS = {
     "release": ["-O3", "-g0", "-fwrapv", *NO_UNWIND_TABLES],
     "release link": ["-Wl,-S", "-Wl,-x"],  # strips, with GNU's linker and with Apple's
     "release glue": ["-Os"],  # Cython's C only calls the loops, and is a quarter of the code
+    "release short loops": ["-O2"],
     "debug": ["-O1", "-g"],
+    "debug short loops": [],
     "debug glue": [],
     "debug link": [],
     "i686": ["-msse2", "-mfpmath=sse"],  # x87 registers would round twice, and unpredictably
@@ -50,7 +54,9 @@ MSVC_FLAGS = {
     "release": ["/O2"],
     "release link": [],
     "release glue": [],
+    "release short loops": [],
     "debug": ["/Z7"],
+    "debug short loops": [],
     "debug glue": [],
     "debug link": ["/DEBUG"],
     "i686": [],
@@ -115,7 +121,9 @@ class BuildCore(build_ext):
         switches = {isa: common + self.for_x86(flags.get(isa, [])) for isa in ISAS}
 
         def compile_one(source):
-            own = switches.get(Path(source).stem.partition("_")[0], common)
+            name = Path(source).stem
+            own = switches.get(name.partition("_")[0], common)
+            own = own + flags[f"{MODE} short loops"] * (name in WITH_SHORT_LOOPS.split())
             return self.compiler.compile(
                 [source], self.build_temp, include_dirs=include_dirs, extra_postargs=own
             )[0]

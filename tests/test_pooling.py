@@ -100,3 +100,22 @@ def test_only_a_long_problem_is_pooled(n):
     samples = Ragged(Operand(x), None, None, np.array([0, n], np.intp))
     found = _backend.active.sketch(samples, None, Pooling.IF_LONG, SKETCH_SIZE, 1)
     assert found.is_pooled == (n > LONG_PROBLEM)
+
+
+LAYOUTS = {
+    "plain": lambda x: x,
+    "a channel": lambda x: np.stack([x, x + 1, x], -1)[..., 0],
+    "a tile": lambda x: np.pad(x, 3)[3:-3, 3:-3],
+    "swapped": lambda x: x.astype(x.dtype.newbyteorder()),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("kind", ["u1", "i1", "u2", "i2"])
+def test_integers_are_counted_exactly(kind, layout):
+    ends = np.iinfo(kind).min, np.iinfo(kind).max
+    x = np.random.default_rng(0).integers(*ends, (263, 257), kind, endpoint=True)
+    x.flat[:2] = ends
+    samples = Ragged(Operand(LAYOUTS[layout](x)), None, None, np.array([0, x.size], np.intp))
+    found = _backend.active.sketch(samples, None, Pooling.IF_LONG, SKETCH_SIZE, None)
+    assert_is_exact(found, x.ravel().astype(float), np.ones(x.size))

@@ -10,7 +10,7 @@ import pytest
 from processes import starts_threads
 
 from cgbthresh import Sketch, choose_classes, find_threshold, fit, fit_mixture
-from cgbthresh._batches.summary import Summary
+from cgbthresh._batches import summary
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -85,9 +85,9 @@ def test_an_add_that_interrupts_another_loses_no_sample(monkeypatch):
     def interrupted(*arguments):
         monkeypatch.undo()
         sketch.add([2, 3])
-        return Summary.plus(*arguments)
+        return summary.Summary.plus(*arguments)
 
-    monkeypatch.setattr(Summary, "plus", interrupted)
+    monkeypatch.setattr(summary.Summary, "plus", interrupted)
     assert repr(sketch.add([4, 5, 6, 7])) == "Sketch(weight=7)"
 
 
@@ -200,3 +200,34 @@ def test_a_refused_batch_leaves_the_sketch_as_it_was():
     with pytest.raises(ValueError, match="weights"):
         sketch.add([3, 4], weights=[1, -1])
     assert repr(sketch) == "Sketch(weight=2)"
+
+
+def test_a_buffer_may_be_filled_again_once_it_is_added():
+    x = np.random.default_rng(0).normal(6 * (np.arange(600) % 2)).reshape(6, 50, 2)
+    sketch, buffer, weights = Sketch(), np.empty((50, 2)), np.empty(50)
+    for i, piece in enumerate(x):
+        buffer[:], weights[:] = piece, i + 1
+        sketch.add(buffer, axis=0, weights=weights)
+    whole = fit_mixture(x.reshape(-1, 2), axis=0, weights=np.arange(1, 7).repeat(50))
+    np.testing.assert_allclose(parameters(fit_mixture(sketch)), parameters(whole), 1e-9)
+
+
+def test_pieces_of_any_kind_wait_together():
+    x = np.random.default_rng(0).normal(40 * (np.arange(400) % 2) + 50, 6).round().reshape(4, -1)
+    hidden = np.arange(100) % 7 == 0
+    sketch = Sketch(x[0].astype(np.uint8)).add(np.ma.array(x[1].astype(int), mask=hidden))
+    sketch = sketch.add(x[2], weights=2).add(Sketch(x[3].astype(np.float32))).add([])
+    whole = fit_mixture(np.r_[x[0], x[1][~hidden], x[2], x[2], x[3]])
+    for own in sketch, pickle.loads(pickle.dumps(sketch)):
+        np.testing.assert_allclose(parameters(fit_mixture(own)), parameters(whole), 1e-9)
+
+
+def test_small_pieces_are_merged_seldom_and_take_bounded_room(monkeypatch):
+    mergers, merge = [], summary.merged
+    monkeypatch.setattr(summary, "merged", lambda *parts: mergers.append(0) or merge(*parts))
+    sketch, rng = Sketch(), np.random.default_rng(0)
+    for _ in range(1200):
+        sketch.add(rng.normal(size=1000))
+        assert len(sketch._held.parts) < 300
+    assert len(mergers) < 10
+    assert repr(sketch) == "Sketch(weight=1.2e+06)"

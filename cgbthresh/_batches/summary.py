@@ -14,7 +14,7 @@ from .batch import BLOCK_ELEMENTS, Batch, Rows, Task
 from .memory import Dense
 from .sketches import merged, sketches_of, taken, total_weights
 
-_MOST_WAITING = 1 << 19  # samples or values, unless the sketch itself has more
+_MOST_WAITING = 1 << 18  # samples or values, unless the sketch itself has more
 _LEAST_PART = 1 << 9  # that a part counts for, which bounds their number
 
 # Samples that have not been sketched yet are "x" and any "weights", with a row for each problem.
