@@ -16,6 +16,7 @@ def factorize(values: Array, mask: Array | None, most: float) -> tuple[Array, Ar
     That is -1 for a NaN, a NaT or a masked one. More than `most` values may give None instead.
     """
     flat, blocks = values.ravel(), list(row_blocks(values.size, 1, _AT_ONCE))
+    flat = flat != 0 if flat.dtype == bool else flat  # Pillow's True is the byte 255
     is_present = (flat == flat) & (True if mask is None else ~mask.ravel())
     labels = flat[:0]
     for rows in blocks:
