@@ -70,3 +70,11 @@ def test_groups_in_several_blocks_and_with_wide_keys(columns, monkeypatch):
         alone = fit(x[group == g], y[group == g])
         for name in "mu", "sigma", "separation", "threshold":
             assert_allclose(getattr(model[g * 10**15], name), getattr(alone, name), 1e-10)
+
+
+def test_the_padding_of_long_doubles_makes_no_labels():
+    y = np.arange(200_000) % 2
+    memory = np.random.default_rng(0).bytes(len(y) * np.dtype(np.longdouble).itemsize)
+    labels = np.frombuffer(memory, np.longdouble).copy()
+    labels[:] = y
+    assert factorize("y", labels).counts.tolist() == [100_000] * 2

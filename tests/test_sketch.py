@@ -228,6 +228,15 @@ def test_small_pieces_are_merged_seldom_and_take_bounded_room(monkeypatch):
     sketch, rng = Sketch(), np.random.default_rng(0)
     for _ in range(1200):
         sketch.add(rng.normal(size=1000))
-        assert len(sketch._held.parts) < 300
+        assert len(sketch._summary.parts) < 300
     assert len(mergers) < 10
     assert repr(sketch) == "Sketch(weight=1.2e+06)"
+
+
+def test_a_look_at_a_sketch_changes_no_later_result():
+    rng = np.random.default_rng(0)
+    seen, unseen = Sketch(), Sketch()
+    for piece in rng.normal(4 * rng.integers(0, 2, (8, 5000))):
+        fit_mixture(seen.add(piece))
+        unseen.add(piece)
+    assert pickle.dumps(seen) == pickle.dumps(unseen)

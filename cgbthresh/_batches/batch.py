@@ -33,7 +33,7 @@ class Task(NamedTuple):
     least_size: int = 1  # that a problem counts for in a block
     is_streamed: bool = False  # whether its samples are only read, and so take no memory
     is_repeated: bool = False  # whether other passes take the same blocks
-    wanted: Any = True  # whether each problem needs its samples; a batch may give them all the same
+    may_skip: bool = False  # whether a problem needs no samples if the last thing known of it is 0
 
     def of(self, rows: Rows) -> "Task":
         """For only these problems."""

@@ -86,14 +86,15 @@ class Gathered(InMemory):
     _lengths: Array  # of each problem in a block
 
     def _gather(self, rows: slice, lengths: Array) -> Ragged:
-        """Those of a problem whose length is given as 0 are not wanted."""
         raise NotImplementedError
 
     def whole(self) -> Ragged:
         return self._gather(slice(0, self.count), self._lengths)
 
     def blocks(self, task: Task) -> Iterator[tuple[slice, Ragged]]:
-        lengths = self._lengths * task.wanted
+        return self._blocks(task, self._lengths)
+
+    def _blocks(self, task: Task, lengths: Array) -> Iterator[tuple[slice, Ragged]]:
         for rows in spans(np.maximum(lengths, task.least_size), BLOCK_ELEMENTS):
             yield rows, self._gather(rows, lengths[rows])
 
@@ -114,6 +115,8 @@ class Grouped(Gathered):
 
     def blocks(self, task: Task) -> Iterator[tuple[slice, Ragged]]:
         """Those of one column take no more room than their order, and so are gathered once."""
+        if task.may_skip:
+            return self._blocks(task, self._lengths * (task.known[-1] > 0))
         if self.n_columns > 1 or not task.is_repeated:
             return super().blocks(task)
         self._kept = self._kept or list(super().blocks(task))

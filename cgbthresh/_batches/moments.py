@@ -26,8 +26,8 @@ def _merged(parts: list[Array], _: Any) -> Array:
 def class_sums(n_classes: int, instrument: Instrument | None, problems: Batch) -> Array:
     """In the shape (problems, fields, classes)."""
     moments = partial(_moments, n_classes, problems.threads)
-    size = N_TALLIES * n_classes  # as in the pass that follows
-    task = Task(moments, _merged, as_result, (instrument,), size, True, True)
+    # Its blocks are those of the pass that follows.
+    task = Task(moments, _merged, as_result, (instrument,), N_TALLIES * n_classes, True, True)
     return problems.compute(task)["summary"]
 
 
@@ -72,4 +72,4 @@ def sorted_facts(problems: Batch, sizes: Array, instrument: Instrument | None) -
         instrument = instrument._replace(low=low)
     problems.make_whole()
     task = Sketching(problems.threads).task(_facts, instrument, sizes)
-    return problems.compute(task._replace(summarise=partial(_of_wanted, task), wanted=sizes > 0))
+    return problems.compute(task._replace(summarise=partial(_of_wanted, task), may_skip=True))

@@ -61,8 +61,8 @@ def gathered(problems: Batch, task: Task) -> Sketches:
     return taken(joined, np.r_[rows].argsort()) if len(parts) > 1 else joined
 
 
-def merged(*parts: Sketches) -> Sketches:
-    return Sketching(None)._merge(list(parts), _for_any_scale(len(parts[0].lengths)))
+def merged(parts: list[Sketches], threads: int | None) -> Sketches:
+    return Sketching(threads)._merge(parts, _for_any_scale(len(parts[0].lengths)))
 
 
 def taken(sketches: Sketches, rows: Rows) -> Sketches:

@@ -1,11 +1,10 @@
 """What is kept of problems whose samples have gone, and the batch that it makes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._forks import lock_of
 from .._inputs.axes import Axis
 from .._inputs.pairing import Paired
 from .._math.runs import spans
@@ -33,24 +32,22 @@ class Summary(NamedTuple):
     has_size: bool
     n_waiting: int = 0  # in the parts after the first
 
-    @property
-    def sketches(self) -> Sketches:
-        """Of all the parts."""
+    def sketches(self, threads: int | None = None) -> Sketches:
+        """Of all the parts. They stay as they are, so that a look changes no later result."""
         found = [part for part in self.parts if isinstance(part, Sketches)]
         for names in ["x"], ["x", "weights"]:
             if own := [part for part in self.parts if type(part) is dict and list(part) == names]:
                 joined = {name: np.concatenate([part[name] for part in own], 1) for name in names}
-                found.append(sketches_of(Dense(Paired(joined, 1), False)))
-        return merged(*found) if len(found) > 1 else found[0]
-
-    def settled(self) -> "Summary":
-        return self._replace(parts=(self.sketches,), n_waiting=0)
+                samples = Dense(Paired(joined, 1), False)
+                samples.threads = threads
+                found.append(sketches_of(samples))
+        return merged(found, threads) if len(found) > 1 else found[0]
 
     def in_order(self, rows: Array) -> "Summary":
         """With these problems of its own, in this order."""
         flat, edges, norms = rows.ravel(), self.edges, self.norms
         return self._replace(
-            parts=(taken(self.sketches, flat),),
+            parts=(taken(self.sketches(), flat),),
             n_waiting=0,
             edges=edges if edges is None or len(edges) == 1 else edges[flat],
             norms=None if norms is None else norms[flat],
@@ -73,7 +70,7 @@ class Summary(NamedTuple):
             self.n_waiting + other.n_waiting + max(_size(other.parts[0]), _LEAST_PART),
         )
         is_due = both.n_waiting > _MOST_WAITING and both.n_waiting > _size(self.parts[0])
-        return both.settled() if is_due else both
+        return both._replace(parts=(both.sketches(),), n_waiting=0) if is_due else both
 
 
 def _size(part: _Part) -> int:
@@ -91,20 +88,7 @@ def summary_of(problems: Batch) -> Summary:
 class Summarised:
     """The base of the public Sketch, by which the layers below that know one."""
 
-    _held: Summary | None = None  # until there are samples, whose shape it then keeps
-
-    def _change(self, change: Callable[[Any], Summary | None]) -> Summary | None:
-        with lock_of(self):
-            while True:
-                after = change(before := self._held)
-                if self._held is before:  # or a signal's handler has added, on this thread
-                    self._held = after
-                    return after
-
-    @property
-    def _summary(self) -> Summary | None:
-        """In one part."""
-        return self._change(lambda held: held and held.settled())
+    _summary: Summary | None = None  # until there are samples, whose shape it then keeps
 
 
 class Sketched(Batch):
@@ -121,10 +105,10 @@ class Sketched(Batch):
         self.summary: Summary = summary
         no_samples = np.empty((*summary.shape, 0), summary.dtype)
         super().__init__(given._replace(axis=-1), refuse, {name: no_samples})
-        _, _, self.axes, _, self.edges, _, self.has_size, _ = summary
+        self.axes, self.edges, self.has_size = summary.axes, summary.edges, summary.has_size
 
     def results(self, task: Task) -> Iterator[tuple[Rows, Results]]:
-        sketches, may_be_counts = self.summary.sketches, self._has_whole_bins()
+        sketches, may_be_counts = self.summary.sketches(self.threads), self._has_whole_bins()
         for rows in spans(np.maximum(sketches.lengths, task.least_size), BLOCK_ELEMENTS):
             known = task.of(rows).known
             own = task.merge([taken(sketches, rows)], *known)  # which applies any limits

@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # so that help() shows the short names of types
 
-from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from .. import _backend
 from .._batches.problems import problems_of
 from .._batches.summary import Summarised, Summary, summary_of
+from .._forks import lock_of
 from .._inputs.arrays import as_operand
 from .._inputs.axes import UNNAMED, axes_of
 from .._inputs.faults import first_index, subscript
@@ -83,8 +83,14 @@ class Sketch(Summarised):
             As in `fit`. Survey weights must be on one scale in all the pieces.
         """
         problems = problems_of(paired(axis, x=x, weights=weights), True, weights_are)
-        self._change(partial(_joined, "x", summary_of(problems)))
-        return self
+        summary = summary_of(problems)
+        with lock_of(self):
+            while True:
+                before = self._summary
+                joined = _joined(before, summary, "x")
+                if self._summary is before:  # or a signal's handler has added, on this thread
+                    self._summary = joined
+                    return self
 
     @classmethod
     def from_histogram(
@@ -126,14 +132,14 @@ class Sketch(Summarised):
         )
         if rising.ndim > 1:
             rising = np.broadcast_to(rising, summary.shape + rising.shape[-1:])
-        sketch._held = summary._replace(edges=rising.reshape(-1, rising.shape[-1]).copy())
+        sketch._summary = summary._replace(edges=rising.reshape(-1, rising.shape[-1]).copy())
         return sketch
 
     def __add__(self, other: Sketch) -> Self:
         if not isinstance(other, Sketch):
             return NotImplemented
         both = type(self)()
-        both._held = _joined("the second sketch", other._held, self._held)
+        both._summary = _joined(self._summary, other._summary, "the second sketch")
         return both
 
     def __radd__(self, other: int) -> Self:
@@ -144,14 +150,14 @@ class Sketch(Summarised):
         if (summary := self._summary) is None:
             return {"version": SKETCH_FORMAT}
         axes = axes_state(summary.axes)
-        plain = {"sketches": summary.sketches._asdict(), "axes": axes, "dtype": summary.dtype.str}
+        plain = {"sketches": summary.sketches()._asdict(), "axes": axes, "dtype": summary.dtype.str}
         rest = {name: getattr(summary, name) for name in ("shape", "edges", "norms", "has_size")}
         return {"version": SKETCH_FORMAT} | plain | rest
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with loading("Sketch", state, SKETCH_FORMAT):
             if len(state) > 1:  # an empty one has only its version
-                self._held = summary = Summary(**restored_summary(state))
+                self._summary = summary = Summary(**restored_summary(state))
                 if (edges := summary.edges) is not None:
                     _check_edges(edges, (len(edges), edges.shape[1] - 1))
 
@@ -159,13 +165,13 @@ class Sketch(Summarised):
         if (summary := self._summary) is None:
             return "Sketch()"
         fields = [f"batch={summary.shape}"] * bool(summary.shape)
-        fields.append(f"weight={summary.sketches.weights.sum():.6g}")
+        fields.append(f"weight={summary.sketches().weights.sum():.6g}")
         if summary.edges is not None:
             fields.append(f"bins={summary.edges.shape[1] - 1}")
         return f"Sketch({', '.join(fields)})"
 
 
-def _joined(name: str, second: Summary | None, first: Summary | None) -> Summary | None:
+def _joined(first: Summary | None, second: Summary | None, name: str) -> Summary | None:
     """With the batch of the first."""
     if first is None or second is None:
         return first or second

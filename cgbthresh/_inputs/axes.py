@@ -78,7 +78,7 @@ def _dimension(dim: Hashable, index: Any) -> Axis:
 
 def numbered(axis: AxisLike, value: Any) -> AxisLike:
     """As None, an int or a tuple of ints: a number for each name of a dimension of the value."""
-    if axis is None or type(axis) is int:
+    if isinstance(axis, int | np.integer | None):
         return axis
     dims = value.dims if library_of(value) == "xarray" else ("index", "columns")
     dims, numbers = dims[: len(axes_of(value))], []

@@ -54,8 +54,7 @@ static double greatest_prevalence(cgb_estimate seen, cgb_estimate of_negatives,
     const double up = square(seen.upper - seen.estimate);
     const double low = square(of_negatives.estimate - of_negatives.lower);
     const double high = square(of_positives.estimate - of_positives.lower);
-    /* In terms of 1 - p, the excess is `at_one` less `slope` times that, which makes a quadratic.
-     */
+    /* In 1 - p, the excess is `at_one` less `slope` times that, which makes a quadratic. */
     const double at_one = of_positives.estimate - seen.estimate;
     const double slope = of_positives.estimate - of_negatives.estimate;
     const double a = square(slope) - low - high;

@@ -258,7 +258,7 @@ static void correct_for_rounding(double step, double *sigma, double *curvatures)
 }
 
 /* What survey weights are divided by, to add up to Kish's effective size. */
-static double weight_of_sample(double total, double norm)
+static double survey_unit(double total, double norm)
 {
     const double unit = norm * (norm / total);
     return unit > 0 && unit < INFINITY ? unit : 1;
@@ -270,9 +270,9 @@ void cgb_to_effective_sizes(cgb_class_sums *sums, int n_classes, const double *n
 {
     double largest = 0;
     for (int c = 0; c < n_classes; c++)
-        totals[c] = count_all(sums + c), largest = fmax(largest, weight_of_sample(totals[c], norms[c]));
+        totals[c] = count_all(sums + c), largest = fmax(largest, survey_unit(totals[c], norms[c]));
     for (int c = 0; c < n_classes; c++) {
-        const double unit = equal_sigma ? largest : weight_of_sample(totals[c], norms[c]);
+        const double unit = equal_sigma ? largest : survey_unit(totals[c], norms[c]);
         cgb_class_sums *s = sums + c;
         s->weight /= unit, s->squares /= unit, s->beyond[0] /= unit, s->beyond[1] /= unit, s->log_slope /= unit;
     }

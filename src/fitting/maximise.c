@@ -13,7 +13,7 @@
 #include "histogram.h"
 
 static const double LONG_STEP = 0.1;         /* in those variables; EM takes the longer ones */
-static const double NEAR = 0.1;              /* a maximum, in the same; from 0.25, a few searches would have ended elsewhere */
+static const double NEAR = 0.05;             /* a maximum, in the same; from 0.1, a rare search would have ended elsewhere */
 static const double FIRST_DAMPING = 1e-7, LEAST_DAMPING = 1e-10, MOST_DAMPING = 1e12;
 static const double RAISED_DAMPING = 1e-4;   /* the least after a step has failed */
 static const double SLIGHT_DAMPING = 1e-6;   /* below it, a step is Newton's own */
@@ -226,7 +226,7 @@ void cgb_maximise(cgb_workspace *work, cgb_evidence samples, const cgb_evidence 
             /* Newton's step is the distance to the maximum, so the last needs no check. */
             converged = gain < q.total * (damping < SLIGHT_DAMPING ? LAST_GAIN : LAST_DAMPED_GAIN);
         }
-        const cgb_maximum *known = converged ? NULL : known_nearby(settings, next, sums[0] + samples.constant);
+        const cgb_maximum *known = converged || use_em ? NULL : known_nearby(settings, next, sums[0] + samples.constant);
         if (known) { /* it repeats that one, and so ranks last */
             memcpy(model, known->model, (size_t)size * sizeof(double));
             sums[0] = -INFINITY;

@@ -33,8 +33,7 @@ double cgb_crossing(cgb_workspace *work, cgb_classes classes, int low, int high,
  * `meeting` gets the two classes that meet at each, from below and from above, or is NULL. */
 void cgb_ordered_cuts(cgb_workspace *work, cgb_classes classes, double *cuts, intptr_t *meeting);
 
-/* As cgb_cut_in_units. But a sample on a cut goes below, and a proportion of 1 is above every cut.
- */
+/* As cgb_cut_in_units, but below 1 for the logit: a proportion of 1 is above every cut. */
 double cgb_cut_for_samples(cgb_scale scale, double cut);
 
 /* The ordered cuts in the data's units. */

@@ -22,7 +22,7 @@ static void read_block(cgb_workspace *work, cgb_two_samples source, int64_t at, 
     cgb_gather(source.codes, at, count, to->classes, sizeof(double));
     for (int i = 0; i < count; i++) {
         const double own = to->classes[i] == positive ? 1 : 0;
-        to->classes[i] = (to->classes[i] >= 0) & (to->x[i] == to->x[i]) ? own : -1;
+        to->classes[i] = ((to->classes[i] >= 0) & (to->x[i] == to->x[i])) ? own : -1;
         to->x[i] = cgb_clip(to->x[i], -DBL_MAX, DBL_MAX);
     }
     if (source.weights) {

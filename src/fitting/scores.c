@@ -107,8 +107,8 @@ static void compare(cgb_workspace *work, cgb_model model, int c, double n, const
             powers[1 + p] += (up_to - before) * normal->powers[b][p];
         before = up_to;
     }
-    for (int b = 0; b < CGB_SCORE_BINS;
-         b += LAST_BIN) /* whose own samples have their exact scores */
+    /* The samples in the open bins have their exact scores instead. */
+    for (int b = 0; b < CGB_SCORE_BINS; b += LAST_BIN)
         for (int p = 0; p < CGB_N_POWERS; p++)
             powers[1 + p] -= tally->bins[b] * inverse * normal->powers[b][p];
     for (int p = 2; p < 5; p++)

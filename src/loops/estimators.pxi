@@ -4,10 +4,10 @@ cimport cython
 cimport numpy as cnp
 from fitting cimport (
     CGB_MOST_CLASSES, CGB_NO_ROUNDING, CGB_VALID, cgb_choice, cgb_choose_classes, cgb_class_sums,
-    cgb_classes, cgb_thresholds, cgb_doubles, cgb_find_rounding, cgb_fit_labelled, cgb_fit_mixture,
-    cgb_fit_prior, cgb_histogram, cgb_is_separated, cgb_knowledge, cgb_labelled_fit,
-    cgb_labelled_problem, cgb_minimum_error, cgb_mixture, cgb_model, cgb_priors, cgb_problem,
-    cgb_rounding, cgb_separation, cgb_step_of_samples, cgb_take, cgb_to_effective_sizes,
+    cgb_classes, cgb_doubles, cgb_find_rounding, cgb_fit_labelled, cgb_fit_mixture, cgb_fit_prior,
+    cgb_histogram, cgb_is_separated, cgb_knowledge, cgb_labelled_fit, cgb_labelled_problem,
+    cgb_minimum_error, cgb_mixture, cgb_model, cgb_priors, cgb_problem, cgb_rounding,
+    cgb_separation, cgb_step_of_samples, cgb_take, cgb_thresholds, cgb_to_effective_sizes,
     cgb_workspace,
 )
 from libc.math cimport INFINITY

@@ -107,6 +107,8 @@ def factorize(cnp.ndarray values, mask, most):
     cdef Numbering job = Numbering()
     values = cnp.PyArray_GETCONTIGUOUS(values)
     mask = mask if mask is None else cnp.PyArray_GETCONTIGUOUS(mask)
+    if values.descr.kind == b"f" and cnp.PyArray_ITEMSIZE(values) > <int> sizeof(double):
+        most = INT32_MAX  # the padding of a long double can make many items of one value
     if not job.number(values, mask, most):
         return None
 
@@ -122,6 +124,7 @@ def factorize(cnp.ndarray values, mask, most):
     # Items of other bytes may be equal, as 0 and -0 are. NaN and NaT sort last, and are missing.
     cdef const char *is_new = NULL
     if values.descr.kind not in b"biuSU":
+        found = found + 0 if values.descr.kind == b"f" else found  # which makes 0 of -0
         n_found = numpy.count_nonzero(found == found)
         changes = found[1:] != found[: len(found) - 1]
         is_new = flags(changes, len(changes))

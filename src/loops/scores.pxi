@@ -2,7 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
-from fitting cimport cgb_classes, cgb_thresholds, cgb_model, cgb_rounding, cgb_workspace
+from fitting cimport cgb_classes, cgb_model, cgb_rounding, cgb_thresholds, cgb_workspace
 from kernels cimport (
     cgb_binned_normal, cgb_check_figures, cgb_normal_bins, cgb_scoring, cgb_tally,
 )

@@ -78,7 +78,7 @@ cdef class Sketching(OnProblems):
         if end < room // 2:  # or they would hold on to all the room
             values, weights = values.copy(), weights.copy()
         del results["places"]
-        return Sketches(values, weights, *results.values())
+        return Sketches(values, weights, **results)
 
 
 @cython.auto_pickle(False)

@@ -215,3 +215,11 @@ def test_a_first_chunk_that_is_all_masked():
     x, y = two_classes((600,))
     lazy = da.ma.masked_array(da.from_array(x, 200), np.arange(600) < 200)
     assert_same_fit(fit(lazy, y), fit(x[200:], y[200:]))
+
+
+def test_coarse_groups_in_several_tasks(monkeypatch):
+    monkeypatch.setattr("cgbthresh._batches.dask._SHUFFLED_ELEMENTS", 700)
+    x, y = two_classes((3000,))
+    by = np.arange(len(x)) // 7 % 10
+    x = np.where(by % 3, x, x.round())
+    assert_same_fit(fit(da.from_array(x, 1000), y, by=by), fit(x, y, by=by))

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from cgbthresh import Classes, choose_classes, find_threshold, fit, fit_mixture
+from cgbthresh._batches import memory
 
 sparse = pytest.importorskip("scipy.sparse")
 
@@ -175,3 +176,20 @@ def test_a_vector_with_repeated_indices_stays_as_it_is():
     assert_array_equal(model.classify(x).toarray(), y)
     assert model.evaluate(x, y).counts.tolist() == [[3, 0], [0, 3]]
     assert_array_equal([x.data, *x.coords], [values, places])
+
+
+@pytest.mark.filterwarnings("ignore:.*not Gaussian")
+def test_one_coarse_column_leaves_the_blocks_small(monkeypatch):
+    rng, sizes, gather = np.random.default_rng(0), [], memory.Sparse._gather
+    x = rng.normal(size=(400, 50)) * (rng.random((400, 50)) < 0.5)
+    x[:, 0] = x[:, 0] != 0
+
+    def counted(problems, rows, lengths):
+        sizes.append(rows.stop - rows.start)
+        return gather(problems, rows, lengths)
+
+    monkeypatch.setattr(memory, "BLOCK_ELEMENTS", 2000)
+    monkeypatch.setattr(memory.Sparse, "_gather", counted)
+    fit(sparse.csc_array(x), np.arange(400) % 2)
+    assert sum(sizes) == 3 * 50  # so the sort has had its pass
+    assert max(sizes) <= 10
