@@ -27,7 +27,15 @@ def class_sums(n_classes: int, instrument: Instrument | None, problems: Batch) -
     """In the shape (problems, fields, classes)."""
     moments = partial(_moments, n_classes, problems.threads)
     # Its blocks are those of the pass that follows.
-    task = Task(moments, _merged, as_result, (instrument,), N_TALLIES * n_classes, True, True)
+    task = Task(
+        moments,
+        _merged,
+        as_result,
+        (instrument,),
+        N_TALLIES * n_classes,
+        is_streamed=True,
+        is_repeated=True,
+    )
     return problems.compute(task)["summary"]
 
 
@@ -45,7 +53,9 @@ def checked_figures(problems: Batch, instrument: Instrument | None, fitted: Fitt
     if problems.count * size > BLOCK_ELEMENTS:  # each chunk's tallies would outweigh it
         problems.make_whole()
     tally, check = partial(_tally, problems.threads), partial(_check, problems.threads)
-    return problems.compute(Task(tally, added, check, (instrument, fitted), size, True, True))
+    return problems.compute(
+        Task(tally, added, check, (instrument, fitted), size, is_streamed=True, is_repeated=True)
+    )
 
 
 def _of_wanted(
