@@ -168,7 +168,7 @@ def order_by_code(codes, offsets):
     job.n_groups, job.length = len(offsets) - 1, offsets[len(offsets) - 1]
     if codes.itemsize != 1:
         codes = codes.astype(numpy.int32, copy=False)
-    codes, places = numpy.require(codes, requirements="CA"), offsets.copy()
+    codes, places = numpy.require(codes, requirements=["C", "A"]), offsets.copy()
     order = zeros(job.length, cnp.NPY_INTP)
     job.codes, job.order = describe_codes(codes), integers(order, job.length)
     job.next = offsets_into(places, job.n_groups, job.length)
