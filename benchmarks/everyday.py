@@ -12,10 +12,9 @@ from timing import race, table
 from cgbthresh import Sketch, find_threshold, fit, fit_mixture
 
 
-def lead(work, ours, peer, theirs, rounds=15, per=1):
-    """`per` is the number of times that the peer does our work."""
+def lead(work, ours, peer, theirs, rounds=15):
     seconds = race({"ours": ours, "theirs": theirs}, rounds)
-    own, other = seconds["ours"], seconds["theirs"] / per
+    own, other = seconds["ours"], seconds["theirs"]
     return {
         "work": work,
         "ms": own * 1e3,
